@@ -1,0 +1,51 @@
+"""Making and wording findings. Every code has an entry in `guides/findings/`."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from sia.base.shapes import Finding
+
+
+def error(code: str, message: str, fix: str, path: str | None = None, line: int | None = None) -> Finding:
+    return {"code": code, "severity": "error", "message": message, "path": path, "line": line, "fix": fix}
+
+
+def warning(code: str, message: str, fix: str, path: str | None = None, line: int | None = None) -> Finding:
+    return {"code": code, "severity": "warning", "message": message, "path": path, "line": line, "fix": fix}
+
+
+def errors(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding["severity"] == "error"]
+
+
+def as_errors(findings: Iterable[Finding]) -> list[Finding]:
+    return [{**finding, "severity": "error"} for finding in findings]
+
+
+def as_warnings(findings: Iterable[Finding]) -> list[Finding]:
+    return [{**finding, "severity": "warning"} for finding in findings]
+
+
+def place(finding: Finding) -> str:
+    path, line = finding["path"], finding["line"]
+    return f"{path}:{line}" if path and line else path or ""
+
+
+def describe(finding: Finding) -> str:
+    """One line: where, what, and the code that `sia explain` takes."""
+    where = place(finding)
+    lead = f"{where}: " if where and (finding["line"] or where not in finding["message"]) else ""
+    return f"{lead}{finding['message']} [{finding['code']}]"
+
+
+def some(names: Sequence[str], limit: int = 5) -> str:
+    """Names for a message, cut short when there are many."""
+    rest = len(names) - limit
+    return ", ".join(names[:limit]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")

@@ -1,0 +1,1 @@
+"""Tasks handed to other agents, with their reviews and integration."""

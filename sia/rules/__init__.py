@@ -1,0 +1,1 @@
+"""Corrections and the rules made from them."""

@@ -1,0 +1,1 @@
+"""Changes, their stages and the gates between them."""

@@ -1,0 +1,1 @@
+"""Readers for specs, plans, reviews and other evidence."""

@@ -1,0 +1,1 @@
+"""Checks, their runs, and what those prove about requirements."""
