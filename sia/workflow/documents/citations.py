@@ -1,0 +1,105 @@
+"""The requirements and other tasks that a task refers to."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from sia.workflow.documents.ids import slug
+
+Certainty = Literal["certain", "likely", "implied"]
+"""`likely` is a lone `(R2)`, which may be a product. `implied` links a test but never refuses a plan."""
+
+MAX_RANGE = 200
+
+_ID = re.compile(
+    r"(?<![A-Za-z\d_.-])(?<![a-z]/)(?P<prefix>(?P<kind>N?FR|CR|REQ|R)[-‑]?(?P<area>[A-Z]{1,12}-?)??)"
+    r"(?P<number>\d{1,6})(?P<tail>[a-z]?(?:\.\d{1,3}){0,3})"
+    r"(?:(?: ?(?:[-–—~]|\.{2,3}) ?(?P=prefix)| (?:to|through) (?P=prefix)|[-–~]|\.\.)(?P<last>\d{1,6}))?"
+    r"(?P<more>(?:/\d{1,6})*)(?![A-Za-z\d_]|\.[a-z]|/[a-z])"
+)
+_INTRODUCED = re.compile(
+    r"(?i)(?:\b(?:requirements?|reqs?|refs?|covers|satisfies|implements|fulfil+s|addresses)\b:?|\|)"
+    r"(?:[ ,`(\[]|and|(?:N?FR|CR|R)-?\d+[a-z]?)*$"
+)
+_BRACKETED = re.compile(r"[(\[](?:[ ,`]|and|(?:N?FR|CR|R)-?\d+[a-z]?)*$")
+_LABEL = re.compile(
+    r"(?i)(?:^|[(\[_|] ?|[.;—–-] |validates:? )(requirements?|reqs?|要件|需求)(?: ?[:：]| (?=\d))"
+)
+_NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,2}"
+_CRITERIA = re.compile(
+    rf"(?i)(?:[a-z ]{{1,40}} for (?=\d+\.\d)|req(?:uirement)?s?\.? ?|and )?({_NUMBER})[a-z]?"
+    rf"(?: ?(?:[-–~]|to) ?({_NUMBER}))?(?:\.[x*])?(?: ?\(.*|[)\]_.]+(?: .*)?| [-–—] .*)?"
+)
+_TASK_ID = r"(?:tasks? ?#?)?(T-?\d{1,6}[a-z]?|\d{1,4}(?:\.\d{1,3}){0,4}[a-z]?)(?![\w%]|\.\d)"
+_DEPENDS = re.compile(
+    r"(?i)(?<!not )(?<!no )\b(?:(?:depends(?: on)?|blocked by):? ?|"
+    r"(?:dependenc(?:y|ies)|deps|prerequisites?): ?"
+    r"|(?:after|requires|needs):? (?=T-?\d|tasks? ))"
+)
+_NEXT_TASK = re.compile(
+    rf"(?i)(,? and |[,&+] ?| ?[-–] ?| to | through )?`?{_TASK_ID}`?(?: ?\([^()]{{0,80}}\))?"
+)
+
+
+def cited_requirements(text: str) -> Iterator[tuple[str, Certainty]]:
+    """Citations in one block of plain text."""
+    if "R" in text:
+        for match in _ID.finditer(text):
+            certainty = _certainty(match, text[max(0, match.start() - 80) : match.start()])
+            if certainty:
+                yield from _expanded(match, certainty)
+    for label in _LABEL.finditer(text):
+        yield from _listed(text[label.end() : label.end() + 400].strip(), label[1].lower() == "requirement")
+
+
+def _certainty(match: re.Match[str], before: str) -> Certainty | None:
+    if match["area"] or match["kind"] == "REQ":
+        return "implied" if match["kind"] in ("FR", "NFR", "REQ") else None
+    if match["kind"] in ("FR", "NFR") or _INTRODUCED.search(before):
+        return "certain"
+    if re.search(r"(?i)research|risk|decision", before[-30:]):
+        return None
+    if match["number"].startswith("0"):
+        return "certain"
+    return "likely" if _BRACKETED.search(before) and match.string[match.end() :][:1] in ",)]`" else None
+
+
+def _expanded(match: re.Match[str], certainty: Certainty) -> Iterator[tuple[str, Certainty]]:
+    prefix, first = match["prefix"], match["number"]
+    yield prefix + first + match["tail"], certainty
+    if match["last"] and "." not in match["tail"]:
+        for number, inside in _range(int(first), int(match["last"])):
+            yield f"{prefix}{number:0{len(first)}}", "implied" if inside else certainty
+    for other in match["more"].split("/")[1:]:
+        yield prefix + other, certainty
+
+
+def _range(first: int, last: int) -> list[tuple[int, bool]]:
+    """The numbers after `first`, and whether each is inside the range, where a spec may have a gap."""
+    return [(n, n < last) for n in range(first + 1, last + 1)] if last - first <= MAX_RANGE else []
+
+
+def _listed(value: str, singular: bool) -> Iterator[tuple[str, Certainty]]:
+    """Kiro's `1.1, 8.2`, or requirement names. Prose such as `Python 3.11, 3.12` ends the list."""
+    for position, part in enumerate(re.split(r" ?[,;、] ?| and ", value)):
+        if criteria := _CRITERIA.fullmatch(part):
+            first = criteria[1].partition(".")[0]
+            yield first, "certain"
+            if criteria[2] and ("." in criteria[2]) == ("." in criteria[1]):
+                for number, inside in _range(int(first), int(criteria[2].partition(".")[0])):
+                    yield str(number), "implied" if inside else "certain"
+        elif re.fullmatch(r"`?[a-z]+(?:-[a-z\d]+)+`?[.)]?", part):
+            yield slug(part), "implied"
+        elif not _ID.match(part):
+            if singular and not position and not _ID.search(value) and slug(value):
+                yield slug(value.partition(")")[0]), "implied"
+            return
+
+
+def cited_tasks(text: str) -> Iterator[tuple[str, bool]]:
+    """Ids of the tasks this one depends on, and whether each ends a range begun by the one before."""
+    for lead in _DEPENDS.finditer(text):
+        at = lead.end()
+        while (found := _NEXT_TASK.match(text, at)) and (found[1] or at == lead.end()):
+            yield found[2], (found[1] or "").strip() in ("-", "–", "to", "through")
+            at = found.end()

@@ -1,0 +1,54 @@
+"""Finding fenced code. On the hot path.
+
+CommonMark ends a fence at the first bare fence of its length. Plans often quote a Markdown file that has
+fences of its own, so here a fence with a language opens a nested block when the nesting balances.
+"""
+
+from __future__ import annotations
+
+
+def fenced(lines: list[str]) -> dict[int, int]:
+    """For each opening fence, the index of its closing one, or `len(lines)` when it never closes."""
+    marks = _marks(lines)
+    spans = {}
+    nests = True
+    at = 0
+    while at < len(marks):
+        close = _closing(marks, at, nests)
+        if close is None and nests:
+            # Retrying at every later fence would be quadratic.
+            nests = False
+            continue
+        spans[marks[at][0]] = len(lines) if close is None else marks[close][0]
+        at = len(marks) if close is None else close + 1
+    return spans
+
+
+def _marks(lines: list[str]) -> list[tuple[int, str, bool]]:
+    """Each fence line's index, its run of backticks or tildes, and whether it can only open a block."""
+    marks = []
+    commented = False
+    for index, line in enumerate(lines):
+        if "```" in line or "~~~" in line:
+            text = line.strip().lstrip("-*+>0123456789.) \t")
+            info = text.lstrip(text[:1])
+            if not commented and text.startswith(("```", "~~~")) and text[0] not in info:
+                marks.append((index, text[: len(text) - len(info)], bool(info)))
+                continue
+        if "-->" in line:
+            commented = False
+        elif "<!--" in line and line.lstrip().startswith("<!--"):
+            commented = True
+    return marks
+
+
+def _closing(marks: list[tuple[int, str, bool]], start: int, nests: bool) -> int | None:
+    fence = marks[start][1]
+    depth = 1
+    for at in range(start + 1, len(marks)):
+        _, run, opens = marks[at]
+        if run.startswith(fence):
+            depth += (nests and run == fence) if opens else -1
+            if not depth:
+                return at
+    return None

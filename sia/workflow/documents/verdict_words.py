@@ -1,0 +1,188 @@
+"""The wording of verdicts. Each pattern is matched against one sentence of plain text."""
+
+import re
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
+
+
+_CROSS = "[❌✗✘⛔🚫👎🛑🔴]"
+_TICK = "[✅✓✔☑👍🟢]"
+_LEAD = r"[^\w\"'❌✗✘⛔🚫👎🛑🔴]{0,6}"
+_STOP = r"(?= ?(?:$|[^\w\s/'-]|[-–—] )| (?:because|due|until|for|as|since|by|on|with|pending|at)\b)"
+_NOT = r"(?:not|cannot|can't|won't|don't|shouldn't|mustn't|couldn't|wouldn't|isn't|unable to|refuse to)"
+_WORK = (
+    r"(?:this|it|(?:this|the) (?:change|changes|pr|patch|work|task|implementation|branch|code|submission))"
+)
+
+_FOREIGN_NO = (
+    r"abgelehnt|nicht (?:genehmigt|freigegeben|bestanden)|fehlgeschlagen|rechazad[oa]|no aprobad[oa]|"
+    r"rejeitad[oa]|reprovad[oa]|não aprovad[oa]|rejetée?|refusée?|non approuvée?|respint[oa]|rifiutat[oa]|"
+    r"afgekeurd|odrzucon[oy]|отклон[её]н[оа]?|не (?:одобрено|принято)|ditolak|reddedildi"
+)
+_FOREIGN_YES = (
+    r"genehmigt|freigegeben|bestanden|aprobad[oa]|aprovad[oa]|approuvée?|validée?|approvat[oa]|goedgekeurd|"
+    r"zatwierdzon[oy]|одобрен[оа]?|принято|disetujui|onaylandı"
+)
+_CJK_NO = (
+    r"不通过|未通过|不通過|不批准|不予|驳回|駁回|需要修改|不合格|不承認|却下|差し?戻し|要修正|"
+    r"반려|불합격|승인 ?불가|미승인"
+)
+_CJK_YES = r"通过|通過|批准|合格|承認|승인|통과|합격"
+_REJECTED = (
+    r"reject(?:ed|ing)?|declined|denied|disapproved?|unacceptable|nack|nak|no[- ]go|changes[ _](?:are )?"
+    r"(?:requested|required|needed)|request(?:ing|ed)?[ _]changes|(?:needs?|requires?)"
+    r"[ _-](?:more |major |some )?"
+    r"(?:work|changes|fix(?:es|ing)|revisions?|rework)|(?:rework|revisions?|fixes) (?:required|needed)|"
+    rf"not (?:yet )?(?:approved|accepted|acceptable|ready|lgtm|mergeable)|{_FOREIGN_NO}"
+)
+_APPROVED = rf"approved?|approving|accepted|lgtm|ship it|signed off|{_FOREIGN_YES}"
+
+_FINAL = (
+    r"verdict|decision|recommendation|conclusion|overall|gate|approv(?:al|ed)|sign-?off|disposition|"
+    r"recommended status|ready (?:to|for) (?:merge|ship|release)|veredicto|veredito|urteil|fazit|décision|"
+    r"вердикт|решение|结论|結論|判定|결론|판정"
+)
+_PARTIAL = (
+    r"status|result|outcome|assessment|review|integration|ergebnis|resultado|résultat|итог|结果|結果|결과"
+)
+_NAME = (
+    rf"(?:(?:final|overall|review|my|qa|merge|integration|gate|审查|评审|レビュー) ?)?(?:{_FINAL}|{_PARTIAL})"
+)
+
+LABEL = _any(rf"[\W\d]{{0,6}}{_NAME}\??")
+LABELLED = _any(
+    rf"(?<![A-Za-z])(?P<label>{_NAME})(?: \([^()]{{1,40}}\))?\"?(?:\?? ?[:：=→] ?|\? | [-–—] |(?<=verdict)"
+    r" is )"
+)
+PARTIAL_LABEL = _any(rf"(?:{_PARTIAL}|gate)$")
+DECISION = _any(rf"\b(?:{_REJECTED}|{_APPROVED})\b")
+BARE = _any(
+    rf"\W{{0,4}}(?:{_REJECTED}|{_APPROVED}|fail(?:ed)?|pass(?:ed)?|{_CJK_NO}|{_CJK_YES}|{_CROSS}|{_TICK})"
+    rf"\W{{0,3}}"
+)
+MENU = _any(
+    rf"\W{{0,4}}(?:{_APPROVED}|pass(?:ed)?|yes|go|ready for done)\W{{0,3}}(?:/|\||\bor\b)\W{{0,5}}"
+    rf"(?:{_REJECTED}|fail|no\b|concerns|issues)"
+)
+NO = _any(
+    rf"{_LEAD}(?:{_CROSS}|(?:{_REJECTED})\b|"
+    r"(?:fail(?:ed|ing|s|ure)?|block(?:ed)?|broken|red|incomplete|revise|"
+    rf"rework|hold|redo|errors?|negative|unsuccessful|issues found|no|nope|not yet|false|ng|nein|non){_STOP}|"
+    rf"{_NOT} (?:ok|okay|good|pass\w*|done|complete)|-1\b|{_CJK_NO}|拒绝|拒否|失败|失敗|거부|거절|실패)"
+)
+YES = _any(
+    rf"{_LEAD}(?:{_TICK}|(?:{_APPROVED}|accept|ready (?:to|for) (?:merge|ship|done|release))\b|"
+    r"(?:pass(?:ed|es|ing)?|"
+    rf"ok(?:ay)?|yes|true|go|green|success(?:ful)?|merge|ready|good){_STOP}|\+1|{_CJK_YES}|成功)"
+)
+
+OPENS_REJECTING = _any(
+    rf"\W{{0,6}}(?:(?:review|integration) )?(?:(?:{_REJECTED}){_STOP}(?!:? (?:none|no|0)\b)|"
+    rf"blocked{_STOP}(?!:)"
+    rf"|(?:{_CJK_NO}|拒绝|거부|거절)(?:\W|$|です|します|합니다))",
+    r"\W{0,6}(?:(?:review|integration) fail(?:ed|s)\b|fail(?:ed|ure)?\W{0,3}$|(?-i:FAIL(?:ED)?)[:,.] |"
+    r"-1\W?$)",
+    rf" ?(?:{_CROSS}\ufe0f? ?)+$|\W{{0,6}}(?-i:REJECT(?:ED)?)\b",
+)
+REFUSES = _any(
+    rf"\b(?:i|we)(?:'m|'re| am| are| do| will| would| can| must| have to| therefore| still)* {_NOT} "
+    r"(?:yet |able to |going to |in good conscience )?(?:approv|accept|sign(?:ing)?[ -]off|"
+    r"recommend (?:merg|approv))",
+    rf"\b{_NOT} (?:approve|sign off)\b|^\W*{_NOT} (?:accept|approving)\b(?: {_WORK}|\W*$)",
+    rf"(?:^\W*(?:please )?(?:do )?|\b(?:please|so|we|i) (?:do |should |must )?){_NOT} (?:merge|ship|land|"
+    r"release)"
+    rf"(?: {_WORK})?(?:{_STOP}| yet| before| in\b)",
+    rf"\b{_WORK} (?:\w+ )?{_NOT} (?:yet )?(?:be (?:merged|approved|accepted|shipped|released)|ready|go in|"
+    r"ship\b|"
+    r"acceptable|mergeable|approved|good enough)",
+    r"\b(?:not|isn't) (?:yet )?(?:ready|safe|fit|ok) (?:to|for)"
+    r" (?:be )?(?:merg|ship|releas|approv|land|produc)",
+    r"\b(?:i|we)(?:'m|'re|'ve| am| are| must| have to| have| will| hereby)* (?:reject(?:ing|ed)?|"
+    r"declin(?:e|ing)|"
+    rf"block(?:ing)?) (?:{_WORK}|the merge)|\b(?:i'm|i am|i|we|we are) request(?:ing)? changes",
+    rf"\b{_WORK} (?:is|has been|must be|should be)"
+    rf" (?:rejected|declined|blocked|unacceptable|reworked|redone){_STOP}",
+    rf"\b{_WORK} (?:still )?(?:needs|requires)"
+    r" (?:more |major |significant )?(?:work|rework|changes|revision)\b",
+    rf"\b(?:send(?:ing)?|sent) (?:{_WORK} )?back (?:for|to the (?:implementer|author))|"
+    rf"\bsending {_WORK} back",
+    r"\bapproval (?:is )?(?:withheld|denied|refused|withdrawn|revoked)|"
+    r"\bwithh[eo]ld(?:ing)? (?:my )?approval",
+    r"\brecommend (?:rejecti|against merg|not merg)|\bthumbs down\b",
+    r"承認(?:でき|し)ません|マージ(?:しないで|できません)|(?:不能|不要|无法|不可以?)(?:合并|批准)|승인할 수 없|"
+    r"(?:审查|审核|评审)[不未]通过",
+)
+FAILS = _any(
+    r"(?<![\w.#-])(?:[1-9]\d*|one|two|three|four|five|six|several|some|many|all|most)"
+    r"(?: (?:out )?of (?:the )?\d+)?"
+    r" (?:(?:\w+ ){0,2}(?:tests?|checks?|cases?|specs?) (?:are |is |still |now |have )*)?"
+    r"(?:fail(?:ed|ing|s|ures?)?|errored)\b(?! (?:log|attempt|request|row|job|path|case|mode|scenario))",
+    r"\b(?:tests?|suite|build|checks?|ci|pipeline|integration|lint|pytest|test_\w+)"
+    r"(?::| is| are| was| were| has| have|"
+    r" still| now| run)* (?:fail(?:ed|ing|s)?|broken|red|(?:do|does|did)(?: not|n't) (?:pass|compile|run)|"
+    r"not passing)\b(?! (?:when|if|on (?:bad|invalid)|fast|log))",
+    r"\b(?:fail(?:ed|ures?|ing)|blockers?|blocking issues?) ?[:=] ?[1-9]|"
+    r"\bexit(?:ed with)?(?: code| status):? [1-9]\d*\W*$"
+    r"(?<!missing)",
+    r"\b(?:must|needs? to|has to|have to) be (?:fixed|addressed|resolved|reworked|redone) (?:before|first)",
+    r"\b(?:fix|address|resolve) [\w ]{1,40} (?:before (?:merg|approv|this can|i can)|and resubmit)",
+    r"\b(?:is a|are|found an?|has an?|found \d+|\d+) (?:blockers?|blocking (?:issue|bug|problem|defect)s?)\b",
+    r"\b(?:does not|doesn't|fails to) (?:meet|satisfy|implement)"
+    r" (?:the |its )?(?:spec|brief|requirement|accept|N?FR)",
+    rf"\b{_WORK} (?:is (?:broken|wrong|incomplete)|(?:does not|doesn't) work)|\b(?:will|would|can)"
+    r" approve (?:\w+ )?"
+    r"(?:once|after|when)\b|\b(?:N?FR-?\d+|requirement \d+) is not (?:met|implemented|satisfied)",
+    rf"{_CROSS}(?!\W*(?:0|none)\b)|[:：] ?(?:fail(?:ed)?|rejected)\W*$|^\W*(?:blocker|blocking|must fix):",
+    r"(?:测试|テスト[がは]?)失[败敗]|테스트 실패",
+)
+APPROVES = _any(
+    rf"^\W{{0,6}}(?:{_APPROVED})(?: ?[.!。]*$|[,:] | [-–—] | with | after )",
+    rf"\b(?:i|we) (?:now |hereby |therefore )?(?:approve|accept {_WORK}|sign off)\b|"
+    rf"\b{_WORK} is (?:now )?approved",
+    rf"^\W*(?:{_CJK_YES})(?:\W|$|です|します|합니다)|\bnow approved\b",
+)
+PASSES = _any(
+    r"\b(?:lgtm|looks? (?:good|fine|correct)|(?:good|ready|safe|ok) to (?:merge|go|ship)|approved|"
+    rf"{_FOREIGN_YES})\b",
+    r"\b(?:tests?|suite|checks?|build|all|both|everything|\d+)"
+    r"(?::| are| is| now| still| have)* (?:pass(?:ed|es|ing)?|green)\b",
+    r"\bno (?:blocking (?:issues|problems|findings)|blockers|issues found)|^\W*(?:pass(?:ed)?|ok)\W*$|"
+    rf"{_TICK}",
+    r"(?:测试|全部|审查|评审)通过|承認します|問題(?:なし|ありません)|승인합니다",
+)
+RUN_FAILED = _any(
+    r"^(?:=+ |tests?: +|test result: FAILED.*)?(?:\d+ \w+, )*[1-9]\d* (?:failed|failing|errors? in)\b",
+    r"^(?-i:FAILED \(|FAIL\s|BUILD FAILED|test result: FAILED)",
+)
+RUN_PASSED = _any(r"^(?:=+ |tests?: +)?\d+ pass(?:ed|ing)\b|^(?-i:OK$|ok\s|PASS$|test result: ok)")
+
+QUOTATION = _any(r"(?<=\w )[\"“][^\"“”]{1,200}[\"”]")
+DENIAL = _any(
+    r"\b(?:no|not|none|never|zero|without|nothing|neither|nor|if|whether|when|unless|0)\b(?: \S+){0,4} ?$|"
+    r"n't $"
+)
+NONE_AFTER = _any(r" ?[:=]? ?(?:0|none|no|n/a)\b(?! \w)")
+CONDITION = _any(r"\b(?:if|once|unless|until|provided|pending|conditional(?:ly)?|subject to)\b|\?$")
+PAST = _any(
+    r"\b(?:previous(?:ly)?|earlier|initial(?:ly)?|original(?:ly)?|prior|formerly|at first|last time|used to|"
+    r"first (?:round|review|run|attempt|pass)|before (?:the|this|my) (?:fix|change|implementation|patch))\b"
+)
+RESOLVED = _any(
+    r"\bnow (?:all )?(?:fixed|resolved|addressed|pass\w*|green|approved)|\bpass\w* now\b|"
+    r"\bafter (?:the |a )?fix",
+    r"(?<!not )(?<!be )(?<!until )\b(?:(?:been|since|was|were|i|all|both|then)"
+    r" (?:fixed|resolved|addressed))\b",
+    r"\bre-?r[au]n\b.{0,80}\bpass|\bthen pass|\bfixed (?:it|them|that|both|in)\b",
+)
+STILL = _any(r"\bstill\b|\bnow fail|\bagain\b")
+INTENDED = _any(
+    r"\b(?:as expected|expected(?:ly)? (?:to )?fail|on purpose|deliberately|red phase|revert\w*|mutat\w+|"
+    r"without the (?:fix|change|patch)|pre-?existing|unrelated|(?:saw|see|watched) (?:\w+ ){1,3}fail|"
+    r"failed first|"
+    r"(?:missing|invalid|bad) (?:file|input)s?|(?:gives|returns|yields) (?:\w+ ){0,8}exit)\b"
+)
+HISTORY_HEADING = _any(
+    r"^\W*(?:(?:review )?history|(?:previous|earlier|prior) (?:review|round|verdict|run)s?)\b"
+)
