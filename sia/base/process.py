@@ -1,0 +1,277 @@
+"""Running a command with a time limit, leaving nothing of it alive.
+
+The command runs under a keeper: this file, started as a script. The keeper adopts the command's orphans, so
+its descendants are exactly what must be ended, however many runs SIA has going. It also holds a pipe from
+SIA, so it ends the tree even when SIA is killed outright.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+if TYPE_CHECKING:
+    import psutil
+
+CANNOT_START = 127
+
+_GRACE_SECONDS = 1.0
+_GIVE_UP_SECONDS = 5.0
+_TAIL_BYTES = 4_000_000
+_CUT = b"\n[... %d bytes of output left out ...]\n"
+_CUT_BYTES = len(_CUT % 10**15)
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Finished(NamedTuple):
+    """`exit_code` is None when the command was ended for it, and negative when a signal killed it."""
+
+    exit_code: int | None
+    timed_out: bool
+    seconds: float
+    truncated: bool
+
+
+def run(
+    command: str | Sequence[str],
+    cwd: str,
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    output_path: str,
+    max_output_bytes: int = 50_000_000,
+) -> Finished:
+    """Run `command` (a string goes through the shell) with `env` as its whole environment.
+
+    SIGTERM and SIGHUP leave as `SystemExit` once the tree is ended, so callers get to clean up.
+    """
+    os.makedirs(os.path.dirname(os.path.abspath(output_path)), exist_ok=True)
+    # An unwritable path should fail here, in the caller's process, before anything runs.
+    open(output_path, "wb").close()
+    mark = f"SIA_PROCESS_{os.urandom(8).hex().upper()}"
+    library = find_spec("psutil")
+    job = {
+        "command": command if isinstance(command, str) else list(command),
+        "cwd": os.fspath(cwd),
+        "env": {**(os.environ if env is None else env), mark: "1"},
+        "mark": mark,
+        "timeout": max(0.0, min(timeout, threading.TIMEOUT_MAX)),
+        "output": os.fspath(output_path),
+        "limit": max_output_bytes,
+        "library": os.path.dirname(os.path.dirname(library.origin or "")) if library else "",
+    }
+    started = time.monotonic()
+    with _exit_on_signals():
+        answer = _ask_keeper(job)
+    if answer:
+        return Finished(*json.loads(answer))
+    _end(mark, None, adopted=False)
+    return Finished(None, False, time.monotonic() - started, False)
+
+
+def _ask_keeper(job: dict[str, Any]) -> bytes:
+    argv = [sys.executable, "-P", "-S", os.path.abspath(__file__)]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, start_new_session=True) as keeper:
+        assert keeper.stdin and keeper.stdout
+        try:
+            keeper.stdin.write(json.dumps(job).encode() + b"\n")
+            keeper.stdin.flush()
+            return bytes(keeper.stdout.readline())
+        finally:
+            with contextlib.suppress(OSError):
+                keeper.stdin.close()
+            keeper.wait()
+
+
+@contextlib.contextmanager
+def _exit_on_signals() -> Iterator[None]:
+    def leave(number: int, _frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    on_main = threading.current_thread() is threading.main_thread()
+    taken = [n for n in _signals("SIGTERM", "SIGHUP") if on_main and signal.getsignal(n) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _signals(*names: str) -> list[int]:
+    return [getattr(signal, name) for name in names if hasattr(signal, name)]
+
+
+class _Output:
+    """Writes the head of a stream as it comes and its tail at the end, within `limit` bytes."""
+
+    def __init__(self, file: BinaryIO, limit: int) -> None:
+        self.file = file
+        self.tail_limit = min(limit // 2, _TAIL_BYTES)
+        self.room = limit - self.tail_limit
+        self.tail = bytearray()
+        self.beyond_head = 0
+        self.lock = threading.Lock()
+
+    def pump(self, source: int) -> None:
+        while chunk := os.read(source, 65536):
+            # A full disk must not stop the reading, or the command would block on its next write.
+            with self.lock, contextlib.suppress(OSError, ValueError):
+                head, rest = chunk[: self.room], chunk[self.room :]
+                self.room -= len(head)
+                self.beyond_head += len(rest)
+                self.tail += rest
+                del self.tail[: max(0, len(self.tail) - self.tail_limit)]
+                self.file.write(head)
+
+    def finish(self) -> bool:
+        """Write the tail, and say whether anything was left out."""
+        with self.lock, contextlib.suppress(OSError):
+            if self.beyond_head > self.tail_limit:
+                del self.tail[:_CUT_BYTES]
+                self.tail[:0] = (_CUT % (self.beyond_head - len(self.tail)))[: self.tail_limit]
+            self.file.write(self.tail)
+        return self.beyond_head > self.tail_limit
+
+
+def _keep(job: dict[str, Any], file: BinaryIO) -> Finished:
+    wake = threading.Event()
+    for number in _signals("SIGINT", "SIGTERM", "SIGHUP"):
+        signal.signal(number, lambda *_: threading.Thread(target=wake.set).start())
+    adopted = _adopt_orphans()
+    source, sink = os.pipe()
+    started = time.monotonic()
+    try:
+        child = subprocess.Popen(
+            job["command"],
+            shell=isinstance(job["command"], str),
+            cwd=job["cwd"],
+            env=job["env"],
+            stdin=subprocess.DEVNULL,
+            stdout=sink,
+            stderr=sink,
+            start_new_session=True,
+        )
+    except (OSError, ValueError, IndexError) as cause:
+        file.write(f"Cannot start the command: {cause}\n".encode("utf-8", "replace"))
+        return Finished(CANNOT_START, False, 0.0, False)
+    os.close(sink)
+    output = _Output(file, job["limit"])
+    pump = _in_background(output.pump, source)
+    reaper = _in_background(_reap, child, wake)
+    _in_background(_await_caller, wake)
+
+    timed_out = not wake.wait(job["timeout"])
+    exit_code, seconds = None if timed_out else child.returncode, time.monotonic() - started
+    if exit_code is not None:
+        # A filter such as `> >(tee log)` outlives the shell by a moment.
+        reaper.join(0.2)
+    if reaper.is_alive() or not adopted:
+        _end(job["mark"], child.pid, adopted)
+    pump.join(_GRACE_SECONDS)
+    return Finished(exit_code, timed_out, seconds, output.finish())
+
+
+def _in_background(target: Any, *args: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=args, daemon=True)
+    thread.start()
+    return thread
+
+
+def _await_caller(wake: threading.Event) -> None:
+    os.read(0, 1)
+    wake.set()
+
+
+def _reap(child: subprocess.Popen[bytes], wake: threading.Event) -> None:
+    """Wait for the command, then for every adopted orphan."""
+    if sys.platform == "win32":
+        child.wait()
+        wake.set()
+        return
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            pid, status = os.wait()
+            if pid == child.pid and child.returncode is None:
+                child.returncode = os.waitstatus_to_exitcode(status)
+                wake.set()
+
+
+def _adopt_orphans() -> bool:
+    if sys.platform != "linux":
+        return False
+    try:
+        import ctypes
+
+        return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+    except (ImportError, OSError, AttributeError):
+        return False
+
+
+def _end(mark: str, leader: int | None, adopted: bool) -> None:
+    """Ask the tree to stop, then kill it. It is listed afresh each round, since it may still be forking."""
+    import psutil
+
+    started = time.monotonic()
+    seen: set[psutil.Process] = set()
+    while (waited := time.monotonic() - started) < _GIVE_UP_SECONDS:
+        found = psutil.Process().children(recursive=True) if adopted else _marked(mark, leader)
+        alive = [process for process in {*found, *seen} if _is_alive(process)]
+        # An adopted zombie may have forked since the listing; it is gone from the next one.
+        if not alive and not (adopted and found):
+            return
+        for process in alive:
+            with contextlib.suppress(psutil.Error):
+                if waited > _GRACE_SECONDS:
+                    process.kill()
+                elif process not in seen:
+                    process.terminate()
+        seen.update(alive)
+        time.sleep(0.01)
+
+
+def _marked(mark: str, leader: int | None) -> list[psutil.Process]:
+    """With no adoption: the command's session, whatever inherited its mark, and their children."""
+    import psutil
+
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            session = os.getsid(process.pid) if hasattr(os, "getsid") and process.pid else -1
+            if session == leader or mark in process.environ():
+                found += [process, *process.children(recursive=True)]
+    return found
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    import psutil
+
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _keeper() -> None:
+    job = json.loads(sys.stdin.buffer.readline())
+    sys.path.append(job["library"])
+    with open(job["output"], "wb", buffering=0) as file:
+        finished = _keep(job, file)
+    with contextlib.suppress(OSError):
+        os.write(1, json.dumps(finished).encode() + b"\n")
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _keeper()

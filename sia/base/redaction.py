@@ -1,0 +1,186 @@
+"""Finding secrets in text, and taking them out.
+
+Every pattern starts at a literal or a word boundary and never backtracks over a long run, so time is linear.
+"""
+
+from __future__ import annotations
+
+import re
+
+REDACTED = "[REDACTED]"
+
+# Kind, lower-case literals of which one must be present, pattern.
+_TOKENS = (
+    ("aws-key", ("akia", "asia"), r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{20,}+"),
+    ("github-token", ("github_pat_",), r"github_pat_\w{30,}+"),
+    ("gitlab-token", ("glpat-", "glrt-", "gldt-"), r"gl(?:pat|rt|dt)-[\w-]{20,}+"),
+    ("slack-token", ("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}+"),
+    ("slack-webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/[A-Za-z0-9/]{24,}+"),
+    ("model-api-key", ("sk-",), r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}+|sk-[A-Za-z0-9]{20,}+"),
+    ("model-api-key", ("gsk_", "xai-", "pplx-"), r"(?:gsk_|xai-|pplx-)[A-Za-z0-9]{40,}+"),
+    ("stripe-key", ("k_live_", "k_test_", "whsec_"), r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+"),
+    ("google-key", ("aiza", "ya29.", "gocspx-"), r"AIza[\w-]{35,}+|(?:ya29\.|GOCSPX-)[\w-]{24,}+"),
+    ("npm-token", ("npm_",), r"npm_[A-Za-z0-9]{36,}+"),
+    ("pypi-token", ("pypi-age",), r"pypi-AgE[\w-]{40,}+"),
+    ("huggingface-token", ("hf_",), r"hf_[A-Za-z0-9]{30,}+"),
+    ("sendgrid-key", ("sg.",), r"SG\.[\w-]{20,24}+\.[\w-]{40,}+"),
+    ("digitalocean-token", ("_v1_",), r"do[opr]_v1_[a-f0-9]{64}"),
+    ("shopify-token", ("shpat_", "shpss_"), r"shp(?:at|ss)_[a-fA-F0-9]{32}"),
+    ("docker-token", ("dckr_pat_",), r"dckr_pat_[\w-]{24,}+"),
+    ("vault-token", ("hvs.",), r"hvs\.[\w-]{24,}+"),
+    ("jwt", ("eyj",), r"(?<!-)eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"),
+)
+# A token may follow the `\n` of an escaped string, but not any other letter.
+_TOKEN_START = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt]))"
+
+_KEY_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_END = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_BODY = r"(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info):[^\n\\]*+))++"
+_URL_PASSWORD = r"://[^\s/:@\"'<>]{0,200}+:((?:[^\s/@\"'<>]{1,200}+@){1,4})"
+_AUTHORIZATION = (
+    r"(?i:authorization[\"']?+\]?+[ \t]{0,8}+[:=][ \t]{0,8}+[\"']?+(?:(?:bearer|basic|token|apikey) ++)?+"
+    r"|\bbearer ++)([\w.~+/=-]{8,}+)(?![(\[])"
+)
+_NAMES = ("passw", "passphrase", "pwd", "_pass", "secret", "token", "key", "credential")
+_NAME = (
+    r"(?i:(pass(?:word|wd|phrase)|_pwd|_pass)|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
+    r"|(?:api|access|private|account|signing|encryption|auth|master)[_ -]?key)"
+)
+_VALUE = r"""(?:\\?"([^"\\\n]{1,4096}+)\\?"|'([^'\n]{1,4096}+)'|([^\s"'`,;&\\<>()\[\]{}]++)(?![(\[{]))"""
+_ASSIGNMENT = (
+    rf"""{_NAME}(?:\\?["'])?+\]?+(?:: ?str)?[ \t]{{0,16}}+(?::=|=>|[:=](?![:=]))[ \t]{{0,16}}+{_VALUE}"""
+)
+_OPTION = rf"--(?:[a-z]{{1,20}}-)?{_NAME} {_VALUE}"
+_SENTENCE = rf"\b{_NAME}(?: (?:for|to|of)(?: [\w.-]{{1,30}}){{1,3}}?)? (?:is|was)(?: now)?:? `?{_VALUE}"
+
+_PLACEHOLDER = (
+    r"(?i)^[$%<{\[*~/]|^\.\.?/|\$\{|\{\{|%\(|\{\w*\}|\.\.\.|…|\*\*\*|xxxx|redacted|example|placeholder"
+    r"|change[_-]?(?:me|it|this)|^your|^(?:my[_-]?)?(?:pass(?:word|wd)?|secret|token|pwd)$|^\w+://"
+)
+_MADE_UP = r"(?i)dummy|fake|sample|test|mock|foobar|passw|secret|12345|abcde|0000"
+_CODE_OR_WORDS = (
+    r"[A-Za-z_]\w*+(?:(?:\.|::|->|\?\.)[A-Za-z_]\w*+)++!?"
+    r"|(?:[a-z]++\d{0,3}+|\d{1,4}+)(?:[_/.:-](?:[a-z]++\d{0,3}+|\d{1,4}+))++"
+    r"|[A-Z]++\d{0,3}+(?:[_-][A-Z]*+\d{0,4}+)++"
+    r"|[a-z]*+(?:[A-Z][a-z]{2,}+\d{0,3}+){2,}+|[\d.:TZ+-]++"
+    r"|(?i:(?:sha|md|base|utf|u?int|float|argon|pbkdf|oauth|aes|[hre]s|bytes)-?\d++[a-z]{0,5})"
+)
+
+_Span = tuple[int, int, str]
+
+
+def redact(text: str) -> str:
+    # Taking one secret out can uncover another that touched it; a few rounds always settle.
+    for _ in range(8):
+        spans = _find(text, sure=False)
+        if not spans:
+            break
+        starts = [0, *(end for _, end, _ in spans)]
+        ends = [*(start for start, _, _ in spans), len(text)]
+        text = REDACTED.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+    return text
+
+
+def secrets(text: str) -> list[tuple[str, int]]:
+    """The kind and line of what is very likely a real secret. Stricter than `redact`."""
+    found, line, position = [], 1, 0
+    for start, _, kind in _find(text, sure=True):
+        line += text.count("\n", position, start)
+        position = start
+        found.append((kind, line))
+    return found
+
+
+def _find(text: str, sure: bool) -> list[_Span]:
+    lower = text.lower()
+    spans = _tokens(text, lower, sure)
+    if "private key" in lower:
+        spans += _private_keys(text)
+    if "://" in text and "@" in text:
+        spans += _url_passwords(text, sure)
+    if "authorization" in lower or "bearer " in lower:
+        spans += _authorizations(text, sure)
+    if any(name in lower for name in _NAMES):
+        spans += _named_values(text, sure)
+    return _without_overlaps(spans)
+
+
+def _without_overlaps(spans: list[_Span]) -> list[_Span]:
+    merged: list[_Span] = []
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
+        else:
+            merged.append((start, end, kind))
+    return merged
+
+
+def _tokens(text: str, lower: str, sure: bool) -> list[_Span]:
+    return [
+        (*match.span(), kind)
+        for kind, literals, pattern in _TOKENS
+        if any(literal in lower for literal in literals)
+        for match in re.finditer(f"{_TOKEN_START}(?:{pattern})", text, re.ASCII)
+        if not re.fullmatch(r"[a-z_-]+", match[0]) or len(set(match[0][-16:])) == 1
+        if not (sure and (re.search(r"(?i)example|xxxx", match[0]) or len(set(match[0][-16:])) < 5))
+    ]
+
+
+def _private_keys(text: str) -> list[_Span]:
+    """A whole block, however its lines are quoted or prefixed; or what there is of one that was cut off."""
+    spans = []
+    begins = list(re.finditer(_KEY_BEGIN, text))
+    for index, begin in enumerate(begins, 1):
+        limit = min(begins[index].start() if index < len(begins) else len(text), begin.end() + 20_000)
+        end = re.compile(_KEY_END).search(text, begin.end(), limit)
+        if end and re.compile(r"[A-Za-z0-9+/]{16}").search(text, begin.end(), end.start()):
+            spans.append((begin.start(), end.end(), "private-key"))
+        elif body := re.compile(_KEY_BODY).match(text, begin.end(), limit):
+            spans.append((begin.start(), body.end(), "private-key"))
+    return spans
+
+
+def _url_passwords(text: str, sure: bool) -> list[_Span]:
+    return [
+        (match.start(1), match.end(1) - 1, "url-password")
+        for match in re.finditer(_URL_PASSWORD, text)
+        if not re.search(_PLACEHOLDER, match[1][:-1])
+        if not sure or _looks_secret(match[1][:-1], is_password=True, sure=True)
+    ]
+
+
+def _authorizations(text: str, sure: bool) -> list[_Span]:
+    spans = []
+    for match in re.finditer(_AUTHORIZATION, text):
+        value = match[1].rstrip(".")
+        is_basic = "basic " in match[0].lower() and re.search(r"[a-z][A-Z]", value) is not None
+        if is_basic or _looks_secret(value, is_password=False, sure=sure):
+            spans.append((match.start(1), match.start(1) + len(value), "authorization"))
+    return spans
+
+
+def _named_values(text: str, sure: bool) -> list[_Span]:
+    spans = []
+    for pattern in (_ASSIGNMENT, _OPTION, _SENTENCE):
+        for match in re.finditer(pattern, text):
+            group = match.lastindex or 0
+            value = match[group].rstrip(".:?") if group == 4 else match[group]
+            if _looks_secret(value, is_password=bool(match[1]), sure=sure):
+                start = match.start(group)
+                spans.append((start, start + len(value), "password" if match[1] else "secret"))
+    return spans
+
+
+def _looks_secret(value: str, is_password: bool, sure: bool) -> bool:
+    """People choose passwords, so those may be short; keys and tokens are generated."""
+    shortest = (8 if is_password else 16) if sure else (6 if is_password else 8)
+    if len(value) < shortest or re.search(r"\s", value) or re.search(_PLACEHOLDER, value):
+        return False
+    if re.fullmatch(_CODE_OR_WORDS, value) or (sure and re.search(_MADE_UP, value)):
+        return False
+    if not re.search(r"[A-Za-z]", value):
+        return False
+    has_symbol = is_password and re.search(r"[!@#$%^&*+].", value) is not None
+    flips = len(re.findall(r"[a-z][A-Z]", value))
+    return has_symbol or re.search(r"\d", value) is not None or (flips > 3 and flips * 6 > len(value))

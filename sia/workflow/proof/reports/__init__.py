@@ -1,0 +1,1 @@
+"""Readers of what test runners report. `formats` has the table."""

@@ -1,0 +1,165 @@
+"""Getting results from any pytest that a command starts, with no set-up.
+
+A folder on `PYTHONPATH` offers `pytest_plugin` as an installed plugin. Naming it with `-p` would break every
+pytest that cannot import it; an offer that goes unseen (`PYTHONPATH=src pytest`) breaks nothing. For that
+case `PYTEST_ADDOPTS` also asks for a JUnit report, a request that the plugin withdraws when it does load.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import json
+import os
+import re
+import shlex
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sia.base.text import try_read
+from sia.workflow.proof.reports import junit
+from sia.workflow.proof.reports.results import UNFINISHED, result, worst
+from sia.workflow.proof.reports.totals import PYTEST_CLOSING
+
+if TYPE_CHECKING:
+    from sia.workflow.proof.reports.files import Files
+    from sia.workflow.proof.reports.shapes import TestResult
+
+_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+_OWN_REPORT = re.compile(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
+_ANNOUNCED = re.compile(r"^-+ generated xml file: (.+?) -+$", re.MULTILINE)
+_OPENING = re.compile(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short test summary info) =+$")
+_CLOSING = re.compile(PYTEST_CLOSING)
+# A Python too old for the plugin must still start.
+_LOADER = "try:\n    from _sia_recorder import *\nexcept Exception:\n    pass\n"
+
+
+def offer(home: str, env: Mapping[str, str], command: str, root: str) -> dict[str, str]:
+    """Put the plugin in `home`, and return the variables that lead pytest to it."""
+    asks_itself = re.search(r"junit-?xml", _settings(env, command, root))
+    fallback = "" if asks_itself else shlex.quote("--junitxml=" + os.path.join(home, "fallback.xml"))
+    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": fallback}
+    info = Path(home, "sia_results-1.dist-info")
+    info.mkdir(parents=True)
+    (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
+    (info / "entry_points.txt").write_bytes(b"[pytest11]\nsia_results = _sia_results\n")
+    Path(home, "_sia_results.py").write_bytes(_LOADER.encode())
+    Path(home, "_sia_recorder.py").write_bytes(Path(__file__).with_name("pytest_plugin.py").read_bytes())
+    Path(home, "added.json").write_bytes(json.dumps(added).encode())
+    separators = {"PYTHONPATH": os.pathsep, "PYTEST_ADDOPTS": " "}
+    return {
+        name: separators[name].join(filter(None, [env.get(name), value]))
+        for name, value in added.items()
+        if value
+    }
+
+
+def _settings(env: Mapping[str, str], command: str, root: str) -> str:
+    texts = (try_read(os.path.join(root, name)) or "" for name in _SETTINGS)
+    return "\n".join([command, env.get("PYTEST_ADDOPTS", ""), *texts])
+
+
+def own_reports(env: Mapping[str, str], command: str, root: str, output: str) -> list[str]:
+    """Where the user's own `--junitxml` may have put reports."""
+    named = ["".join(groups) for groups in _OWN_REPORT.findall(_settings(env, command, root))]
+    return [os.path.join(root, path) for path in [*named, *_ANNOUNCED.findall(output)]]
+
+
+@contextlib.contextmanager
+def collecting(home: str) -> Iterator[None]:
+    """Move each fallback report aside once it is whole, before a second pytest overwrites it."""
+    done = threading.Event()
+
+    def watch() -> None:
+        number = 0
+        while True:
+            last = done.wait(0.02)
+            with contextlib.suppress(OSError):
+                report = Path(home, "fallback.xml")
+                if last or report.read_bytes().rstrip().endswith(b"</testsuites>"):
+                    report.rename(Path(home, f"{number:06}.xml"))
+                    number += 1
+            if last:
+                return
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+
+
+def read(home: str, files: Files) -> list[TestResult] | None:
+    """The results of every session, or None when pytest never ran."""
+    recordings, reports = (
+        sorted(glob.glob(os.path.join(glob.escape(home), f"*.{end}"))) for end in ("jsonl", "xml")
+    )
+    if not recordings and not reports:
+        return None
+    tests = [test for path in recordings for test in _recorded(path, files)]
+    for report in _outermost([Path(path).read_bytes() for path in reports]):
+        tests += junit.read(report, files, "pytest")
+    return worst(tests)
+
+
+def _outermost(reports: list[bytes]) -> list[bytes]:
+    """A session that began after another and ended before it was started by one of its tests."""
+    found = [re.search(rb'<testsuite [^>]*?timestamp="([^"]+)"', report) for report in reports]
+    began = [match[1] if match else b"" for match in found]
+    return [
+        report
+        for index, report in enumerate(reports)
+        if not any(later and later < began[index] for later in began[index + 1 :])
+    ]
+
+
+def _recorded(path: str, files: Files) -> Iterator[TestResult]:
+    running: dict[str, str] = {}
+    for line in Path(path).read_bytes().splitlines():
+        try:
+            nodeid, file, outcome, message = json.loads(line)
+        except ValueError:
+            continue
+        if outcome == "started":
+            running[nodeid] = file
+        elif outcome in ("finished", "failed"):
+            running.pop(nodeid, None)
+        if outcome in ("passed", "failed", "skipped"):
+            message = message.replace(files.root + os.sep, "")
+            yield result(*_identity(nodeid, file, files), outcome, message)
+    for nodeid, file in running.items():
+        yield result(*_identity(nodeid, file, files), "failed", UNFINISHED)
+
+
+def _identity(nodeid: str, path: str, files: Files) -> tuple[str, str, list[str], str | None]:
+    given, _, inner = nodeid.partition("::")
+    file = files.find(path)
+    if not inner:
+        return file or given or "pytest", given or "pytest", [], file
+    names, bracket, parameters = inner.partition("[")
+    *suite, name = names.split("::")
+    return f"{file or given}::{inner}", name + bracket + parameters, suite, file
+
+
+def outside_sessions(output: str) -> tuple[str, bool]:
+    """The output without pytest's own, which quotes whatever tests printed; and whether there was any."""
+    kept: list[str] = []
+    opened: int | None = None
+    closed: int | None = None
+    lines = output.split("\n")
+    depth = 0
+    for line in lines:
+        if len(line) < 500 and _OPENING.match(line):
+            depth += "session starts" in line or depth == 0
+            opened = len(kept) if opened is None else opened
+        kept.append(line)
+        if len(line) < 500 and _CLOSING.match(line):
+            depth = max(0, depth - 1)
+            if depth == 0:
+                del kept[-1 if opened is None else opened :]
+                opened, closed = None, len(kept)
+    return "\n".join(kept if opened is None else kept[:opened]), closed is not None or opened is not None

@@ -1,0 +1,138 @@
+"""The output of `python -m unittest -v`.
+
+A test's own output lands between its name and its verdict, so the verdict is the last one before the next
+test, and the list of failures at the end overrules it.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from sia.workflow.proof.reports.results import UNFINISHED, Reading, result, worst
+
+if TYPE_CHECKING:
+    from sia.workflow.proof.reports.files import Files
+    from sia.workflow.proof.reports.shapes import Outcome, TestResult
+
+_TITLE = r"([^\s()]++) \(([^\s()]*+)\)"
+_START = re.compile(rf"{_TITLE}(?: \.\.\.(?: |$)|$)")
+_SUBTEST = re.compile(rf"  {_TITLE} [(\[]")
+_PROBLEM = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS): {_TITLE}(.*)")
+_VERDICT = re.compile(r"(ok|FAIL|ERROR|expected failure|unexpected success|skipped ['\"](.{0,2000})['\"])$")
+_RAN = re.compile(r"Ran \d+ tests? in [\d.]+s$")
+_CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
+_DOUBLE_RULE, _RULE = "=" * 70, "-" * 70
+_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
+
+
+class _Started(NamedTuple):
+    name: str
+    owner: str
+    lines: list[str]
+
+
+def read(lines: list[str], files: Files) -> Reading:
+    tests: list[TestResult] = []
+    rest: list[str] = []
+    position = 0
+    while position < len(lines):
+        if not _opens_test(lines, position):
+            rest.append(lines[position])
+            position += 1
+            continue
+        end = _end_of_run(lines, position)
+        tests += _run(lines[position:end], files)
+        position = end
+    return Reading(worst(tests), rest)
+
+
+def _opens_test(lines: list[str], position: int) -> bool:
+    """A test with a docstring has its name on one line and the dots on the next."""
+    start = _START.match(lines[position])
+    if not start or not ("." in start[2] or start[1] in _FIXTURES or _documented(lines, position)):
+        return False
+    return " ..." in start[0] or (position + 1 < len(lines) and " ..." in lines[position + 1])
+
+
+def _documented(lines: list[str], position: int) -> bool:
+    return position + 1 < len(lines) and lines[position + 1].startswith("Doctest: ")
+
+
+def _end_of_run(lines: list[str], position: int) -> int:
+    for index in range(position + 1, len(lines) - 2):
+        if lines[index - 1] == _RULE and _RAN.match(lines[index]) and _CLOSING.match(lines[index + 2]):
+            return index + 3
+    return len(lines)
+
+
+def _run(lines: list[str], files: Files) -> list[TestResult]:
+    closing = _CLOSING.match(lines[-1]) if len(lines) > 3 and _RAN.match(lines[-3]) else None
+    body = lines[:-4] if closing else lines
+    problems = [i for i in range(1, len(body)) if body[i - 1] == _DOUBLE_RULE and _PROBLEM.match(body[i])]
+    tests = []
+    started = _started(body)
+    for test in started:
+        tests.append(_result(test.name, test.owner, files, *_verdict(test, closing)))
+    for begin, end in zip(problems, [*problems[1:], len(body) + 1], strict=False):
+        tests.append(_problem(body[begin : end - 1], files))
+    if closing and closing[1] == "FAILED" and all(test["outcome"] != "failed" for test in tests):
+        tests.append(result("unittest", "unittest", [], None, "failed", lines[-1]))
+    return tests
+
+
+def _started(lines: list[str]) -> list[_Started]:
+    started: list[_Started] = []
+    in_problem = False
+    for index, line in enumerate(lines):
+        if line == _DOUBLE_RULE and index + 1 < len(lines) and _PROBLEM.match(lines[index + 1]):
+            in_problem = True
+        elif _opens_test(lines, index):
+            in_problem = False
+            # Before 3.11, a test whose subtests failed has no verdict, and the next name follows on its line.
+            position = 0
+            while start := _START.match(line, position):
+                started.append(_Started(start[1], start[2], []))
+                position = start.end()
+            started[-1].lines.append(line[position:])
+        elif started and not in_problem:
+            started[-1].lines.append(line)
+    return started
+
+
+def _verdict(test: _Started, closing: re.Match[str] | None) -> tuple[Outcome, str]:
+    verdicts = [(line, found) for line in test.lines if (found := _VERDICT.search(line[-2100:]))]
+    if any(_SUBTEST.match(line) and found[1] in ("FAIL", "ERROR") for line, found in verdicts):
+        return "failed", ""
+    if not verdicts:
+        return ("skipped", "unittest gave no verdict.") if closing else ("failed", UNFINISHED)
+    found = verdicts[-1][1]
+    if found[1] == "ok":
+        return "passed", ""
+    if found[1] == "expected failure" or found[2] is not None:
+        return "skipped", found[1] if found[2] is None else found[2]
+    return "failed", "unexpected success" if found[1] == "unexpected success" else ""
+
+
+def _problem(lines: list[str], files: Files) -> TestResult:
+    title = _PROBLEM.match(lines[0])
+    assert title
+    trace = lines[lines.index(_RULE) + 1 :] if _RULE in lines else []
+    frames = [index for index, line in enumerate(trace) if line.startswith('  File "')]
+    after = trace[frames[-1] + 1 :] if frames else trace
+    said = next((after[index:] for index, line in enumerate(after) if line[:1].strip()), [title[1].lower()])
+    places = (re.match(r'  File "(.*)", line (\d+)', trace[index]) for index in reversed(frames))
+    place = next((f"at {file}:{at[2]}" for at in places if at and (file := files.find(at[1]))), "")
+    return _result(title[2], title[3], files, "failed", "\n".join([*said, title[4], place]))
+
+
+def _result(name: str, owner: str, files: Files, outcome: Outcome, message: str) -> TestResult:
+    if owner.startswith("unittest.loader."):
+        # A module that could not be imported, or skipped itself. Some versions print only its last part.
+        dotted = owner.split(".", 3)[3] if owner.count(".") > 2 else name
+        file, inner = files.module(dotted.split("."))
+        return result("::".join([file, *inner]) if file else dotted, name, [], file, outcome, message)
+    parts = owner.removesuffix(f".{name}").split(".")
+    file, suite = files.module(parts)
+    id = "::".join([file, *suite, name]) if file else ".".join([*parts, name])
+    return result(id, name, suite, file, outcome, message)
