@@ -8,19 +8,21 @@ from sia.workflow.documents.wording import words
 RUN = 3
 """Words in a row that count as taken from the other document."""
 MAX_OWN_WORDS = 6
+MIN_EXCERPT = 20
+"""Below this, an honest writer may well report the same test run in the same words."""
 
 _ASIDE = re.compile(r"(?i)\W{0,6}(?:verdict|status|reviewer|reviewed by|date|author)\W{0,3}:.{0,40}")
 
 
 def is_copy(text: str, other: str) -> bool:
-    """True when `text` holds most of `other` and next to nothing of its own."""
+    """True when `text` is most of `other`, or a long excerpt, with next to nothing of its own."""
     ours, theirs = _body(text), _body(other)
     if not ours or not theirs:
         return text.split() == other.split()
     if ours == theirs:
         return True
     own, dropped = _unshared(ours, theirs), _unshared(theirs, ours)
-    if not own:
+    if not own and len(ours) >= MIN_EXCERPT:
         return True
     allowed = max(min(MAX_OWN_WORDS, len(ours) // 4), min(len(ours) // 50, 12))
     return own <= allowed and dropped * 2 <= len(theirs) and not _adds_work(text, other)

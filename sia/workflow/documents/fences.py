@@ -14,7 +14,7 @@ def fenced(lines: list[str]) -> dict[int, int]:
     nests = True
     at = 0
     while at < len(marks):
-        close = _closing(marks, at, nests)
+        close = _closing(lines, marks, at, nests)
         if close is None and nests:
             # Retrying at every later fence would be quadratic.
             nests = False
@@ -42,13 +42,21 @@ def _marks(lines: list[str]) -> list[tuple[int, str, bool]]:
     return marks
 
 
-def _closing(marks: list[tuple[int, str, bool]], start: int, nests: bool) -> int | None:
+def _closing(lines: list[str], marks: list[tuple[int, str, bool]], start: int, nests: bool) -> int | None:
     fence = marks[start][1]
+    quotes_markdown = nests and lines[marks[start][0]].rstrip().endswith(("markdown", "md"))
     depth = 1
     for at in range(start + 1, len(marks)):
-        _, run, opens = marks[at]
+        index, run, opens = marks[at]
         if run.startswith(fence):
+            opens = opens or (quotes_markdown and depth == 1 and _starts_block(lines, index))
             depth += (nests and run == fence) if opens else -1
             if not depth:
                 return at
     return None
+
+
+def _starts_block(lines: list[str], index: int) -> bool:
+    """A bare fence that opens has a gap or a lead-in above it, and its code right below."""
+    above, below = lines[index - 1].rstrip(), "".join(lines[index + 1 : index + 2]).strip()
+    return bool(below) and not below.startswith(("#", "```")) and (not above or above.endswith((":", ":**")))

@@ -32,11 +32,15 @@ def slug(name: str) -> str:
 
 
 def resolve(cited: str, ids: Iterable[str]) -> str | None:
-    """The id that a citation means: itself, or for a criterion such as `FR-1.2` its requirement."""
+    """The one of `ids` that a citation means. `FR-1.2` may be a criterion of `FR-1`, and `R4` may be `4`."""
     known = {key(id): id for id in ids}
     while key(cited) not in known and "." in cited:
         cited = cited.rpartition(".")[0]
-    return known.get(key(cited))
+    normal = key(cited)
+    number = normal.removeprefix("r-").removeprefix("req-")
+    spellings = (number, f"r-{number}", f"req-{number}") if number.isdigit() else ()
+    others = (*spellings, f"fr-{normal}") if normal.isdigit() else spellings
+    return next((known[one] for one in (normal, *others) if one in known), None)
 
 
 def mentions(text: str, ids: Iterable[str]) -> list[str]:
@@ -61,8 +65,10 @@ def _is_mentioned(id: str, found: set[str], words: str) -> bool:
 def _coded(text: str) -> set[str]:
     found: set[str] = set()
     pattern = r"(?i)(?<![a-z])(n?fr|cr|req|r)([-_ ]?)(\d{1,6})([a-z](?![a-z]))?((?:[._]\d{1,3})*)(?!\d)"
-    for prefix, gap, number, suffix, criteria in re.findall(pattern, text):
-        if prefix.lower() == "r" and gap == " ":
+    for match in re.finditer(pattern, text):
+        prefix, gap, number, suffix, criteria = match.groups("")
+        is_variable = prefix == "r" and number[0] != "0" and not text.endswith("_", 0, match.start())
+        if is_variable or (prefix.lower() == "r" and gap == " "):
             continue
         found.update(key(f"{prefix}-{number}{suffix}{tail}") for tail in ("", criteria))
     return found
@@ -76,7 +82,9 @@ def _numbered(text: str) -> set[str]:
 
 
 def _words(text: str) -> list[str]:
-    runs = re.findall(r"\d+|[^\d-]+", slug(text))
+    runs = (
+        re.findall(r"\d+|[a-z]+", text.lower()) if text.isascii() else re.findall(r"\d+|[^\d-]+", slug(text))
+    )
     return [run.lstrip("0") or "0" if run.isdigit() else run for run in runs]
 
 

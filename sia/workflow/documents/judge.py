@@ -142,6 +142,17 @@ def _is_mostly_blank(doc: Evidence) -> bool:
         return True
     if not body.unfilled:
         return blank >= 2 and blank > 2 * written
+    # Some templates are mostly instructions, which would pass for content.
+    has_items = doc.requirements or any(
+        entry.id for entry in doc.tasks if entry.block.kind == "heading" or entry.block.box
+    )
+    is_untitled = body.unfilled[0] is doc.blocks[0] and doc.blocks[0].kind == "heading"
+    if (
+        not has_items
+        and len({block.text for block in body.unfilled}) >= (5 if is_untitled else 10)
+        and blank * 8 >= written
+    ):
+        return True
     return blank >= 3 and blank * 3 >= written * 2 and len(body.words) < 25 * blank
 
 
@@ -163,7 +174,7 @@ def says_enough(doc: Evidence) -> Iterator[Finding]:
     is_prose = doc.kind in ("spec", "plan") and not doc.requirements and not doc.tasks
     needed = MIN_WORDS_OF_PROSE_SPEC_OR_PLAN if is_prose else MIN_WORDS
     said = len(set(doc.body.words))
-    if said < needed and not (doc.signals and said):
+    if said < needed and not (said and deciding(doc.signals)):
         message = f"{doc.path} says too little to be evidence: {count(said, 'word')}."
         yield error("document-too-short", message, f"Write {doc.purpose}.", doc.path)
 
@@ -233,7 +244,7 @@ def hides_no_work(doc: Evidence) -> Iterator[Finding]:
 def gives_a_verdict(doc: Evidence) -> Iterator[Finding]:
     if doc.kind not in ("review", "integration"):
         return
-    if not doc.signals:
+    if not deciding(doc.signals):
         fix = "End it with `Verdict: approved` or `Verdict: changes requested`."
         yield warning("verdict-missing", f"{doc.path} gives no verdict.", fix, doc.path)
     elif len(set(doc.body.words)) < MIN_WORDS:

@@ -14,7 +14,9 @@ _STEP = re.compile(rf"(?i){_LEAD}step ({_NUMBER}){_END}")
 _CODE = re.compile(rf"{_LEAD}((?:T|TASK)-?{_NUMBER}){_END}")
 _DOTTED = re.compile(rf"(\d{{1,4}}(?:\.\d{{1,4}}[a-z]?){{1,8}}|\d{{1,4}}[a-z]?(?=[.):](?!\d))){_END}")
 _STORY_TASKS = re.compile(r"(?i)\W*tasks ?(?:/|&|and) ?sub-?tasks")
-_TASK_SECTION = re.compile(r"(?i)\b(?:tasks|steps|plan|implementation|to.?do)\b")
+_TASK_SECTION = re.compile(
+    r"(?i)[\W\d]*(?:(?:implementation|work) )?(?:tasks|steps(?! to)|plan|to.?do)\b|.*implementation plan"
+)
 
 
 @dataclass(slots=True)
@@ -99,7 +101,7 @@ def _numbered_items(_: list[Block], visible: _Visible) -> list[Entry]:
     return [
         Entry(at, block, block.number, plain(block.text))
         for at, block in visible
-        if block.number and not block.level and block.headings and _TASK_SECTION.search(block.headings[-1])
+        if block.number and not block.level and block.headings and _TASK_SECTION.match(block.headings[-1])
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sia.workflow.documents.blocks import Block
-from sia.workflow.documents.wording import plain, sentences
+from sia.workflow.documents.wording import plain, sentences, without_code
 
 Role = Literal["new", "changed", "gone", "named"]
 
@@ -67,6 +67,10 @@ _HEDGE = re.compile(
     r"e\.g|example|such as|similar|like|as needed|never|not|don't|avoid|no changes?|unchanged|"
     r"when|whenever|at run ?time|verify|manually)\b"
 )
+_LATE_HEDGE = re.compile(
+    r"(?i)^`?,? \(?(?:or|if|unless|only)\b|\b(?:if|as|when|where) (?:needed|necessary|required|applicable)\b|"
+    r"\(optional\b|\bno changes?\b|\bat run ?time\b|\btemporar|\bor (?:similar|equivalent)\b"
+)
 _JOINER = re.compile(r"(?: ?\([^()]{0,80}\))?(?:,? and |,? & |[,、] ?)")
 _NOTE = re.compile(
     r"(?i) ?(?:[(\[]|[-–—] )(new|create|modif(?:y|ied)|update|edit|delete)(?: file)?(?:[)\],]|$)"
@@ -103,14 +107,16 @@ def _mentions(sentence: str, label: str, optional: bool) -> Iterator[tuple[str, 
     spans = list(_spans(sentence))
     if not spans:
         return
-    prose = _TOKEN.sub(lambda token: "" if token[1] or "/" in token[0] else token[0], sentence)
-    hedged = optional or bool(_HEDGE.search(label + prose))
+    lead, tail = sentence[: spans[0][1]], sentence[spans[0][2] :]
+    hedged = optional or bool(_HEDGE.search(label + without_code(lead)) or _LATE_HEDGE.search(tail))
     role: Role = "named"
     previous = None
     for path, start, end in spans:
         after = sentence[end : end + 40]
         if previous is None or not _JOINER.fullmatch(sentence, previous, start):
-            role = _role(sentence[max(0, start - 120) : start] or label, after, path)
+            before = sentence[max(0, start - 120) : start]
+            role = _role(before or label, after, path)
+            hedged = hedged or bool(previous and _HEDGE.search(sentence[previous:start][-120:]))
         own = _noted_role(after) or role
         unclear = hedged or path.endswith("/") or ("/" not in path and _IN_FOLDER.match(after))
         yield path, "named" if unclear and own != "gone" else own
@@ -121,7 +127,12 @@ def _role(before: str, after: str, path: str) -> Role:
     if _REMOVES.search(before):
         return "gone"
     if _CREATES.search(before):
-        return "named" if re.search(r"(?i)add|write", before) and _ELSEWHERE.match(after) else "new"
+        is_loose = re.search(r"(?i)\b(?:add|write)\b", before) and _ELSEWHERE.match(after)
+        # "... and write out.csv" tells what the program does, not what the task does.
+        is_output = re.search(r"(?i)\b(?:and|then) write|creates", before) and not before.startswith(
+            "Creates"
+        )
+        return "named" if is_loose or is_output else "new"
     if _CHANGES.search(before):
         return "changed"
     if "/" in path and _CREATES_IN.search(before):
@@ -173,7 +184,7 @@ def _is_command(text: str) -> bool:
     if first.lower() in _COMMANDS or first.startswith("./") or re.search(r"\.\w+$|bin/", first):
         return True
     return any(word.startswith(("-", "/", "./")) for word in rest) or bool(
-        rest and re.match(r"(?:src|tests?|lib|docs|app)/", rest[-1])
+        rest and re.match(r"(?:src|tests?|lib|scripts)/", rest[-1])
     )
 
 

@@ -1,7 +1,9 @@
 """Recognising text that stands in for content: template slots, TODO marks and dummy words."""
 
 import re
+from functools import cache, lru_cache
 
+from sia.base import resources
 from sia.workflow.documents.blocks import Block, cells
 from sia.workflow.documents.wording import plain, without_code, words
 
@@ -18,8 +20,14 @@ _SLOT = re.compile(
     r"\](?![(\[\]/:])|(?<![\w<])<(?P<angle>[^<>=/@\s][^<>=@]{1,200})>"
     r"|(?<![\w${/])\{(?P<curly>[A-Za-z][\w ,./-]{2,100})\}"
 )
-_SAMPLE_PATH = re.compile(r"\bpath/to/|_\[name\]|/\[(?:file|entity\d?|service)\]\.")
-_TAG = re.compile(r"(?i)source:|[A-Z]{1,4}[-: ]?#?\d|\^|(?:br|hr|p|b|i|ul|li|div|details|summary|kbd|sub)$")
+_SLOT_MARK = re.compile(r"[\[{<$#]|XX|__|YY")
+_SAMPLE_PATH = re.compile(
+    r"(?:^|: |\bin )`?(?:\w+/){0,2}path/to/|_\[name\]|/\[(?:file|entity\d?|service)\]\."
+)
+_NOT_A_SLOT = re.compile(
+    r"(?i)source:|[A-Z]{1,4}[-: ]?#?\d|[\^!\"'{]|\w+://|[^\"]*(?:=|\w\()|"
+    r"(?:br|hr|p|b|i|em|ul|ol|li|div|pre|code|span|table|t[rdh]|details|summary|strong|kbd|su[bp]|center)$"
+)
 _LABEL = re.compile(r"[^:：.。]{1,40}[:：]\s*")
 _DUMMY = (
     r"todo|tbd|tba|tbc|fixme|wip|x{3,}|placeholders?|lorem|ipsum|asdf\w*|qwer\w*|bla+h?|foo|bar|baz|filler|"
@@ -41,7 +49,8 @@ _PROMISE = re.compile(
     r"(?:i )?(?:will )?(?:fill|write) (?:this |me |it )?(?:in|out|later|in later)|to do|"
     r"(?:\w+ ){1,4}(?:goes|go) here|(?:your|add|insert|enter|write|put|describe|list|paste)"
     r" (?:\w+ ){1,6}here|"
-    r"replace this (?:text|line|section|with)\b.*|(?:sub)?task [\d.]+|(?:task )?description)\W*"
+    r"(?:this (?:\w+ )?is )(?:just |only )?an? (?:placeholder|stub|dummy)\b.*|"
+    r"replace this (?:text|line|section|with)\b.*|(?:sub)?task [\d.]+|task description)\W*"
 )
 _LOREM = re.compile(
     r"lorem|ipsum|dolor\w*|amet|consectetur|adipis\w+|elit|eiusmod|tempor|incididunt|labore|aliqu\w+|veniam|"
@@ -81,6 +90,10 @@ def has_open_slot(text: str) -> bool:
     """Whether template slots carry the text's meaning. A full sentence about `{{name}}` is not one."""
     if _SAMPLE_PATH.search(text) and len(words(text)) < 16:
         return True
+    if text.rpartition(": ")[2].lower().rstrip(".") in _own_prompts():
+        return True
+    if not _SLOT_MARK.search(text):
+        return False
     text = re.sub(r"`(\{\{[^{}`]* [^{}`]*\w\}\})`", r"\1", text)
     text = CLARIFICATION.sub(" ", without_code(text, " code "))
     slots = [slot for slot in _SLOT.finditer(text) if _is_slot(slot)]
@@ -91,11 +104,18 @@ def has_open_slot(text: str) -> bool:
     return len(words(around)) <= MAX_WORDS_AROUND_SLOT + 2 * (len(slots) - 1)
 
 
+@cache
+def _own_prompts() -> frozenset[str]:
+    """What the slots of SIA's templates say, since deleting the braces fills nothing in."""
+    templates = "".join(resources.read(f"templates/{name}") for name in resources.names("templates"))
+    return frozenset(slot.lower().rstrip(".") for slot in re.findall(r"\{\{(.+?)\}\}", templates))
+
+
 def _is_slot(slot: re.Match[str]) -> bool:
     inner = slot["square"] or slot["angle"] or slot["curly"]
     if not inner:
         return True
-    if _TAG.match(inner) or inner[0] in "\"'" or not re.search(r"[^\W\d_]{2}", inner):
+    if _NOT_A_SLOT.match(inner) or not re.search(r"[^\W\d_]{2}", inner):
         return False
     before, after = (
         slot.string[max(0, slot.start() - 60) : slot.start()].rstrip(),
@@ -114,9 +134,16 @@ def is_unfilled(block: Block) -> bool:
     if block.kind == "row":
         filled = [plain(cell) for cell in cells(block) if cell]
         return sum(map(is_blank, filled)) * 2 >= len(filled) > 0
-    return is_blank(plain(block.text))
+    return is_blank_title(plain(block.text)) if block.box else is_blank(plain(block.text))
 
 
+def is_blank_title(text: str) -> bool:
+    """A task may begin with TODO and go on to say what to do."""
+    lead = _TODO_LEAD.match(text)
+    return is_blank(text[lead.end() :] if lead and len(words(text)) > 4 else text)
+
+
+@lru_cache(maxsize=4096)
 def is_blank(text: str) -> bool:
     return is_placeholder(text) or has_open_slot(text)
 

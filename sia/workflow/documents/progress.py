@@ -101,7 +101,7 @@ def _name(text: str) -> str:
 
 
 def _section(heading: str) -> str:
-    name = _name(without_done_marks(heading).partition("(")[0]).lstrip("0123456789. ")
+    name = _name(without_done_marks(heading).partition("(")[0].partition(" — ")[0]).lstrip("0123456789. ")
     return name if any(name in names for names in (_AGENT_RECORDS, _FILE_LISTS, _LOGS, _STATUSES)) else ""
 
 

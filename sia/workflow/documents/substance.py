@@ -6,7 +6,13 @@ from itertools import pairwise
 
 from sia.workflow.documents.blocks import Block
 from sia.workflow.documents.layouts import Entry
-from sia.workflow.documents.placeholders import CLARIFICATION, is_blank, is_prompt, is_unfilled
+from sia.workflow.documents.placeholders import (
+    CLARIFICATION,
+    is_blank,
+    is_blank_title,
+    is_prompt,
+    is_unfilled,
+)
 from sia.workflow.documents.requirements import Definition
 from sia.workflow.documents.wording import plain, sentences, words
 
@@ -76,7 +82,7 @@ def is_blank_requirement(one: Definition) -> bool:
 
 def is_blank_task(entry: Entry) -> bool:
     if words(entry.title):
-        return is_blank(entry.title) or entry.title.startswith("TXXX")
+        return is_blank_title(entry.title) or entry.title.startswith("TXXX")
     return all(is_unfilled(block) or not words(block.text) for block in entry.body)
 
 

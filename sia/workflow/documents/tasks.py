@@ -2,6 +2,7 @@
 
 import re
 
+from sia.base.errors import Refusal
 from sia.workflow.documents.blocks import Block
 from sia.workflow.documents.citations import MAX_RANGE, Certainty, cited_requirements, cited_tasks
 from sia.workflow.documents.ids import key, task_key
@@ -10,6 +11,8 @@ from sia.workflow.documents.paths import named_paths
 from sia.workflow.documents.progress import without_done_marks
 from sia.workflow.documents.shapes import Citation, Task
 from sia.workflow.documents.wording import plain, summary, wording_hash
+
+MAX_REFERENCES = 300_000
 
 _OPTIONAL = re.compile(
     r"(?i)[(\[](?:optional|stretch(?: goal)?|nice.to.have|可选|任意)(?:[)\]]|[,:;] | [-–—] )"
@@ -30,6 +33,7 @@ def tasks_of(entries: list[Entry]) -> tuple[list[Task], list[Citation]]:
     latest: dict[str, str] = {}
     removed: set[str] = set()
     order = list(ids.values())
+    references = 0
     for entry in entries:
         texts = [
             (entry.title, entry.block.line),
@@ -46,10 +50,18 @@ def tasks_of(entries: list[Entry]) -> tuple[list[Task], list[Citation]]:
         latest[entry.id or ""] = task["id"]
         tasks.append(task)
         cited += own
+        references += len(own) + len(task["depends"])
+        _check_references(references, entry)
     for task in tasks:
         _forget_removed(task, removed)
     _close_parents(entries, by_id, ids)
     return tasks, _certain(cited)
+
+
+def _check_references(references: int, entry: Entry) -> None:
+    if references > MAX_REFERENCES:
+        message = f"The tasks cite more than {MAX_REFERENCES:,} requirements and other tasks."
+        raise Refusal.of("document-too-long", message, "Split the plan.", line=entry.block.line)
 
 
 def _unique_ids(entries: list[Entry]) -> list[str]:
@@ -153,6 +165,9 @@ def _add_files(task: Task, entry: Entry) -> set[str]:
     mentions = named_paths([Block("text", entry.block.line, entry.title), *entry.body])
     full = {path.rpartition("/")[2]: path for path, _ in mentions if "/" in path}
     mentions = [(full.get(path, path), role) for path, role in mentions]
+    if any(path.endswith("/") for path, _ in mentions):
+        # A bare name probably lies in the folder, not at the root.
+        mentions = [(path, role if "/" in path else "named") for path, role in mentions]
     new = dict.fromkeys(path for path, role in mentions if role == "new")
     task["files"] = list(dict.fromkeys(path for path, _ in mentions))
     task["new_files"] = list(new)

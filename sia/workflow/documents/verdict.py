@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from sia.workflow.documents import verdict_words as says
 from sia.workflow.documents.blocks import Block, cells, parse
-from sia.workflow.documents.wording import plain, sentences, without_code
+from sia.workflow.documents.wording import plain, sentences, without_code, words
 
 Verdict = Literal["approved", "rejected"]
 
@@ -14,10 +16,13 @@ Verdict = Literal["approved", "rejected"]
 class Signal(NamedTuple):
     """One statement that bears on the verdict. An explicit one gives it; the rest only suggest it."""
 
-    verdict: Verdict
+    verdict: Verdict | None
+    """None when it only says that what came before was fixed."""
     explicit: bool
     line: int
     text: str
+    subject: str = ""
+    """What a partial verdict is about, such as the `spec` of `Spec verdict:`."""
 
 
 def verdict(text: str) -> Verdict | None:
@@ -28,7 +33,12 @@ def verdict(text: str) -> Verdict | None:
 def deciding(found: list[Signal]) -> Signal | None:
     """The last explicit verdict. Failing that, an open failure outweighs any number of passes."""
     explicit = [signal for signal in found if signal.explicit]
-    return explicit[-1] if explicit else open_failure(found) or (found[-1] if found else None)
+    if not explicit:
+        return open_failure(found) or next((one for one in reversed(found) if one.verdict), None)
+    if not explicit[-1].subject:
+        return explicit[-1]
+    latest = {signal.subject: signal for signal in explicit}
+    return next((signal for signal in latest.values() if signal.verdict == "rejected"), explicit[-1])
 
 
 def open_failure(found: list[Signal]) -> Signal | None:
@@ -36,7 +46,7 @@ def open_failure(found: list[Signal]) -> Signal | None:
     for signal in found:
         if signal.verdict == "rejected":
             failure = signal
-        elif (signal.explicit and failure and failure.explicit) or says.RESOLVED.search(signal.text):
+        elif not signal.verdict or (signal.explicit and failure and failure.explicit):
             failure = None
     return failure
 
@@ -45,12 +55,16 @@ def signals(blocks: list[Block]) -> list[Signal]:
     found: list[Signal] = []
     label = ""
     header: list[str] = []
-    for block in blocks:
+    title = blocks[0].text if blocks else ""
+    for block, following in zip_longest(blocks, blocks[1:]):
         if block.kind != "row":
             header = []
-        if any(map(says.HISTORY_HEADING.search, block.headings[1:])):
+        if any(says.HISTORY_HEADING.search(above) for above in block.headings if above != title):
             continue
-        if block.kind == "code":
+        if _introduces_objections(block, following):
+            if following and following.kind == "item" and not _is_settled(following):
+                found.append(Signal("rejected", False, block.line, plain(block.text)))
+        elif block.kind == "code":
             found += _in_code(block, label)
         elif block.kind == "row":
             found += _in_row(block, header)
@@ -63,6 +77,20 @@ def signals(blocks: list[Block]) -> list[Signal]:
         elif not block.box:
             label = ""
     return found
+
+
+def _introduces_objections(block: Block, following: Block | None) -> bool:
+    """A heading such as "Changes requested" or "Blockers", whose meaning depends on what it lists."""
+    if not following or not (block.kind == "heading" or block.text.rstrip("*").endswith(":")):
+        return False
+    name = plain(block.text[:100])
+    is_empty = says.NOTHING.match(plain(following.text[:100]))
+    return bool(says.BLOCKERS.fullmatch(name) or (is_empty and says.OPENS_REJECTING.match(name)))
+
+
+def _is_settled(item: Block) -> bool:
+    text = plain(item.text[:1000])
+    return item.ticked or bool(says.NOTHING.match(text) or re.search(r"(?i)\b(?:fixed|resolved)\b", text))
 
 
 def _in_code(block: Block, label: str) -> Iterator[Signal]:
@@ -81,14 +109,17 @@ def _in_row(block: Block, header: list[str]) -> Iterator[Signal]:
     if len(row) > 1 and says.LABEL.fullmatch(row[0].rstrip(":")):
         yield from _in_sentence(f"{row[0].rstrip(':')}: {row[1]}", block.line)
         return
+    if header and re.search(r"(?i)input|case|scenario|given", header[0]):
+        row = ["" if says.DECISION.search(cell) else cell for cell in row]
     for name, cell in zip(header, row, strict=False):
-        if re.fullmatch(r"(?i)fail(?:ed|ures|ing)", name) and re.fullmatch(r"[1-9]\d*", cell):
+        if name.lower() in ("failed", "failures", "failing") and re.fullmatch(r"[1-9]\d*", cell):
             yield Signal("rejected", False, block.line, " ".join(row))
         elif _states_outcome(name, cell) and (value := _value(cell)):
             is_round = bool(re.search(r"(?i)round|attempt|date", header[0]))
             yield Signal(value, is_round, block.line, " ".join(row))
 
 
+@lru_cache(maxsize=4096)
 def _states_outcome(column: str, cell: str) -> bool:
     if re.search(r"(?i)expect|before|previous|input", column):
         return False
@@ -103,7 +134,9 @@ def _in_prose(block: Block, label: str) -> Iterator[Signal]:
     if "[ ]" in text:
         text = re.sub(r"\[ \][^\[]*|\[[xX]\]", "", text)
     lines = [line.strip() for line in text.split("¶")]
-    alone = [line for line in lines if says.BARE.fullmatch(line)] if len(lines) > 1 else []
+    alone = {line for line in lines[:-1] if says.BARE.fullmatch(line) or says.SHORT_FIELD.fullmatch(line)}
+    if len(lines) > 1 and lines[-1][:1].isupper() and says.BARE.fullmatch(lines[-1]):
+        alone.add(lines[-2])
     parts = sentences(" ".join(f"{line}." if line in alone else line for line in lines))
     for at, sentence in enumerate(parts):
         asked = parts[at - 1] if at and says.LABEL.fullmatch(parts[at - 1]) else ""
@@ -116,32 +149,41 @@ def _in_prose(block: Block, label: str) -> Iterator[Signal]:
 
 def _in_sentence(sentence: str, line: int) -> Iterator[Signal]:
     sentence = sentence[:1000].replace("’", "'")
-    labelled = says.LABELLED.search(sentence)
-    if labelled and not says.PAST.search(sentence[: labelled.end()]):
+    labelled = says.LABELLED.search(sentence) if says.LABEL_END.search(sentence) else None
+    if labelled and not says.PAST.search(sentence[: labelled.end()].rpartition(",")[2]):
         answer = sentence[labelled.end() :].replace("`", "")
         if says.MENU.match(answer):
             return
+        lead = words(sentence[: labelled.start()].rpartition(",")[2])
+        is_partial = says.PARTIAL_LABEL.match(labelled["label"])
+        if is_partial and len(lead) > 2 and not says.CHECK.search(sentence[: labelled.start()]):
+            return
         if value := _value(answer):
-            is_final = not says.PARTIAL_LABEL.match(labelled["label"]) or says.DECISION.search(answer[:40])
-            yield Signal(value, bool(is_final), line, sentence)
+            is_final = not is_partial or says.DECISION.search(answer[:40])
+            is_aspect = 0 < len(lead) <= 2 and says.ASPECT.fullmatch(lead[-1])
+            yield Signal(value, bool(is_final), line, sentence, lead[-1] if is_aspect else "")
             return
     if says.MENU.match(sentence):
         return
     text = says.QUOTATION.sub(" ", without_code(sentence, " code "))
-    for clause in re.split(r"; |, (?=but |so |and now |now )| but (?=now )", text):
+    if says.RESOLVED.search(text):
+        yield Signal(None, False, line, sentence)
+    for clause in re.split(r"; |, (?=but |so |and |now )| but (?=now )", text):
         if found := _in_clause(clause, text):
             yield Signal(found[0], found[1], line, sentence)
 
 
 def _in_clause(clause: str, sentence: str) -> tuple[Verdict, bool] | None:
-    is_past = says.PAST.search(clause) or (says.RESOLVED.search(sentence) and not says.STILL.search(clause))
-    if says.OPENS_REJECTING.match(clause) and not says.RESOLVED.search(sentence):
-        return "rejected", True
+    if clause.isascii() and not says.CUE.search(clause.lower()):
+        return None
+    if says.OPENS_REJECTING.match(clause) and not says.NOW_SETTLED.search(sentence):
+        # "Rejected: a cache" may name an alternative, so it cannot overrule a stated verdict.
+        return "rejected", not clause.startswith("Rejected: ")
     refusal = says.REFUSES.search(clause)
     if refusal and not says.PAST.search(clause[: refusal.start()]) and not _is_denied(clause, refusal):
         return "rejected", True
     failure = says.FAILS.search(clause)
-    if failure and not is_past and not _is_denied(clause, failure) and not says.INTENDED.search(sentence):
+    if failure and not _is_denied(clause, failure) and not _is_history(clause, failure, sentence):
         return "rejected", False
     if says.CONDITION.search(clause):
         return None
@@ -151,8 +193,15 @@ def _in_clause(clause: str, sentence: str) -> tuple[Verdict, bool] | None:
     return ("approved", False) if praise and not _is_denied(clause, praise) else None
 
 
+def _is_history(clause: str, failure: re.Match[str], sentence: str) -> bool:
+    later = sentence[sentence.find(clause) + failure.end() :]
+    is_past = says.PAST.search(clause) and "still" not in clause
+    return bool(is_past or says.RESOLVED.search(later) or says.INTENDED.search(sentence))
+
+
 def _is_denied(clause: str, match: re.Match[str]) -> bool:
-    return bool(says.DENIAL.search(clause[: match.start()]) or says.NONE_AFTER.match(clause, match.end()))
+    before = re.split(r"\b(?:and|but|so)\b", clause[: match.start()][-100:])[-1]
+    return bool(says.DENIAL.search(before) or says.NONE_AFTER.match(clause, match.end()))
 
 
 def _value(answer: str) -> Verdict | None:

@@ -13,8 +13,9 @@ _LEAD = r"[^\w\"'❌✗✘⛔🚫👎🛑🔴]{0,6}"
 _STOP = r"(?= ?(?:$|[^\w\s/'-]|[-–—] )| (?:because|due|until|for|as|since|by|on|with|pending|at)\b)"
 _NOT = r"(?:not|cannot|can't|won't|don't|shouldn't|mustn't|couldn't|wouldn't|isn't|unable to|refuse to)"
 _WORK = (
-    r"(?:this|it|(?:this|the) (?:change|changes|pr|patch|work|task|implementation|branch|code|submission))"
+    r"(?:(?:this|the) (?:changes?|pr|patch|work|task|implementation|branch|code|submission|review)|this|it)"
 )
+_YET = r" (?:yet|before|in)\b"
 
 _FOREIGN_NO = (
     r"abgelehnt|nicht (?:genehmigt|freigegeben|bestanden)|fehlgeschlagen|rechazad[oa]|no aprobad[oa]|"
@@ -31,8 +32,8 @@ _CJK_NO = (
 )
 _CJK_YES = r"通过|通過|批准|合格|承認|승인|통과|합격"
 _REJECTED = (
-    r"reject(?:ed|ing)?|declined|denied|disapproved?|unacceptable|nack|nak|no[- ]go|changes[ _](?:are )?"
-    r"(?:requested|required|needed)|request(?:ing|ed)?[ _]changes|(?:needs?|requires?)"
+    r"reject(?:ed|ing)?|declined|denied|disapproved?|unacceptable|nack|nak|no[- ]go|changes[ _-](?:are )?"
+    r"(?:requested|required|needed)|request(?:ing|ed)?[ _-]changes|(?:needs?|requires?)"
     r"[ _-](?:more |major |some )?"
     r"(?:work|changes|fix(?:es|ing)|revisions?|rework)|(?:rework|revisions?|fixes) (?:required|needed)|"
     rf"not (?:yet )?(?:approved|accepted|acceptable|ready|lgtm|mergeable)|{_FOREIGN_NO}"
@@ -63,77 +64,76 @@ BARE = _any(
     rf"\W{{0,3}}"
 )
 MENU = _any(
-    rf"\W{{0,4}}(?:{_APPROVED}|pass(?:ed)?|yes|go|ready for done)\W{{0,3}}(?:/|\||\bor\b)\W{{0,5}}"
-    rf"(?:{_REJECTED}|fail|no\b|concerns|issues)"
+    rf"\W{{0,4}}(?:{_APPROVED}|pass(?:ed)?|yes|go|ship|ready(?: \w+ \w+)?)\W{{0,3}}(?:/|\||\bor\b)\W{{0,5}}"
+    rf"(?:{_REJECTED}|changes|fail|no\b|concerns|issues|don't)"
 )
+_BAD = (
+    r"fail(?:ed|ing|s|ure)?|block(?:ed)?|broken|red|incomplete|revise|rework|hold|redo|errors?|negative|"
+    r"unsuccessful|unsatisfactory|(?:major |critical )?issues(?: found)?|no|nope|not yet|false|ng|nein|non"
+)
+_GOOD = r"pass(?:ed|es|ing)?|ok(?:ay)?|yes|true|go|green|success(?:ful)?|merge|ready|good"
 NO = _any(
-    rf"{_LEAD}(?:{_CROSS}|(?:{_REJECTED})\b|"
-    r"(?:fail(?:ed|ing|s|ure)?|block(?:ed)?|broken|red|incomplete|revise|"
-    rf"rework|hold|redo|errors?|negative|unsuccessful|issues found|no|nope|not yet|false|ng|nein|non){_STOP}|"
-    rf"{_NOT} (?:ok|okay|good|pass\w*|done|complete)|-1\b|{_CJK_NO}|拒绝|拒否|失败|失敗|거부|거절|실패)"
+    rf"{_LEAD}(?:{_CROSS}|(?:{_REJECTED})\b|(?:{_BAD}){_STOP}|-1\b)",
+    rf"{_LEAD}(?:do |does |did )?{_NOT} (?:ok|okay|good|pass\w*|done|complete|merge|ship|approve|accept)\b",
+    rf"{_LEAD}(?:{_CJK_NO}|拒绝|拒否|失败|失敗|거부|거절|실패)",
 )
 YES = _any(
-    rf"{_LEAD}(?:{_TICK}|(?:{_APPROVED}|accept|ready (?:to|for) (?:merge|ship|done|release))\b|"
-    r"(?:pass(?:ed|es|ing)?|"
-    rf"ok(?:ay)?|yes|true|go|green|success(?:ful)?|merge|ready|good){_STOP}|\+1|{_CJK_YES}|成功)"
+    rf"{_LEAD}(?:{_TICK}|(?:{_GOOD}){_STOP}|\+1|{_CJK_YES}|成功)",
+    rf"{_LEAD}(?:{_APPROVED}|accept|ready (?:to|for) (?:merge|ship|done|release))\b",
 )
 
+_I = (
+    r"\b(?:i|we)(?:'m|'re|'ve| am| are| do| will| would| can| must| have to| have| hereby| therefore| still)*"
+)
+_THIS = rf"(?:^\W*it|\b(?!it ){_WORK})"
+_LAND = r"(?:merge|ship|land|release)"
+_TESTS = r"(?:tests?|suite|build|checks?|ci|pipeline|integration|lint|pytest|test_\w+)"
+_SOME = r"(?:[1-9]\d*|one|two|three|four|five|six|several|some|many|all|most)(?: (?:out )?of (?:the )?\d+)?"
+_IS = r"(?::| is| are| was| were| has| have| still| now| run)*"
+
 OPENS_REJECTING = _any(
-    rf"\W{{0,6}}(?:(?:review|integration) )?(?:(?:{_REJECTED}){_STOP}(?!:? (?:none|no|0)\b)|"
-    rf"blocked{_STOP}(?!:)"
-    rf"|(?:{_CJK_NO}|拒绝|거부|거절)(?:\W|$|です|します|합니다))",
-    r"\W{0,6}(?:(?:review|integration) fail(?:ed|s)\b|fail(?:ed|ure)?\W{0,3}$|(?-i:FAIL(?:ED)?)[:,.] |"
-    r"-1\W?$)",
-    rf" ?(?:{_CROSS}\ufe0f? ?)+$|\W{{0,6}}(?-i:REJECT(?:ED)?)\b",
+    rf"\W{{0,6}}(?:(?:review|integration) )?(?:{_REJECTED}){_STOP}(?!:? (?:none|no|0)\b)",
+    rf"\W{{0,6}}blocked{_STOP}(?!:)",
+    rf"\W{{0,6}}(?:{_CJK_NO}|拒绝|거부|거절)(?:\W|$|です|します|합니다)",
+    r"\W{0,6}(?:the |this )?(?:review|integration) (?:has )?(?:fail(?:ed|s)|did not pass)\b",
+    r"\W{0,6}(?:fail(?:ed|ure)?\W{0,3}$|(?-i:FAIL(?:ED)?)[:,.] |-1\W?$|(?-i:REJECT(?:ED)?)\b)",
+    rf" ?(?:{_CROSS}\ufe0f? ?)+$",
 )
 REFUSES = _any(
-    rf"\b(?:i|we)(?:'m|'re| am| are| do| will| would| can| must| have to| therefore| still)* {_NOT} "
-    r"(?:yet |able to |going to |in good conscience )?(?:approv|accept|sign(?:ing)?[ -]off|"
-    r"recommend (?:merg|approv))",
-    rf"\b{_NOT} (?:approve|sign off)\b|^\W*{_NOT} (?:accept|approving)\b(?: {_WORK}|\W*$)",
-    rf"(?:^\W*(?:please )?(?:do )?|\b(?:please|so|we|i) (?:do |should |must )?){_NOT} (?:merge|ship|land|"
-    r"release)"
-    rf"(?: {_WORK})?(?:{_STOP}| yet| before| in\b)",
-    rf"\b{_WORK} (?:\w+ )?{_NOT} (?:yet )?(?:be (?:merged|approved|accepted|shipped|released)|ready|go in|"
-    r"ship\b|"
-    r"acceptable|mergeable|approved|good enough)",
-    r"\b(?:not|isn't) (?:yet )?(?:ready|safe|fit|ok) (?:to|for)"
-    r" (?:be )?(?:merg|ship|releas|approv|land|produc)",
-    r"\b(?:i|we)(?:'m|'re|'ve| am| are| must| have to| have| will| hereby)* (?:reject(?:ing|ed)?|"
-    r"declin(?:e|ing)|"
-    rf"block(?:ing)?) (?:{_WORK}|the merge)|\b(?:i'm|i am|i|we|we are) request(?:ing)? changes",
-    rf"\b{_WORK} (?:is|has been|must be|should be)"
-    rf" (?:rejected|declined|blocked|unacceptable|reworked|redone){_STOP}",
-    rf"\b{_WORK} (?:still )?(?:needs|requires)"
-    r" (?:more |major |significant )?(?:work|rework|changes|revision)\b",
-    rf"\b(?:send(?:ing)?|sent) (?:{_WORK} )?back (?:for|to the (?:implementer|author))|"
-    rf"\bsending {_WORK} back",
-    r"\bapproval (?:is )?(?:withheld|denied|refused|withdrawn|revoked)|"
-    r"\bwithh[eo]ld(?:ing)? (?:my )?approval",
-    r"\brecommend (?:rejecti|against merg|not merg)|\bthumbs down\b",
-    r"承認(?:でき|し)ません|マージ(?:しないで|できません)|(?:不能|不要|无法|不可以?)(?:合并|批准)|승인할 수 없|"
-    r"(?:审查|审核|评审)[不未]通过",
+    rf"{_I} {_NOT} (?:yet |able to |going to |in good conscience )?(?:approv|sign(?:ing)?[ -]off)",
+    rf"{_I} {_NOT} (?:accept(?: {_WORK}|{_STOP})|recommend (?:merg|approv)|(?:give|grant) (?:\w+ )?approval)",
+    rf"{_I} (?:rejecting{_STOP}|(?:reject|declin|block)\w* (?:{_WORK}|the merge)|request(?:ing)? changes)",
+    rf"^\W*(?:do )?{_NOT} (?:approv(?:e|ing)|sign off|accept)(?: {_WORK}|{_STOP}| yet)",
+    rf"(?:^\W*|: |\b(?:please|so|we|i) )(?:do |should |must )?{_NOT} {_LAND}(?: {_WORK})?(?:{_STOP}|{_YET})",
+    rf"{_THIS} (?:\w+ )?{_NOT} (?:yet )?be (?:merged|approved|accepted|shipped|released)",
+    rf"{_THIS} (?:\w+ )?{_NOT} (?:yet )?(?:ready|go in|ship\b|acceptable|mergeable|approved|good enough)",
+    rf"{_THIS} (?:is|has been|must be|should be) (?:rejected|declined|blocked|unacceptable|redone){_STOP}",
+    rf"{_THIS} (?:still )?(?:needs|requires) (?:more |major |significant )?(?:work|rework|changes|revision)"
+    r"\b",
+    rf"{_THIS} (?:fails|(?:does|did)(?: not|n't) pass) (?:the |my )?review",
+    rf"\b(?:not|isn't) (?:yet )?(?:ready|safe|fit|ok) (?:to|for) (?:be )?(?:{_LAND}|merging|approv|produc)",
+    rf"\b(?:send(?:ing)?|sent) (?:{_WORK} )?back (?:for|to the (?:implementer|author))",
+    rf"\b(?:sending {_WORK} back|rejecting {_WORK}|recommend (?:rejecti|against merg|not merg)|thumbs down)",
+    r"\bapproval (?:is )?(?:withheld|denied|refused|withdrawn|revoked|not (?:given|granted))",
+    r"\b(?:withh[eo]ld|withdraw)(?:ing)? (?:my )?approval",
+    r"承認(?:でき|し)ません|マージ(?:しないで|できません)|승인할 수 없",
+    r"(?:不能|不要|无法|不可以?)(?:合并|批准)|(?:审查|审核|评审)[不未]通过",
 )
 FAILS = _any(
-    r"(?<![\w.#-])(?:[1-9]\d*|one|two|three|four|five|six|several|some|many|all|most)"
-    r"(?: (?:out )?of (?:the )?\d+)?"
-    r" (?:(?:\w+ ){0,2}(?:tests?|checks?|cases?|specs?) (?:are |is |still |now |have )*)?"
+    rf"(?<![\w.#-]){_SOME}(?: (?:\w+ ){{0,2}}(?:tests?|checks?|cases?|specs?){_IS})? "
     r"(?:fail(?:ed|ing|s|ures?)?|errored)\b(?! (?:log|attempt|request|row|job|path|case|mode|scenario))",
-    r"\b(?:tests?|suite|build|checks?|ci|pipeline|integration|lint|pytest|test_\w+)"
-    r"(?::| is| are| was| were| has| have|"
-    r" still| now| run)* (?:fail(?:ed|ing|s)?|broken|red|(?:do|does|did)(?: not|n't) (?:pass|compile|run)|"
-    r"not passing)\b(?! (?:when|if|on (?:bad|invalid)|fast|log))",
-    r"\b(?:fail(?:ed|ures?|ing)|blockers?|blocking issues?) ?[:=] ?[1-9]|"
-    r"\bexit(?:ed with)?(?: code| status):? [1-9]\d*\W*$"
-    r"(?<!missing)",
+    rf"\b{_TESTS}{_IS} (?:fail(?:ed|ing|s)?|broken?|red|crash(?:ed|es))\b(?! (?:when|if|on bad|fast|log))",
+    rf"\b{_TESTS}{_IS} (?:(?:do|does|did)(?: not|n't) (?:pass|compile|run)|not passing)\b",
+    rf"\bnot all (?:the )?{_TESTS} pass",
+    rf"\b{_TESTS}\b.{{0,80}}\bexit(?:ed with|ed)?(?: code| status)?:? [1-9]\d*\W*$",
+    r"\b(?:fail(?:ed|ures?|ing)|blockers?|blocking issues?) ?[:=] ?[1-9]",
     r"\b(?:must|needs? to|has to|have to) be (?:fixed|addressed|resolved|reworked|redone) (?:before|first)",
     r"\b(?:fix|address|resolve) [\w ]{1,40} (?:before (?:merg|approv|this can|i can)|and resubmit)",
-    r"\b(?:is a|are|found an?|has an?|found \d+|\d+) (?:blockers?|blocking (?:issue|bug|problem|defect)s?)\b",
-    r"\b(?:does not|doesn't|fails to) (?:meet|satisfy|implement)"
-    r" (?:the |its )?(?:spec|brief|requirement|accept|N?FR)",
-    rf"\b{_WORK} (?:is (?:broken|wrong|incomplete)|(?:does not|doesn't) work)|\b(?:will|would|can)"
-    r" approve (?:\w+ )?"
-    r"(?:once|after|when)\b|\b(?:N?FR-?\d+|requirement \d+) is not (?:met|implemented|satisfied)",
+    r"\b(?:is a|are|found an?|has an?|\d+) (?:blockers?|blocking (?:issue|bug|problem|defect)s?)\b",
+    r"\b(?:does not|doesn't|fails to) (?:meet|satisfy|implement) (?:\w+ )?(?:spec|brief|require|accept|N?FR)",
+    r"\b(?:N?FR-?\d+|requirement \d+) is not (?:met|implemented|satisfied)",
+    rf"{_THIS} (?:is (?:broken|wrong|incomplete)|(?:does not|doesn't) work)",
+    r"\b(?:will|would|can) approve (?:\w+ )?(?:once|after|when)\b",
     rf"{_CROSS}(?!\W*(?:0|none)\b)|[:：] ?(?:fail(?:ed)?|rejected)\W*$|^\W*(?:blocker|blocking|must fix):",
     r"(?:测试|テスト[がは]?)失[败敗]|테스트 실패",
 )
@@ -160,10 +160,11 @@ RUN_PASSED = _any(r"^(?:=+ |tests?: +)?\d+ pass(?:ed|ing)\b|^(?-i:OK$|ok\s|PASS$
 
 QUOTATION = _any(r"(?<=\w )[\"“][^\"“”]{1,200}[\"”]")
 DENIAL = _any(
-    r"\b(?:no|not|none|never|zero|without|nothing|neither|nor|if|whether|when|unless|0)\b(?: \S+){0,4} ?$|"
+    r"\b(?:no|not|none|never|zero|without|nothing|neither|nor|if|whether|when|unless|0|fixed)"
+    r"\b(?: \S+){0,4} ?$|"
     r"n't $"
 )
-NONE_AFTER = _any(r" ?[:=]? ?(?:0|none|no|n/a)\b(?! \w)")
+NONE_AFTER = _any(r" ?[:=] ?(?:0|none|no|n/a)\b(?! \w)")
 CONDITION = _any(r"\b(?:if|once|unless|until|provided|pending|conditional(?:ly)?|subject to)\b|\?$")
 PAST = _any(
     r"\b(?:previous(?:ly)?|earlier|initial(?:ly)?|original(?:ly)?|prior|formerly|at first|last time|used to|"
@@ -176,7 +177,7 @@ RESOLVED = _any(
     r" (?:fixed|resolved|addressed))\b",
     r"\bre-?r[au]n\b.{0,80}\bpass|\bthen pass|\bfixed (?:it|them|that|both|in)\b",
 )
-STILL = _any(r"\bstill\b|\bnow fail|\bagain\b")
+NOW_SETTLED = _any(r"\bnow (?:all )?(?:fixed|resolved|addressed|approved)")
 INTENDED = _any(
     r"\b(?:as expected|expected(?:ly)? (?:to )?fail|on purpose|deliberately|red phase|revert\w*|mutat\w+|"
     r"without the (?:fix|change|patch)|pre-?existing|unrelated|(?:saw|see|watched) (?:\w+ ){1,3}fail|"
@@ -185,4 +186,20 @@ INTENDED = _any(
 )
 HISTORY_HEADING = _any(
     r"^\W*(?:(?:review )?history|(?:previous|earlier|prior) (?:review|round|verdict|run)s?)\b"
+)
+SHORT_FIELD = _any(r"[^:]{1,30}: \w+")
+ASPECT = _any(r"spec|compliance|quality|code|style|security|performance|tests?|docs|design|architecture")
+CHECK = _any(r"\b(?:tests?|suite|build|checks?|ran|run|code|lint)\b")
+BLOCKERS = _any(
+    r"\W{0,4}(?:blockers?|blocking(?: issues| problems| findings)?|(?:critical \W*)?must[ -]fix|"
+    r"required changes)\W{0,3}"
+)
+NOTHING = _any(r"\W{0,4}(?:none|nothing|no\b|n/a|0\b)|[-–—]$")
+
+# Most sentences of a long record bear on no verdict. These two pass them over before the slow patterns run.
+LABEL_END = re.compile(r"[:：=→?]| [-–—] |erdict is ")
+CUE = re.compile(
+    r"reject|declin|den[iy]|ap+ro[vub]|accept|na[ck]|\bgo\b|change|work|fix|revis|n't|not|unable|refus|block|"
+    r"fail|err|bro|\bred\b|crash|exit|re[ds]o|address|back|down|against|wrong|incomplete|-1|lgtm|ship|sign|"
+    r"look|merge|pass|green|issue|ok|" + f"{_FOREIGN_NO}|{_FOREIGN_YES}"
 )
