@@ -36,9 +36,12 @@ def place(finding: Finding) -> str:
 
 def describe(finding: Finding) -> str:
     """One line: where, what, and the code that `sia explain` takes."""
-    where = place(finding)
-    lead = f"{where}: " if where and (finding["line"] or where not in finding["message"]) else ""
-    return f"{lead}{finding['message']} [{finding['code']}]"
+    where, message = place(finding), finding["message"]
+    if where and message.startswith(f"{finding['path']} "):
+        message = where + message[len(finding["path"] or "") :]
+    elif where and (finding["line"] or where not in message):
+        message = f"{where}: {message}"
+    return f"{message} [{finding['code']}]"
 
 
 def some(names: Sequence[str], limit: int = 5) -> str:

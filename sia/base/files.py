@@ -1,0 +1,49 @@
+"""Writing files so that a killed process leaves the old content or the new."""
+
+from __future__ import annotations
+
+import json
+import os
+
+
+def write(path: str, content: str, scratch: str, *, durable: bool = True) -> None:
+    """Replace `path`. The temporary file goes in `scratch`, where a leftover dirties nothing."""
+    os.makedirs(scratch, exist_ok=True)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temporary = os.path.join(scratch, f"{os.getpid()}-{os.urandom(4).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            file.write(content.encode("utf-8", "backslashreplace"))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        remove(temporary)
+        raise
+    if durable and os.name == "posix":
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def remove(path: str) -> None:
+    try:  # noqa: SIM105 - contextlib is not on the hot path
+        os.remove(path)
+    except FileNotFoundError:
+        pass
+
+
+def signature(path: str) -> str | None:
+    """A value that changes whenever the file does, without reading it. None when it is absent."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def pretty(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True) + "\n"

@@ -1,0 +1,90 @@
+"""What SIA asks of git. Git is used when present and is never required."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base.errors import Refusal
+
+_TIMEOUT_SECONDS = 120
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            return file.readline().strip()
+    except OSError:
+        return ""
+
+
+def own_directory(folder: str) -> str | None:
+    """Git's directory when `folder` is the top of a checkout, a linked worktree or a submodule."""
+    marker = os.path.join(folder, ".git")
+    if os.path.isdir(marker):
+        return marker
+    pointer = _first_line(marker)
+    return os.path.normpath(os.path.join(folder, pointer[7:].strip())) if pointer[:7] == "gitdir:" else None
+
+
+def directory(folder: str) -> str | None:
+    """Git's directory for the checkout that holds `folder`, found without starting git."""
+    while not (found := own_directory(folder)):
+        folder, below = os.path.dirname(folder), folder
+        if folder == below:
+            return None
+    return found
+
+
+def is_submodule(git_directory: str) -> bool:
+    return "modules" in git_directory.rpartition(".git" + os.sep)[2].split(os.sep)[:-1]
+
+
+def branch(root: str) -> str | None:
+    """The checked-out branch; None outside git or on a detached head."""
+    found = directory(root)
+    head = _first_line(os.path.join(found, "HEAD")) if found else ""
+    if head == "ref: refs/heads/.invalid":  # the reftable format keeps HEAD elsewhere
+        return line(root, "symbolic-ref", "--quiet", "--short", "HEAD")
+    return head[16:] if head.startswith("ref: refs/heads/") else None
+
+
+def output(root: str, *arguments: str, feed: bytes = b"") -> bytes | None:
+    """What git prints, or None when it is absent or fails."""
+    import subprocess
+
+    command = ["git", "--no-optional-locks", "-c", "core.quotepath=off", *arguments]
+    try:
+        done = subprocess.run(command, cwd=root, input=feed, capture_output=True, timeout=_TIMEOUT_SECONDS)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def line(root: str, *arguments: str) -> str | None:
+    return os.fsdecode(output(root, *arguments) or b"").strip() or None
+
+
+def paths(root: str, command: str, *arguments: str) -> list[str] | None:
+    printed = output(root, command, "-z", *arguments)
+    return None if printed is None else [path for path in os.fsdecode(printed).split("\0") if path]
+
+
+def commit(root: str, ref: str = "HEAD") -> str | None:
+    return line(root, "rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}")
+
+
+def fork_point(root: str, ref: str) -> str:
+    """The commit where the current branch left `ref`."""
+    found = commit(root, ref)
+    if found is None:
+        fix = "Name a branch, tag or commit of this clone. In CI, fetch it first (`fetch-depth: 0`)."
+        raise Refusal.of("unknown-ref", f"Git does not know {ref!r} here.", fix)
+    return line(root, "merge-base", found, "HEAD") or found
+
+
+def changed_since(root: str, base: str, *within: str) -> list[str] | None:
+    """Paths under `root` that differ from commit `base`, untracked ones included."""
+    tracked = paths(root, "diff", "--name-only", "--no-renames", "--relative", base, "--", *within)
+    if tracked is None:
+        return None
+    return sorted({*tracked, *(paths(root, "ls-files", "-o", "--exclude-standard", "--", *within) or [])})

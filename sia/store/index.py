@@ -1,0 +1,235 @@
+"""A SQLite copy of the log, so that a read costs the same however long the log is.
+
+It is only a cache. When it is corrupt it is rebuilt, and when it cannot be written it is kept in memory.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+# The `sqlite3` wrapper imports `datetime`, which the hot path has no use for.
+from _sqlite3 import DatabaseError, OperationalError, connect
+
+from sia.base import files
+from sia.base.version import __version__
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from sqlite3 import Connection
+    from typing import Any, TypeVar
+
+    from sia.store.records import Transaction
+
+    T = TypeVar("T")
+
+_FILE = "log-1.sqlite"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS txn (name TEXT PRIMARY KEY, id TEXT, signature TEXT, body TEXT);
+CREATE TABLE IF NOT EXISTS parent (name TEXT, id TEXT, PRIMARY KEY (id, name));
+CREATE TABLE IF NOT EXISTS record (
+    name TEXT, position INTEGER, type TEXT, change TEXT, body TEXT, PRIMARY KEY (name, position));
+CREATE INDEX IF NOT EXISTS record_by_type ON record (type, name, position);
+CREATE INDEX IF NOT EXISTS record_by_change ON record (change, name, position);
+CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, stamp TEXT, value TEXT);
+CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
+PRAGMA user_version = 1;
+"""
+# Editing a file in place does not touch its folder, so every read also looks at the newest files.
+_WATCHED = 256
+
+
+def family(record: Any) -> str:
+    return "change" if "change" in record else str(record["type"]).partition(".")[0]
+
+
+class Index:
+    def __init__(self, log: str, cache: str | None) -> None:
+        self._log = log
+        self._path = os.path.join(cache, _FILE) if cache else ":memory:"
+        self._connection: Connection | None = None
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _open(self) -> Connection:
+        if self._connection is None:
+            if self._path != ":memory:":
+                os.makedirs(os.path.dirname(self._path), exist_ok=True)
+            self._connection = connect(self._path, timeout=20, isolation_level=None)
+            self._connection.execute("PRAGMA synchronous = OFF")
+            if not self._connection.execute("PRAGMA user_version").fetchone()[0]:
+                self._connection.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+        return self._connection
+
+    def _using(self, work: Callable[[Connection], T]) -> T:
+        try:
+            return work(self._open())
+        except (DatabaseError, OSError, json.JSONDecodeError) as cause:
+            unusable = isinstance(cause, OSError | OperationalError) and "no such" not in str(cause)
+        self.close()
+        if not unusable:
+            try:
+                self.discard()
+                self._scan(self._open())
+                return work(self._open())
+            except (DatabaseError, OSError):
+                self.close()
+        self._path = ":memory:"
+        self._scan(self._open())
+        return work(self._open())
+
+    def discard(self) -> None:
+        self.close()
+        files.remove(self._path)
+        files.remove(self._path + "-journal")
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        return self._using(lambda db: db.execute(query, values).fetchall())
+
+    def _documents(self, query: str, *values: object) -> list[Any]:
+        def load(db: Connection) -> list[Any]:
+            return list(json.loads("[" + ",".join(row[0] for row in db.execute(query, values)) + "]"))
+
+        return self._using(load)
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        """Catch up with the log. `thorough` looks at every file, however old."""
+        self._using(lambda db: None if not thorough and self._is_current(db) else self._scan(db))
+
+    def _names(self) -> list[str]:
+        return os.listdir(self._log) if os.path.isdir(self._log) else []
+
+    def _is_current(self, db: Connection) -> bool:
+        meta = dict(db.execute("SELECT key, value FROM meta"))
+        if meta.get("folder", "") != files.signature(self._log):
+            return False
+        if meta["settled"] != "1":
+            if len(self._names()) != int(meta["entries"]):
+                return False
+            if self._has_settled():
+                db.execute(
+                    "UPDATE meta SET value = '1' WHERE key = 'settled' AND "
+                    "(SELECT value FROM meta WHERE key = 'folder') = ?",
+                    (meta["folder"],),
+                )
+        newest = db.execute("SELECT name, signature FROM txn ORDER BY name DESC LIMIT ?", (_WATCHED,))
+        return all(files.signature(self._log + os.sep + name) == seen for name, seen in newest.fetchall())
+
+    def _has_settled(self) -> bool:
+        """Whether the folder's time is old enough that a further change must move it."""
+        changed = os.stat(self._log).st_mtime_ns
+        tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 20_000_000
+        return time.time_ns() - changed > tick
+
+    def _scan(self, db: Connection) -> None:
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            folder = files.signature(self._log)
+            settled = folder is not None and self._has_settled()
+            names = self._names()
+            known = dict(db.execute("SELECT name, signature FROM txn"))
+            for name in names:
+                signature = files.signature(self._log + os.sep + name)
+                if known.pop(name, "") != signature:
+                    from sia.store import log
+
+                    if log.is_name(name):
+                        self._insert(db, name, log.read(self._log, name))
+            for table in ("txn", "parent", "record") if known else ():
+                db.executemany(f"DELETE FROM {table} WHERE name = ?", [(name,) for name in known])
+            if known:
+                db.execute("UPDATE meta SET value = hex(randomblob(8)) WHERE key LIKE 'version:%'")
+            self._note_folder(db, folder, len(names), settled)
+
+    def _note_folder(self, db: Connection, folder: str | None, entries: int, settled: bool) -> None:
+        values = [("folder", folder or ""), ("entries", str(entries)), ("settled", str(int(settled)))]
+        db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
+
+    def _insert(self, db: Connection, name: str, transaction: Transaction) -> None:
+        signature = files.signature(os.path.join(self._log, name))
+        db.execute(
+            "REPLACE INTO txn VALUES (?, ?, ?, ?)",
+            (name, transaction["id"], signature, json.dumps(transaction, sort_keys=True)),
+        )
+        db.executemany("REPLACE INTO parent VALUES (?, ?)", [(name, each) for each in transaction["parents"]])
+        for position, record in enumerate(transaction["records"]):
+            body = json.dumps({"at": transaction["at"], **record}, sort_keys=True)
+            row = (name, position, record["type"], record.get("change"), body)
+            db.execute("REPLACE INTO record VALUES (?, ?, ?, ?, ?)", row)
+            db.execute("REPLACE INTO meta VALUES (?, hex(randomblob(8)))", ("version:" + family(record),))
+
+    def add(self, name: str, transaction: Transaction) -> None:
+        """Take in a transaction that this process has just written, without a scan."""
+
+        def insert(db: Connection) -> None:
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                if not db.execute("SELECT 1 FROM txn WHERE name = ?", (name,)).fetchall():
+                    entries = db.execute("SELECT value FROM meta WHERE key = 'entries'").fetchall()
+                    self._insert(db, name, transaction)
+                    count = int(entries[0][0]) + 1 if entries else -1
+                    self._note_folder(db, files.signature(self._log), count, settled=False)
+
+        self._using(insert)
+
+    def of_change(self, change: str) -> list[Any]:
+        return self._documents("SELECT body FROM record WHERE change = ? ORDER BY name, position", change)
+
+    def of_type(self, *types: str) -> list[Any]:
+        marks = ",".join("?" * len(types))
+        return self._documents(
+            f"SELECT body FROM record WHERE type IN ({marks}) ORDER BY name, position", *types
+        )
+
+    def transactions(self, limit: int = -1, change: str | None = None) -> list[Transaction]:
+        """The newest first."""
+        query = "SELECT body FROM txn {} ORDER BY name DESC LIMIT ?"
+        if change is None:
+            return self._documents(query.format(""), limit)
+        only = "WHERE name IN (SELECT name FROM record WHERE change = ?)"
+        return self._documents(query.format(only), change, limit)
+
+    def changes_in(self, names: Sequence[str]) -> set[str]:
+        query = "SELECT change FROM record WHERE name = ? AND change IS NOT NULL"
+        return {row[0] for name in names for row in self._rows(query, name)}
+
+    def salvage(self) -> dict[str, str]:
+        """The index's copy of each transaction, read without catching up with a log that may be damaged."""
+        try:
+            return (
+                dict(self._open().execute("SELECT name, body FROM txn")) if os.path.exists(self._path) else {}
+            )
+        except DatabaseError:
+            return {}
+
+    def contents(self) -> list[Any]:
+        return [self._rows(f"SELECT * FROM {table} ORDER BY 1, 2") for table in ("txn", "parent", "record")]
+
+    def latest_clock(self) -> int | None:
+        name = self._rows("SELECT max(name) FROM txn")[0][0]
+        return None if name is None else int(name.partition("-")[0])
+
+    def heads(self) -> list[str]:
+        return [
+            row[0]
+            for row in self._rows("SELECT id FROM txn WHERE id NOT IN (SELECT id FROM parent) ORDER BY name")
+        ]
+
+    def version(self, of_family: str) -> str:
+        """A token that changes whenever that family's records do."""
+        rows = self._rows("SELECT value FROM meta WHERE key = ?", "version:" + of_family)
+        return str(rows[0][0]) if rows else ""
+
+    def memo(self, key: str, stamp: str, compute: Callable[[], T]) -> T:
+        """The JSON value of `compute`, worked out again only when `stamp` or SIA's version changes."""
+        key, stamp = ascii(key), f"{__version__} {stamp}"
+        for kept in self._documents("SELECT value FROM memo WHERE key = ? AND stamp = ?", key, stamp):
+            return kept  # type: ignore[no-any-return]
+        value = compute()
+        self._rows("REPLACE INTO memo VALUES (?, ?, ?)", key, stamp, json.dumps(value))
+        return value

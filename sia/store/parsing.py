@@ -1,0 +1,56 @@
+"""Reading the store's JSON files, and saying exactly what is wrong with a damaged one."""
+
+from __future__ import annotations
+
+import json
+
+from sia.base import text
+from sia.base.errors import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = 1
+MAX_FILE_BYTES = 200_000_000
+
+
+class Unreadable(Exception):
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.line = line
+
+
+def content(path: str) -> str:
+    try:
+        return text.read(path, "the file", MAX_FILE_BYTES)
+    except Refusal as refusal:
+        raise Unreadable(refusal.findings[0]["message"].rstrip(".")) from None
+
+
+def conflict_line(source: str) -> int | None:
+    lines = enumerate(source.split("\n"), 1)
+    return next((number for number, line in lines if line.startswith("<<<<<<<")), None)
+
+
+def parse(source: str) -> Any:
+    try:
+        return json.loads(source)
+    except json.JSONDecodeError as cause:
+        if line := conflict_line(source):
+            raise Unreadable("it holds git conflict markers", line) from None
+        raise Unreadable(f"it is not valid JSON ({cause.msg})", cause.lineno) from None
+    except (RecursionError, ValueError):
+        raise Unreadable("it nests too deeply or holds an oversized number") from None
+
+
+def too_new(name: str) -> Refusal:
+    message = f"{name} was written by a newer SIA than this one. Nothing was changed."
+    return Refusal.of("store-too-new", message, "Upgrade SIA, then run the command again.", name)
+
+
+def refuse_newer(value: object, name: str, key: str = "schema_version") -> None:
+    version = value.get(key) if isinstance(value, dict) else None
+    if isinstance(version, int | float) and version > FORMAT:
+        raise too_new(name)

@@ -1,0 +1,103 @@
+"""Readable views of the log, kept beside it for people and scripts. SIA's answers never come from them."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base import files
+from sia.base.errors import StoreFault
+from sia.base.findings import warning
+from sia.base.hashes import digest
+from sia.store import parsing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+
+    from sia.base.shapes import Finding
+    from sia.store.store import Store
+
+    # By file name: a token that changes with the content, and the function that renders the content.
+    Views = Mapping[str, tuple[str, Callable[[], str]]]
+
+_LEDGER = "projections.json"
+_PATIENCE_SECONDS = 2
+
+
+def _on_disk(store: Store, name: str) -> str | None:
+    if not os.path.lexists(store.path(name)):
+        return None
+    try:
+        return parsing.content(store.path(name))
+    except parsing.Unreadable:
+        return "\0"
+
+
+def refuse_newer(store: Store) -> None:
+    try:
+        parsing.refuse_newer(parsing.parse(parsing.content(store.path("state.json"))), ".sia/state.json")
+    except parsing.Unreadable:
+        return
+
+
+def _outdated(store: Store, views: Views) -> list[str]:
+    ledger = store.read_local(_LEDGER)
+    return [
+        name
+        for name, (token, _) in views.items()
+        if ledger.get(name) != f"{token} {files.signature(store.path(name))}"
+    ]
+
+
+def _is_edited(store: Store, name: str, found: str | None, wanted: str) -> bool:
+    """Whether the file is neither what the log gives now nor what SIA last wrote."""
+    return found not in (None, wanted) and digest(found or "") != store.read_local(_LEDGER).get(
+        "hash " + name
+    )
+
+
+def edited(store: Store, views: Views) -> list[str]:
+    return [
+        name
+        for name, (_, render) in views.items()
+        if _is_edited(store, name, _on_disk(store, name), render())
+    ]
+
+
+def sync(store: Store, views: Callable[[], Views]) -> list[Finding]:
+    """Rebuild the projections that are out of date, and report those that had been edited."""
+    if not _outdated(store, views()):
+        return []
+    patience, store.lock.timeout = store.lock.timeout, _PATIENCE_SECONDS
+    try:
+        with store.lock:
+            return _rebuild(store, views())
+    except (OSError, StoreFault):
+        # A read-only or busy store still answers, and whoever holds the lock rebuilds them anyway.
+        return []
+    finally:
+        store.lock.timeout = patience
+
+
+def _rebuild(store: Store, views: Views) -> list[Finding]:
+    findings = []
+    ledger = store.read_local(_LEDGER)
+    for name in _outdated(store, views):
+        token, render = views[name]
+        found, wanted = _on_disk(store, name), render()
+        if _is_edited(store, name, found, wanted):
+            kept = store.set_aside(name)
+            message = f".sia/{name} was edited or damaged. It is rebuilt from the log; the old one is {kept}."
+            fix = "Change state with sia commands; this file is only a view."
+            findings.append(warning("projection-rebuilt", message, fix, f".sia/{name}"))
+        if found != wanted:
+            store.write(name, wanted, durable=False)
+        ledger[name] = f"{token} {files.signature(store.path(name))}"
+        ledger["hash " + name] = digest(wanted)
+    store.write_local(_LEDGER, ledger)
+    return findings
+
+
+def vouch(store: Store, names: Iterable[str]) -> None:
+    """Let these files be replaced without a report, because their content is kept elsewhere."""
+    store.write_local(_LEDGER, {"hash " + name: digest(_on_disk(store, name) or "") for name in names})

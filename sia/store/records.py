@@ -1,0 +1,260 @@
+"""The log's format: every kind of record, and the transaction that holds them.
+
+This is what users commit, so a field is only ever added, and as optional. Readers keep unknown fields.
+"""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from sia.base.shapes import Json
+
+Mode = Literal["solo", "advisory", "planning", "orchestrator"]
+Stage = Literal["intake", "spec", "project-instructions", "skills", "plan", "execution", "feedback"]
+Severity = Literal["low", "medium", "high"]
+ProofStatus = Literal["proven", "failing", "stale", "unproven"]
+RunStatus = Literal["passed", "failed", "timeout"]
+# These become folder names under `.sia/runs/`.
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$"
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+
+
+class Anchor(TypedDict):
+    """A file with the hash of its content. The hash is null when the file was already gone."""
+
+    path: str
+    hash: str | None
+
+
+class AcceptedRequirement(TypedDict):
+    id: str
+    text: str
+    hash: str
+    path: str
+    line: int
+
+
+class AcceptedTask(TypedDict):
+    id: str
+    hash: str
+    done: bool
+
+
+class Proof(TypedDict):
+    """One row of the requirement matrix."""
+
+    id: str
+    text: str
+    status: ProofStatus
+    reason: str
+    tests: list[str]
+    tasks: list[str]
+
+
+class LoggedRun(TypedDict):
+    """The receipt of a run that a gate passed on."""
+
+    check: str
+    command: str
+    at: str
+    executed: int | None
+    content: str
+    outputs: list[str]
+
+
+class _Record(TypedDict):
+    at: NotRequired[str]  # the transaction's time, unless the record was imported
+
+
+class _OfChange(_Record):
+    change: Name
+
+
+class ChangeStarted(_OfChange):
+    type: Literal["change.started"]
+    name: str
+    mode: Mode
+    stages: list[Stage]
+    branch: NotRequired[str | None]
+    commit: NotRequired[Annotated[str, Field(pattern="^[0-9a-f]+$")] | None]
+    intent: NotRequired[str]
+    by_init: NotRequired[bool]
+    adopted: NotRequired[str]
+    inherit: NotRequired[bool]
+    imported: NotRequired[Json]
+
+
+class ChangeAbandoned(_OfChange):
+    type: Literal["change.abandoned"]
+    reason: str
+
+
+class StageAccepted(_OfChange):
+    """A gate passed, or an edit to what it passed on was accepted."""
+
+    type: Literal["stage.completed", "stage.amended"]
+    stage: Stage
+    evidence: list[Anchor]
+    requirements: NotRequired[list[AcceptedRequirement]]
+    tasks: NotRequired[list[AcceptedTask]]
+    replaces: NotRequired[str]
+    skipped: NotRequired[str]
+    inherited_from: NotRequired[str]
+    warnings: NotRequired[list[str]]
+    runs: NotRequired[list[LoggedRun]]
+    proof: NotRequired[list[Proof]]
+
+
+class StageReopened(_OfChange):
+    type: Literal["stage.reopened"]
+    stage: Stage
+    reason: str
+
+
+class StageApproved(_OfChange):
+    type: Literal["stage.approved"]
+    stage: Stage
+    evidence: list[Anchor]
+    via: str
+
+
+class StageAssigned(_Record):
+    type: Literal["owner.set"]
+    stage: Stage
+    owner: str
+
+
+class PlanTaskMarked(_OfChange):
+    type: Literal["plan-task.marked"]
+    task: str
+    hash: str
+    state: Literal["done", "skipped", "expired"]
+    reason: str
+
+
+class TestLinked(_OfChange):
+    type: Literal["test.linked", "test.unlinked"]
+    requirement: str
+    test: str
+
+
+class TaskPrepared(_OfChange):
+    type: Literal["task.prepared"]
+    task: Name
+    files: list[str]
+    brief: Anchor
+    sources: list[str]
+    requirements: list[str]
+    imported: NotRequired[Json]
+
+
+class TaskDispatched(_OfChange):
+    type: Literal["task.dispatched"]
+    task: Name
+    host: str
+    agent_id: str
+    native_run_id: str
+
+
+class TaskReviewed(_OfChange):
+    type: Literal["task.reviewed"]
+    task: Name
+    host: str
+    agent_id: str
+    native_run_id: str
+    report: Anchor
+    review: Anchor
+    sources: list[str]
+    warnings: list[str]
+
+
+class TaskWithdrawn(_OfChange):
+    """A task goes back to be done again, or is given up."""
+
+    type: Literal["task.reopened", "task.skipped"]
+    task: Name
+    reason: str
+
+
+class IntegrationRecorded(_OfChange):
+    type: Literal["integration.recorded"]
+    copy: Anchor
+    source: Anchor | None
+    evidence_sha256: str
+    covered_tasks: list[str]
+    files: dict[str, str]
+
+
+class Event(TypedDict):
+    """An outcome: a proposal that passed, or a deviation from what was wanted."""
+
+    id: str
+    timestamp: str
+    outcome: Literal["PASS", "DEVIATION"]
+    signal_type: str
+    context: str
+    severity: Severity
+    error_class: str | None
+
+
+class EventRecorded(_Record):
+    type: Literal["event.recorded"]
+    event: Event
+
+
+class Rule(TypedDict):
+    id: str
+    text: str
+    scope: str
+    severity: Severity
+    error_class: str
+    source_event: str
+    evidence: str
+    introduced_at: str
+    status: Literal["active", "retired"]
+    retired_at: NotRequired[str]
+    retirement_reason: NotRequired[str]
+    forbid: NotRequired[str | None]
+
+
+class RuleAdded(_Record):
+    type: Literal["rule.added"]
+    rule: Rule
+
+
+Record = Annotated[
+    ChangeStarted
+    | ChangeAbandoned
+    | StageAccepted
+    | StageReopened
+    | StageApproved
+    | StageAssigned
+    | PlanTaskMarked
+    | TestLinked
+    | TaskPrepared
+    | TaskDispatched
+    | TaskReviewed
+    | TaskWithdrawn
+    | IntegrationRecorded
+    | EventRecorded
+    | RuleAdded,
+    Field(discriminator="type"),
+]
+
+
+class Actor(TypedDict):
+    user: str
+    agent: str | None
+
+
+class Transaction(TypedDict):
+    """One file of `.sia/log/`. Its id is a hash of all its other fields."""
+
+    format: Literal[1]
+    id: str
+    clock: int
+    at: str
+    parents: list[str]
+    actor: Actor
+    records: list[Record]

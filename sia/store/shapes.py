@@ -1,0 +1,35 @@
+"""The shape of `.sia/config.json`."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from sia.base.shapes import Json
+from sia.store.records import Mode, Name, Stage
+
+Command = Annotated[str, Field(pattern=r"\S")]
+
+
+class Check(TypedDict):
+    """A command whose success proves work."""
+
+    command: Command
+    timeout_seconds: NotRequired[Annotated[float, Field(gt=0, le=86_400)]]
+    junit: NotRequired[str | None]
+
+
+class Config(TypedDict):
+    """What people edit. Keys that SIA does not know are kept."""
+
+    schema_version: Literal[1]
+    mode: Mode
+    stage_owners: dict[Stage, Name]
+    framework_policy: NotRequired[str]
+    detected_frameworks: NotRequired[dict[str, list[str]]]
+    created_at: NotRequired[str]
+    stack: NotRequired[list[str]]
+    checks: NotRequired[dict[Name, Command | Check]]
+    gates: NotRequired[Literal["default", "strict"]]
+    approve: NotRequired[list[Literal["intake", "spec", "project-instructions", "skills", "plan"]]]
+    orchestration: NotRequired[Json | None]
