@@ -1,0 +1,130 @@
+"""A change, as a deterministic fold of its records."""
+
+from __future__ import annotations
+
+from sia.base.hashes import canonical, digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Literal
+
+    from sia.store.records import (
+        AcceptedRequirement,
+        Anchor,
+        ChangeStarted,
+        PlanTaskMarked,
+        Record,
+        Stage,
+        StageAccepted,
+    )
+
+
+def version(evidence: Iterable[Anchor]) -> str:
+    """One token for the content of a stage's evidence, wherever its files are kept."""
+    return digest(canonical(sorted(anchor["hash"] or "" for anchor in evidence)), 16)
+
+
+class Change:
+    def __init__(self, start: ChangeStarted, records: list[Record]) -> None:
+        self.start = start
+        self.records = records
+        self.id = start["change"]
+        self.name = start["name"]
+        self.mode = start["mode"]
+        self.stages = start["stages"]
+        self.accepted: dict[Stage, StageAccepted] = {}
+        self.completed_at: dict[Stage, str] = {}
+        # What each stage last passed on. Unlike `accepted`, this outlives going back.
+        self.latest: dict[Stage, StageAccepted] = {}
+        self.planned_against: StageAccepted | None = None
+        self.approvals: set[tuple[Stage, str]] = set()
+        self.marks: dict[str, PlanTaskMarked] = {}
+        self.links: dict[tuple[str, str], None] = {}
+        # Stages that two merged branches accepted differently, with the acceptance that lost.
+        self.disputed: dict[Stage, StageAccepted] = {}
+        self.abandoned: str | None = None
+        for record in records:
+            self._apply(record)
+
+    def _apply(self, record: Record) -> None:
+        if record["type"] == "stage.completed" or record["type"] == "stage.amended":
+            self._accept(record)
+        elif record["type"] == "stage.reopened" and record["stage"] in self.stages:
+            for stage in self.stages[self.stages.index(record["stage"]) :]:
+                self.accepted.pop(stage, None)
+                self.completed_at.pop(stage, None)
+                self.disputed.pop(stage, None)
+        elif record["type"] == "stage.approved":
+            self.approvals.add((record["stage"], version(record["evidence"])))
+        elif record["type"] == "plan-task.marked":
+            self.marks[record["hash"]] = record
+        elif record["type"] == "test.linked":
+            self.links[record["requirement"], record["test"]] = None
+        elif record["type"] == "test.unlinked":
+            self.links.pop((record["requirement"], record["test"]), None)
+        elif record["type"] == "change.abandoned":
+            self.abandoned = record["reason"]
+
+    def _accept(self, record: StageAccepted) -> None:
+        stage, before = record["stage"], self.accepted.get(record["stage"])
+        if before is None and record["type"] == "stage.amended":
+            return  # another branch went back past this stage
+        if before is not None and before["evidence"] and stage in ("intake", "spec", "plan"):
+            held = version(before["evidence"])
+            if record.get("replaces") == held:
+                self.disputed.pop(stage, None)
+            elif version(record["evidence"]) != held:
+                self.disputed[stage] = before
+        self.accepted[stage] = self.latest[stage] = record
+        self.completed_at.setdefault(stage, record["at"])
+        if stage == "plan":
+            self.planned_against = self.accepted.get("spec")
+
+    @property
+    def stage(self) -> Stage | None:
+        """The first stage that is not complete; None once the change is over."""
+        if self.abandoned is not None:
+            return None
+        return next((stage for stage in self.stages if stage not in self.accepted), None)
+
+    @property
+    def completed(self) -> list[Stage]:
+        return [stage for stage in self.stages if stage in self.accepted]
+
+    @property
+    def state(self) -> Literal["open", "finished", "abandoned"]:
+        return "abandoned" if self.abandoned is not None else "open" if self.stage else "finished"
+
+    @property
+    def is_quick(self) -> bool:
+        return self.stages == ["execution"]
+
+    @property
+    def is_dispatched(self) -> bool:
+        """Whether its execution goes through prepared and reviewed tasks."""
+        return self.mode == "orchestrator" and not self.is_quick
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether this is the change that `init` made, with nothing done in it."""
+        return self.start.get("by_init", False) and len(self.records) == 1
+
+    @property
+    def requirements(self) -> list[AcceptedRequirement]:
+        return self.latest["spec"].get("requirements", []) if "spec" in self.latest else []
+
+    @property
+    def proven_by(self) -> StageAccepted | None:
+        """The last gate that ran the checks, with the receipts and the matrix it passed on."""
+        passed = (self.accepted.get(stage) for stage in reversed(self.stages))
+        return next((record for record in passed if record and "proof" in record), None)
+
+    def paths(self, stage: Stage) -> list[str]:
+        return [anchor["path"] for anchor in self.latest[stage]["evidence"]] if stage in self.latest else []
+
+
+def fold(records: list[Record]) -> Change | None:
+    """None when the record that started the change is absent, as after a cherry-pick."""
+    start = next((record for record in records if record["type"] == "change.started"), None)
+    return None if start is None else Change(start, records)

@@ -1,0 +1,110 @@
+"""Evidence as it is on disk now. Each version of a document is parsed once."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base import paths, text
+from sia.base.errors import Refusal
+from sia.base.hashes import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from sia.store.records import AcceptedRequirement, Anchor
+    from sia.store.store import Store
+    from sia.workflow.documents.shapes import Document
+    from sia.workflow.shapes import PlanTask
+
+
+class Evidence:
+    def __init__(self, path: str, content: str, document: Document) -> None:
+        self.path = path
+        self.content = content
+        self.document = document
+
+    @property
+    def anchor(self) -> Anchor:
+        return {"path": self.path, "hash": self.document["fingerprint"]}
+
+
+def _read(store: Store, path: str) -> Evidence:
+    content = text.read(os.path.join(store.root, path), path or ".")
+
+    def parse() -> Document:
+        from sia.workflow.documents import reader
+
+        return reader.read(content)
+
+    return Evidence(path, content, store.log.memo("document " + path, digest(content), parse))
+
+
+def offered(store: Store, given: Iterable[str], cwd: str | None = None) -> list[Evidence]:
+    """The files a user named. They resolve against the root or, when absent there, the working directory."""
+    found = {}
+    for name in given:
+        elsewhere = cwd and not os.path.lexists(os.path.join(store.root, name))
+        base = cwd if elsewhere and os.path.lexists(os.path.join(cwd or "", name)) else None
+        path = paths.within(store.root, name, base)
+        found[path] = _read(store, path)
+    return list(found.values())
+
+
+def now(store: Store, path: str) -> Evidence | None:
+    """Accepted evidence as it stands. None when it is gone, unreadable, or has become a link to outside."""
+    try:
+        paths.within(store.root, path)
+        return _read(store, path)
+    except Refusal:
+        return None
+
+
+def present(store: Store, accepted: Iterable[str]) -> list[Evidence]:
+    return [evidence for path in accepted if (evidence := now(store, path))]
+
+
+def _prefix(evidence: Evidence, others: Sequence[Evidence]) -> str:
+    """What tells this file's ids from the same ids in another: its name, or else its folder."""
+    folder, name = os.path.split(evidence.path)
+    shared = sum(os.path.basename(other.path) == name for other in others) > 1
+    return (os.path.basename(folder) if shared else os.path.splitext(name)[0]) + "/"
+
+
+def requirements(spec: Sequence[Evidence]) -> list[AcceptedRequirement]:
+    found: dict[str, AcceptedRequirement] = {}
+    for evidence in spec:
+        for each in evidence.document["requirements"]:
+            if each["id"] in found and found[each["id"]]["hash"] == each["hash"]:
+                continue
+            name = _prefix(evidence, spec) + each["id"] if each["id"] in found else each["id"]
+            found[name] = {
+                "id": name,
+                "text": each["text"],
+                "hash": each["hash"],
+                "path": evidence.path,
+                "line": each["line"],
+            }
+    return list(found.values())
+
+
+def tasks(plan: Sequence[Evidence]) -> list[PlanTask]:
+    found: list[PlanTask] = []
+    seen: dict[str, int] = {}
+    for evidence in plan:
+        own = evidence.document["tasks"]
+        taken = {task["id"] for task in found}
+        prefix = _prefix(evidence, plan) if any(task["id"] in taken for task in own) else ""
+        for task in own:
+            repeat = seen[task["hash"]] = seen.get(task["hash"], 0) + 1
+            found.append(
+                {
+                    **task,
+                    "path": evidence.path,
+                    "id": prefix + task["id"],
+                    "hash": task["hash"] + (f"#{repeat}" if repeat > 1 else ""),
+                    "parent": task["parent"] and prefix + task["parent"],
+                    "depends": [prefix + other for other in task["depends"]],
+                }
+            )
+    return found

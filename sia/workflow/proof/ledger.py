@@ -1,0 +1,39 @@
+"""This checkout's recent receipts for each check, oldest first."""
+
+from __future__ import annotations
+
+from sia.base import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.store.store import Store
+    from sia.workflow.proof.shapes import Receipt
+
+_FILE = "runs.json"
+# Several are kept so that undoing an edit, or returning to a branch, finds its proof again.
+_KEPT = 5
+
+
+def read(store: Store) -> dict[str, list[Receipt]]:
+    def is_whole(receipt: object) -> bool:
+        return (
+            isinstance(receipt, dict) and {"id", "command", "status", "failed", "outputs"} <= receipt.keys()
+        )
+
+    found = store.read_local(_FILE)
+    return {
+        check: kept
+        for check, kept in found.items()
+        if isinstance(kept, list) and kept and all(map(is_whole, kept))
+    }
+
+
+def add(store: Store, receipt: Receipt) -> None:
+    with store.lock:
+        ledger = read(store)
+        kept = [*ledger.get(receipt["check"], []), receipt]
+        store.write_local(_FILE, {**ledger, receipt["check"]: kept[-_KEPT:]})
+        for old in kept[:-_KEPT]:
+            if old["id"].isalnum():
+                files.remove(store.path("local", "runs", old["id"] + ".json"))
+                files.remove(store.path("local", "runs", old["id"] + ".log"))

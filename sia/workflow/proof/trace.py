@@ -1,0 +1,184 @@
+"""The matrix: whether each requirement is proven, and why not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from sia.base.findings import count, error, some, warning
+from sia.base.shapes import Finding
+from sia.store.records import AcceptedRequirement, Proof, ProofStatus
+from sia.workflow.change import Change
+from sia.workflow.plan import Plan
+from sia.workflow.proof import catalog, links
+from sia.workflow.proof.catalog import Catalog
+from sia.workflow.proof.links import Link
+from sia.workflow.proof.runs import Standing
+from sia.workflow.proof.tree import Tree
+from sia.workflow.shapes import Drift
+
+_WORST_FIRST: tuple[ProofStatus, ...] = ("failing", "stale", "unproven", "proven")
+_SKIPPED = "was skipped"
+
+
+class Verdict(NamedTuple):
+    status: ProofStatus
+    reason: str
+
+
+Outcome = Literal["passed", "failed", "skipped"]
+
+
+def _files_named(command: str, known: Catalog) -> set[str]:
+    """The test files that a command singles out, by path or by module name."""
+    words = {word.removeprefix("./").partition("::")[0] for word in re.findall(r"[\w./:-]+", command)}
+
+    def is_named(path: str) -> bool:
+        module = path.removesuffix(".py").replace("/", ".")
+        return (" " in path and path in command) or any(
+            word == path or f"{word}.".startswith(module + ".") for word in words
+        )
+
+    return {test.path for test in known.tests if test.path and is_named(test.path)}
+
+
+def _whole_outcome(link: Link, standing: Standing, singled_out: set[str]) -> Outcome | None:
+    """What a command with no per-test results says about a test, if there is reason to think it ran it."""
+    receipt, test = standing.receipt, link.test
+    if receipt is None or receipt["executed"] == 0:
+        return None
+    if test.id != standing.name:
+        if standing.tests or test.path is None:
+            return None
+        is_named = test.path in singled_out or test.path in standing.command.split()
+        by_count = receipt["executed"] is not None and not test.is_whole_file
+        if not is_named and (singled_out or not (by_count or link.by_hand)):
+            return None
+    return "skipped" if test.skipped else "passed" if receipt["status"] == "passed" else "failed"
+
+
+def _judge(requirement: AcceptedRequirement, name: str, standing: Standing, outcome: Outcome) -> Verdict:
+    assert standing.receipt is not None
+    if standing.changed:
+        return Verdict(
+            "stale",
+            f"{some(standing.changed, 3)} changed after {name} {outcome.replace('skipped', _SKIPPED)}",
+        )
+    if standing.receipt["status"] == "timeout":
+        return Verdict("unproven", f"check {standing.name} timed out")
+    if outcome == "failed":
+        return Verdict(
+            "failing",
+            f"{name} failed" if standing.tests else f"check {standing.name}, which runs {name}, failed",
+        )
+    if not standing.saw(requirement):
+        return Verdict("stale", f"{requirement['id']} was reworded or added after {name} ran")
+    return Verdict("proven", "") if outcome == "passed" else Verdict("unproven", f"{name} {_SKIPPED}")
+
+
+def _absence(link: Link, standings: Sequence[Standing]) -> Verdict:
+    name, ran = link.test.id, [standing for standing in standings if standing.receipt]
+    if not standings:
+        return Verdict("unproven", "no check is configured")
+    if not ran:
+        return Verdict("unproven", f"{name} has not run yet")
+    if changed := [path for standing in ran for path in standing.changed]:
+        return Verdict("stale", f"{name} has no result, and {some(changed, 3)} changed after the last run")
+    if any(standing.receipt and standing.receipt["status"] == "timeout" for standing in ran):
+        return Verdict("unproven", f"the check timed out before {name} had a result")
+    broken = [
+        each["id"]
+        for standing in ran
+        for each in standing.tests
+        if each["outcome"] == "failed" and each["file"] == link.test.path
+    ]
+    if broken and link.test.path:
+        return Verdict("failing", f"{name} could not run because {broken[0]} failed")
+    return Verdict("unproven", f"no check shows that it ran {name}")
+
+
+def _verdicts(
+    requirement: AcceptedRequirement,
+    link: Link,
+    standings: Sequence[Standing],
+    singled_out: dict[str, set[str]],
+) -> Iterator[Verdict]:
+    seen = [(standing, result["id"], result["outcome"]) for standing, result in link.test.results]
+    if not seen:
+        wholes = ((each, _whole_outcome(link, each, singled_out[each.name])) for each in standings)
+        seen = [(standing, link.test.id, outcome) for standing, outcome in wholes if outcome]
+    # One check may skip a test that another runs.
+    ran = {name for _, name, outcome in seen if outcome != "skipped"}
+    for standing, name, outcome in seen:
+        if outcome != "skipped" or name not in ran:
+            yield _judge(requirement, name, standing, outcome)
+    if not seen:
+        yield _absence(link, standings)
+
+
+def _overall(
+    requirement: AcceptedRequirement, verdicts: Sequence[Verdict], drifts: Sequence[Drift]
+) -> Verdict:
+    if not verdicts:
+        return Verdict("unproven", "no test is linked to it")
+    worst = min(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.status))
+    for drift in (each for each in drifts if each["stage"] == "spec" and worst.status == "proven"):
+        if requirement["id"] in drift["reworded"] + drift["removed"] or requirement["path"] in drift["gone"]:
+            verb = "reworded" if requirement["id"] in drift["reworded"] else "removed"
+            return Verdict("stale", f"{requirement['id']} was {verb} after its tests passed")
+    return (
+        Verdict("proven", f"{count(len(verdicts), 'linked test')} passed")
+        if worst.status == "proven"
+        else worst
+    )
+
+
+def matrix(
+    tree: Tree, change: Change, plan: Plan, standings: Sequence[Standing], drifts: Sequence[Drift] = ()
+) -> list[Proof]:
+    if not change.requirements:
+        return []
+    known = catalog.build(tree, standings)
+    linked = links.find(tree.store, change, plan, known)
+    singled_out = {
+        each.name: set() if each.tests else _files_named(each.command, known) for each in standings
+    }
+    rows: list[Proof] = []
+    for each in change.requirements:
+        verdicts = [
+            verdict
+            for link in linked[each["id"]]
+            for verdict in _verdicts(each, link, standings, singled_out)
+        ]
+        status, reason = _overall(each, verdicts, drifts)
+        tests = sorted(link.test.id for link in linked[each["id"]])
+        tasks = [task["id"] for task in plan.citing([each["id"]])]
+        rows.append(
+            {
+                "id": each["id"],
+                "text": each["text"],
+                "status": status,
+                "reason": reason,
+                "tests": tests,
+                "tasks": tasks,
+            }
+        )
+    return rows
+
+
+def findings(change: Change, rows: Sequence[Proof]) -> Iterator[Finding]:
+    places = {each["id"]: (each["path"], each["line"]) for each in change.requirements}
+    link = "Put its id in a test's name, docstring or comment, or run `sia trace link ID --test TEST`."
+    for row in rows:
+        message, place = (
+            f"{row['id']} is {row['status']}: {row['reason']}.",
+            places.get(row["id"], (None, None)),
+        )
+        if row["status"] == "failing":
+            yield error("requirement-failing", message, "Fix the cause, then run `sia run`.", *place)
+        elif row["status"] == "stale":
+            yield error("requirement-stale", message, "sia run", *place)
+        elif row["status"] == "unproven" and row["reason"].endswith(_SKIPPED):
+            yield warning("test-skipped", message, "Make the test run, then run `sia run`.", *place)
+        elif row["status"] == "unproven":
+            fix = "Have a configured check run the test and report it by name, then run `sia run`."
+            yield warning("requirement-unproven", message, fix if row["tests"] else link, *place)
