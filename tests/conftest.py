@@ -1,4 +1,48 @@
+import os
+
+import pytest
 from hypothesis import settings
+from support import UNITTEST, Scratch
+
+from sia.base.actor import AGENT_MARKERS
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_environment(tmp_path_factory):
+    """Tests act as a person with a plain git set-up, whoever runs them."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "gitconfig").write_text("[user]\nname = tester\nemail = tester@example.invalid\n")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [
+            *AGENT_MARKERS,
+            *(name for name in os.environ if name.startswith("GIT_") and "SSL" not in name),
+        ]:
+            patch.delenv(name, raising=False)
+        patch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("XDG_CONFIG_HOME", str(home))
+        patch.setenv("SIA_DEBUG", "1")
+        yield
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An empty git repository."""
+    return Scratch(tmp_path / "my project")
+
+
+@pytest.fixture
+def solo(folder):
+    folder.sia("init", "--mode", "solo", "--check", UNITTEST)
+    return folder
+
+
+@pytest.fixture
+def built(solo):
+    """A solo change at execution, with its work done and no run yet."""
+    solo.to_execution()
+    solo.build()
+    return solo

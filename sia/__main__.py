@@ -1,0 +1,3 @@
+from sia.cli.entry import run
+
+run()

@@ -1,0 +1,53 @@
+"""`sia.Project`: the public Python API, over the same operations as the command line."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, cast
+
+from sia.ops.context import Context
+from sia.ops.registry import OPERATIONS
+from sia.ops.shapes import Packet, RunReport, Status, Trace, Verdict
+from sia.store.records import Mode
+
+StrPath = str | os.PathLike[str]
+
+
+class Project:
+    """A project, found at or above `root`. Each method returns what its command prints as JSON.
+
+    A refusal raises `sia.Refusal`, and a damaged store `sia.StoreFault`. Nothing is printed.
+    """
+
+    def __init__(self, root: StrPath = ".") -> None:
+        self._root = os.path.abspath(root)
+
+    def _call(self, name: str, /, **arguments: Any) -> Any:
+        return OPERATIONS[name].invoke(Context(self._root, self._root), **arguments)
+
+    def init(self, *, mode: Mode | None = None, check: str | None = None, force: bool = False) -> Status:
+        return cast(Status, self._call("init", mode=mode, check=check, force=force))
+
+    def start_change(self, name: str, intent: str | None = None, *, quick: bool = False) -> Packet:
+        return cast(Packet, self._call("change start", name=name, intent=intent, quick=quick))
+
+    def status(self) -> Status:
+        return cast(Status, self._call("status"))
+
+    def next(self) -> Packet:
+        return cast(Packet, self._call("next"))
+
+    def advance(self, evidence: StrPath | Sequence[StrPath] = (), *, skip: str | None = None) -> Packet:
+        several = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
+        return cast(Packet, self._call("advance", paths=[os.fspath(path) for path in several], skip=skip))
+
+    def amend(self) -> Packet:
+        return cast(Packet, self._call("amend"))
+
+    def run(self, check: str | None = None) -> RunReport:
+        return cast(RunReport, self._call("run", check=check))
+
+    def trace(self) -> Trace:
+        return cast(Trace, self._call("trace"))
+
+    def check(self, *, rerun: bool = False, strict: bool = False, base: str | None = None) -> Verdict:
+        return cast(Verdict, self._call("check", rerun=rerun, strict=strict, base=base))

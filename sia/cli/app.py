@@ -1,0 +1,143 @@
+"""The typer application, built from the declared operations."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import typer
+
+from sia.base.version import __version__
+from sia.cli import hot, output
+from sia.ops.context import Context
+from sia.ops.declare import REQUIRED, Input, Operation, Parameter
+from sia.ops.registry import OPERATIONS
+
+PANELS = {
+    "Every day": ("next", "advance", "status", "run", "check", "amend", "approve"),
+    "Changes, tasks and proof": ("integration", "log", "change", "task", "trace"),
+    "Feedback": ("record", "capture", "convergence"),
+    "Set up": ("init", "owner", "doctor", "demo"),
+    "Look up": ("guide", "template", "inspect", "explain", "schema"),
+}
+GROUPS = {
+    "change": "Start, list, switch, rewind or abandon changes.",
+    "task": "Mark the plan's tasks, or record dispatched ones.",
+}
+
+JSON = Parameter("json", bool, False, Input("Print JSON, even on a terminal."))
+ROOT = Parameter(
+    "root", str | None, None, Input("A folder in the project. The default is the working directory.", "DIR")
+)
+# Options that choose only how a result is printed.
+PRESENTATION = {
+    "status": [Parameter("line", bool, False, Input("Print one short line, for a prompt or a status bar."))],
+    "check": [
+        Parameter(
+            "format",
+            Literal["text", "json", "github"] | None,
+            None,
+            Input("github prints workflow annotations."),
+        )
+    ],
+}
+
+
+def _plain(shape: Any) -> Any:
+    """The type without its constraints, which the operation checks itself."""
+    if get_origin(shape) is Annotated:
+        return get_args(shape)[0]
+    if get_origin(shape) in (Union, UnionType):
+        return next(_plain(each) for each in get_args(shape) if each is not NoneType) | None
+    return shape
+
+
+def _as_typer(parameter: Parameter) -> inspect.Parameter:
+    how = parameter.input
+    shown: dict[str, Any] = {"help": how.help, "metavar": how.metavar, "show_default": False}
+    info = typer.Argument(**shown) if how.positional else typer.Option(parameter.flag, **shown)
+    annotation = Annotated[_plain(parameter.shape), info]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        parameter.name, inspect.Parameter.KEYWORD_ONLY, default=parameter.default, annotation=annotation
+    )
+
+
+def _command(operation: Operation) -> Callable[..., None]:
+    def command(invocation: typer.Context, **arguments: Any) -> None:
+        shared = invocation.find_root().params
+        root, as_json = arguments.pop("root") or shared["root"], arguments.pop("json") or shared["json"]
+        if invocation.invoked_subcommand:
+            shared.update(root=root, json=as_json)
+            return
+        context = Context(root, tell=output.tell)
+        if arguments.pop("line", False):
+            return hot.status_line(context)
+        form = arguments.pop("format", None) or ("json" if as_json else None)
+        result = operation.invoke(context, **arguments)
+        output.show(operation.name, result, form)
+        if isinstance(result, dict) and result.get("ok") is False:
+            raise typer.Exit(operation.failure_code)
+
+    parameters = [*operation.parameters, *PRESENTATION.get(operation.name, []), JSON, ROOT]
+    own = inspect.Parameter(
+        "invocation", inspect.Parameter.KEYWORD_ONLY, default=REQUIRED, annotation=typer.Context
+    )
+    signature = inspect.Signature([own, *map(_as_typer, parameters)])
+    command.__signature__ = signature  # type: ignore[attr-defined]
+    command.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
+    return command
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        output.say(f"sia {__version__}")
+        raise typer.Exit
+
+
+def _top(
+    root: Annotated[str | None, typer.Option("--root", help=ROOT.input.help, metavar="DIR")] = None,
+    json: Annotated[bool, typer.Option("--json", help=JSON.input.help)] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Take a change from intake to done, on proof. Start with `sia init --mode solo`, then ask `sia next`."""
+
+
+def _group(name: str) -> typer.Typer:
+    group = typer.Typer(help=GROUPS.get(name), no_args_is_help=name not in OPERATIONS)
+    if name in OPERATIONS:
+        group.callback(invoke_without_command=True, help=OPERATIONS[name].help)(_command(OPERATIONS[name]))
+    for each in OPERATIONS.values():
+        if each.name.startswith(name + " "):
+            group.command(each.name.removeprefix(name + " "), help=each.help)(_command(each))
+    return group
+
+
+@cache
+def build() -> Any:
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_top)
+    for panel, names in PANELS.items():
+        for name in names:
+            if any(each.startswith(name + " ") for each in OPERATIONS):
+                app.add_typer(_group(name), name=name, rich_help_panel=panel)
+            else:
+                app.command(name, help=OPERATIONS[name].help, rich_help_panel=panel)(
+                    _command(OPERATIONS[name])
+                )
+    return typer.main.get_command(app)
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        build().main(arguments, prog_name="sia")
+    except SystemExit as done:
+        return done.code if isinstance(done.code, int) else 1 if done.code else 0
+    return 0

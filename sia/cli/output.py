@@ -1,0 +1,58 @@
+"""Printing: JSON for a pipe, words for a terminal, and always UTF-8."""
+
+from __future__ import annotations
+
+import sys
+
+from sia.base import files
+from sia.retrieval.packets import compact
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TextIO
+
+# Documents and test output are quoted in messages, and must not be able to drive the terminal.
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])
+
+
+def plain(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def _write(stream: TextIO | None, data: bytes) -> None:
+    if stream is not None:
+        stream.flush()
+        stream.buffer.write(data)
+        stream.buffer.flush()
+
+
+def say(text: str) -> None:
+    _write(sys.stdout, text.removesuffix("\n").encode("utf-8", "backslashreplace") + b"\n")
+
+
+def tell(text: str) -> None:
+    _write(sys.stderr, plain(text).encode("utf-8", "backslashreplace") + b"\n")
+
+
+def is_terminal() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty()
+
+
+def show(name: str, result: Any, form: str | None = None) -> None:
+    """Print an operation's result as "json", "text" or "github". The default suits where it is going."""
+    form = form or ("text" if is_terminal() else "json")
+    if isinstance(result, str):
+        say(result)
+    elif form == "github":
+        from sia.cli import github
+
+        for annotation in github.annotations(result["root"], result["findings"]):
+            say(annotation)
+    elif form == "text":
+        from sia.cli import human
+
+        human.show(name, result)
+    elif "omitted" in result:  # a packet's budget is counted in compact JSON
+        _write(sys.stdout, compact(result) + b"\n")
+    else:
+        say(files.pretty(result))

@@ -1,0 +1,183 @@
+"""The way forward from every state: one action, and the exact commands that follow it."""
+
+from __future__ import annotations
+
+from sia.base.findings import count, errors, some
+from sia.base.paths import quoted
+from sia.base.text import shorten
+from sia.workflow import approval, changes, evidence, stages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.ops.position import Position
+    from sia.ops.shapes import NextTask
+    from sia.store.records import Stage
+    from sia.store.store import Store
+
+_TO_WRITE = {
+    "intake": "Agree the goal, scope and constraints with the user, and write them in {}.",
+    "spec": "Write the spec in {}, with an id for each requirement.",
+    "project-instructions": "Write how agents should work on this project in {}.",
+    "skills": "Decide which project skills this work needs, and list them in {}.",
+    "plan": "Write the plan in {}: small tasks that name their files and cite requirements.",
+}
+
+
+class Advice:
+    def __init__(self, action: str, *commands: str) -> None:
+        self.action = action
+        self.commands = list(commands)
+        self.missing: list[str] = []
+        self.guide: str | None = None
+        self.template: str | None = None
+        self.task: NextTask | None = None
+
+
+def _between_changes(store: Store, lead: str) -> Advice:
+    waiting = [each["name"] for each in changes.still_open(store)]
+    commands = ["sia change start NAME", "sia change start NAME --quick 'ONE SENTENCE OF INTENT'"]
+    if not waiting:
+        return Advice(f"{lead} Start a change for the next piece of work.", *commands)
+    switch = f"sia change switch {waiting[0] if len(waiting) == 1 else 'NAME'}"
+    return Advice(
+        f"{lead} Switch to an open change ({some(waiting, 3)}) or start a new one.", switch, *commands
+    )
+
+
+def _to_amend(position: Position) -> Advice | None:
+    blocking = errors(position.drift_findings())
+    if not blocking:
+        return None
+    gone = [each["stage"] for each in position.drifts if each["gone"] and each["stage"] in stages.BINDING]
+    unsettled = [*gone, *position.change.disputed]
+    command = f"sia amend --stage {unsettled[0]} --evidence PATH" if unsettled else "sia amend"
+    advice = Advice(f"{blocking[0]['message']} {blocking[0]['fix']}", command)
+    for each in position.drifts:
+        files = evidence.present(position.store, position.change.paths(each["stage"]))
+        if not unsettled and approval.is_needed(position.store, position.change, each["stage"], files):
+            advice.action += (
+                f" First ask the user to run `sia approve {each['stage']}` in their own terminal."
+            )
+            advice.missing.append(f"a person's approval of the {each['stage']}")
+    return advice
+
+
+def _to_write(position: Position, stage: Stage) -> Advice:
+    store, change = position.store, position.change
+    offered = approval.offered(store, change, stage)
+    paths = offered or change.paths(stage) or [stages.suggested_path(stage, change.name)]
+    files, shown = evidence.present(store, paths), some(paths, 3)
+    command = " ".join(["sia advance", *(f"--evidence {quoted(path)}" for path in paths)])
+    advice = Advice(_TO_WRITE[stage].format(shown), command)
+    advice.guide, advice.missing = stage, [f"{stage} evidence"]
+    if files:
+        advice.action = (
+            f"{shown} exists. Read it and bring it up to date for the {stage} stage; do not replace it."
+        )
+    elif position.owner == "sia":
+        advice.template = stage
+    if approval.is_needed(store, change, stage, files):
+        advice.missing.append(f"a person's approval of the {stage}")
+        if offered is not None:
+            advice.action = (
+                f"Stop. Ask the user to read {shown} and run `sia approve {stage}` in their own terminal."
+            )
+    elif offered is not None and stage in store.config.get("approve", []):
+        advice.action, advice.missing = f"The {stage} is approved. Advance.", []
+    if stage in stages.SHARED:
+        advice.commands.append("sia advance --skip 'WHY IT IS NOT NEEDED'")
+    return advice
+
+
+def _to_build(position: Position) -> Advice:
+    task, finish = position.plan.next_ready(), "sia advance"
+    if position.change.is_quick:
+        intent = shorten(position.change.start.get("intent", position.change.name), 300)
+        advice = Advice(f"Make this fix, with a test that shows it: {intent}", "sia run", finish)
+    elif task is None:
+        advice = Advice(
+            "No task is left. Advance: the gate runs each check that has no fresh result.", finish
+        )
+    else:
+        done = f"sia task done {quoted(task['id'])}"
+        advice = Advice(
+            f"Do task {task['id']} and run the checks, then tick it or mark it done.", "sia run", done
+        )
+        advice.missing = [count(len(position.plan.remaining()), "task") + " of the plan"]
+        advice.task = {
+            "id": task["id"],
+            "text": shorten(task["text"], 300),
+            "at": f"{task['path']}:{task['line']}",
+            "files": task["files"][:8],
+            "requirements": task["requirements"][:12],
+        }
+    advice.guide = "execution-quick" if position.change.is_quick else "execution-solo"
+    return advice
+
+
+def _to_dispatch(position: Position) -> Advice:
+    board = position.board
+    prepare = "sia task prepare --task ID --brief FILE --files PATH"
+    task = next(iter(board.unreviewed), None)
+    if not board.live:
+        advice = Advice(
+            "Write a brief for each task of the plan and prepare it with the files it owns.", prepare
+        )
+        advice.missing = ["prepared tasks"]
+    elif task is None and board.integrated:
+        advice = Advice("Every task is reviewed and the integration is recorded. Advance.", "sia advance")
+    elif task is None:
+        action = "Prepare any task that is left. Then check the combined work and record the result."
+        advice = Advice(action, "sia integration --evidence FILE", prepare)
+        advice.missing, advice.template = ["an integration record"], "integration"
+    else:
+        name = task["id"]
+        if task["status"] == "prepared":
+            command = f"sia task dispatch --task {name} --host HOST --agent-id ID --native-run-id ID"
+            advice = Advice(f"Give task {name}'s brief to an implementer and record who has it.", command)
+        else:
+            reviewer = "--reviewer-agent-id ID --review-native-run-id ID"
+            command = f"sia task finish --task {name} --report FILE --review FILE {reviewer}"
+            advice = Advice(f"Get task {name}'s report, and have a different agent review the work.", command)
+            advice.template = "review"
+        advice.missing = ["the review of " + count(len(board.unreviewed), "task")]
+        advice.task = {
+            "id": name,
+            "text": f"Task {name} is {task['status']}.",
+            "at": f"{task['directory']}/brief.md",
+            "files": task["files"][:8],
+            "requirements": board.prepared[name]["requirements"][:12],
+        }
+    advice.guide = "execution-orchestrator"
+    return advice
+
+
+def _to_reflect() -> Advice:
+    record = "sia record --outcome pass --signal review --context TEXT --severity low"
+    capture = "sia capture --signal user-correction --context TEXT --severity SEV --error-class CLASS"
+    advice = Advice(
+        "Record what went well and each correction you were given, then advance.",
+        record,
+        capture,
+        "sia advance",
+    )
+    advice.guide = "feedback"
+    return advice
+
+
+def advise(store: Store, position: Position | None) -> Advice:
+    if position is None:
+        return _between_changes(store, "This checkout has no current change.")
+    change, stage = position.change, position.change.stage
+    if stage is None:
+        return _between_changes(store, f"Change {change.name} is {change.state}.")
+    if advice := _to_amend(position):
+        return advice
+    if stage == "execution":
+        advice = _to_dispatch(position) if change.is_dispatched else _to_build(position)
+    else:
+        advice = _to_reflect() if stage == "feedback" else _to_write(position, stage)
+    if position.owner != "sia":
+        lead = f"This stage belongs to {position.owner}: use its workflow, and give SIA what it produces."
+        advice.action = f"{lead} {advice.action}"
+    return advice

@@ -1,0 +1,175 @@
+"""Starting, listing, switching, rewinding and giving up changes."""
+
+import os
+from typing import Annotated
+
+from sia.base import clock, paths
+from sia.base.errors import Refusal
+from sia.base.findings import some, warning
+from sia.base.shapes import Finding
+from sia.dispatch.ownership import require_name
+from sia.ops import packet
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.session import Session
+from sia.ops.shapes import ChangeList, Packet
+from sia.store.records import ChangeStarted, Record, Stage
+from sia.store.store import Store
+from sia.workflow import approval, changes, evidence, gates, inheritance, stages
+from sia.workflow.change import Change
+from sia.workflow.documents.features import find_feature
+from sia.workflow.documents.judge import judge
+from sia.workflow.evidence import Evidence
+from sia.workflow.proof import tree
+
+
+def _feature(store: Store, folder: str) -> dict[Stage, list[Evidence]]:
+    if not os.path.isdir(os.path.join(store.root, folder)):
+        raise Refusal.of(
+            "bad-input", f"{folder} is not a folder.", "Give --from the folder that holds the spec."
+        )
+    found = find_feature(os.path.join(store.root, folder))
+    if not found["spec"]:
+        fix = "Give --from the folder of one feature, or start the change without it and use `sia advance --evidence`."
+        raise Refusal.of("evidence-required", f"No spec was found in {folder or '.'}.", fix, folder)
+    listed: dict[Stage, list[str]] = {"intake": found["intake"], "spec": found["spec"], "plan": found["plan"]}
+    return {
+        stage: evidence.offered(store, names) for stage, names in listed.items() if names or stage == "intake"
+    }
+
+
+def _adopt(store: Store, start: ChangeStarted, folder: str) -> tuple[list[Record], list[Finding]]:
+    """Take a feature's documents through their gates, as far as no approval is needed."""
+    if "spec" not in start["stages"]:
+        fix = "Drop --from, or --quick; or set another mode with `sia init --force --mode solo`."
+        raise Refusal.of("wrong-stage", "This change has no spec stage to adopt documents into.", fix)
+    change, offers = Change({**start, "at": clock.stamp()}, []), _feature(store, folder)
+    records: list[Record] = []
+    warnings: list[Finding] = []
+    is_waiting = False
+    for stage, files in offers.items():
+        earlier = {
+            other: held for other, held in offers.items() if stages.ALL.index(other) < stages.ALL.index(stage)
+        }
+        refusal = f"The {stage} gate refused, so the change was not started."
+        found = gates.decide(gates.review(gates.Offer(stage, files, earlier)), store.config, refusal)
+        is_waiting = is_waiting or approval.is_needed(store, change, stage, files)
+        if is_waiting:
+            approval.remember(store, change, stage, files)
+        else:
+            records += [
+                gates.acceptance(change, stage, files, found),
+                *inheritance.on_passing(store, change, stage),
+            ]
+            warnings += found
+    return records, warnings
+
+
+def _intent_findings(name: str, intent: str | None) -> list[Finding]:
+    fix = f"Say it in one sentence: sia change start {name} --quick 'WHAT THE FIX IS FOR'"
+    if intent is None:
+        return [warning("no-intent", "The change has only its name to say what it is for.", fix)]
+    if any(
+        each["code"] in ("document-empty", "document-placeholder")
+        for each in judge(intent, "intake", "INTENT")
+    ):
+        raise Refusal.of("no-intent", f"{intent!r} does not say what the change is for.", fix)
+    return []
+
+
+@operation("change start")
+def start(
+    context: Context,
+    name: Annotated[str, Input("A short name, such as csv-export.", "NAME", positional=True)],
+    intent: Annotated[
+        str | None, Input("One sentence on what the change is for.", "INTENT", positional=True)
+    ] = None,
+    quick: Annotated[bool, Input("For a small fix: the intent, then only the checks.")] = False,
+    source: Annotated[
+        str | None, Input("Adopt a feature folder written with another tool.", "DIR", flag="--from")
+    ] = None,
+) -> Packet:
+    """Start a change and make it the current one."""
+    require_name(name, "the name of a change")
+    with Session(context, thorough=True) as store:
+        mode = store.config["mode"]
+        record = changes.new(store, name, mode, stages.QUICK if quick else stages.OF_MODE[mode])
+        warnings = gates.decide(
+            _intent_findings(name, intent) if quick else [], store.config, "The change was not started."
+        )
+        adopted: list[Record] = []
+        if intent:
+            record["intent"] = intent
+        if source:
+            base = None if os.path.exists(os.path.join(store.root, source)) else context.cwd
+            record["adopted"] = paths.within(store.root, source, base) or "."
+            adopted, warnings = _adopt(store, record, record["adopted"])
+        tree.keep_base(store, record["change"], "start")
+        with store.lock:
+            if any(each["name"].casefold() == name.casefold() for each in changes.still_open(store)):
+                fix = f"Run `sia change switch {name}`, or choose another name."
+                raise Refusal.of("change-exists", f"An open change is already named {name}.", fix)
+            store.append(record, *adopted)
+            changes.choose(store, record["change"])
+        if adopted:
+            tree.keep_plan_base(store, record["change"])
+        return packet.build(store, warnings)
+
+
+@operation("change list")
+def list_changes(context: Context) -> ChangeList:
+    """List the project's changes, oldest first."""
+    with Session(context) as store:
+        current = changes.current(store)
+        return {
+            "changes": [
+                {**each, "current": bool(current and current.id == each["id"])}
+                for each in changes.summaries(store)
+            ]
+        }
+
+
+@operation("change switch")
+def switch(
+    context: Context, name: Annotated[str, Input("The change, by name or id.", "NAME", positional=True)]
+) -> Packet:
+    """Make another change the current one, for this branch of this worktree."""
+    with Session(context) as store:
+        with store.lock:
+            changes.choose(store, changes.find(store, name).id)
+        return packet.build(store)
+
+
+@operation("change back")
+def back(
+    context: Context,
+    to: Annotated[Stage, Input("The stage to do again.", "STAGE")],
+    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+) -> Packet:
+    """Return to an earlier stage. It and the later ones must pass again; documents and done tasks stay."""
+    with Session(context, thorough=True) as store, store.lock:
+        change = changes.require_current(store)
+        changes.require_open(change)
+        if to not in change.accepted:
+            message = (
+                f"The {to} stage is not behind this change. These are: {some(change.completed, 7) or 'none'}."
+            )
+            raise Refusal.of("wrong-stage", message, "Name a completed stage with --to.")
+        store.append({"type": "stage.reopened", "change": change.id, "stage": to, "reason": reason or ""})
+        return packet.build(store)
+
+
+@operation("change abandon")
+def abandon(
+    context: Context,
+    name: Annotated[
+        str | None, Input("The change, when it is not the current one.", "NAME", positional=True)
+    ] = None,
+    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+) -> Packet:
+    """Give a change up. Its history and its files stay."""
+    with Session(context) as store, store.lock:
+        change = changes.find(store, name) if name else changes.require_current(store)
+        changes.require_open(change)
+        store.append({"type": "change.abandoned", "change": change.id, "reason": reason or ""})
+        return packet.build(store)

@@ -1,0 +1,112 @@
+"""`sia doctor`: finding every kind of damage to a store, and repairing what is safe."""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+from sia.base import resources
+from sia.base.errors import SiaError
+from sia.base.findings import describe, errors
+from sia.base.shapes import Finding
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.doctor import derived, truth
+from sia.ops.doctor.problem import Problem
+from sia.ops.reading import STAGE_GUIDES
+from sia.ops.shapes import Diagnosis, Examination
+from sia.store import layout
+from sia.store.store import Lock, Store
+from sia.workflow import detect
+
+Examine = Callable[[Store], Iterator[Problem]]
+
+# Each group can be examined only when the one before it is sound.
+_GROUPS: tuple[dict[str, Examine], ...] = (
+    {"format-version": truth.versions, "config": truth.settings},
+    {"old-store": truth.old_store, "log": truth.transactions},
+    {
+        "index": derived.index,
+        "projections": derived.views,
+        "stored-copies": derived.copies,
+        "records": derived.records,
+        "git": derived.ignoring,
+        "leftovers": derived.leftovers,
+    },
+)
+
+
+def _mend(store: Store, examine: Examine, problems: list[Problem], repaired: list[str]) -> list[Problem]:
+    """Repair until nothing more can be: one repair may bring the next problem to light."""
+    for _ in range(3):
+        if not any(problem.mend for problem in problems):
+            break
+        with store.lock:
+            repaired += [problem.mend() for problem in examine(store) if problem.mend]
+        problems = list(examine(store))
+    return problems
+
+
+def _examine(store: Store, fix: bool, repaired: list[str]) -> Iterator[tuple[str, list[Finding]]]:
+    store.lock = Lock(
+        store.path("project.lock")
+    )  # the usual one reads the store, which may be what is damaged
+    for group in _GROUPS:
+        if group is _GROUPS[-1] and not store.has_log():
+            return
+        found: list[Finding] = []
+        for name, examine in group.items():
+            problems = list(examine(store))
+            if fix and not any(
+                each["code"] == "store-too-new" for each in (*found, *(each.finding for each in problems))
+            ):
+                problems = _mend(store, examine, problems, repaired)
+            found += [problem.finding for problem in problems]
+            yield name, [problem.finding for problem in problems]
+        if errors(found):
+            return
+
+
+def _installation() -> Examination:
+    required = sorted(f"{name}.md" for name in STAGE_GUIDES)
+    found = [name for name in resources.names("guides/stages") if name in required]
+    return {
+        "name": "complete-workflow-policy",
+        "ok": found == required,
+        "detail": {"found": found, "required": required},
+    }
+
+
+@operation("doctor", failure_code=1)
+def doctor(
+    context: Context,
+    fix: Annotated[bool, Input("Repair what is safe. A damaged file is set aside, never deleted.")] = False,
+) -> Diagnosis:
+    """Examine the store for damage. It exits 1 when it finds any."""
+    start = layout.require_folder(context.start)
+    root = layout.find_root(start)
+    checks: list[Examination] = [
+        {"name": "initialized", "ok": root is not None, "detail": f"{root or start}/{layout.FOLDER}"},
+        _installation(),
+        {"name": "competing-frameworks", "ok": True, "detail": detect.frameworks(root or start)},
+    ]
+    findings: list[Finding] = []
+    repaired: list[str] = []
+    try:
+        with Store(layout.require_root(start)) as store:
+            for name, found in _examine(store, fix, repaired):
+                checks.append(
+                    {
+                        "name": name,
+                        "ok": not errors(found),
+                        "detail": " ".join(map(describe, found[:5])) or "sound",
+                    }
+                )
+                findings += found
+    except SiaError as fault:
+        findings += fault.findings
+        checks += [{"name": "store", "ok": False, "detail": str(fault)}] if root else []
+    return {
+        "ok": all(check["ok"] for check in checks),
+        "checks": checks,
+        "findings": findings,
+        "repaired": repaired,
+    }

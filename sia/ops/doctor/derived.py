@@ -1,0 +1,153 @@
+"""Examining what rests on the log: its index, its views, the stored copies and this checkout's own files."""
+
+import os
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+from sia.base import files, git, text
+from sia.base.findings import error, some, warning
+from sia.base.redaction import redact
+from sia.dispatch import papers
+from sia.dispatch.board import Board
+from sia.ops import session
+from sia.ops.doctor.problem import Problem, committed, conflict_sides, on_disk, restoring
+from sia.ops.position import Position
+from sia.store import layout, legacy, log, parsing, projections
+from sia.store.index import Index
+from sia.store.records import Anchor
+from sia.store.store import Store
+from sia.workflow import changes
+
+_ABANDONED_SECONDS = 60
+
+
+def index(store: Store) -> Iterator[Problem]:
+    def rebuild() -> str:
+        store.log.discard()
+        store.refresh()
+        return "Rebuilt the index in .sia/cache."
+
+    store.refresh(thorough=True)
+    fresh = Index(store.path("log"), None)
+    fresh.refresh()
+    agrees = store.log.contents() == fresh.contents()
+    fresh.close()
+    if not agrees:
+        yield Problem(
+            error("index-damaged", "The index in .sia/cache disagrees with the log.", "sia doctor --fix"),
+            rebuild,
+        )
+
+
+def views(store: Store) -> Iterator[Problem]:
+    def rebuild() -> str:
+        rebuilt = projections.sync(store, lambda: session.views(store))
+        return " ".join(each["message"] for each in rebuilt) or "Rebuilt the views of the log."
+
+    for name in projections.edited(store, session.views(store)):
+        message = f".sia/{name} was edited or damaged. It is only a view, so no state is lost."
+        yield Problem(error("projection-edited", message, "sia doctor --fix", f".sia/{name}"), rebuild)
+
+
+def _has_hash(anchor: Anchor, content: str) -> bool:
+    return papers.content_hash(content) == anchor["hash"]
+
+
+def copies(store: Store) -> Iterator[Problem]:
+    for change in changes.everything(store):
+        board = Board(change)
+        sources = [
+            path
+            for record in (*board.prepared.values(), *board.reviews.values())
+            for path in record["sources"]
+        ]
+        if board.integrated and board.integrated["source"]:
+            sources.append(board.integrated["source"]["path"])
+        for anchor in board.copies:
+            for finding in papers.tampered(store, [anchor]):
+                name = anchor["path"].removeprefix(".sia/")
+                originals = (redact(text.try_read(os.path.join(store.root, path)) or "") for path in sources)
+                candidates = chain(conflict_sides(on_disk(store, name)), originals, committed(store, name))
+                is_stored = anchor["path"].startswith(".sia/runs/") and ".." not in name.split("/")
+                mend = restoring(store, name, candidates, partial(_has_hash, anchor)) if is_stored else None
+                if mend is None:
+                    fix = "No sound copy was found. Restore it by hand, or `sia task skip` the task and redo it."
+                    finding = {**finding, "fix": fix, "severity": "error" if change.stage else "warning"}
+                yield Problem(finding, mend)
+
+
+def records(store: Store) -> Iterator[Problem]:
+    for each in changes.still_open(store):
+        found = Position(store, changes.find(store, each["id"])).drift_findings()
+        yield from (Problem(finding) for finding in found if finding["code"] == "records-disagree")
+    started = {record["change"] for record in store.log.of_type("change.started")}
+    if orphans := sorted(store.log.changes_in(os.listdir(store.path("log"))) - started):
+        message = f"The log has records of changes that it never starts, and ignores them: {some(orphans)}."
+        yield Problem(
+            warning("parent-missing", message, "Bring in the commit that started each, or leave them.")
+        )
+
+
+def ignoring(store: Store) -> Iterator[Problem]:
+    lines = on_disk(store, ".gitignore").split("\n")
+    if absent := [f"/{name}" for name in layout.IGNORED if f"/{name}" not in lines]:
+
+        def complete() -> str:
+            own = on_disk(store, ".gitignore").rstrip("\n")
+            store.write(".gitignore", "\n".join([own, *absent, ""]) if own else layout.IGNORE_FILE)
+            return "Completed .sia/.gitignore."
+
+        message = f".sia/.gitignore does not list {some(absent)}, so git would take files that conflict."
+        yield Problem(error("git-setup", message, "sia doctor --fix", ".sia/.gitignore"), complete)
+    views = [f".sia/{name}" for name in (*legacy.FILES, "project.lock", "cache", "local")]
+    if tracked := git.paths(store.root, "ls-files", "--", *views):
+        message = f"Git tracks {some(tracked)}. SIA rewrites these, so they will conflict."
+        yield Problem(warning("git-setup", message, "git rm -r --cached --ignore-unmatch " + " ".join(views)))
+    if git.line(store.root, "check-ignore", ".sia/log/any.json"):
+        message = "Git ignores .sia/log, so other clones and CI will not see this project's state."
+        yield Problem(warning("git-setup", message, "Remove the line that ignores .sia from .gitignore."))
+
+
+def _listed(store: Store, folder: str) -> list[str]:
+    return (
+        sorted(f"{folder}/{name}" for name in os.listdir(store.path(folder)))
+        if os.path.isdir(store.path(folder))
+        else []
+    )
+
+
+def _is_json_object(store: Store, name: str) -> bool:
+    try:
+        return isinstance(parsing.parse(on_disk(store, name)), dict)
+    except parsing.Unreadable:
+        return False
+
+
+def leftovers(store: Store) -> Iterator[Problem]:
+    def put_aside(name: str) -> str:
+        return f"Moved .sia/{name} to {store.set_aside(name)}."
+
+    def delete(name: str) -> str:
+        files.remove(store.path(name))
+        return f"Removed .sia/{name}."
+
+    for name in _listed(store, "log"):
+        if not log.is_name(os.path.basename(name)):
+            message = f".sia/{name} is not named like a transaction, so SIA does not read it."
+            yield Problem(
+                warning("leftover", message, "sia doctor --fix", f".sia/{name}"), partial(put_aside, name)
+            )
+    for name in _listed(store, "local"):
+        if name.endswith(".json") and not _is_json_object(store, name):
+            message = f".sia/{name} is damaged, so SIA reads it as empty."
+            yield Problem(
+                error("leftover", message, "sia doctor --fix", f".sia/{name}"), partial(put_aside, name)
+            )
+    for name in _listed(store, "local/tmp"):
+        if name.endswith(".tmp") and os.lstat(store.path(name)).st_mtime < time.time() - _ABANDONED_SECONDS:
+            message = f".sia/{name} was left by a write that was cut off."
+            yield Problem(
+                warning("leftover", message, "sia doctor --fix", f".sia/{name}"), partial(delete, name)
+            )

@@ -1,0 +1,47 @@
+"""Recording how an agent's proposals turned out."""
+
+from typing import Annotated, Literal
+
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.session import Session
+from sia.rules import events
+from sia.rules.shapes import Convergence
+from sia.store.records import Event, Severity
+from sia.store.scrubbing import scrub
+
+Signal = Annotated[str, Input("Where it came from, such as review or user-correction.", "TEXT")]
+What = Annotated[str, Input("What happened.", "TEXT", flag="--context")]
+Weight = Annotated[Severity, Input("How much it matters.")]
+_CLASS = Input("The kind of mistake, such as scope-creep.", "CLASS")
+
+
+@operation("record")
+def record(
+    context: Context,
+    outcome: Annotated[Literal["pass", "deviation"], Input("A deviation also needs --error-class.")],
+    signal: Signal,
+    what: What,
+    severity: Weight,
+    error_class: Annotated[str | None, _CLASS] = None,
+) -> Event:
+    """Record that a proposal passed, or deviated from what was wanted."""
+    event = scrub(events.new(outcome == "deviation", signal, what, severity, error_class))
+    with Session(context) as store, store.lock:
+        store.append({"type": "event.recorded", "event": event})
+    return event
+
+
+@operation("capture")
+def capture(
+    context: Context, signal: Signal, what: What, severity: Weight, error_class: Annotated[str, _CLASS]
+) -> Event:
+    """Record a deviation."""
+    return record(context, "deviation", signal, what, severity, error_class)
+
+
+@operation("convergence")
+def convergence(context: Context) -> Convergence:
+    """Show how often proposals deviate, by kind of mistake."""
+    with Session(context) as store:
+        return events.convergence(events.recorded(store))

@@ -1,0 +1,80 @@
+"""Reading the log back: who did what, and when."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sia.base.findings import some
+from sia.base.text import shorten
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.session import Session
+from sia.ops.shapes import Log, LogEntry
+from sia.workflow import changes
+
+
+def _files(record: Any) -> str:
+    return some([anchor["path"] for anchor in record["evidence"]])
+
+
+def _completed(record: Any) -> str:
+    if "skipped" in record:
+        return f"skipped {record['stage']}: {record['skipped']}"
+    verb = "inherited" if "inherited_from" in record else "passed"
+    grounds = _files(record) or some([f"check {run['check']}" for run in record.get("runs", [])])
+    warned = f" (warnings: {some(record['warnings'])})" if record.get("warnings") else ""
+    return f"{verb} {record['stage']}" + (f" on {grounds}" if grounds else "") + warned
+
+
+def _because(words: str, record: Any, key: str = "reason") -> str:
+    return f"{words}: {record[key]}" if record.get(key) else words
+
+
+WORDING: dict[str, Callable[[Any], str]] = {
+    "change.started": lambda r: _because(f"started {r['name']} in {r['mode']} mode", r, "intent"),
+    "change.abandoned": lambda r: _because("abandoned the change", r),
+    "stage.completed": _completed,
+    "stage.amended": lambda r: f"amended {r['stage']}: {_files(r)}",
+    "stage.reopened": lambda r: _because(f"went back to {r['stage']}", r),
+    "stage.approved": lambda r: f"approved {r['stage']} from a {r['via']}: {_files(r)}",
+    "owner.set": lambda r: f"handed {r['stage']} to {r['owner']}",
+    "plan-task.marked": lambda r: _because(f"marked task {r['task']} {r['state']}", r),
+    "test.linked": lambda r: f"linked {r['test']} to {r['requirement']}",
+    "test.unlinked": lambda r: f"unlinked {r['test']} from {r['requirement']}",
+    "task.prepared": lambda r: f"prepared task {r['task']}, owning {some(r['files'])}",
+    "task.dispatched": lambda r: f"dispatched task {r['task']} to {r['agent_id']} on {r['host']}",
+    "task.reviewed": lambda r: f"finished task {r['task']}, reviewed by {r['agent_id']}",
+    "task.reopened": lambda r: _because(f"reopened task {r['task']}", r),
+    "task.skipped": lambda r: _because(f"skipped task {r['task']}", r),
+    "integration.recorded": lambda r: f"recorded the integration of {some(r['covered_tasks'])}",
+    "event.recorded": lambda r: f"recorded a {r['event']['outcome'].lower()}: {r['event']['context']}",
+    "rule.added": lambda r: f"added {r['rule']['id']}: {r['rule']['text']}",
+}
+
+
+@operation("log")
+def log(
+    context: Context,
+    change: Annotated[str | None, Input("Only this change, by name or id.", "NAME")] = None,
+    limit: Annotated[Annotated[int, Field(gt=0)] | None, Input("Only the newest entries.", "N")] = None,
+) -> Log:
+    """Show who did what and when, oldest first."""
+    with Session(context, thorough=True) as store:
+        only = changes.find(store, change).id if change else None
+        names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+        entries: list[LogEntry] = [
+            {
+                "transaction": transaction["id"],
+                "at": record.get("at", transaction["at"]),
+                "user": transaction["actor"]["user"],
+                "agent": transaction["actor"]["agent"],
+                "type": record["type"],
+                "change": names.get(record.get("change")),
+                "summary": shorten(WORDING[record["type"]](record), 400),
+            }
+            for transaction in reversed(store.log.transactions(min(limit or -1, 2**31), only))
+            for record in transaction["records"]
+            if only in (None, record.get("change"))
+        ]
+        return {"entries": entries[-limit:] if limit else entries}

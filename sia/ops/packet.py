@@ -1,0 +1,88 @@
+"""The packet that `next` prints. The same state always gives the same bytes."""
+
+from __future__ import annotations
+
+from sia.base import resources
+from sia.base.findings import errors
+from sia.base.text import shorten
+from sia.ops import position as positions
+from sia.ops.advice import advise
+from sia.retrieval.packets import fit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+    from sia.base.shapes import Finding
+    from sia.ops.advice import Advice
+    from sia.ops.shapes import Packet, Status
+    from sia.store.store import Store
+    from sia.workflow.shapes import Drift
+
+BUDGET = 4096
+_REENTRY = [
+    "This packet, not the conversation, says where the work stands.",
+    "Only files and runs are evidence. Never edit .sia/ to pass a gate.",
+    "Leave other tools' files alone, and respect stage_owners.",
+]
+
+
+def _brief(drift: Drift) -> Drift:
+    """`status` has the whole lists."""
+    short: Any = {key: value[:8] if isinstance(value, list) else value for key, value in drift.items()}
+    return {
+        **short,
+        "expires": {"proof": drift["expires"]["proof"][:8], "tasks": drift["expires"]["tasks"][:8]},
+    }  # type: ignore[typeddict-item,no-any-return,unused-ignore]
+
+
+def _items(status: Status, advice: Advice, findings: Sequence[Finding]) -> Iterator[tuple[str, object]]:
+    """Everything of unbounded size, most useful first."""
+    ranked = [*errors(findings), *(each for each in findings if each["severity"] != "error")]
+    yield from (("commands", command) for command in advice.commands)
+    yield from (("findings", each) for each in ranked[:2])
+    if advice.task:
+        yield "next_task", advice.task
+    yield from (("drift", _brief(each)) for each in status["drift"])
+    yield from (("last_runs", {name: result}) for name, result in status["last_runs"].items())
+    yield from (
+        ("detected_frameworks", {name: found}) for name, found in status["detected_frameworks"].items()
+    )
+    if advice.guide:
+        yield "guide", resources.read(f"guides/stages/{advice.guide}.md")
+    if advice.template:
+        yield "template", resources.read(f"templates/{advice.template}.md")
+    yield from (("findings", each) for each in ranked[2:])
+    settled = ("done", "reviewed", "skipped", "optional")
+    yield from (
+        ("tasks", dict([task]))
+        for task in sorted(status["tasks"].items(), key=lambda task: task[1] in settled)
+    )
+    if status["orchestration"]:
+        yield "orchestration", status["orchestration"]
+
+
+def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
+    """`warnings` are those of the gate that has just passed."""
+    position = positions.current(store)
+    status, advice = positions.status(store, position), advise(store, position)
+    if status["current_stage"] == "execution":
+        advice.missing += [
+            f"a passing run of check {name}" for name, last in status["last_runs"].items() if last != "passed"
+        ][:3]
+        advice.missing += (
+            [] if status["last_runs"] else ["a check to prove the work: sia init --check COMMAND"]
+        )
+    frame = {
+        **status,
+        "action": shorten(advice.action, 600),
+        "reentry_contract": _REENTRY,
+        "workflow_contract": "`sia guide` prints the whole workflow; `sia explain CODE` explains a finding.",
+        "missing": advice.missing,
+        **{key: [] for key in ("commands", "findings", "drift")},
+        **{key: {} for key in ("tasks", "last_runs", "detected_frameworks")},
+        **dict.fromkeys(("next_task", "guide", "template", "orchestration")),
+    }
+    findings = [*warnings, *(each for each in status["findings"] if each not in warnings)]
+    return fit(frame, _items(status, advice, findings), BUDGET)  # type: ignore[return-value]

@@ -1,0 +1,110 @@
+"""Where the current change stands, from the log and its evidence alone. This is the hot path."""
+
+from __future__ import annotations
+
+from sia.base import git
+from sia.dispatch.board import Board
+from sia.store import config
+from sia.workflow import changes, drift
+from sia.workflow.plan import SETTLED, Plan
+from sia.workflow.proof import ledger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Finding
+    from sia.ops.shapes import Status
+    from sia.store.records import RunStatus
+    from sia.store.store import Store
+    from sia.workflow.change import Change
+
+
+class Position:
+    def __init__(self, store: Store, change: Change) -> None:
+        self.store = store
+        self.change = change
+        self.plan = Plan(store, change)
+        self.board = Board(change)
+        self.drifts = drift.detect(store, change, self.plan)
+
+    @property
+    def follows_plan(self) -> bool:
+        """Whether the plan's own tasks decide when execution ends."""
+        return self.change.mode == "solo" and "plan" in self.change.accepted
+
+    @property
+    def owner(self) -> str | None:
+        stage = self.change.stage
+        return stage and self.store.config["stage_owners"].get(stage, "sia")
+
+    def tasks(self) -> dict[str, str]:
+        if self.change.is_dispatched:
+            return {name: task["status"] for name, task in self.board.tasks.items()}
+        if not self.follows_plan:
+            return {}
+        frozen = self.change.state == "finished"
+        return {
+            name: "done" if frozen and state not in SETTLED else state
+            for name, state in self.plan.states.items()
+        }
+
+    def drift_findings(self) -> list[Finding]:
+        return drift.findings(self.store, self.change, self.plan, self.drifts)
+
+    def findings(self) -> list[Finding]:
+        claims = self.plan.false_claims() if self.follows_plan and self.change.stage else []
+        return [*self.drift_findings(), *claims]
+
+
+def current(store: Store) -> Position | None:
+    change = changes.current(store)
+    return Position(store, change) if change else None
+
+
+def _last_runs(store: Store) -> dict[str, RunStatus | None]:
+    receipts = ledger.read(store)
+    return {
+        name: receipts[name][-1]["status"] if name in receipts else None
+        for name in config.checks(store.config)
+    }
+
+
+def status(store: Store, position: Position | None) -> Status:
+    change = position and position.change
+    return {
+        "root": store.root,
+        "mode": change.mode if change else store.config["mode"],
+        "framework_policy": store.config.get("framework_policy", "bridge"),
+        "detected_frameworks": store.config.get("detected_frameworks", {}),
+        "stage_owners": store.config["stage_owners"],
+        "current_stage": change.stage if change else None,
+        "current_stage_owner": position.owner if position else None,
+        "completed_stages": change.completed if change else [],
+        "run_id": change.id if change else None,
+        "tasks": position.tasks() if position else {},
+        "integration_recorded": bool(position and position.board.integrated),
+        "orchestration": change.start.get("imported", {}).get("orchestration") if change else None,
+        "change": change.name if change else None,
+        "change_state": change.state if change else None,
+        "branch": git.branch(store.root),
+        "last_runs": _last_runs(store),
+        "drift": position.drifts if position else [],
+        "findings": position.findings() if position else [],
+    }
+
+
+def line(found: Status) -> str:
+    """The status in a few words, for a prompt or a status bar."""
+    if found["change"] is None:
+        return "sia: no current change"
+    words = [f"sia: {found['change']}", found["current_stage"] or str(found["change_state"])]
+    counted = [state for state in found["tasks"].values() if state not in ("optional", "skipped")]
+    if counted and found["current_stage"] == "execution":
+        words[-1] += f" {sum(state in ('done', 'reviewed') for state in counted)}/{len(counted)}"
+    words += [f"{each['stage']} changed" for each in found["drift"]]
+    if found["current_stage"]:
+        words += [
+            f"{name} {result}"
+            for name, result in found["last_runs"].items()
+            if result not in (None, "passed")
+        ]
+    return " | ".join(words)

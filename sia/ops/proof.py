@@ -1,0 +1,168 @@
+"""Running checks, and tracing requirements to the tests that prove them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from sia.base import paths
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.ops import execution
+from sia.ops.context import Context
+from sia.ops.declare import ChangeName, Input, operation
+from sia.ops.position import Position
+from sia.ops.session import Session
+from sia.ops.shapes import Run, RunReport, Trace
+from sia.store import config
+from sia.store.records import Proof
+from sia.store.store import Store
+from sia.workflow import changes
+from sia.workflow.change import Change
+from sia.workflow.documents import ids
+from sia.workflow.proof import catalog, links, runs
+from sia.workflow.proof.runs import Standing
+from sia.workflow.proof.tree import Tree
+
+RequirementId = Annotated[str, Input("The requirement's id.", "ID", positional=True)]
+TestName = Annotated[
+    str, Input("A test's id or name, a test file or folder, or the name of a check.", "TEST")
+]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+@operation("run")
+def run(
+    context: Context,
+    check: Annotated[
+        str | None, Input("One check's name. The default is all of them.", "CHECK", positional=True)
+    ] = None,
+    timeout: Annotated[
+        Seconds | None, Input("A time limit in place of the configured one.", "SECONDS")
+    ] = None,
+) -> RunReport:
+    """Run the configured checks and keep their receipts.
+
+    Each has a time limit, after which its whole process tree is ended. The full output stays in .sia/local/runs.
+    """
+    with Session(context) as store:
+        configured = config.checks(store.config)
+        if not configured:
+            raise Refusal([{**runs.unconfigured(), "severity": "error"}])
+        if check is not None and check not in configured:
+            message = f"No check is named {check!r}. Configured: {some(list(configured))}."
+            raise Refusal.of(
+                "unknown-check", message, f'Name one of those, or add it under "checks" in {config.NAME}.'
+            )
+        done: list[Run] = []
+        for name in [check] if check else configured:
+            context.tell(f"Running check {name}: {configured[name]['command']}")
+            receipt, summary = runs.run(store, name, configured[name], timeout)
+            done.append({**receipt, "summary": summary})
+        standings = [each for each in runs.standings(Tree(store)) if check in (None, each.name)]
+        return {
+            "ok": all(each["status"] == "passed" for each in done),
+            "runs": done,
+            "findings": runs.findings(standings),
+        }
+
+
+def logged_proof(change: Change, tree: Tree, standings: list[Standing]) -> list[Proof] | None:
+    """The matrix that a gate passed on, when it still speaks for the change and no receipt here says more."""
+    record = change.proven_by
+    if record is None or change.state != "open":
+        return record and record["proof"]
+    passed = {
+        (each["check"], each["command"])
+        for each in record["runs"]
+        if each["content"] == tree.token(each["outputs"])
+    }
+    has_own = any(each.receipt and not each.changed for each in standings)
+    same_spec = not any(
+        each["type"] == "stage.amended" for each in change.records[change.records.index(record) :]
+    )
+    covered = bool(standings) and all((each.name, each.command) in passed for each in standings)
+    return record["proof"] if covered and same_spec and not has_own else None
+
+
+def _trace(store: Store, change: Change) -> Trace:
+    at, tree = Position(store, change), Tree(store)
+    standings = runs.standings(tree)
+    rows = None if at.drifts else logged_proof(change, tree, standings)
+    return {
+        "change": change.name,
+        "requirements": execution.proof(at, tree, standings)[0] if rows is None else rows,
+    }
+
+
+@operation("trace")
+def trace(context: Context, change: ChangeName = None) -> Trace:
+    """Show each requirement with its tasks, its tests and whether it is proven. It runs nothing."""
+    with Session(context, thorough=True) as store:
+        return _trace(store, changes.find(store, change) if change else changes.require_current(store))
+
+
+def _requirement(change: Change, name: str) -> str:
+    changes.require_open(change)
+    known = [each["id"] for each in change.requirements]
+    found = next((each for each in known if ids.key(each) == ids.key(name)), None)
+    if found is None:
+        message = f"The accepted spec has no requirement {name!r}. It has: {some(known, 12) or 'none'}."
+        raise Refusal.of(
+            "unknown-requirement", message, "Correct the id, or add it to the spec and run `sia amend`."
+        )
+    return found
+
+
+def _test_name(context: Context, store: Store, given: str) -> str:
+    """`given`, with any path in it made relative to the project root."""
+    tree = Tree(store)
+    known = catalog.build(tree, runs.standings(tree))
+    file, separator, inner = given.partition("::")
+    spellings = [
+        given,
+        *(
+            f"{path}{separator}{inner}"
+            for base in (None, context.cwd)
+            if (path := paths.resolve(store.root, file, base))
+        ),
+    ]
+    for name in spellings:
+        if links.named(known, name) or name in tree.content or name in config.checks(store.config):
+            return name
+    fix = "Name a test file, or a test as FILE::NAME. Run `sia run` first for tests that only a run reveals."
+    raise Refusal.of("unknown-test", f"No test, test file or check is named {given!r}.", fix)
+
+
+@operation("trace link")
+def link(context: Context, requirement: RequirementId, test: TestName) -> Trace:
+    """Link a test to a requirement, when the test cannot name the requirement itself."""
+    with Session(context, thorough=True) as store:
+        name = _test_name(context, store, test)
+        with store.lock:
+            change = changes.require_current(store)
+            store.append(
+                {
+                    "type": "test.linked",
+                    "change": change.id,
+                    "requirement": _requirement(change, requirement),
+                    "test": name,
+                }
+            )
+        return _trace(store, changes.find(store, change.id))
+
+
+@operation("trace unlink")
+def unlink(context: Context, requirement: RequirementId, test: TestName) -> Trace:
+    """Remove a link made with `trace link`."""
+    with Session(context, thorough=True) as store:
+        with store.lock:
+            change = changes.require_current(store)
+            name = _requirement(change, requirement)
+            if (name, test) not in change.links:
+                made = some([linked for each, linked in change.links if each == name]) or "none"
+                message = f"{name} has no such link. Those made with `trace link`: {made}."
+                raise Refusal.of(
+                    "unknown-test", message, "A link from a test's text or from the plan is removed there."
+                )
+            store.append({"type": "test.unlinked", "change": change.id, "requirement": name, "test": test})
+        return _trace(store, changes.find(store, change.id))

@@ -1,0 +1,130 @@
+"""Operations that need no project: reading a document, and SIA's own guides, templates and schemas."""
+
+import os
+import tomllib
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
+
+from sia.base import resources, text, validation
+from sia.base.errors import Refusal
+from sia.base.findings import errors, some
+from sia.base.shapes import Json
+from sia.ops.context import Context
+from sia.ops.declare import OPERATIONS, Input, operation
+from sia.ops.shapes import Explanation, Inspection
+from sia.store.records import Transaction
+from sia.store.shapes import Config
+from sia.workflow.documents import reader
+from sia.workflow.documents.judge import judge
+
+STAGE_GUIDES = (
+    "intake",
+    "spec",
+    "project-instructions",
+    "skills",
+    "plan",
+    "execution-solo",
+    "execution-quick",
+    "execution-orchestrator",
+    "feedback",
+)
+Kind = Literal[
+    "spec", "plan", "intake", "project-instructions", "skills", "brief", "report", "review", "integration"
+]
+Template = Literal[
+    "intake", "spec", "project-instructions", "skills", "plan", "review", "integration", "decision"
+]
+
+
+@operation("inspect")
+def inspect(
+    context: Context,
+    file: Annotated[str, Input("The document.", "FILE", positional=True)],
+    kind: Annotated[
+        Kind,
+        Input("What to read it as: spec, plan, review or another kind of evidence.", "KIND", flag="--as"),
+    ],
+) -> Inspection:
+    """Read a document as a gate would, with no project: its requirements, tasks and findings."""
+    try:
+        content = text.read(os.path.join(context.cwd, file), file)
+        document, found = reader.read(content), judge(content, kind, file)
+    except Refusal as refusal:
+        return {"ok": False, "requirements": [], "tasks": [], "findings": refusal.findings}
+    return {
+        "ok": not errors(found),
+        "requirements": document["requirements"],
+        "tasks": document["tasks"],
+        "findings": found,
+    }
+
+
+def catalogue() -> dict[str, dict[str, str]]:
+    pages = (
+        tomllib.loads(resources.read(f"guides/findings/{name}"))
+        for name in resources.names("guides/findings")
+    )
+    return {code: entry for page in pages for code, entry in page.items()}
+
+
+def _unknown(what: str, name: str, known: list[str]) -> Refusal:
+    near = get_close_matches(name, known, 3, 0.5)
+    fix = f"Did you mean {some(near)}?" if near else f"Choose from: {', '.join(sorted(known))}."
+    return Refusal.of("bad-input", f"There is no {what} {name!r}.", fix)
+
+
+@operation("explain")
+def explain(
+    context: Context,
+    code: Annotated[str, Input("The code in a finding's brackets.", "CODE", positional=True)],
+) -> Explanation:
+    """Explain a finding: why SIA raises it and what to do."""
+    known, code = catalogue(), code.strip("[] ").lower().replace("_", "-")
+    if code not in known:
+        raise _unknown("finding", code, list(known))
+    return {"code": code, "title": known[code]["title"], "why": known[code]["why"], "fix": known[code]["fix"]}
+
+
+@operation("guide")
+def guide(context: Context) -> str:
+    """Print the whole workflow, as an agent should follow it."""
+    pages = ["guides/workflow.md", *(f"guides/stages/{name}.md" for name in STAGE_GUIDES)]
+    return "\n".join(map(resources.read, pages))
+
+
+@operation("template")
+def template(
+    context: Context,
+    kind: Annotated[
+        Template, Input("spec, plan, review, decision or another kind of evidence.", "KIND", positional=True)
+    ],
+) -> str:
+    """Print a blank document to fill in."""
+    return resources.read(f"templates/{kind}.md")
+
+
+def published() -> dict[str, Any]:
+    """Shapes by schema name: the store's files, and the result of each operation."""
+    results = {
+        name.replace(" ", "-"): each.result
+        for name, each in OPERATIONS.items()
+        if each.result not in (str, Json)
+    }
+    return {"config": Config, "transaction": Transaction, **results}
+
+
+@operation("schema")
+def schema(
+    context: Context,
+    name: Annotated[
+        str, Input("config, transaction, or a command such as next or task-finish.", "NAME", positional=True)
+    ],
+) -> Json:
+    """Print the JSON Schema of a command's result or of a file in the store."""
+    shapes = published()
+    if name not in shapes:
+        raise _unknown("schema", name, list(shapes))
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **validation.adapter(shapes[name]).json_schema(),
+    }

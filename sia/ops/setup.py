@@ -1,0 +1,196 @@
+"""Setting a project up."""
+
+import os
+from typing import Annotated
+
+from sia.base import clock, files
+from sia.base.errors import Refusal, StoreFault
+from sia.base.findings import some
+from sia.base.paths import quoted
+from sia.base.redaction import redact
+from sia.dispatch.ownership import require_name
+from sia.ops import migration, position
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.session import Session
+from sia.ops.shapes import Ownership, Status
+from sia.store import config, layout, legacy, projections
+from sia.store.records import Mode, Record, Stage
+from sia.store.shapes import Config
+from sia.store.store import Lock, Store
+from sia.workflow import changes, detect, stages
+from sia.workflow.proof import tree
+
+_CHECK = "test"
+
+
+def _with_check(settings: Config, command: str, junit: str | None = None) -> Config:
+    if redact(command) != command:
+        fix = "Keep the secret in an environment variable and refer to that."
+        raise Refusal.of("bad-input", f"The command holds a secret, and {config.NAME} is committed.", fix)
+    checks = config.checks(settings)
+    check = checks.get(_CHECK, {"command": command, "timeout_seconds": config.DEFAULT_TIMEOUT_SECONDS})
+    check = {**check, "command": command, "junit": junit} if junit else {**check, "command": command}
+    return {**settings, "checks": {**settings.get("checks", {}), _CHECK: check}}
+
+
+def new_config(root: str, mode: Mode, check: str | None = None, earlier: Config | None = None) -> Config:
+    settings: Config = {
+        "schema_version": 1,
+        "mode": mode,
+        "stage_owners": dict.fromkeys(stages.OF_MODE[mode], "sia"),
+        "framework_policy": "bridge",
+        "detected_frameworks": detect.frameworks(root),
+        "stack": detect.stack(root),
+        "created_at": clock.stamp(),
+    }
+    settings = {"checks": {}, "gates": "default", "approve": [], **(earlier or {}), **settings}  # type: ignore[typeddict-item]
+    command = check or (None if settings["checks"] else detect.test_command(root))
+    return _with_check(settings, command, detect.junit_reports(root)) if command else settings
+
+
+def begin(store: Store) -> None:
+    """Start the change that a project opens with, giving up any that was under way."""
+    previous, mode = changes.current(store), store.config["mode"]
+    start = changes.new(store, f"change-{len(changes.everything(store)) + 1}", mode, stages.OF_MODE[mode])
+    records: list[Record] = [{**start, "by_init": True, "inherit": False}]
+    if previous and previous.stage:
+        records.insert(
+            0,
+            {"type": "change.abandoned", "change": previous.id, "reason": "Replaced by `sia init --force`."},
+        )
+    tree.keep_base(store, start["change"], "start")
+    store.append(*records)
+    changes.choose(store, start["change"])
+
+
+def _target(context: Context, force: bool, check: str | None) -> str:
+    """The folder to set up. Inside another project, only one that is plainly a project of its own."""
+    here = layout.require_folder(context.start)
+    above = layout.find_root(here)
+    if above is None or above == here or context.root_was_given or _has_manifest(here):
+        return here
+    if force or check:
+        return above
+    fix = f"Use that project or, for a separate one here, run `sia --root {quoted(here)} init`."
+    raise Refusal.of(
+        "already-initialized", f"This folder is already part of the SIA project at {above}.", fix
+    )
+
+
+def _has_manifest(folder: str) -> bool:
+    manifests = (
+        "pyproject.toml",
+        "setup.py",
+        "package.json",
+        "go.mod",
+        "Cargo.toml",
+        "pom.xml",
+        "build.gradle",
+        "build.gradle.kts",
+        "Gemfile",
+        "composer.json",
+        "mix.exs",
+    )
+    return any(os.path.isfile(os.path.join(folder, name)) for name in manifests)
+
+
+def _create(store: Store, mode: Mode | None, check: str | None) -> bool:
+    """Make a new store, unless there is one. A config with nothing beside it is kept."""
+
+    def is_taken() -> bool:
+        return store.has_log() or (
+            any(os.path.exists(store.path(name)) for name in legacy.FILES) and layout.holds_store(store.root)
+        )
+
+    if is_taken():
+        return False
+    earlier = (
+        config.validate(config.read(store.path(layout.CONFIG))[1]) if layout.holds_store(store.root) else None
+    )
+    settings = new_config(
+        store.root, mode or (earlier["mode"] if earlier else "orchestrator"), check, earlier
+    )
+    if os.path.lexists(store.path()) and not os.path.isdir(store.path()):
+        raise Refusal.of(
+            "bad-input", f"{store.path()} is not a folder.", "Move it away, then run `sia init`."
+        )
+    os.makedirs(store.path(), exist_ok=True)
+    store.lock = Lock(store.path("project.lock"))
+    with store.lock:
+        if is_taken():
+            return False
+        store.write(layout.CONFIG, files.pretty(settings))
+        store.refresh()
+        begin(store)
+    return True
+
+
+def _rescue(context: Context, store: Store) -> None:
+    """An old store whose state is beyond reading still gives up its rules and events."""
+    if not store.has_log() and legacy.is_present(store):
+        projections.refuse_newer(store)
+        try:
+            migration.read_state(store, config.validate(config.read(store.path(layout.CONFIG))[1])["mode"])
+        except StoreFault:
+            context.notify(migration.migrate(store, keep_state=False))
+
+
+@operation("init")
+def init(
+    context: Context,
+    mode: Annotated[
+        Mode | None, Input("solo for one person with one agent. The default is orchestrator.")
+    ] = None,
+    check: Annotated[str | None, Input("The test command, in place of the detected one.", "CMD")] = None,
+    force: Annotated[
+        bool, Input("Start again with a new change. Rules, events and history are kept.")
+    ] = False,
+) -> Status:
+    """Set SIA up in this folder.
+
+    It detects the stack, the test command and other spec tools, and writes only to .sia/.
+    In a project that is already set up, --check alone changes the test command.
+    """
+    root = _target(context, force, check)
+    with Store(root) as store:
+        created = _create(store, mode, check)
+    if force and not created:
+        with Store(root) as store:
+            _rescue(context, store)
+    with Session(Context(root, context.cwd, context.tell), thorough=True) as store:
+        if not created:
+            with store.lock:
+                _reinitialize(store, mode, check, force)
+        for name, each in config.checks(store.config).items():
+            context.tell(f"Check {name}: {each['command']}")
+        return position.status(store, position.current(store))
+
+
+def _reinitialize(store: Store, mode: Mode | None, check: str | None, force: bool) -> None:
+    if force:
+        store.save_config(new_config(store.root, mode or "orchestrator", check, store.config))
+        begin(store)
+    elif check and mode in (None, store.config["mode"]):
+        store.save_config(_with_check(store.config, check))
+    else:
+        fix = "Run `sia next` to go on, `sia change start NAME` for new work, or add --force to start again."
+        raise Refusal.of("already-initialized", f"SIA is already initialized in {store.root}.", fix)
+
+
+@operation("owner")
+def owner(
+    context: Context,
+    stage: Annotated[Stage, Input("The stage to hand over.", "STAGE")],
+    to: Annotated[str, Input("The tool that runs it, such as bmad, or sia.", "NAME")],
+) -> Ownership:
+    """Hand a stage to another tool. SIA's gate still reads what that tool produces."""
+    require_name(to, "an owner")
+    with Session(context) as store, store.lock:
+        known = stages.OF_MODE[store.config["mode"]]
+        if stage not in known:
+            message = f"{store.config['mode'].capitalize()} mode has no {stage} stage."
+            raise Refusal.of("wrong-stage", message, f"Name one of: {some(known, 7)}.")
+        store.save_config({**store.config, "stage_owners": {**store.config["stage_owners"], stage: to}})
+        store.append({"type": "owner.set", "stage": stage, "owner": to})
+        return {"stage": stage, "owner": to, "stage_owners": store.config["stage_owners"]}

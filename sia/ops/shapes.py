@@ -1,0 +1,171 @@
+"""The results of operations. These are public: a key is added, never removed or given a new meaning."""
+
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
+
+from sia.base.shapes import Finding, Json
+from sia.dispatch.shapes import Integration, Task
+from sia.store.records import Mode, Proof, RunStatus, Stage
+from sia.workflow.documents import shapes as documents
+from sia.workflow.proof.shapes import CheckState, Receipt
+from sia.workflow.shapes import ChangeSummary, Drift, TaskState
+
+
+class Status(TypedDict):
+    """Where the current change stands. `last_runs` may be stale; `sia check` tells."""
+
+    root: str
+    mode: Mode
+    framework_policy: str
+    detected_frameworks: dict[str, list[str]]
+    stage_owners: dict[Stage, str]
+    current_stage: Stage | None
+    current_stage_owner: str | None
+    completed_stages: list[Stage]
+    run_id: str | None
+    tasks: dict[str, str]
+    integration_recorded: bool
+    orchestration: Json | None
+    change: str | None
+    change_state: Literal["open", "finished", "abandoned"] | None
+    branch: str | None
+    last_runs: dict[str, RunStatus | None]
+    drift: list[Drift]
+    findings: list[Finding]
+
+
+class NextTask(TypedDict):
+    id: str
+    text: str
+    at: str
+    files: list[str]
+    requirements: list[str]
+
+
+class Packet(Status):
+    """What an agent needs to pass the next gate, in at most 4,096 bytes. `omitted` counts what was cut."""
+
+    action: str
+    commands: list[str]
+    reentry_contract: list[str]
+    workflow_contract: str
+    missing: list[str]
+    next_task: NextTask | None
+    guide: str | None
+    template: str | None
+    omitted: dict[str, int]
+
+
+class Ownership(TypedDict):
+    stage: Stage
+    owner: str
+    stage_owners: dict[Stage, str]
+
+
+class Approval(TypedDict):
+    stage: Stage
+    evidence: list[str]
+    version: str
+
+
+class ListedChange(ChangeSummary):
+    current: bool
+
+
+class ChangeList(TypedDict):
+    changes: list[ListedChange]
+
+
+class TaskMark(TypedDict):
+    id: str
+    status: TaskState
+    remaining: list[str]
+    findings: list[Finding]
+
+
+class ReviewedTask(Task):
+    findings: list[Finding]
+
+
+class RecordedIntegration(Integration):
+    findings: list[Finding]
+
+
+class Run(Receipt):
+    summary: str
+
+
+class RunReport(TypedDict):
+    ok: bool
+    runs: list[Run]
+    findings: list[Finding]
+
+
+class Trace(TypedDict):
+    change: str
+    requirements: list[Proof]
+
+
+class CheckedChange(ChangeSummary):
+    requirements: list[Proof]
+
+
+class Verdict(TypedDict):
+    ok: bool
+    root: str
+    changes: list[CheckedChange]
+    checks: list[CheckState]
+    findings: list[Finding]
+
+
+class Inspection(TypedDict):
+    ok: bool
+    requirements: list[documents.Requirement]
+    tasks: list[documents.Task]
+    findings: list[Finding]
+
+
+class Explanation(TypedDict):
+    code: str
+    title: str
+    why: str
+    fix: str
+
+
+class LogEntry(TypedDict):
+    transaction: str
+    at: str
+    user: str
+    agent: str | None
+    type: str
+    change: str | None
+    summary: str
+
+
+class Log(TypedDict):
+    entries: list[LogEntry]
+
+
+class Examination(TypedDict):
+    name: str
+    ok: bool
+    detail: Any
+
+
+class Diagnosis(TypedDict):
+    ok: bool
+    checks: list[Examination]
+    findings: list[Finding]
+    repaired: list[str]
+
+
+class DemoStep(TypedDict):
+    command: str
+    exit_code: int
+    shows: str
+
+
+class Demo(TypedDict):
+    folder: str
+    steps: list[DemoStep]
