@@ -40,14 +40,14 @@ _KEY_BODY = r"(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info):[
 _URL_PASSWORD = r"://[^\s/:@\"'<>]{0,200}+:((?:[^\s/@\"'<>]{1,200}+@){1,4})"
 _AUTHORIZATION = (
     r"(?i:authorization[\"']?+\]?+[ \t]{0,8}+[:=][ \t]{0,8}+[\"']?+(?:(?:bearer|basic|token|apikey) ++)?+"
-    r"|\bbearer ++)([\w.~+/=-]{8,}+)(?![(\[])"
+    r"|\bbearer ++)([\w.~+/=-]{8,}+)"
 )
 _NAMES = ("passw", "passphrase", "pwd", "_pass", "secret", "token", "key", "credential")
 _NAME = (
-    r"(?i:(pass(?:word|wd|phrase)|_pwd|_pass)|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
+    r"(?=[_ACEMPSTacempst])(?i:(pass(?:word|wd|phrase)|_pwd|_pass)|secret(?:[_-]?key(?:_base)?)?|token|credentials?"
     r"|(?:api|access|private|account|signing|encryption|auth|master)[_ -]?key)"
 )
-_VALUE = r"""(?:\\?"([^"\\\n]{1,4096}+)\\?"|'([^'\n]{1,4096}+)'|([^\s"'`,;&\\<>()\[\]{}]++)(?![(\[{]))"""
+_VALUE = r"""(?:\\?"([^"\\\n]{1,4096}+)\\?"|'([^'\n]{1,4096}+)'|([^\s"'`,;&\\<>()\[\]{}]++))"""
 _ASSIGNMENT = (
     rf"""{_NAME}(?:\\?["'])?+\]?+(?:: ?str)?[ \t]{{0,16}}+(?::=|=>|[:=](?![:=]))[ \t]{{0,16}}+{_VALUE}"""
 )
@@ -153,6 +153,8 @@ def _url_passwords(text: str, sure: bool) -> list[_Span]:
 def _authorizations(text: str, sure: bool) -> list[_Span]:
     spans = []
     for match in re.finditer(_AUTHORIZATION, text):
+        if _is_call(match):
+            continue
         value = match[1].rstrip(".")
         is_basic = "basic " in match[0].lower() and re.search(r"[a-z][A-Z]", value) is not None
         if is_basic or _looks_secret(value, is_password=False, sure=sure):
@@ -166,10 +168,15 @@ def _named_values(text: str, sure: bool) -> list[_Span]:
         for match in re.finditer(pattern, text):
             group = match.lastindex or 0
             value = match[group].rstrip(".:?") if group == 4 else match[group]
-            if _looks_secret(value, is_password=bool(match[1]), sure=sure):
+            if not _is_call(match) and _looks_secret(value, is_password=bool(match[1]), sure=sure):
                 start = match.start(group)
                 spans.append((start, start + len(value), "password" if match[1] else "secret"))
     return spans
+
+
+def _is_call(match: re.Match[str]) -> bool:
+    """A lookahead would do this too, but failing one rescans the value from every name inside it."""
+    return match[0][-1] not in "\"'" and match.string.startswith(("(", "[", "{"), match.end())
 
 
 def _looks_secret(value: str, is_password: bool, sure: bool) -> bool:

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 _DETAILED_FAILURES = 10
 _LINES_WITH_CONTEXT = 40
-_BEFORE, _AFTER, _TAIL = 2, 4, 12
+_BEFORE, _AFTER, _TAIL = 2, 5, 12
 _WIDTH = 300
+_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 
 _ERROR = re.compile(
     r"(?i:\b(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|panic(?:ked)?|traceback|exception|abort(?:ed)?|killed"
@@ -25,8 +26,11 @@ _ERROR = re.compile(
 _HARMLESS = re.compile(r"(?i)\b(?:0|no) (?:errors?|fail\w*)|\b(?:errors?|fail\w*)[:=]? ++0\b")
 _PASSING = re.compile(r"^\s*+(?:[✓✔√]|ok \d|--- PASS|=== RUN|PASS )|(?:\.\.\. ok|PASSED(?: +\[ *\d+%\])?)$")
 _PROGRESS = re.compile(
-    r"^[\s.sxFE]*+(?:\[ *\d+%\])?$|^[\s=_*#-]*+$|\d%\s*+[|\[]|[█━⠋⠙⠹]{2}"
+    r"^[\s.sxFE]*+(?:\[ *\d+%\])?$|^(?:\[INFO\])?[\s=_*#─⎯-]*+$|\d%\s*+[|\[]|[█━⠋⠙⠹]{2}"
     r"|^\s*+(?:\[INFO\] )?(?:Download(?:ing|ed)|Compiling|Progress|Collecting)\b"
+)
+_LIBRARY_FRAME = re.compile(
+    r"\s++(?:at .*(?:node_modules|node:|<anonymous>\)|/rustc/|org\.junit|java\.base/)|\d++: .*\b(?:core|std|__rustc)::)"
 )
 
 
@@ -34,9 +38,11 @@ def summarise(headline: str, tests: Sequence[TestResult], output: str, rest: str
     """`output` is all that the command printed, and `rest` the part of it that gave no results."""
     failed = [test for test in tests if test["outcome"] == "failed"]
     if passed:
-        body = [] if tests else [_clip(line) for line in _meaningful(output)[-3:]]
+        body = [] if tests else [_clip(line) for line in _meaningful(rest)[-3:]]
     elif failed:
-        body = [*failures(failed), *excerpt(rest, tail=0)]
+        told = {line for test in failed for line in test["message"].split("\n")}
+        news = (line for line in rest.split("\n") if " ".join(line.split()) not in told)
+        body = [*failures(failed), *excerpt("\n".join(news), tail=0)]
     else:
         body = excerpt(rest if tests and _error_lines(rest.split("\n")) else output)
     return "\n".join([headline, *body])
@@ -64,7 +70,7 @@ def failures(failed: Sequence[TestResult]) -> list[str]:
 
 def excerpt(output: str, tail: int = _TAIL) -> list[str]:
     """Every line that looks like an error, once, with context for the first ones, and the end."""
-    lines = output.rstrip().split("\n")
+    lines = [line for line in output.split("\n") if line.strip()]
     errors = _error_lines(lines)
     repeats = Counter(lines[index] for index in errors)
     first = sorted({lines[index]: index for index in reversed(errors)}.values())
@@ -77,12 +83,12 @@ def excerpt(output: str, tail: int = _TAIL) -> list[str]:
     kept = sorted({*first, *context, *_ending(lines, tail, repeats)})
     shown, previous = [], -1
     for index in kept:
-        if any(line.strip() for line in lines[previous + 1 : index]):
+        if index > previous + 1:
             shown.append("...")
         times = repeats[lines[index]]
         shown.append(_clip(lines[index]) + (f"  ({times} times)" if times > 1 else ""))
         previous = index
-    left_out = sum(1 for line in lines if line.strip()) - len(kept)
+    left_out = len(lines) - len(kept)
     return [*shown, f"({count(left_out, 'line')} left out)"] if left_out and kept else shown
 
 
@@ -96,16 +102,19 @@ def _ending(lines: list[str], length: int, errors: Counter[str]) -> list[int]:
 
 
 def _error_lines(lines: list[str]) -> list[int]:
-    verdicts = {line: _is_error(line) for line in set(lines)}
-    return [index for index, line in enumerate(lines) if verdicts[line]]
+    # Most lines of a long log differ only in their numbers, so each shape is judged once.
+    shapes = "\n".join(lines).encode("utf-8", "replace").translate(_DIGITS).split(b"\n")
+    verdicts = {shape: _is_error(shape.decode()) for shape in set(shapes)}
+    return [index for index, shape in enumerate(shapes) if verdicts[shape]]
 
 
 def _is_error(line: str) -> bool:
-    return bool(_ERROR.search(line) and _ERROR.search(_HARMLESS.sub("", line)) and not _PASSING.search(line))
+    looks_bad = _ERROR.search(line) and _ERROR.search(_HARMLESS.sub("", line))
+    return bool(looks_bad and not _PASSING.search(line) and not _LIBRARY_FRAME.match(line))
 
 
 def _is_noise(line: str) -> bool:
-    return bool(_PROGRESS.search(line[:_WIDTH]) or _PASSING.search(line))
+    return bool(_PROGRESS.search(line[:_WIDTH]) or _PASSING.search(line) or _LIBRARY_FRAME.match(line))
 
 
 def _meaningful(output: str) -> list[str]:

@@ -74,7 +74,7 @@ def execute(
     written = [path for path, stamp in _stamps(reports).items() if before.get(path) != stamp]
     evidence = _gather(output, from_pytest, written, files)
 
-    output = redact(output)
+    printed, output = output, redact(output)
     Path(output_path).parent.mkdir(parents=True, exist_ok=True)
     Path(output_path).write_bytes(output.encode())
     failed = finished.exit_code != 0 or evidence.totals.failed
@@ -82,7 +82,7 @@ def execute(
     headline = _headline(status, finished, evidence, timeout)
     if junit and not written:
         headline += f"\nThe command wrote no report at {junit}."
-    rest = "" if status == "passed" else redact(evidence.rest)
+    rest = output if evidence.rest == printed else redact(evidence.rest)
     summary = compact.summarise(headline, evidence.tests, output, rest, status == "passed")
     tests, executed = evidence.tests, evidence.totals.executed
     return Execution(status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary)
@@ -101,7 +101,7 @@ def _gather(output: str, from_pytest: list[TestResult] | None, reports: list[str
         counted = totals.read(output)
         if counted.executed is None and (from_pytest is not None or reports or '"Action":"' in output):
             counted = totals.Totals(0, False)
-        return _Evidence([], "none", counted, output)
+        return _Evidence([], "none", counted, printed.rest)
     outcomes = [test["outcome"] for test in tests]
     counted = totals.Totals(len(tests) - outcomes.count("skipped"), "failed" in outcomes)
     return _Evidence(tests, next(name for name, found in by_format.items() if found), counted, printed.rest)

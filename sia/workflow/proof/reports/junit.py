@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:27|x1[bB]|0|x0);")
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|bats)$")
 _DOTTED = re.compile(r"[\w$-]++(?:[.\\+][\w$-]++)*+")
-_FRAME = re.compile(r"\s*(?:at |❯ )")
-_LIBRARY = re.compile(r"node_modules|node:|org\.junit|java\.base|<anonymous>\)|org\.opentest4j")
+_FRAME = re.compile(r"\s*(?:at |❯ |\d+: |stack backtrace:|note: .*RUST_BACKTRACE)")
+_LIBRARY = re.compile(r"node_modules|node:|org\.junit|java\.base|<anonymous>\)|org\.opentest4j|/rustc/")
 _CLASS_FILES = (".java", ".kt", ".scala", ".groovy")
 
 
@@ -60,6 +60,8 @@ def _tag(element: Element) -> str:
 
 def _outcome(case: Element) -> tuple[Outcome, str]:
     children = {_tag(child): child for child in reversed(case)}
+    if "skipped" in children and children["skipped"].get("type") == "todo":
+        return "skipped", "todo"
     for tag in ("failure", "error", "rerunFailure", "rerunError"):
         if tag in children:
             return "failed", _message(children[tag])
@@ -74,7 +76,7 @@ def _outcome(case: Element) -> tuple[Outcome, str]:
 def _message(element: Element) -> str:
     lines = (element.text or "").split("\n")
     explained = [line[2:] for line in lines if line.startswith("E  ")]
-    frames = [line for line in lines if _FRAME.match(line) and not _LIBRARY.search(line)]
+    frames = [line for line in lines if line.lstrip().startswith(("at ", "❯ ")) and not _LIBRARY.search(line)]
     said = [line for line in lines if line.strip() and not _FRAME.match(line)]
     return "\n".join([*(explained or said or [element.get("message", "")]), *frames[:1]])
 
@@ -87,14 +89,16 @@ def _identity(
     paths = [case.get("file"), *(suite.get("file") or suite.get("filepath") for suite in reversed(suites))]
     path = next((path for path in [*paths, *filter(_SCRIPT.search, (owner, parent))] if path), "")
     file = files.find(path) if path else None
+    if owner and (parent == "pytest" or (owner == name and name.startswith("test_"))):
+        return _in_class(owner, name, parent, file, files)
     if _SCRIPT.search(owner):
         *suite, title = name.split(" > ")
-        return f"{file or owner}::{name}", title, suite, file
+        return (file or owner) + ("" if name == owner else f"::{name}"), title, suite, file
     if owner == name or path.endswith(".rb") or (owner and not _DOTTED.fullmatch(owner.replace("::", "."))):
         # Jest and RSpec put the whole title in the name; other reporters put its first part in the class.
         suite = [] if name.startswith(owner) or path.endswith(".rb") else [owner]
         return "::".join([*filter(None, [file]), *suite, name]), name, suite, file
-    if owner == "test" and parent != "pytest" and not files.find("test.py"):
+    if owner == "test" and not files.find("test.py"):
         suite = [element.get("name", "") for element in suites]
         return " > ".join([*suite, name]), name, suite, file
     if not owner and parent == "pytest":

@@ -27,13 +27,11 @@ if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
     from sia.workflow.proof.reports.shapes import TestResult
 
-_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "Makefile")
 _OWN_REPORT = re.compile(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
 _ANNOUNCED = re.compile(r"^-+ generated xml file: (.+?) -+$", re.MULTILINE)
 _OPENING = re.compile(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short test summary info) =+$")
 _CLOSING = re.compile(PYTEST_CLOSING)
-# A Python too old for the plugin must still start.
-_LOADER = "try:\n    from _sia_recorder import *\nexcept Exception:\n    pass\n"
 
 
 def offer(home: str, env: Mapping[str, str], command: str, root: str) -> dict[str, str]:
@@ -45,8 +43,13 @@ def offer(home: str, env: Mapping[str, str], command: str, root: str) -> dict[st
     info.mkdir(parents=True)
     (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
     (info / "entry_points.txt").write_bytes(b"[pytest11]\nsia_results = _sia_results\n")
-    Path(home, "_sia_results.py").write_bytes(_LOADER.encode())
-    Path(home, "_sia_recorder.py").write_bytes(Path(__file__).with_name("pytest_plugin.py").read_bytes())
+    Path(home, "plugin.txt").write_bytes(Path(__file__).with_name("pytest_plugin.py").read_bytes())
+    loader, link = Path(__file__).with_name("pytest_loader.py").resolve(), Path(home, "_sia_results.py")
+    try:
+        # `coverage run` may note the loader, and its report fails on a file that has since been deleted.
+        link.symlink_to(loader)
+    except OSError:
+        link.write_bytes(loader.read_bytes())
     Path(home, "added.json").write_bytes(json.dumps(added).encode())
     separators = {"PYTHONPATH": os.pathsep, "PYTEST_ADDOPTS": " "}
     return {

@@ -94,6 +94,9 @@ def _message(report: Any) -> str:
         return str(report.longrepr[-1]).replace("Skipped: ", "", 1)
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is not None:
-        return f"{crash.message[:10_000]}\nat {crash.path}:{crash.lineno}"
+        entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", [])
+        places = [crash, *filter(None, (getattr(entry, "reprfileloc", None) for entry in entries))]
+        place = ([place for place in places if "site-packages" not in str(place.path)] or places)[-1]
+        return f"{crash.message[:10_000]}\nat {place.path}:{place.lineno}"
     lines = str(report.longrepr).splitlines()
     return "\n".join([line[2:] for line in lines if line.startswith("E  ")] or lines[-10:])

@@ -18,6 +18,7 @@ _PLAN = re.compile(r"1\.\.(\d{1,9})(?: *#.*)?$")
 _VERSION = re.compile(r"TAP version \d+$")
 _BAIL_OUT = re.compile(r"Bail out!(.*)", re.IGNORECASE)
 _DIRECTIVE = re.compile(r"(?:^|\s)#\s*+(skip\S*+|todo\b)(.*)", re.IGNORECASE)
+_TALLY = re.compile(r"# (?:tests|suites|pass|fail|cancelled|skip(?:ped)?|todo|duration_ms) +[\d.]+$")
 _TIME = re.compile(r"(?:^| )# time=[\d.]+m?s")
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|bats|t)$")
 _KEY = re.compile(r"(\w++):(?: (.*))?$")
@@ -42,7 +43,7 @@ def read(lines: list[str], files: Files) -> Reading:
     has_frame = any(_VERSION.match(text) or _PLAN.match(text) for text in texts)
     if not has_frame or not any(_POINT.match(text) or _BAIL_OUT.match(text) for text in texts):
         return Reading([], lines)
-    stream = _Stream()
+    stream = _Stream(numbered=any((point := _POINT.match(text)) and point[2] for text in texts))
     for line in lines:
         stream.take(line.rstrip())
     stream.close()
@@ -53,13 +54,13 @@ def read(lines: list[str], files: Files) -> Reading:
 class _Stream:
     """Builds the tree. Subtests come before their parent's line, or after it inside braces."""
 
-    def __init__(self) -> None:
+    def __init__(self, numbered: bool) -> None:
+        self.numbered = numbered
         self.points: list[_Point] = []
         self.faults: list[_Point] = []
         self.rest: list[str] = []
         self.last: _Point | None = None
         self.yaml_indent: int | None = None
-        self.comments: list[str] = []
         self.planned: int | None = None
         self.counted = 0
         self.open = False
@@ -80,31 +81,32 @@ class _Stream:
             self.faults.append(_Point("Bail out!", "failed", bail[1]))
         elif text == "}" and self.open:
             self._close_brace(indent)
-        elif text.startswith("# Subtest"):
+        elif text.startswith("# Subtest") or _TALLY.match(line):
             self.last = None
-        elif text.startswith("#") or (indent and self.last and self.last.outcome == "failed"):
-            (self.last.notes if self.last else self.comments).append(text.lstrip("# "))
-            self.rest += [] if self.last and self.last.outcome == "failed" else [line]
+        elif (indent or text.startswith("#")) and self.last and self.last.outcome == "failed":
+            self.last.notes.append(text.lstrip("# "))
         else:
             self.rest.append(line)
 
     def _take_yaml(self, line: str, text: str, indent: int) -> bool:
         if self.last is None:
+            self.yaml_indent = None
             return False
         if self.yaml_indent is None:
             self.yaml_indent = indent if text == "---" and indent > self.last.indent else None
             return self.yaml_indent is not None
-        if text and indent < self.yaml_indent:
+        # Vitest does not indent the later lines of a message, so only real TAP ends a block early.
+        if indent < self.yaml_indent and (_POINT.match(text) or _PLAN.match(text) or _BAIL_OUT.match(text)):
             self.yaml_indent = None
             return False
         if text == "..." and indent == self.yaml_indent:
             self.yaml_indent = None
         else:
-            self.last.yaml.append(line[self.yaml_indent :])
+            self.last.yaml.append(line[self.yaml_indent :] if indent >= self.yaml_indent else f" {line}")
         return True
 
     def _take_point(self, line: re.Match[str], indent: int) -> None:
-        if line[2] is None and not line[1] and not self._expects_more():
+        if line[2] is None and not line[1] and self.numbered:
             self.rest.append(line.string)
             return
         if indent == 0 and line[2] == "1" and self.counted and self.counted == self.planned:
@@ -114,9 +116,6 @@ class _Stream:
         self.points.append(point)
         self.last, self.open = point, True
         self.counted += indent == 0
-
-    def _expects_more(self) -> bool:
-        return self.open and (self.planned is None or self.counted < self.planned)
 
     def _take_plan(self, planned: int, indent: int) -> None:
         self.last = None
@@ -197,8 +196,8 @@ def _fields(yaml: list[str]) -> dict[str, str]:
     for line in yaml:
         if key := _KEY.match(line):
             current = fields[key[1]] = [] if (key[2] or "|")[0] in "|>" else [key[2].strip("'\"")]
-        else:
-            current.append(line)
+        elif not line.lstrip().startswith("name: "):
+            current.append(re.sub(r'^ +message: "?|^ "$', "", line))
     return {key: "\n".join(value) for key, value in fields.items()}
 
 

@@ -80,20 +80,20 @@ _RUNNERS: dict[str, tuple[str, Callable[[str], _Count]]] = {
     ),
 }
 _NONE_RAN = re.compile(
-    r"^(?:\[\w+\] )?(?:No tests? (?:files )?(?:were )?(?:found|executed|to run|is available|matches)"
+    r"\n(?:(?:\[\w+\] )?(?:No tests? (?:files )?(?:were )?(?:found|executed|to run|is available|matches)"
     r"|Tests are skipped|There are no tests to run|1\.\.0\b|> Task \S*:test NO-SOURCE)"
-    r"|^\?\s+\S+\s+\[no test files\]|^ok\s.{1,500}\[no tests to run\]",
-    re.MULTILINE,
+    r"|\?\s+\S+\s+\[no test files\]|ok\s.{1,500}\[no tests to run\])"
 )
-_GO_TEST = re.compile(r"^--- (PASS|FAIL|SKIP): ", re.MULTILINE)
-_GO_PACKAGE = re.compile(r"^(ok  |FAIL)\t\S+\t(?:[\d.]+s|\(cached\))(?!.*no tests to run)", re.MULTILINE)
+_GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
+_GO_PACKAGE = re.compile(r"\n(ok  |FAIL)\t\S+\t(?:[\d.]+s|\(cached\))(?!.*no tests to run)")
 
 
 def read(text: str) -> Totals:
     """Only a runner's last count says it failed: an earlier one may come from a run inside a test."""
-    text = "\n".join(line for line in text.split("\n") if len(line) < 500)
+    # Patterns that start with a line break are searched far faster than those that start with `^`.
+    text = "".join(f"\n{line}" for line in text.split("\n") if len(line) < 500)
     runs = [
-        [count(found[0]) for found in re.finditer(f"^(?:{pattern})", text, re.MULTILINE)]
+        [count(found[0]) for found in re.finditer(f"\\n(?:{pattern})", text, re.MULTILINE)]
         for pattern, count in _RUNNERS.values()
     ]
     runs = [counts for counts in (*runs, _go(text)) if counts]

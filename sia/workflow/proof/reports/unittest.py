@@ -1,7 +1,7 @@
 """The output of `python -m unittest -v`.
 
-A test's own output lands between its name and its verdict, so the verdict is the last one before the next
-test, and the list of failures at the end overrules it.
+A test's own output lands between its name and its verdict, so every verdict up to the next test is weighed,
+and the list of failures at the end overrules them.
 """
 
 from __future__ import annotations
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _TITLE = r"([^\s()]++) \(([^\s()]*+)\)"
 _START = re.compile(rf"{_TITLE}(?: \.\.\.(?: |$)|$)")
-_SUBTEST = re.compile(rf"  {_TITLE} [(\[]")
+# The name of a test that follows output with no line end.
+_GLUED = re.compile(r"test\w{0,200}+ \([\w.]{1,500}+\) \.\.\. ")
 _PROBLEM = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS): {_TITLE}(.*)")
 _VERDICT = re.compile(r"(ok|FAIL|ERROR|expected failure|unexpected success|skipped ['\"](.{0,2000})['\"])$")
 _RAN = re.compile(r"Ran \d+ tests? in [\d.]+s$")
@@ -71,14 +72,21 @@ def _run(lines: list[str], files: Files) -> list[TestResult]:
     body = lines[:-4] if closing else lines
     problems = [i for i in range(1, len(body)) if body[i - 1] == _DOUBLE_RULE and _PROBLEM.match(body[i])]
     tests = []
-    started = _started(body)
-    for test in started:
-        tests.append(_result(test.name, test.owner, files, *_verdict(test, closing)))
+    listed = closing is not None and (bool(problems) or closing[1] != "FAILED")
+    for test in _started([part for line in body for part in _unglued(line)]):
+        tests.append(_result(test.name, test.owner, files, *_verdict(test, closing is not None, listed)))
     for begin, end in zip(problems, [*problems[1:], len(body) + 1], strict=False):
         tests.append(_problem(body[begin : end - 1], files))
     if closing and closing[1] == "FAILED" and all(test["outcome"] != "failed" for test in tests):
         tests.append(result("unittest", "unittest", [], None, "failed", lines[-1]))
     return tests
+
+
+def _unglued(line: str) -> list[str]:
+    """Before 3.11, a test whose subtests failed has no verdict, so the next name follows on its line too."""
+    first = _START.match(line)
+    cuts = [found.start() for found in _GLUED.finditer(line, first.end() if first else 0)]
+    return [line[start:end] for start, end in zip([0, *cuts], [*cuts, len(line)], strict=True)]
 
 
 def _started(lines: list[str]) -> list[_Started]:
@@ -89,7 +97,6 @@ def _started(lines: list[str]) -> list[_Started]:
             in_problem = True
         elif _opens_test(lines, index):
             in_problem = False
-            # Before 3.11, a test whose subtests failed has no verdict, and the next name follows on its line.
             position = 0
             while start := _START.match(line, position):
                 started.append(_Started(start[1], start[2], []))
@@ -100,18 +107,20 @@ def _started(lines: list[str]) -> list[_Started]:
     return started
 
 
-def _verdict(test: _Started, closing: re.Match[str] | None) -> tuple[Outcome, str]:
-    verdicts = [(line, found) for line in test.lines if (found := _VERDICT.search(line[-2100:]))]
-    if any(_SUBTEST.match(line) and found[1] in ("FAIL", "ERROR") for line, found in verdicts):
+def _verdict(test: _Started, closed: bool, listed: bool) -> tuple[Outcome, str]:
+    """`listed` means that the failures are named at the end, so a stray ERROR here is someone else's."""
+    verdicts = [found for line in test.lines if (found := _VERDICT.search(line[-2100:]))]
+    words = {found[1] for found in verdicts}
+    if "unexpected success" in words:
+        return "failed", "unexpected success"
+    if words & {"FAIL", "ERROR"} and not listed:
         return "failed", ""
-    if not verdicts:
-        return ("skipped", "unittest gave no verdict.") if closing else ("failed", UNFINISHED)
-    found = verdicts[-1][1]
-    if found[1] == "ok":
+    for found in verdicts:
+        if found[1] == "expected failure" or found[2] is not None:
+            return "skipped", found[1] if found[2] is None else found[2]
+    if "ok" in words:
         return "passed", ""
-    if found[1] == "expected failure" or found[2] is not None:
-        return "skipped", found[1] if found[2] is None else found[2]
-    return "failed", "unexpected success" if found[1] == "unexpected success" else ""
+    return ("skipped", "unittest gave no verdict.") if closed else ("failed", UNFINISHED)
 
 
 def _problem(lines: list[str], files: Files) -> TestResult:
@@ -132,6 +141,9 @@ def _result(name: str, owner: str, files: Files, outcome: Outcome, message: str)
         dotted = owner.split(".", 3)[3] if owner.count(".") > 2 else name
         file, inner = files.module(dotted.split("."))
         return result("::".join([file, *inner]) if file else dotted, name, [], file, outcome, message)
+    method = owner.rpartition(".")[2]
+    if method.startswith("test") and name.endswith(method):
+        name = method
     parts = owner.removesuffix(f".{name}").split(".")
     file, suite = files.module(parts)
     id = "::".join([file, *suite, name]) if file else ".".join([*parts, name])

@@ -94,16 +94,23 @@ class Source:
         outer = re.compile(rf"\n[ \t]{{0,{indent}}}+(?=\S)(?![)\]])(end\b|\}})?").search(self.code, position)
         if outer and outer[1] and outer.start(1) - outer.start() - 1 == indent:
             return outer.end()
-        return position + len(self.code[position : outer.start() if outer else None].rstrip())
+        limit = outer.start() if outer else len(self.code)
+        end = position + len(self.code[position:limit].rstrip())
+        deeper = re.compile(rf"[^\n]*+(?:(?:\n[ \t]*+(?=\n))*+\n[ \t]{{{indent + 1},}}+[#/][^\n]*+)*+")
+        trailing = deeper.match(self.text, end, max(end, limit))
+        return trailing.end() if trailing else end
 
     def between(self, start: int, end: int) -> list[str]:
         spans = self.comments[bisect_left(self.comments, (start, 0)) : bisect_left(self.comments, (end, 0))]
         return [self.text[begin:stop] for begin, stop in spans]
 
     def top_of(self, position: int) -> int:
-        """Where the comments directly above `position` begin."""
+        """Where the comments directly above `position` begin. A deeper one ends the block before."""
+        column = position - self.line_start(position)
         for index in range(bisect_left(self.comments, (position, 0)) - 1, -1, -1):
             start, end = self.comments[index]
+            if start - self.line_start(start) > column:
+                break
             gap = self.text[end:position]
             if gap.strip() or gap.count("\n") > 1 or self.code[self.line_start(start) : start].strip():
                 break

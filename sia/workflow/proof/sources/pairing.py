@@ -75,7 +75,8 @@ def _modules(path: str) -> list[str]:
 
 
 def _title(names: Iterable[str]) -> str:
-    return " ".join(word for name in names for word in name.replace("/", " ").split() if word != ">")
+    """Runners differ in what they put between names, and Mocha drops `#`."""
+    return " ".join(word for word in re.split(r"[\s/#.]+", " ".join(names)) if word not in ("", ">"))
 
 
 def _titles(result: TestResult) -> Iterator[str]:
@@ -103,7 +104,10 @@ def _choose(result: TestResult, candidates: list[_Found]) -> _Found | None:
     # What the id holds besides the names (a package, a crate) may tell the files apart.
     owner, separator, _ = result["id"].partition(f"::{[*result['suite'], result['name']][0]}")
     words = _words(owner) if separator else set()
-    scores = [(len(words & _words(path)), test["suite"] == result["suite"]) for path, test in candidates]
+    scores = [
+        (len(words & _words(path)), test["suite"] == result["suite"], test["name"] == result["name"])
+        for path, test in candidates
+    ]
     best = max(scores)
     return candidates[scores.index(best)] if scores.count(best) == 1 else None
 
