@@ -17,11 +17,8 @@ _ID = re.compile(
     r"(?:(?: ?(?:[-–—~]|\.{2,3}) ?(?P=prefix)| (?:to|through) (?P=prefix)|[-–~]|\.\.)(?P<last>\d{1,6}))?"
     r"(?P<more>(?:/\d{1,6})*)(?![A-Za-z\d_]|\.[a-z]|/[a-z])"
 )
-_INTRODUCED = re.compile(
-    r"(?i)(?:\b(?:requirements?|reqs?|refs?|covers|satisfies|implements|fulfil+s|addresses)\b:?|\|)"
-    r"(?:[ ,`(\[]|and|(?:N?FR|CR|R)-?\d+[a-z]?)*$"
-)
-_BRACKETED = re.compile(r"[(\[](?:[ ,`]|and|(?:N?FR|CR|R)-?\d+[a-z]?)*$")
+_INTRODUCERS = ("requirement", "requirements", "req", "reqs", "ref", "refs", "|")
+_VERBS = ("covers", "satisfies", "implements", "fulfils", "fulfills", "addresses")
 _LABEL = re.compile(
     r"(?i)(?:^|[(\[_|] ?|[.;—–-] |validates:? )(requirements?|reqs?|要件|需求)(?: ?[:：]| (?=\d))"
 )
@@ -55,13 +52,16 @@ def cited_requirements(text: str) -> Iterator[tuple[str, Certainty]]:
 def _certainty(match: re.Match[str], before: str) -> Certainty | None:
     if match["area"] or match["kind"] == "REQ":
         return "implied" if match["kind"] in ("FR", "NFR", "REQ") else None
-    if match["kind"] in ("FR", "NFR") or _INTRODUCED.search(before):
+    if match["kind"] in ("FR", "NFR"):
+        return "certain"
+    lead = before.replace(" and ", ", ").rstrip(" ,`-NFRC0123456789")
+    if lead.rstrip(" :([").lower().rpartition(" ")[2].lstrip("([") in _INTRODUCERS + _VERBS:
         return "certain"
     if re.search(r"(?i)research|risk|decision", before[-30:]):
         return None
     if match["number"].startswith("0"):
         return "certain"
-    return "likely" if _BRACKETED.search(before) and match.string[match.end() :][:1] in ",)]`" else None
+    return "likely" if lead.endswith(("(", "[")) and match.string[match.end() :][:1] in ",)]`" else None
 
 
 def _expanded(match: re.Match[str], certainty: Certainty) -> Iterator[tuple[str, Certainty]]:

@@ -10,6 +10,8 @@ from sia.workflow.documents.wording import plain, sentences, without_code
 
 Role = Literal["new", "changed", "gone", "named"]
 
+MAX_ROLES_IN_SENTENCE = 50
+
 
 def _names(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
@@ -111,7 +113,7 @@ def _mentions(sentence: str, label: str, optional: bool) -> Iterator[tuple[str, 
     hedged = optional or bool(_HEDGE.search(label + without_code(lead)) or _LATE_HEDGE.search(tail))
     role: Role = "named"
     previous = None
-    for path, start, end in spans:
+    for path, start, end in spans[:MAX_ROLES_IN_SENTENCE]:
         after = sentence[end : end + 40]
         if previous is None or not _JOINER.fullmatch(sentence, previous, start):
             before = sentence[max(0, start - 120) : start]
@@ -121,6 +123,7 @@ def _mentions(sentence: str, label: str, optional: bool) -> Iterator[tuple[str, 
         unclear = hedged or path.endswith("/") or ("/" not in path and _IN_FOLDER.match(after))
         yield path, "named" if unclear and own != "gone" else own
         previous = end
+    yield from ((path, "named") for path, _, _ in spans[MAX_ROLES_IN_SENTENCE:])
 
 
 def _role(before: str, after: str, path: str) -> Role:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from sia.workflow.documents import verdict_words as says
@@ -135,8 +135,7 @@ def _in_prose(block: Block, label: str) -> Iterator[Signal]:
         text = re.sub(r"\[ \][^\[]*|\[[xX]\]", "", text)
     lines = [line.strip() for line in text.split("¶")]
     alone = {line for line in lines[:-1] if says.BARE.fullmatch(line) or says.SHORT_FIELD.fullmatch(line)}
-    if len(lines) > 1 and lines[-1][:1].isupper() and says.BARE.fullmatch(lines[-1]):
-        alone.add(lines[-2])
+    alone |= {above for above, line in pairwise(lines) if line[:1].isupper() and says.BARE.fullmatch(line)}
     parts = sentences(" ".join(f"{line}." if line in alone else line for line in lines))
     for at, sentence in enumerate(parts):
         asked = parts[at - 1] if at and says.LABEL.fullmatch(parts[at - 1]) else ""
@@ -209,7 +208,7 @@ def _value(answer: str) -> Verdict | None:
     answer = answer[:300].replace("_", " ")
     if says.MENU.match(answer) or "{{" in answer:
         return None
-    if says.NO.match(answer):
+    if says.NO.match(answer) or says.TURNS_TO_NO.search(answer):
         return "rejected"
     if says.YES.match(answer):
         return None if says.CONDITION.search(re.split(r"[,;(—–]", answer)[0]) else "approved"

@@ -69,6 +69,7 @@ MENU = _any(
 )
 _BAD = (
     r"fail(?:ed|ing|s|ure)?|block(?:ed)?|broken|red|incomplete|revise|rework|hold|redo|errors?|negative|"
+    r"sen[dt] back|returned|refused|withheld|not granted|insufficient|wrong|bad|"
     r"unsuccessful|unsatisfactory|(?:major |critical )?issues(?: found)?|no|nope|not yet|false|ng|nein|non"
 )
 _GOOD = r"pass(?:ed|es|ing)?|ok(?:ay)?|yes|true|go|green|success(?:ful)?|merge|ready|good"
@@ -77,6 +78,7 @@ NO = _any(
     rf"{_LEAD}(?:do |does |did )?{_NOT} (?:ok|okay|good|pass\w*|done|complete|merge|ship|approve|accept)\b",
     rf"{_LEAD}(?:{_CJK_NO}|拒绝|拒否|失败|失敗|거부|거절|실패)",
 )
+TURNS_TO_NO = _any(rf"\b(?:but|however,?) \W{{0,3}}(?:{_REJECTED})\b")
 YES = _any(
     rf"{_LEAD}(?:{_TICK}|(?:{_GOOD}){_STOP}|\+1|{_CJK_YES}|成功)",
     rf"{_LEAD}(?:{_APPROVED}|accept|ready (?:to|for) (?:merge|ship|done|release))\b",
@@ -87,12 +89,13 @@ _I = (
 )
 _THIS = rf"(?:^\W*it|\b(?!it ){_WORK})"
 _LAND = r"(?:merge|ship|land|release)"
+_LET_IN = r"(?:approv(?:e|ing|al)|merg(?:e|ing)|ship(?:ping)?|sign(?:ing)? off)"
 _TESTS = r"(?:tests?|suite|build|checks?|ci|pipeline|integration|lint|pytest|test_\w+)"
 _SOME = r"(?:[1-9]\d*|one|two|three|four|five|six|several|some|many|all|most)(?: (?:out )?of (?:the )?\d+)?"
 _IS = r"(?::| is| are| was| were| has| have| still| now| run)*"
 
 OPENS_REJECTING = _any(
-    rf"\W{{0,6}}(?:(?:review|integration) )?(?:{_REJECTED}){_STOP}(?!:? (?:none|no|0)\b)",
+    rf"\W{{0,6}}(?:(?:review|integration) )?(?:{_REJECTED}){_STOP}(?!:? (?:none\b|no\W*$|0\b))",
     rf"\W{{0,6}}blocked{_STOP}(?!:)",
     rf"\W{{0,6}}(?:{_CJK_NO}|拒绝|거부|거절)(?:\W|$|です|します|합니다)",
     r"\W{0,6}(?:the |this )?(?:review|integration) (?:has )?(?:fail(?:ed|s)|did not pass)\b",
@@ -106,7 +109,8 @@ REFUSES = _any(
     rf"^\W*(?:do )?{_NOT} (?:approv(?:e|ing)|sign off|accept)(?: {_WORK}|{_STOP}| yet)",
     rf"(?:^\W*|: |\b(?:please|so|we|i) )(?:do |should |must )?{_NOT} {_LAND}(?: {_WORK})?(?:{_STOP}|{_YET})",
     rf"{_THIS} (?:\w+ )?{_NOT} (?:yet )?be (?:merged|approved|accepted|shipped|released)",
-    rf"{_THIS} (?:\w+ )?{_NOT} (?:yet )?(?:ready|go in|ship\b|acceptable|mergeable|approved|good enough)",
+    rf"{_THIS} (?:\w+ )?{_NOT} (?:yet )?(?:ready(?! for \w)|go in|ship\b|acceptable|mergeable|approved|"
+    r"good enough)",
     rf"{_THIS} (?:is|has been|must be|should be) (?:rejected|declined|blocked|unacceptable|redone){_STOP}",
     rf"{_THIS} (?:still )?(?:needs|requires) (?:more |major |significant )?(?:work|rework|changes|revision)"
     r"\b",
@@ -120,7 +124,21 @@ REFUSES = _any(
     r"(?:不能|不要|无法|不可以?)(?:合并|批准)|(?:审查|审核|评审)[不未]通过",
 )
 FAILS = _any(
-    rf"(?<![\w.#-]){_SOME}(?: (?:\w+ ){{0,2}}(?:tests?|checks?|cases?|specs?){_IS})? "
+    rf"(?:{_NOT}|\bnever|\bwithout)(?: \w+){{0,3}} {_LET_IN}(?: {_WORK}\b|{_YET}| as is|\W*$)",
+    rf"(?:^\W*|{_THIS} ){_NOT} (?:yet )?be (?:merged|approved|accepted|shipped|released)",
+    rf"\b(?:before|until) (?:{_WORK}|i|we) (?:\w+ ){{1,2}}(?:approved?|merged?|accept(?:ed)?|ship(?:ped)?)\b",
+    r"\b(?:merg(?:e|ing)|approval|release) (?:is|remains) (?:blocked|on hold)|\bblocks? (?:the )?merg",
+    r"\b(?:a no from me|not good enough|please (?:redo|rework|revise|resubmit)|back to the drawing board)",
+    r"^\W*(?:(?!no )\w+ )?(?:changes|fixes|revisions) (?:are|is) (?:required|needed|necessary)",
+    rf"\b(?:this|it|{_WORK}) (?:fails|violates|misses) (?:the |its )?(?:spec|brief|require|accept|N?FR)",
+    rf"(?:{_THIS}|\btree|\bproject) (?:does not|doesn't|fails to|no longer) (?:build|compile|start|import)"
+    r"s?\b",
+    r"^\W*it (?:fails|crashes) with\b|^(?-i:FAILED|ERROR) \S+::",
+    rf"\b{_TESTS} (?:\w+ )?(?:with|had|has|gave|shows?|reports?) {_SOME} (?:failures?|errors?)\W*$",
+    r"(?-i:\bFAILED) \((?:errors|failures)=|\bhold off (?:on )?merg|\bneeds another (?:round|pass|attempt)",
+    rf"\b{_TESTS} (?:did not succeed|was unsuccessful|was not successful)|\breviewer reject(?:s|ed) {_WORK}",
+    rf"{_NOT} (?:think|believe|consider|feel) {_WORK}(?: is|'s)? (?:ready|done|correct|acceptable|complete)",
+    rf"(?<![\w.#-])(?<!after ){_SOME}(?: (?:\w+ ){{0,2}}(?:tests?|checks?|cases?|specs?){_IS})? "
     r"(?:fail(?:ed|ing|s|ures?)?|errored)\b(?! (?:log|attempt|request|row|job|path|case|mode|scenario))",
     rf"\b{_TESTS}{_IS} (?:fail(?:ed|ing|s)?|broken?|red|crash(?:ed|es))\b(?! (?:when|if|on bad|fast|log))",
     rf"\b{_TESTS}{_IS} (?:(?:do|does|did)(?: not|n't) (?:pass|compile|run)|not passing)\b",
@@ -144,7 +162,8 @@ APPROVES = _any(
     rf"^\W*(?:{_CJK_YES})(?:\W|$|です|します|합니다)|\bnow approved\b",
 )
 PASSES = _any(
-    r"\b(?:lgtm|looks? (?:good|fine|correct)|(?:good|ready|safe|ok) to (?:merge|go|ship)|approved|"
+    r"\b(?:lgtm|looks? (?:good|fine|correct)|(?:good|ready|safe|ok) to (?:merge|go|ship)|"
+    r"(?<!be )approved|"
     rf"{_FOREIGN_YES})\b",
     r"\b(?:tests?|suite|checks?|build|all|both|everything|\d+)"
     r"(?::| are| is| now| still| have)* (?:pass(?:ed|es|ing)?|green)\b",
@@ -201,5 +220,6 @@ LABEL_END = re.compile(r"[:：=→?]| [-–—] |erdict is ")
 CUE = re.compile(
     r"reject|declin|den[iy]|ap+ro[vub]|accept|na[ck]|\bgo\b|change|work|fix|revis|n't|not|unable|refus|block|"
     r"fail|err|bro|\bred\b|crash|exit|re[ds]o|address|back|down|against|wrong|incomplete|-1|lgtm|ship|sign|"
-    r"look|merge|pass|green|issue|ok|" + f"{_FOREIGN_NO}|{_FOREIGN_YES}"
+    r"succe|from me|resub|requi|need|necess|hold|violat|miss|no longer|never|look|merg|pass|green|issue|ok|"
+    + f"{_FOREIGN_NO}|{_FOREIGN_YES}"
 )

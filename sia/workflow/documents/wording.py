@@ -13,7 +13,9 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
 _CODE = re.compile(r"(`[^`]{1,500}`)")
-_EMPHASIS = re.compile(r"(?<![\w*/])(\*|__?)(?=[^\s*_])(.{1,300}?)(?<=\S)\1(?![\w*/]|\.\w)")
+_EMPHASIS = re.compile(
+    r"(?<![\w*/])(\*|__?)(?=[^\s*_])((?:[^*_]|(?<=\S)[*_]|[*_](?=\s)){1,300}?)(?<=\S)\1(?![\w*/]|\.\w)"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 
 
