@@ -4,6 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from sia.dispatch.shapes import Agent, Integration, Task
     from sia.store.records import (
         Anchor,
@@ -84,6 +86,19 @@ class Board:
     @property
     def unreviewed(self) -> list[Task]:
         return [task for task in self.live if task["status"] != "reviewed"]
+
+    @property
+    def dispatched(self) -> list[Task]:
+        return [task for task in self.live if task["status"] == "dispatched"]
+
+    def citing(self, requirements: Sequence[str]) -> list[Task]:
+        """The tasks that were started on a brief that cites any of these."""
+        started = (task for task in self.live if task["status"] != "prepared")
+        return [
+            task
+            for task in started
+            if not set(requirements).isdisjoint(self.prepared[task["id"]]["requirements"])
+        ]
 
     @property
     def owned(self) -> list[str]:

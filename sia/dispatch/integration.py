@@ -96,8 +96,8 @@ def _outdated(store: Store, board: Board, made: IntegrationRecorded) -> Iterator
 def broken(store: Store, board: Board) -> Iterator[Finding]:
     """What was recorded and no longer holds."""
     yield from papers.tampered(store, board.copies)
-    for task in board.unreviewed[:-1]:  # only a merge can bring two of these together
-        yield from ownership.overlaps(board, task["id"], task["files"])
+    for number, task in enumerate(board.dispatched):  # only a merge can bring two of these together
+        yield from ownership.overlaps(task["id"], task["files"], board.dispatched[:number])
     if board.integrated:
         yield from _outdated(store, board, board.integrated)
 

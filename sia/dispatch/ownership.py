@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import error
 from sia.base.shapes import Finding
-from sia.dispatch.board import Board
+from sia.dispatch.shapes import Task
 from sia.store.records import NAME_PATTERN
 
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -39,8 +39,8 @@ def owned_paths(root: str, given: Iterable[str]) -> list[str]:
     return sorted(found.values())
 
 
-def overlaps(board: Board, task: str, files: Iterable[str]) -> Iterator[Finding]:
-    for other in board.unreviewed:
+def overlaps(task: str, files: Sequence[str], others: Iterable[Task]) -> Iterator[Finding]:
+    for other in others:
         shared = ((path, held) for path in files for held in other["files"] if paths.overlap(path, held))
         if other["id"] != task and (clash := next(shared, None)):
             message = f"{clash[0]} of task {task} overlaps {clash[1]}, which task {other['id']} owns."

@@ -40,7 +40,7 @@ def prepare(
             fix = f"Use another id. To redo that task, run `sia task skip {other['id']} --reason WHY` first."
             raise Refusal.of("task-exists", f"Task {other['id']} already exists.", fix)
     owned = ownership.owned_paths(store.root, given)
-    found = [*papers.review(brief), *ownership.overlaps(board, name, owned)]
+    found = [*papers.review(brief), *ownership.overlaps(name, owned, board.unreviewed)]
     warnings = gates.decide(found, store.config, f"Task {name} was not prepared.")
     change = board.change
     record: TaskPrepared = {
@@ -61,11 +61,12 @@ def dispatch(store: Store, board: Board, name: str, host: str, agent: str, run: 
         _require_status(task, "prepared", "Prepare a new task for further work.")
     for value, flag in ((host, "--host"), (agent, "--agent-id"), (run, "--native-run-id")):
         ownership.identity(value, flag)
-    gates.decide(
-        [*papers.tampered(store, [board.prepared[name]["brief"]])],
-        store.config,
-        f"Task {name} was not dispatched.",
-    )
+    # Tasks that expired, or that came from two branches, can share a file while they are only prepared.
+    found = [
+        *papers.tampered(store, [board.prepared[name]["brief"]]),
+        *ownership.overlaps(name, task["files"], board.dispatched),
+    ]
+    gates.decide(found, store.config, f"Task {name} was not dispatched.")
     return {
         "type": "task.dispatched",
         "change": board.change.id,
@@ -136,15 +137,11 @@ def _names_another(board: Board, name: str, review: Paper, other: Paper) -> bool
 
 def expired(board: Board, requirements: Sequence[str]) -> list[TaskWithdrawn]:
     """Tasks whose brief cites a reworded requirement go back to be done again."""
-    records: list[TaskWithdrawn] = []
-    for task in board.live:
-        cited = [name for name in requirements if name in board.prepared[task["id"]]["requirements"]]
-        if cited and task["status"] != "prepared":
-            reason = f"{some(cited)} was reworded."
-            records.append(
-                {"type": "task.reopened", "change": board.change.id, "task": task["id"], "reason": reason}
-            )
-    return records
+    reason = f"{some(requirements)} was reworded."
+    return [
+        {"type": "task.reopened", "change": board.change.id, "task": task["id"], "reason": reason}
+        for task in board.citing(requirements)
+    ]
 
 
 def publish(store: Store, board: Board, name: str) -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from sia.base.findings import count, errors, some
-from sia.base.paths import quoted
+from sia.base.paths import overlap, quoted
 from sia.base.text import shorten
 from sia.workflow import approval, changes, evidence, stages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sia.dispatch.board import Board
+    from sia.dispatch.shapes import Task
     from sia.ops.position import Position
     from sia.ops.shapes import NextTask
     from sia.store.records import Stage
@@ -115,10 +117,18 @@ def _to_build(position: Position) -> Advice:
     return advice
 
 
+def _ready(board: Board) -> list[Task]:
+    """Tasks that can start now go first, so that independent ones run side by side."""
+    held = [path for task in board.dispatched for path in task["files"]]
+    waiting = [task for task in board.unreviewed if task["status"] == "prepared"]
+    free = [task for task in waiting if not any(overlap(own, path) for own in task["files"] for path in held)]
+    return [*free, *board.dispatched]
+
+
 def _to_dispatch(position: Position) -> Advice:
     board = position.board
     prepare = "sia task prepare --task ID --brief FILE --files PATH"
-    task = next(iter(board.unreviewed), None)
+    task = next(iter(_ready(board)), None)
     if not board.live:
         advice = Advice(
             "Write a brief for each task of the plan and prepare it with the files it owns.", prepare

@@ -25,6 +25,8 @@ class Position:
         self.plan = Plan(store, change)
         self.board = Board(change)
         self.drifts = drift.detect(store, change, self.plan)
+        for each in self.drifts if change.is_dispatched else ():
+            each["expires"]["tasks"] = [task["id"] for task in self.board.citing(each["expires"]["proof"])]
 
     @property
     def follows_plan(self) -> bool:

@@ -180,8 +180,8 @@ def amend(
         warnings = gates.decide(amendment.review(store, at.change, offers), store.config, refusal)
         _require_approvals(store, at.change, offers, refusal)
         expired = _expiries(at, offers)
-        if expired and "execution" in at.change.accepted:
-            reason = "A reworded requirement expired tasks."
+        if "execution" in at.change.accepted and (expired or amendment.adds_tasks(at.change, offers)):
+            reason = "The amendment left tasks to do."
             expired.append(
                 {"type": "stage.reopened", "change": at.change.id, "stage": "execution", "reason": reason}
             )

@@ -104,7 +104,7 @@ def trace(context: Context, change: ChangeName = None) -> Trace:
 def _requirement(change: Change, name: str) -> str:
     changes.require_open(change)
     known = [each["id"] for each in change.requirements]
-    found = next((each for each in known if ids.key(each) == ids.key(name)), None)
+    found = ids.resolve(name, ids.by_key(known))
     if found is None:
         message = f"The accepted spec has no requirement {name!r}. It has: {some(known, 12) or 'none'}."
         raise Refusal.of(

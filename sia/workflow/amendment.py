@@ -39,6 +39,13 @@ def expired_tasks(change: Change, plan: Plan, requirements: Sequence[str]) -> li
     ]
 
 
+def adds_tasks(change: Change, replacements: Replacements) -> bool:
+    known = (
+        {task["hash"] for task in change.latest["plan"].get("tasks", [])} if "plan" in replacements else set()
+    )
+    return any(task["hash"] not in known for task in evidence.tasks(replacements.get("plan", [])))
+
+
 def select(store: Store, change: Change, stage: Stage | None, files: Sequence[Evidence]) -> Replacements:
     """The stages to amend and their new evidence: the one named, or all that have drifted."""
     drifted = [each["stage"] for each in drift.detect(store, change, Plan(store, change))]

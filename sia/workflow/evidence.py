@@ -7,6 +7,7 @@ import os
 from sia.base import paths, text
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
+from sia.workflow.documents import ids
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,3 +109,16 @@ def tasks(plan: Sequence[Evidence]) -> list[PlanTask]:
                 }
             )
     return found
+
+
+def citations(plan: Sequence[PlanTask], spec: Sequence[AcceptedRequirement]) -> dict[str, list[PlanTask]]:
+    """The tasks that cite each requirement, by its id or, when it has only a name, by that."""
+    citing: dict[str, list[PlanTask]] = {each["id"]: [] for each in spec}
+    known = ids.by_key(citing)
+    for task in plan:
+        cited = {ids.resolve(name, known) for name in task["requirements"]}.union(
+            ids.mentions(task["text"], citing)
+        )
+        for name in filter(None, cited):
+            citing[name].append(task)
+    return citing

@@ -75,9 +75,9 @@ def is_its_own(offer: Offer) -> Iterator[Finding]:
 def unknown_citations(
     plan: Sequence[Evidence], requirements: Sequence[AcceptedRequirement]
 ) -> Iterator[Finding]:
-    known = {ids.key(each["id"].rpartition("/")[2]) for each in requirements}
+    known = ids.by_key(each["id"] for each in requirements)
     for file in plan:
-        unknown = [cited for cited in file.document["cited"] if ids.key(cited["id"]) not in known]
+        unknown = [cited for cited in file.document["cited"] if ids.resolve(cited["id"], known) is None]
         if unknown:
             names = some(list(dict.fromkeys(cited["id"] for cited in unknown)))
             has = some([each["id"] for each in requirements], 8) or "no requirement that SIA recognises"
@@ -91,10 +91,8 @@ def cites_only_the_spec(offer: Offer) -> Iterator[Finding]:
 
 
 def covers_the_spec(offer: Offer) -> Iterator[Finding]:
-    cited = {ids.key(name) for task in evidence.tasks(offer.files) for name in task["requirements"]}
-    names = [each["id"] for each in offer.requirements]
-    by_name = ids.mentions("\n".join(task["text"] for task in evidence.tasks(offer.files)), names)
-    uncited = [name for name in names if ids.key(name) not in cited and name not in by_name]
+    citing = evidence.citations(evidence.tasks(offer.files), offer.requirements)
+    uncited = [name for name, tasks in citing.items() if not tasks]
     if uncited and offer.files:
         message = f"No task cites {count(len(uncited), 'requirement')}: {some(uncited)}."
         fix = "Name each requirement's id in the task that meets it."

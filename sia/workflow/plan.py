@@ -32,6 +32,8 @@ class Plan:
     def __init__(self, store: Store, change: Change) -> None:
         self._root = store.root
         self._marks = change.marks
+        self._requirements = change.requirements
+        self._citations: dict[str, list[PlanTask]] | None = None
         self._listing: list[str] | None = None
         self.files = evidence.present(store, change.paths("plan"))
         self.tasks = evidence.tasks(self.files)
@@ -130,12 +132,14 @@ class Plan:
         return next(ready, remaining[0] if remaining else None)
 
     def citing(self, requirements: Iterable[str]) -> list[PlanTask]:
-        wanted = set(map(ids.key, requirements))
-        return [
-            task
-            for task in self.tasks
-            if wanted and not wanted.isdisjoint(map(ids.key, task["requirements"]))
-        ]
+        """The tasks that cite any of these requirements of the accepted spec."""
+        hashes: set[str] = set()
+        for name in requirements:
+            if self._citations is None:
+                found = evidence.citations(self.tasks, self._requirements)
+                self._citations = {ids.key(each): tasks for each, tasks in found.items()}
+            hashes.update(task["hash"] for task in self._citations.get(ids.key(name), []))
+        return [task for task in self.tasks if task["hash"] in hashes]
 
     def find(self, name: str) -> PlanTask:
         matches = [task for task in self.tasks if ids.task_key(task["id"]) == ids.task_key(name)]

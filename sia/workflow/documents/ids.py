@@ -31,9 +31,12 @@ def slug(name: str) -> str:
     return "-".join("".join(letters).split())
 
 
-def resolve(cited: str, ids: Iterable[str]) -> str | None:
-    """The one of `ids` that a citation means. `FR-1.2` may be a criterion of `FR-1`, and `R4` may be `4`."""
-    known = {key(id): id for id in ids}
+def by_key(ids: Iterable[str]) -> dict[str, str]:
+    return {key(id): id for id in ids}
+
+
+def resolve(cited: str, known: dict[str, str]) -> str | None:
+    """The id in `by_key` that a citation means. `FR-1.2` may be a criterion of `FR-1`, and `R4` may be `4`."""
     while key(cited) not in known and "." in cited:
         cited = cited.rpartition(".")[0]
     normal = key(cited)

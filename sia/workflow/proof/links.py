@@ -26,7 +26,8 @@ def named(catalog: Catalog, name: str) -> list[Test]:
     def answers_to(test: Test) -> bool:
         known = (test.id, *(result["id"] for _, result in test.results))
         in_path = test.path is not None and paths.contains(name, test.path)
-        return in_path or any(f"::{name}::" in f"::{each}::" for each in known)
+        without_class = f"{test.path}::{test.id.rpartition('::')[2]}"
+        return in_path or name == without_class or any(f"::{name}::" in f"::{each}::" for each in known)
 
     return [test for test in catalog.tests if answers_to(test)]
 

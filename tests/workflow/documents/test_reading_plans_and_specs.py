@@ -177,7 +177,11 @@ def test_ids_compare_in_normal_form():
     assert ids.task_key("t1") == ids.task_key("T001")
     assert ids.task_key("Task 1") == ids.task_key("1.") == ids.task_key("1")
     assert len({ids.task_key(id) for id in ("1.1", "11", "1-1", "1.10")}) == 4
-    assert [ids.resolve(id, ["FR-1", "4"]) for id in ("FR-1.2", "R4.1", "FR-4")] == ["FR-1", "4", None]
+    assert [ids.resolve(id, ids.by_key(["FR-1", "4"])) for id in ("FR-1.2", "R4.1", "FR-4")] == [
+        "FR-1",
+        "4",
+        None,
+    ]
 
 
 @pytest.mark.parametrize(
