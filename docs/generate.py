@@ -1,0 +1,71 @@
+"""Write the command reference and the JSON Schemas from the declared operations. Run it with `make docs`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from sia.base import files
+from sia.cli.app import PANELS, PRESENTATION
+from sia.ops import reading
+from sia.ops.context import Context
+from sia.ops.declare import REQUIRED, Operation, Parameter
+from sia.ops.registry import OPERATIONS
+
+LEAD = """\
+# Commands
+
+<!-- Written by `make docs`. Edit the operations in sia/ops, not this page. -->
+
+Every command takes `--root DIR` and `--json`, before or after its name. A terminal gets words; a pipe or `--json`
+gets JSON on stdout and nothing else. `guide` and `template` always print Markdown.
+
+| Exit code | Meaning |
+| --- | --- |
+| 0 | Yes |
+| 1 | A fault in SIA or its store |
+| 2 | A refusal or bad input. The cause and the fix go to stderr. A result with `"ok": false` is still printed |
+
+`sia --install-completion` sets up completion for bash, zsh, fish or PowerShell.
+"""
+# The shapes that scripts most often read. `sia schema NAME` prints that of any command.
+SCHEMAS = ("config", "transaction", "next", "status", "inspect", "run", "trace", "check")
+
+
+def _choices(shape: Any) -> list[str]:
+    return (
+        list(get_args(shape))
+        if get_origin(shape) is Literal
+        else [c for each in get_args(shape) for c in _choices(each)]
+    )
+
+
+def _usage(parameter: Parameter) -> str:
+    value = parameter.input.metavar or "|".join(_choices(parameter.shape))
+    return value if parameter.input.positional else f"{parameter.flag} {value}".strip()
+
+
+def _entry(operation: Operation) -> Iterator[str]:
+    parameters = [*operation.parameters, *PRESENTATION.get(operation.name, [])]
+    usage = [_usage(each) if each.default is REQUIRED else f"[{_usage(each)}]" for each in parameters]
+    yield f"### {operation.name}\n\n`{' '.join(['sia', operation.name, *usage])}`\n\n{operation.help}\n"
+    if parameters:
+        yield "".join(f"- `{_usage(each)}`: {each.input.help}\n" for each in parameters)
+
+
+def pages() -> dict[str, str]:
+    sections = [LEAD]
+    for panel, names in PANELS.items():
+        sections.append(f"## {panel}\n")
+        for name in names:
+            sections += [
+                part for each in OPERATIONS.values() if each.name.split()[0] == name for part in _entry(each)
+            ]
+    schemas = {f"schemas/{name}.json": files.pretty(reading.schema(Context(), name)) for name in SCHEMAS}
+    return {"commands.md": "\n".join(sections), **schemas}
+
+
+if __name__ == "__main__":
+    for name, content in pages().items():
+        path = Path(__file__).parent / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(content, encoding="utf-8")

@@ -1,0 +1,263 @@
+import shutil
+
+import psutil
+import pytest
+from support import CODE, PLAN, PYTHON, SPEC, UNITTEST, Scratch, codes, unittest_file
+
+PROVEN = {"FR-001": "proven", "FR-002": "proven"}
+STALE = {"FR-001": "stale", "FR-002": "stale"}
+UNPROVEN = {"FR-001": "unproven", "FR-002": "unproven"}
+LOOSE_PLAN = (
+    "# Plan\n\nOne pass covers both parts of the spec.\n\n- [x] T001 Write the sums and their tests\n"
+)
+
+
+@pytest.fixture
+def loose(solo):
+    """At execution, with a plan that links no test."""
+    solo.to_execution(plan=LOOSE_PLAN)
+    solo.write("shop.py", CODE)
+    return solo
+
+
+def test_a_run_proves_and_trace_runs_nothing(built):
+    assert built.proof() == UNPROVEN
+    assert built.sia("run")["runs"][0]["executed"] == 2
+    row = built.sia("trace")["requirements"][0]
+    assert (row["status"], row["tests"], row["tasks"]) == (
+        "proven",
+        ["tests/test_total.py::Test::test_total"],
+        ["T001"],
+    )
+
+
+def test_a_failing_test_refuses_the_gate_and_its_result_is_kept(built):
+    built.replace("shop.py", "0.9", "0.8")
+    assert "test_discount" in built.refused("advance")
+    assert built.proof() == {"FR-001": "proven", "FR-002": "failing"}
+    assert built.sia("status")["last_runs"] == {"test": "failed"}
+    built.replace("shop.py", "0.8", "0.9")
+    assert built.sia("advance")["current_stage"] == "feedback"
+
+
+def test_the_gate_reuses_a_fresh_pass(built):
+    built.sia("run")
+    assert "Running" not in built.call("advance").err
+
+
+def test_proof_follows_content_and_not_commits(built):
+    built.write(".gitignore", "*.log\n")
+    built.sia("run")
+    built.commit()
+    built.write("debug.log", "ignored")
+    built.write("AGENTS.md", built.read("AGENTS.md") + "Evidence is not an input.\n")
+    assert built.proof() == PROVEN
+    built.write("data.json", "{}")
+    assert built.sia("trace")["requirements"][0]["reason"].startswith("data.json changed after")
+    (built / "data.json").unlink()
+    assert built.proof() == PROVEN
+    (built / "shop.py").unlink()
+    assert built.proof() == STALE
+
+
+def test_proof_needs_no_git(tmp_path):
+    project = Scratch(tmp_path, git=False)
+    project.write(".gitignore", "out/\n")
+    project.sia("init", "--mode", "solo", "--check", UNITTEST)
+    project.to_execution()
+    project.build()
+    project.sia("run")
+    project.write("out/report.txt", "ignored")
+    assert project.proof() == PROVEN
+    project.write("shop.py", CODE + "\n")
+    assert project.proof() == STALE
+
+
+def test_what_a_run_writes_does_not_expire_it(built):
+    built.configure(checks={"test": f"{UNITTEST} && echo $$ > coverage.txt", "lint": "echo $$ > lint.txt"})
+    built.sia("run")
+    assert built.proof() == PROVEN
+
+
+def test_source_that_changes_during_a_run_expires_it(built):
+    built.configure(checks={"test": f"{UNITTEST} && (grep -q late shop.py || echo '# late' >> shop.py)"})
+    assert codes(built.sia("run")) == ["check-stale"]
+    assert built.proof() == STALE
+
+
+def test_a_check_that_regenerates_source_is_no_dead_end(built):
+    built.configure(checks={"test": f"echo BUILD=$$ > version.py && {UNITTEST}"})
+    assert built.sia("advance")["current_stage"] == "feedback"
+
+
+def test_naming_code_as_evidence_does_not_exempt_it(built):
+    built.sia("advance", "--evidence", "shop.py")
+    built.replace("shop.py", "0.9", "0.8")
+    assert built.proof() == STALE
+
+
+def test_a_new_command_voids_the_receipt(built):
+    built.sia("run")
+    built.configure(checks={"test": UNITTEST + " -f"})
+    assert "check-not-run" in codes(built.sia("check", code=2))
+
+
+def test_code_edited_after_execution_is_tested_before_the_change_ends(built):
+    built.sia("advance")
+    built.replace("shop.py", "0.9", "0.8")
+    assert "check-failed" in built.refused("advance")
+
+
+def test_a_watcher_is_stopped_and_is_not_a_pass(built):
+    built.configure(
+        checks={
+            "test": {
+                "command": f"{UNITTEST}; sleep 60 & echo $! > .sia/local/child; wait",
+                "timeout_seconds": 2,
+            }
+        }
+    )
+    assert "check-timeout" in built.refused("advance")
+    assert built.proof() == UNPROVEN
+    child = int(built.read(".sia/local/child"))
+    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+
+
+def test_pytest_links_by_name_docstring_and_comment(loose):
+    loose.configure(checks={"test": f"{PYTHON} -m pytest -q -p no:cacheprovider"})
+    tests = '''\
+        import pytest, shop
+
+        @pytest.mark.parametrize("price", [1, 2])
+        def test_fr_001_adds(price):
+            assert shop.total([price]) == price
+
+        def test_large():
+            """Covers FR-002."""
+            assert shop.discount(200) == 180
+
+        # FR-002
+        @pytest.mark.skip(reason="later")
+        def test_edge():
+            assert shop.discount(100) == 90
+    '''
+    loose.write("tests/test_shop.py", tests)
+    assert codes(loose.sia("advance")) == ["test-skipped"]
+    assert loose.proof() == {"FR-001": "proven", "FR-002": "unproven"}
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_tap_results_link_by_title(loose):
+    loose.configure(checks={"test": "node --test --test-reporter=tap"})
+    loose.write(
+        "shop.test.js",
+        "const t = require('node:test');\nt('FR-001 adds', () => {});\nt('FR-002 cuts', () => { throw 1 });\n",
+    )
+    loose.sia("run", code=2)
+    assert loose.proof() == {"FR-001": "proven", "FR-002": "failing"}
+
+
+def test_a_link_can_be_made_and_removed_by_hand(loose):
+    loose.write("tests/test_total.py", unittest_file("total", "shop.total([1]) == 1"))
+    loose.sia("run")
+    assert "unknown-test" in loose.refused("trace", "link", "FR-001", "--test", "test_absent")
+    assert "unknown-requirement" in loose.refused("trace", "link", "FR-009", "--test", "test_total")
+    loose.sia("trace", "link", "fr1", "--test", "tests/test_total.py::test_total")
+    assert loose.proof() == {"FR-001": "proven", "FR-002": "unproven"}
+    loose.sia("trace", "unlink", "FR-001", "--test", "tests/test_total.py::test_total")
+    assert loose.proof() == UNPROVEN
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("true", UNPROVEN),
+        (f"{PYTHON} -m unittest discover -s tests -p 'none*.py' || true", UNPROVEN),
+        (f"{PYTHON} -m unittest discover -s tests", PROVEN),
+        (f"{PYTHON} -m unittest tests.test_total", {"FR-001": "proven", "FR-002": "unproven"}),
+        (f"{PYTHON} -m unittest -v tests.test_total", {"FR-001": "proven", "FR-002": "unproven"}),
+    ],
+)
+def test_a_command_proves_only_tests_that_it_shows_it_ran(built, command, expected):
+    built.configure(checks={"test": command})
+    built.sia("run")
+    assert built.proof() == expected
+
+
+def test_a_script_counts_as_a_whole(loose):
+    loose.write("verify.sh", "test -f shop.py\n")
+    loose.configure(checks={"smoke": "sh verify.sh"})
+    loose.sia("trace", "link", "FR-001", "--test", "smoke")
+    loose.sia("trace", "link", "FR-002", "--test", "verify.sh")
+    loose.sia("run")
+    assert loose.proof() == PROVEN
+    loose.write("verify.sh", "false\n")
+    loose.sia("run", code=2)
+    assert set(loose.proof().values()) == {"failing"}
+
+
+def test_an_earlier_changes_test_does_not_prove_a_new_requirement_with_the_same_id(loose):
+    loose.write("tests/test_total.py", unittest_file("total", "shop.total([1]) == 1", "FR-001"))
+    loose.sia("advance")
+    loose.sia("change", "start", "receipts")
+    loose.sia("advance")
+    loose.advance("receipts.md", SPEC.replace("`total` must add up the prices of", "A receipt must name"))
+    loose.sia("run")
+    assert loose.proof() == UNPROVEN
+
+
+def test_run_names_what_is_configured(solo):
+    assert "Configured: test" in solo.refused("run", "lint")
+    assert "greater than 0" in solo.refused("run", "--timeout", "0")
+    solo.configure(checks={})
+    assert "sia init --check" in solo.refused("run")
+
+
+def test_check_fails_on_stale_proof_and_passes_on_a_rerun(built):
+    built.sia("run")
+    assert built.sia("check")["findings"] == []
+    built.write("shop.py", CODE + "# tidy\n")
+    assert codes(built.sia("check", code=2)) == ["check-stale", "requirement-stale", "requirement-stale"]
+    assert built.sia("check", "--rerun", "--strict")["ok"]
+
+
+def test_unfinished_work_fails_only_a_strict_check(built):
+    built.write("docs/plan.md", PLAN)
+    assert codes(built.sia("check", "--rerun")) == ["tasks-open"]
+    built.sia("check", "--strict", code=2)
+
+
+def test_a_rerun_trusts_no_receipt(built, monkeypatch):
+    built.configure(checks={"test": f'test -z "$BROKEN" && {UNITTEST}'})
+    built.sia("run")
+    monkeypatch.setenv("BROKEN", "1")
+    assert built.sia("check")["ok"]
+    assert "check-failed" in codes(built.sia("check", "--rerun", code=2))
+
+
+def test_a_clone_takes_the_receipt_that_a_gate_logged(built, tmp_path):
+    built.sia("advance")
+    built.commit()
+    clone = built.clone(tmp_path / "ci")
+    assert clone.sia("check")["findings"] == []
+    clone.write("shop.py", "")
+    assert "check-not-run" in codes(clone.sia("check", code=2))
+
+
+def test_base_takes_only_the_changes_touched_since(built):
+    built.commit()
+    built.git("switch", "-qc", "feature")
+    built.sia("change", "start", "receipts")
+    assert [each["name"] for each in built.sia("check", "--base", "main")["changes"]] == ["receipts"]
+    built.replace("docs/spec.md", "ten percent", "a fifth")
+    assert "evidence-changed" in codes(built.sia("check", "--base", "main", code=2))
+    assert "unknown-ref" in built.refused("check", "--base", "nowhere")
+
+
+def test_findings_come_as_text_and_as_github_annotations(built):
+    built.replace("shop.py", "0.9", "0.8")
+    assert "1 of 2 requirements is not proven" in built.call("check", "--rerun", "--format", "text").out
+    annotation = built.call("check", "--format", "github").out.splitlines()[-1]
+    assert annotation.startswith(
+        "::error file=docs/spec.md,line=8,title=requirement-failing::FR-002 is failing"
+    )
