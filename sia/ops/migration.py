@@ -4,16 +4,18 @@ The transaction depends only on the old files and the evidence, so two clones th
 write the same file and merge cleanly.
 """
 
+import heapq
 import os
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Any
 
-from sia.base import text
+from sia.base import git, text
 from sia.base.errors import StoreFault
 from sia.base.findings import warning
-from sia.base.shapes import Finding
+from sia.base.shapes import Finding, Json
 from sia.dispatch import integration, papers
-from sia.dispatch.board import directory
+from sia.dispatch.board import Board, directory
 from sia.store import config, layout, legacy, log, projections, scrubbing
 from sia.store.records import Actor, Anchor, ChangeStarted, Mode, Record
 from sia.store.shapes import Config
@@ -34,8 +36,15 @@ def read_state(store: Store, mode: Mode) -> legacy.State:
     if done != list(order[: len(done)]) or state["current_stage"] != [*order, None][len(done)]:
         raise legacy.damaged("state.json", f"its stages do not follow the order of {mode} mode")
     for name, task in state["tasks"].items():
-        needed = {"prepared": set(), "blocked": set(), "reviewed": {"dispatch", "review_dispatch"}}.get(
-            task["status"], {"dispatch"}
+        if "dispatch" not in task and (
+            implementer := legacy.receipt(store, state["run_id"], name, "implement")
+        ):
+            task["dispatch"] = implementer
+        is_unsigned = task["status"] == "reviewed" and "review_dispatch" not in task
+        if is_unsigned and (reviewer := legacy.receipt(store, state["run_id"], name, "review")):
+            task["review_dispatch"] = reviewer
+        needed = {"dispatched": {"dispatch"}, "reviewed": {"dispatch", "review_dispatch"}}.get(
+            task["status"], set()
         )
         if missing := sorted(needed - task.keys()):
             raise legacy.damaged("state.json", f"task {name} is {task['status']} but has no {missing[0]}")
@@ -100,6 +109,53 @@ def _task_records(store: Store, change: Change, name: str, task: legacy.Task) ->
         }
 
 
+def _integration_record(store: Store, state: legacy.State, made: legacy.Integration) -> Record:
+    owned = sorted({path for task in state["tasks"].values() for path in task["files"]})
+    return {
+        "type": "integration.recorded",
+        "change": state["run_id"],
+        "at": made["recorded_at"],
+        "copy": _stored(store, f".sia/runs/{state['run_id']}/integration.md"),
+        "source": None,
+        "evidence_sha256": made["evidence_sha256"],
+        "covered_tasks": made["covered_tasks"],
+        "files": integration.owned_content(store, owned),
+    }
+
+
+def _remainder(old: Any, folded: Any) -> Json:
+    """What `old` says that `folded` does not."""
+    return {
+        key: _remainder(value, folded[key])
+        if isinstance(value, dict) and isinstance(folded.get(key), dict)
+        else value
+        for key, value in old.items()
+        if key not in folded or not _says(folded[key], value)
+    }
+
+
+def _says(folded: Any, old: Any) -> bool:
+    return (
+        not _remainder(old, folded) if isinstance(old, dict) and isinstance(folded, dict) else folded == old
+    )
+
+
+def _unrecorded(state: legacy.State, change: Change) -> Json:
+    """Whatever no record has a field for, as later versions of sia-package wrote, in its old place."""
+    board = Board(change)
+    modelled = {"tasks": state["tasks"], "integration": state["integration"]}
+    history = [step for step in state["history"] if step.keys() - legacy.Step.__annotations__.keys()]
+    return {
+        **{key: value for key, value in state.items() if key not in legacy.State.__annotations__},
+        **_remainder(modelled, {"tasks": board.tasks, "integration": board.integration}),
+        **({"history": history} if history else {}),
+    }
+
+
+def _time(record: Record) -> int:
+    return _clock(record["at"])
+
+
 def _change_records(store: Store, settings: Config, state: legacy.State) -> list[Record]:
     start: ChangeStarted = {
         "type": "change.started",
@@ -108,34 +164,41 @@ def _change_records(store: Store, settings: Config, state: legacy.State) -> list
         "name": "change-1",
         "mode": settings["mode"],
         "stages": list(stages.OF_MODE[settings["mode"]]),
-        "imported": {key: value for key, value in state.items() if key not in legacy.State.__annotations__},
     }
-    records = [start, *_stage_records(store, Change(start, []), state)]
-    change = Change(start, records)
-    for name, task in state["tasks"].items():
-        records += _task_records(store, change, name, task)
+    passed = list(_stage_records(store, Change(start, []), state))
+    change = Change(start, passed)
+    # Merging, unlike sorting, keeps each task's steps in order whatever the old clock did.
+    work = list(
+        heapq.merge(*(_task_records(store, change, *task) for task in state["tasks"].items()), key=_time)
+    )
     if made := state["integration"]:
-        owned = sorted({path for task in state["tasks"].values() for path in task["files"]})
-        records.append(
-            {
-                "type": "integration.recorded",
-                "change": change.id,
-                "at": made["recorded_at"],
-                "copy": _stored(store, f".sia/runs/{change.id}/integration.md"),
-                "source": None,
-                "evidence_sha256": made["evidence_sha256"],
-                "covered_tasks": made["covered_tasks"],
-                "files": integration.owned_content(store, owned),
-            }
-        )
-    return records
+        work.append(_integration_record(store, state, made))
+    records = list(heapq.merge(passed, work, key=_time))
+    return [{**start, "imported": _unrecorded(state, Change(start, records))}, *records]
 
 
 def _clock(stamp: str) -> int:
     try:
-        return max(0, int(datetime.fromisoformat(stamp).timestamp() * 1000))
+        moment = datetime.fromisoformat(stamp)
     except ValueError:
         return 0
+    return min(max(0, int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)), log.MAX_CLOCK)
+
+
+def lesson_records(lessons: legacy.Lessons) -> Iterator[Record]:
+    for event in lessons.events:
+        yield {"type": "event.recorded", "at": event["timestamp"], "event": event}
+    for rule in lessons.rules:
+        yield {"type": "rule.added", "at": rule["introduced_at"], "rule": rule}
+
+
+def _announcement(store: Store, backup: str) -> Finding:
+    message = f"The store now keeps a log in .sia/log. The old files are in {backup}."
+    if tracked := git.paths(
+        store.root, "ls-files", "--", *(f".sia/{name}" for name in (*legacy.FILES, "project.lock"))
+    ):
+        message += f" They will conflict while git tracks them, so run `git rm --cached {' '.join(tracked)}`."
+    return warning("store-migrated", message, "Commit .sia/log and .sia/.gitignore.")
 
 
 def migrate(store: Store, *, keep_state: bool = True) -> list[Finding]:
@@ -148,7 +211,7 @@ def migrate(store: Store, *, keep_state: bool = True) -> list[Finding]:
         lessons = legacy.read_lessons(store)
     except StoreFault:
         # Another process may be half-way through `init`, or through this same migration.
-        if os.path.exists(store.path("project.lock")):
+        if os.path.isfile(store.path("project.lock")) and os.access(store.path("project.lock"), os.W_OK):
             with Lock(store.path("project.lock")):
                 if store.has_log():
                     return []
@@ -157,14 +220,10 @@ def migrate(store: Store, *, keep_state: bool = True) -> list[Finding]:
         if store.has_log():
             return []
         records = _change_records(store, settings, state) if state else []
-        for event in lessons.events:
-            records.append({"type": "event.recorded", "at": event["timestamp"], "event": event})
-        for rule in lessons.rules:
-            records.append({"type": "rule.added", "at": rule["introduced_at"], "rule": rule})
+        records += lesson_records(lessons)
         backup = legacy.back_up(store)
         at = state["updated_at"] if state else settings.get("created_at", "")
         actor = Actor(user="sia-package", agent=None)
         projections.vouch(store, legacy.FILES)
         store.commit(log.build(scrubbing.scrub(records), clock=_clock(at), at=at, parents=[], actor=actor))
-    message = f"The store now keeps a log in .sia/log. The old files are in {backup}."
-    return [*lessons.findings, warning("store-migrated", message, "Commit .sia/log and .sia/.gitignore.")]
+    return [*lessons.findings, _announcement(store, backup)]

@@ -10,10 +10,11 @@ import os
 import time
 
 # The `sqlite3` wrapper imports `datetime`, which the hot path has no use for.
-from _sqlite3 import DatabaseError, OperationalError, connect
+from _sqlite3 import DatabaseError, connect
 
 from sia.base import files
 from sia.base.version import __version__
+from sia.store import layout, seals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,30 +26,41 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-_FILE = "log-1.sqlite"
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS txn (name TEXT PRIMARY KEY, id TEXT, signature TEXT, body TEXT);
-CREATE TABLE IF NOT EXISTS parent (name TEXT, id TEXT, PRIMARY KEY (id, name));
+CREATE TABLE IF NOT EXISTS txn (name TEXT PRIMARY KEY, id TEXT, signature TEXT, body TEXT, seal INTEGER);
+CREATE TABLE IF NOT EXISTS departed (name TEXT PRIMARY KEY, body TEXT, at REAL);
+CREATE TABLE IF NOT EXISTS parent (name TEXT, id TEXT, PRIMARY KEY (name, id));
 CREATE TABLE IF NOT EXISTS record (
-    name TEXT, position INTEGER, type TEXT, change TEXT, body TEXT, PRIMARY KEY (name, position));
+    name TEXT, position INTEGER, type TEXT, change TEXT, body TEXT, seal INTEGER, PRIMARY KEY (name, position));
+CREATE INDEX IF NOT EXISTS txn_without_body ON txn (name, id, signature);
+CREATE INDEX IF NOT EXISTS parent_by_id ON parent (id);
 CREATE INDEX IF NOT EXISTS record_by_type ON record (type, name, position);
 CREATE INDEX IF NOT EXISTS record_by_change ON record (change, name, position);
-CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, stamp TEXT, value TEXT);
+CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, stamp TEXT, body TEXT, seal INTEGER);
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
 PRAGMA user_version = 1;
 """
 # Editing a file in place does not touch its folder, so every read also looks at the newest files.
 _WATCHED = 256
+# Shorter than the two weeks for which git keeps a file that nothing refers to; the doctor asks it.
+_DEPARTED_SECONDS = 7 * 86_400
+# Building the file again would not help with these.
+_NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL")
 
 
 def family(record: Any) -> str:
     return "change" if "change" in record else str(record["type"]).partition(".")[0]
 
 
+def _sealed(value: object, *, sort_keys: bool = True) -> tuple[str, int]:
+    body = json.dumps(value, sort_keys=sort_keys)
+    return body, seals.of(body)
+
+
 class Index:
     def __init__(self, log: str, cache: str | None) -> None:
         self._log = log
-        self._path = os.path.join(cache, _FILE) if cache else ":memory:"
+        self._path = os.path.join(cache, layout.INDEX) if cache else ":memory:"
         self._connection: Connection | None = None
 
     def close(self) -> None:
@@ -59,7 +71,7 @@ class Index:
     def _open(self) -> Connection:
         if self._connection is None:
             if self._path != ":memory:":
-                os.makedirs(os.path.dirname(self._path), exist_ok=True)
+                layout.make_ignored(os.path.dirname(self._path))
             self._connection = connect(self._path, timeout=20, isolation_level=None)
             self._connection.execute("PRAGMA synchronous = OFF")
             if not self._connection.execute("PRAGMA user_version").fetchone()[0]:
@@ -69,8 +81,10 @@ class Index:
     def _using(self, work: Callable[[Connection], T]) -> T:
         try:
             return work(self._open())
-        except (DatabaseError, OSError, json.JSONDecodeError) as cause:
-            unusable = isinstance(cause, OSError | OperationalError) and "no such" not in str(cause)
+        except (DatabaseError, UnicodeDecodeError) as cause:
+            unusable = (getattr(cause, "sqlite_errorname", None) or "").startswith(_NOT_DAMAGE)
+        except OSError:
+            unusable = True
         self.close()
         if not unusable:
             try:
@@ -93,7 +107,10 @@ class Index:
 
     def _documents(self, query: str, *values: object) -> list[Any]:
         def load(db: Connection) -> list[Any]:
-            return list(json.loads("[" + ",".join(row[0] for row in db.execute(query, values)) + "]"))
+            rows = db.execute(query, values).fetchall()
+            if not all(isinstance(body, str) and seals.of(body) == seal for body, seal in rows):
+                raise DatabaseError("a row does not match its seal")
+            return list(json.loads("[" + ",".join(body for body, _ in rows) + "]"))
 
         return self._using(load)
 
@@ -108,8 +125,8 @@ class Index:
         meta = dict(db.execute("SELECT key, value FROM meta"))
         if meta.get("folder", "") != files.signature(self._log):
             return False
-        if meta["settled"] != "1":
-            if len(self._names()) != int(meta["entries"]):
+        if meta.get("settled") != "1":
+            if str(len(self._names())) != meta.get("entries"):
                 return False
             if self._has_settled():
                 db.execute(
@@ -118,7 +135,7 @@ class Index:
                     (meta["folder"],),
                 )
         newest = db.execute("SELECT name, signature FROM txn ORDER BY name DESC LIMIT ?", (_WATCHED,))
-        return all(files.signature(self._log + os.sep + name) == seen for name, seen in newest.fetchall())
+        return all(files.signature(f"{self._log}{os.sep}{name}") == seen for name, seen in newest.fetchall())
 
     def _has_settled(self) -> bool:
         """Whether the folder's time is old enough that a further change must move it."""
@@ -135,32 +152,39 @@ class Index:
             known = dict(db.execute("SELECT name, signature FROM txn"))
             for name in names:
                 signature = files.signature(self._log + os.sep + name)
-                if known.pop(name, "") != signature:
+                if known.pop(name, "") != signature and layout.is_transaction(name):
                     from sia.store import log
 
-                    if log.is_name(name):
-                        self._insert(db, name, log.read(self._log, name))
-            for table in ("txn", "parent", "record") if known else ():
-                db.executemany(f"DELETE FROM {table} WHERE name = ?", [(name,) for name in known])
+                    self._insert(db, name, signature, log.read(self._log, name))
             if known:
-                db.execute("UPDATE meta SET value = hex(randomblob(8)) WHERE key LIKE 'version:%'")
+                self._forget(db, list(known))
             self._note_folder(db, folder, len(names), settled)
+
+    def _forget(self, db: Connection, names: list[str]) -> None:
+        """A checkout and a slip of `rm` look alike here, so a copy is kept for the doctor to tell them apart."""
+        now, rows = time.time(), [(name,) for name in names]
+        db.execute("DELETE FROM departed WHERE at < ?", (now - _DEPARTED_SECONDS,))
+        db.executemany(f"REPLACE INTO departed SELECT name, body, {now} FROM txn WHERE name = ?", rows)
+        for table in ("txn", "parent", "record"):
+            db.executemany(f"DELETE FROM {table} WHERE name = ?", rows)
+        db.execute("UPDATE meta SET value = hex(randomblob(8)) WHERE key LIKE 'version:%'")
 
     def _note_folder(self, db: Connection, folder: str | None, entries: int, settled: bool) -> None:
         values = [("folder", folder or ""), ("entries", str(entries)), ("settled", str(int(settled)))]
         db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
 
-    def _insert(self, db: Connection, name: str, transaction: Transaction) -> None:
-        signature = files.signature(os.path.join(self._log, name))
+    def _insert(self, db: Connection, name: str, signature: str | None, transaction: Transaction) -> None:
         db.execute(
-            "REPLACE INTO txn VALUES (?, ?, ?, ?)",
-            (name, transaction["id"], signature, json.dumps(transaction, sort_keys=True)),
+            "REPLACE INTO txn VALUES (?, ?, ?, ?, ?)",
+            (name, transaction["id"], signature, *_sealed(transaction)),
         )
         db.executemany("REPLACE INTO parent VALUES (?, ?)", [(name, each) for each in transaction["parents"]])
         for position, record in enumerate(transaction["records"]):
-            body = json.dumps({"at": transaction["at"], **record}, sort_keys=True)
-            row = (name, position, record["type"], record.get("change"), body)
-            db.execute("REPLACE INTO record VALUES (?, ?, ?, ?, ?)", row)
+            row = (name, position, record["type"], record.get("change"))
+            db.execute(
+                "REPLACE INTO record VALUES (?, ?, ?, ?, ?, ?)",
+                (*row, *_sealed({"at": transaction["at"], **record})),
+            )
             db.execute("REPLACE INTO meta VALUES (?, hex(randomblob(8)))", ("version:" + family(record),))
 
     def add(self, name: str, transaction: Transaction) -> None:
@@ -170,25 +194,27 @@ class Index:
             db.execute("BEGIN IMMEDIATE")
             with db:
                 if not db.execute("SELECT 1 FROM txn WHERE name = ?", (name,)).fetchall():
-                    entries = db.execute("SELECT value FROM meta WHERE key = 'entries'").fetchall()
-                    self._insert(db, name, transaction)
-                    count = int(entries[0][0]) + 1 if entries else -1
+                    entries = db.execute("SELECT value + 1 FROM meta WHERE key = 'entries'").fetchall()
+                    self._insert(db, name, files.signature(os.path.join(self._log, name)), transaction)
+                    count = entries[0][0] if entries else -1
                     self._note_folder(db, files.signature(self._log), count, settled=False)
 
         self._using(insert)
 
     def of_change(self, change: str) -> list[Any]:
-        return self._documents("SELECT body FROM record WHERE change = ? ORDER BY name, position", change)
+        return self._documents(
+            "SELECT body, seal FROM record WHERE change = ? ORDER BY name, position", change
+        )
 
     def of_type(self, *types: str) -> list[Any]:
         marks = ",".join("?" * len(types))
         return self._documents(
-            f"SELECT body FROM record WHERE type IN ({marks}) ORDER BY name, position", *types
+            f"SELECT body, seal FROM record WHERE type IN ({marks}) ORDER BY name, position", *types
         )
 
     def transactions(self, limit: int = -1, change: str | None = None) -> list[Transaction]:
         """The newest first."""
-        query = "SELECT body FROM txn {} ORDER BY name DESC LIMIT ?"
+        query = "SELECT body, seal FROM txn {} ORDER BY name DESC LIMIT ?"
         if change is None:
             return self._documents(query.format(""), limit)
         only = "WHERE name IN (SELECT name FROM record WHERE change = ?)"
@@ -198,14 +224,21 @@ class Index:
         query = "SELECT change FROM record WHERE name = ? AND change IS NOT NULL"
         return {row[0] for name in names for row in self._rows(query, name)}
 
-    def salvage(self) -> dict[str, str]:
-        """The index's copy of each transaction, read without catching up with a log that may be damaged."""
-        try:
-            return (
-                dict(self._open().execute("SELECT name, body FROM txn")) if os.path.exists(self._path) else {}
+    def salvage(self, *, departed: bool = False) -> dict[str, str]:
+        """The index's copy of each transaction, read without catching up with a log that may be damaged.
+
+        `departed` adds those that left the log in the last few days.
+        """
+        query = "SELECT name, body FROM txn"
+        if departed:
+            query += (
+                f" UNION ALL SELECT name, body FROM departed WHERE at > {time.time() - _DEPARTED_SECONDS}"
             )
-        except DatabaseError:
+        try:
+            rows = self._open().execute(query).fetchall() if os.path.exists(self._path) else []
+        except (DatabaseError, UnicodeDecodeError):
             return {}
+        return {str(name): str(body) for name, body in rows if layout.is_transaction(str(name))}
 
     def contents(self) -> list[Any]:
         return [self._rows(f"SELECT * FROM {table} ORDER BY 1, 2") for table in ("txn", "parent", "record")]
@@ -228,8 +261,8 @@ class Index:
     def memo(self, key: str, stamp: str, compute: Callable[[], T]) -> T:
         """The JSON value of `compute`, worked out again only when `stamp` or SIA's version changes."""
         key, stamp = ascii(key), f"{__version__} {stamp}"
-        for kept in self._documents("SELECT value FROM memo WHERE key = ? AND stamp = ?", key, stamp):
+        for kept in self._documents("SELECT body, seal FROM memo WHERE key = ? AND stamp = ?", key, stamp):
             return kept  # type: ignore[no-any-return]
         value = compute()
-        self._rows("REPLACE INTO memo VALUES (?, ?, ?)", key, stamp, json.dumps(value))
+        self._rows("REPLACE INTO memo VALUES (?, ?, ?, ?)", key, stamp, *_sealed(value, sort_keys=False))
         return value

@@ -3,15 +3,38 @@
 from __future__ import annotations
 
 import os
+import stat
+import time
 
 from sia.base import git
 from sia.base.errors import Refusal, StoreFault
+from sia.base.findings import error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sia.base.shapes import Finding
 
 FOLDER = ".sia"
 CONFIG = "config.json"
+INDEX = "log-1.sqlite"
 IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "events.jsonl")
 IGNORE_FILE = "# Rebuilt from the log, or this checkout's own.\n" + "".join(f"/{name}\n" for name in IGNORED)
-_WRITTEN_THROUGH = ("log", "runs", "local", "cache", "project.lock")
+_ASIDE = "local/set-aside"
+# What SIA writes through, a folder before its content. The place for damaged things comes first.
+_FOLDERS = ("local", _ASIDE, "local/tmp", "local/runs", "local/bases", "log", "runs", "cache")
+_FILES = ("project.lock", f"cache/{INDEX}")
+
+
+def is_transaction(name: str) -> bool:
+    """Whether this is how a file of the log is named: 14 digits of clock, and 16 hex digits of id."""
+    return (
+        len(name) == 36
+        and name[14] + name[31:] == "-.json"
+        and not name[:14].strip("0123456789")
+        and not name[15:31].strip("0123456789abcdef")
+    )
 
 
 def holds_store(folder: str) -> bool:
@@ -52,10 +75,56 @@ def require_root(start: str) -> str:
     return root
 
 
-def refuse_links(root: str) -> None:
-    """A cloned repository must not be able to aim SIA's writes somewhere else."""
-    for name in _WRITTEN_THROUGH:
-        if os.path.islink(os.path.join(root, FOLDER, name)):
-            path = f"{FOLDER}/{name}"
-            fix = f"Replace the link {path} with what it points to."
-            raise StoreFault.of("store-link", f"{path} is a symbolic link.", fix, path)
+def obstacles(root: str) -> Iterator[Finding]:
+    """Whatever stands where SIA must write. A link in a cloned repository could aim its writes anywhere."""
+    blocked = set()
+    for name in (*_FOLDERS, *_FILES):
+        path = f"{FOLDER}/{name}"
+        try:
+            mode = os.lstat(os.path.join(root, path)).st_mode
+        except OSError:
+            continue
+        kind, is_right = ("folder", stat.S_ISDIR) if name in _FOLDERS else ("file", stat.S_ISREG)
+        if is_right(mode) or os.path.dirname(name) in blocked:
+            continue
+        blocked.add(name)
+        if not stat.S_ISLNK(mode):
+            yield error("store-blocked", f"{path} is not a {kind}.", "sia doctor --fix", path)
+        else:
+            by_hand = f"Replace the link {path} with what it points to."
+            fix = by_hand if name in ("log", "runs") else "sia doctor --fix"
+            yield error("store-link", f"{path} is a symbolic link.", fix, path)
+
+
+def refuse_obstacles(root: str) -> None:
+    for finding in obstacles(root):
+        # The index makes do with memory when it has no place on disk.
+        if finding["code"] == "store-link" or not str(finding["path"]).startswith(f"{FOLDER}/cache"):
+            raise StoreFault([finding])
+
+
+def unwritable(cause: OSError) -> StoreFault:
+    message = f"The store cannot be written: {cause.strerror or cause}."
+    fix = f"Check the permissions of {cause.filename or FOLDER} and the free space, then try again."
+    return StoreFault.of("store-unwritable", message, fix)
+
+
+def make_ignored(folder: str) -> None:
+    """Make a folder that git ignores even on a commit from before `.sia/.gitignore`."""
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+        with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as file:
+            file.write("*\n")
+
+
+def set_aside(root: str, name: str) -> str:
+    """Move a file of the store out of the way without losing it, and say where it went."""
+    store = os.path.join(root, FOLDER)
+    unique = f"{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}-{os.path.basename(name)}"
+    source = os.path.join(store, name)
+    if name in ("local", _ASIDE):  # it stands where it is to be kept
+        os.replace(source, source := os.path.join(store, unique))
+    make_ignored(os.path.join(store, "local"))
+    os.makedirs(os.path.join(store, _ASIDE), exist_ok=True)
+    os.replace(source, os.path.join(store, _ASIDE, unique))
+    return f"{FOLDER}/{_ASIDE}/{unique}"

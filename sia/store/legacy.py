@@ -1,5 +1,6 @@
 """Reading a store written by `sia-package`, which kept its truth in state.json, rules.json and events.jsonl."""
 
+import json
 import os
 import shutil
 from typing import Any, Literal, NamedTuple, NotRequired
@@ -8,14 +9,15 @@ from typing_extensions import TypedDict
 
 from sia.base import text, validation
 from sia.base.errors import StoreFault
-from sia.base.findings import warning
+from sia.base.findings import count, warning
 from sia.base.shapes import Finding
-from sia.store import parsing
+from sia.store import layout, parsing, projections
 from sia.store.records import Event, Name, Rule, Stage
 from sia.store.store import Store
 
 FILES = ("state.json", "rules.json", "events.jsonl")
 BACKUP = "local/backup"
+_MOST_STARTS_ON_A_LINE = 1000
 
 
 class Step(TypedDict):
@@ -69,6 +71,8 @@ def damaged(name: str, reason: str, line: int | None = None) -> StoreFault:
     fix = "Correct the file, or run `sia doctor --fix` to restore it from git."
     if name == "state.json":
         fix += " Failing that, `sia init --force --mode MODE` starts again and keeps the rules and events."
+    elif name == "rules.json":
+        fix += " Failing that, a file that holds only [] goes on without the old rules."
     return StoreFault.of("old-store-damaged", f"{path} is damaged: {reason}.", fix, path, line)
 
 
@@ -87,42 +91,58 @@ def _load(store: Store, name: str) -> Any:
         raise damaged(name, damage.reason, damage.line) from None
 
 
-def _event(line: str) -> Event | None:
-    """The event on a line. After a torn write, a whole event may be glued to the end of the fragment."""
+def _on_line(line: str) -> tuple[list[Event], bool]:
+    """The whole events on a line, and whether it holds anything else. A torn write glues the next one on."""
+    found, decoder, used = [], json.JSONDecoder(), 0
     start = line.find("{")
-    for _ in range(50):
-        try:
-            value = parsing.parse(line[start:])
-            if not validation.problems(Event, value):
-                return value  # type: ignore[no-any-return]
-        except parsing.Unreadable:
-            pass
-        if (start := line.find("{", start + 1)) < 0:
+    for _ in range(_MOST_STARTS_ON_A_LINE):
+        if start < 0:
             break
-    return None
+        try:
+            value, end = decoder.raw_decode(line, start)
+        except (ValueError, RecursionError):
+            value, end = None, start + 1
+        if value is not None and not validation.problems(Event, value):
+            found.append(value)
+            used += end - start
+        start = line.find("{", end)
+    return found, used < len(line.strip())
 
 
-def _events(store: Store) -> tuple[list[Event], list[Finding]]:
-    path, fix = ".sia/events.jsonl", f"Nothing more is needed; the old files are kept in .sia/{BACKUP}."
-    if not os.path.lexists(store.path("events.jsonl")):
-        return [], [warning("events-skipped", f"{path} is missing, so there are no past events.", fix, path)]
+def _events_text(path: str) -> str:
     try:
-        source = parsing.content(store.path("events.jsonl"))
-    except parsing.Unreadable as damage:
-        raise damaged("events.jsonl", damage.reason) from None
-    parsed = {number: _event(line) for number, line in enumerate(source.split("\n"), 1) if line.strip()}
-    message = "This line is not a whole event and is skipped."
-    torn = [
-        warning("events-skipped", message, fix, path, number) for number, event in parsed.items() if not event
-    ]
-    return [event for event in parsed.values() if event], torn
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError as cause:
+        raise damaged("events.jsonl", f"it cannot be read ({cause.strerror})") from None
+    # A crash can leave a run of zero bytes among lines that are whole.
+    return text.decode(data) or data.decode("utf-8", "replace")
+
+
+def read_events(store: Store) -> tuple[list[Event], list[Finding]]:
+    path, fix = ".sia/events.jsonl", f"Nothing more is needed; the old files are kept in .sia/{BACKUP}."
+    if not os.path.isfile(store.path("events.jsonl")):
+        return [], [warning("events-skipped", f"{path} is missing, so there are no past events.", fix, path)]
+    lines = [_on_line(line) for line in _events_text(store.path("events.jsonl")).split("\n")]
+    torn = [number for number, (_, has_more) in enumerate(lines, 1) if has_more]
+    others = f", as is the like on {count(len(torn) - 1, 'later line')}" if len(torn) > 1 else ""
+    message = f"Text on this line that is not a whole event is skipped{others}."
+    findings = [warning("events-skipped", message, fix, path, number) for number in torn[:1]]
+    return [event for events, _ in lines for event in events], findings
 
 
 def is_present(store: Store) -> bool:
     """Whether the files beside an absent log are an old store, and not the views of a log that was lost."""
     state = text.try_read(store.path("state.json"), parsing.MAX_FILE_BYTES) or ""
-    ours = '"generated":' in state or (not state and os.path.exists(store.path("local", "projections.json")))
-    return not ours and any(os.path.lexists(store.path(name)) for name in FILES)
+    if '"generated":' in state:
+        return False
+    if projections.were_written(store):
+        # Only a checkout of an older commit, or a migration that was cut off, leaves an old state here.
+        try:
+            verify("state.json", state)
+        except parsing.Unreadable:
+            return False
+    return any(os.path.lexists(store.path(name)) for name in FILES)
 
 
 def read_state(store: Store) -> State:
@@ -130,7 +150,20 @@ def read_state(store: Store) -> State:
 
 
 def read_lessons(store: Store) -> Lessons:
-    return Lessons(_load(store, "rules.json"), *_events(store))
+    return Lessons(_load(store, "rules.json"), *read_events(store))
+
+
+def receipt(store: Store, run_id: str, task: str, step: str) -> Identity | None:
+    """Who took a step of a routed task, as its receipt from sia-package 0.7 says."""
+    try:
+        path = store.path("runs", run_id, "tasks", task, "receipts", f"{task}-{step}.json")
+        found = parsing.parse(parsing.content(path))
+    except parsing.Unreadable:
+        return None
+    if not isinstance(found, dict):
+        return None
+    host, agent, run = (str(found.get(key) or "unknown") for key in ("host", "agent_id", "native_run_id"))
+    return {"host": host, "agent_id": agent, "native_run_id": run}
 
 
 def back_up(store: Store) -> str:
@@ -139,6 +172,7 @@ def back_up(store: Store) -> str:
     while os.path.lexists(store.path(name)):
         number += 1
         name = f"{BACKUP}-{number}"
+    layout.make_ignored(store.path("local"))
     os.makedirs(store.path(name))
     for file in ("config.json", *FILES):
         if os.path.isfile(store.path(file)):

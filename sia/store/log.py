@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from sia.base import validation
 from sia.base.errors import StoreFault
@@ -12,11 +11,8 @@ from sia.base.shapes import Json
 from sia.store import parsing
 from sia.store.records import Actor, Record, Transaction
 
-_NAME = re.compile(r"\d{14}-[0-9a-f]{16}\.json")
-
-
-def is_name(name: str) -> bool:
-    return _NAME.fullmatch(name) is not None
+# A name has 14 digits for the clock. Stopping well short leaves room for every later transaction.
+MAX_CLOCK = 10**13
 
 
 def name_of(transaction: Transaction) -> str:
@@ -42,8 +38,8 @@ def build(records: list[Record], *, clock: int, at: str, parents: list[str], act
     return transaction
 
 
-def verify(source: str, name: str) -> Transaction:
-    """The transaction in `source`, which must be whole, unedited and rightly named."""
+def load(source: str, name: str) -> Transaction:
+    """The transaction in `source`, which must be whole and unedited."""
     value = parsing.parse(source)
     parsing.refuse_newer(value, f".sia/log/{name}", "format")
     if not isinstance(value, dict) or value.get("id") != _identity(value):
@@ -52,7 +48,12 @@ def verify(source: str, name: str) -> Transaction:
         if any(problem["type"] == "union_tag_invalid" for problem in found):
             raise parsing.too_new(f".sia/log/{name}")
         raise parsing.Unreadable(validation.explain(found))
-    transaction: Transaction = value  # type: ignore[assignment]
+    return value  # type: ignore[return-value]
+
+
+def verify(source: str, name: str) -> Transaction:
+    """As `load`, and it must be rightly named."""
+    transaction = load(source, name)
     if name_of(transaction) != name:
         raise parsing.Unreadable(f"it was renamed from {name_of(transaction)}")
     return transaction

@@ -7,8 +7,7 @@ import os
 from sia.base import files
 from sia.base.errors import StoreFault
 from sia.base.findings import warning
-from sia.base.hashes import digest
-from sia.store import parsing
+from sia.store import parsing, seals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,9 +50,9 @@ def _outdated(store: Store, views: Views) -> list[str]:
 
 def _is_edited(store: Store, name: str, found: str | None, wanted: str) -> bool:
     """Whether the file is neither what the log gives now nor what SIA last wrote."""
-    return found not in (None, wanted) and digest(found or "") != store.read_local(_LEDGER).get(
-        "hash " + name
-    )
+    if found is None or found == wanted:
+        return False
+    return seals.of(found) not in store.read_local(_LEDGER).get("hashes " + name, [])
 
 
 def edited(store: Store, views: Views) -> list[str]:
@@ -85,19 +84,30 @@ def _rebuild(store: Store, views: Views) -> list[Finding]:
     for name in _outdated(store, views):
         token, render = views[name]
         found, wanted = _on_disk(store, name), render()
-        if _is_edited(store, name, found, wanted):
+        is_edited = _is_edited(store, name, found, wanted)
+        if is_edited:
             kept = store.set_aside(name)
             message = f".sia/{name} was edited or damaged. It is rebuilt from the log; the old one is {kept}."
             fix = "Change state with sia commands; this file is only a view."
             findings.append(warning("projection-rebuilt", message, fix, f".sia/{name}"))
+        hashes = [seals.of(wanted)]
         if found != wanted:
+            # Noted first, so that a kill between the two writes does not look like an edit.
+            replaced = [] if found is None or is_edited else [seals.of(found)]
+            store.write_local(_LEDGER, {**ledger, "hashes " + name: hashes + replaced})
             store.write(name, wanted, durable=False)
         ledger[name] = f"{token} {files.signature(store.path(name))}"
-        ledger["hash " + name] = digest(wanted)
+        ledger["hashes " + name] = hashes
     store.write_local(_LEDGER, ledger)
     return findings
 
 
 def vouch(store: Store, names: Iterable[str]) -> None:
     """Let these files be replaced without a report, because their content is kept elsewhere."""
-    store.write_local(_LEDGER, {"hash " + name: digest(_on_disk(store, name) or "") for name in names})
+    copied = [name for name in names if os.path.isfile(store.path(name))]
+    store.write_local(_LEDGER, {"hashes " + name: [seals.of(_on_disk(store, name) or "")] for name in copied})
+
+
+def were_written(store: Store) -> bool:
+    """Whether this checkout has ever had views, or has begun to migrate."""
+    return os.path.exists(store.path("local", _LEDGER))

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
 from sia.base import clock, files
 from sia.base.errors import StoreFault
 from sia.base.hashes import digest
-from sia.store import config, layout
+from sia.store import config, layout, seals
 from sia.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any, Self
 
     from filelock import BaseFileLock
@@ -53,6 +52,8 @@ class Lock:
             message = f"Another process has held .sia/project.lock for {self.timeout:g} seconds."
             fix = "Let it finish or end it, then try again. The lock frees itself when its holder exits."
             raise StoreFault.of("store-busy", message, fix) from None
+        except OSError as cause:
+            raise layout.unwritable(cause) from None
         try:
             if outermost:
                 self._on_entry()
@@ -68,8 +69,10 @@ class Lock:
 class Store:
     config: Config
 
-    def __init__(self, root: str) -> None:
-        layout.refuse_links(root)
+    def __init__(self, root: str, *, checked: bool = True) -> None:
+        """Only the doctor, which reports obstacles itself, opens a store that is not `checked`."""
+        if checked:
+            layout.refuse_obstacles(root)
         self.root = root
         self.log = Index(self.path("log"), self.path("cache"))
         self.lock = Lock(self.path("project.lock"), self.refresh)
@@ -87,22 +90,23 @@ class Store:
         """Looks at the folder alone, so that a lost log does not empty the index that can restore it."""
         try:
             with os.scandir(self.path("log")) as entries:
-                return any(entry.name.endswith(".json") for entry in entries)
+                return any(layout.is_transaction(entry.name) for entry in entries)
         except (FileNotFoundError, NotADirectoryError):
             return False
 
     def refresh(self, *, thorough: bool = False) -> None:
         source, value = config.read(self.path(layout.CONFIG))
-        self.config = self.log.memo("config", digest(source), lambda: self._accept_config(value))
+        self.log.memo("config is sound", digest(source), lambda: self._accept_config(value))
+        self.config = value
         self.log.refresh(thorough=thorough)
 
-    def _accept_config(self, value: Config) -> Config:
+    def _accept_config(self, value: Config) -> bool:
         config.validate(value)
         try:  # noqa: SIM105 - a read-only checkout can still be read
             self.write_local("sound-config.json", value)
         except OSError:
             pass
-        return value
+        return True
 
     def write(self, name: str, content: str, *, durable: bool = True) -> None:
         path = self.path(name)
@@ -112,6 +116,7 @@ class Store:
             shown = f"{layout.FOLDER}/{os.path.dirname(name)}"
             fix = "Replace the link with what it points to."
             raise StoreFault.of("store-link", f"{shown} leads through a symbolic link.", fix, shown)
+        layout.make_ignored(self.path("local"))
         files.write(path, content, self.path("local", "tmp"), durable=durable)
 
     def save_config(self, value: Config) -> None:
@@ -119,25 +124,16 @@ class Store:
         self.refresh()
 
     def read_local(self, name: str) -> dict[str, Any]:
-        """A file of this checkout's own. One that is missing or damaged reads as empty."""
-        try:
-            with open(self.path("local", name), "rb") as file:
-                value = json.loads(file.read())
-        except (OSError, ValueError, RecursionError):
-            return {}
-        return value if isinstance(value, dict) else {}
+        """A file of this checkout's own. One that is missing, damaged or edited reads as empty."""
+        return seals.load(self.path("local", name)) or {}
 
-    def write_local(self, name: str, value: object) -> None:
-        self.write(f"local/{name}", json.dumps(value), durable=False)
+    def write_local(self, name: str, value: Mapping[str, object]) -> None:
+        if os.path.isdir(self.path("local", name)):
+            self.set_aside(f"local/{name}")
+        self.write(f"local/{name}", seals.dumps(value), durable=False)
 
     def set_aside(self, name: str) -> str:
-        """Move a file out of the way without losing it, and say where it went."""
-        kept = (
-            f"local/set-aside/{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}-{os.path.basename(name)}"
-        )
-        os.makedirs(os.path.dirname(self.path(kept)), exist_ok=True)
-        os.replace(self.path(name), self.path(kept))
-        return f"{layout.FOLDER}/{kept}"
+        return layout.set_aside(self.root, name)
 
     def append(self, *records: Record) -> None:
         """Commit `records` as one transaction. The caller holds the lock and has read under it."""
@@ -146,7 +142,7 @@ class Store:
 
         transaction = log.build(
             scrubbing.scrub(list(records)),
-            clock=max(time.time_ns() // 1_000_000, (self.log.latest_clock() or 0) + 1),
+            clock=max(min(time.time_ns() // 1_000_000, log.MAX_CLOCK), (self.log.latest_clock() or 0) + 1),
             at=clock.stamp(),
             parents=self.log.heads(),
             actor={"user": scrubbing.scrub(actor.user(self.root)), "agent": actor.agent()},
@@ -158,7 +154,11 @@ class Store:
 
         assert self.lock.held, "a write must hold the lock"
         name = log.name_of(transaction)
-        if not os.path.exists(self.path(".gitignore")):
-            self.write(".gitignore", layout.IGNORE_FILE)
-        self.write(f"log/{name}", files.pretty(transaction))
+        assert layout.is_transaction(name), "a file that no reader takes must not be acknowledged"
+        try:
+            if not os.path.lexists(self.path(".gitignore")):
+                self.write(".gitignore", layout.IGNORE_FILE)
+            self.write(f"log/{name}", files.pretty(transaction))
+        except OSError as cause:
+            raise layout.unwritable(cause) from None
         self.log.add(name, transaction)

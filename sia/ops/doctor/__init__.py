@@ -1,15 +1,17 @@
 """`sia doctor`: finding every kind of damage to a store, and repairing what is safe."""
 
+import os
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, nullcontext, suppress
 from typing import Annotated
 
 from sia.base import resources
-from sia.base.errors import SiaError
+from sia.base.errors import SiaError, StoreFault
 from sia.base.findings import describe, errors
 from sia.base.shapes import Finding
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
-from sia.ops.doctor import derived, truth
+from sia.ops.doctor import derived, logged, truth
 from sia.ops.doctor.problem import Problem
 from sia.ops.reading import STAGE_GUIDES
 from sia.ops.shapes import Diagnosis, Examination
@@ -21,10 +23,11 @@ Examine = Callable[[Store], Iterator[Problem]]
 
 # Each group can be examined only when the one before it is sound.
 _GROUPS: tuple[dict[str, Examine], ...] = (
-    {"format-version": truth.versions, "config": truth.settings},
-    {"old-store": truth.old_store, "log": truth.transactions},
+    {"format-version": truth.versions, "layout": truth.obstacles},
+    {"config": truth.settings},
+    {"old-store": truth.old_store, "log": logged.transactions},
+    {"index": derived.index},
     {
-        "index": derived.index,
         "projections": derived.views,
         "stored-copies": derived.copies,
         "records": derived.records,
@@ -32,6 +35,8 @@ _GROUPS: tuple[dict[str, Examine], ...] = (
         "leftovers": derived.leftovers,
     },
 )
+_NEEDS_A_LOG = _GROUPS[-2]
+_PATIENCE_SECONDS = 10
 
 
 def _mend(store: Store, examine: Examine, problems: list[Problem], repaired: list[str]) -> list[Problem]:
@@ -39,18 +44,37 @@ def _mend(store: Store, examine: Examine, problems: list[Problem], repaired: lis
     for _ in range(3):
         if not any(problem.mend for problem in problems):
             break
-        with store.lock:
-            repaired += [problem.mend() for problem in examine(store) if problem.mend]
+        try:
+            # An obstacle may stand in the lock's own place.
+            with nullcontext() if examine is truth.obstacles else store.lock:
+                for problem in list(examine(store)):
+                    if problem.mend:
+                        repaired.append(problem.mend())
+        except OSError as cause:
+            return [*examine(store), Problem(layout.unwritable(cause).findings[0])]
+        except StoreFault as fault:
+            return [*examine(store), *map(Problem, fault.findings)]
         problems = list(examine(store))
     return problems
 
 
-def _examine(store: Store, fix: bool, repaired: list[str]) -> Iterator[tuple[str, list[Finding]]]:
-    store.lock = Lock(
-        store.path("project.lock")
-    )  # the usual one reads the store, which may be what is damaged
+def _hold_still(store: Store, stack: ExitStack) -> None:
+    """A write under way would look like damage. A store that cannot be locked is examined all the same."""
+    if os.path.isfile(store.path("project.lock")):
+        with suppress(StoreFault):
+            stack.enter_context(store.lock)
+
+
+def _examine(
+    store: Store, fix: bool, repaired: list[str], stack: ExitStack
+) -> Iterator[tuple[str, list[Finding]]]:
+    # The usual lock reads the store, which may be what is damaged.
+    store.lock = Lock(store.path("project.lock"))
+    store.lock.timeout = _PATIENCE_SECONDS
     for group in _GROUPS:
-        if group is _GROUPS[-1] and not store.has_log():
+        if group is _GROUPS[1]:
+            _hold_still(store, stack)
+        if group is _NEEDS_A_LOG and not store.has_log():
             return
         found: list[Finding] = []
         for name, examine in group.items():
@@ -91,8 +115,8 @@ def doctor(
     findings: list[Finding] = []
     repaired: list[str] = []
     try:
-        with Store(layout.require_root(start)) as store:
-            for name, found in _examine(store, fix, repaired):
+        with Store(layout.require_root(start), checked=False) as store, ExitStack() as stack:
+            for name, found in _examine(store, fix, repaired, stack):
                 checks.append(
                     {
                         "name": name,

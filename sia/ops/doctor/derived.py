@@ -12,9 +12,9 @@ from sia.base.redaction import redact
 from sia.dispatch import papers
 from sia.dispatch.board import Board
 from sia.ops import session
-from sia.ops.doctor.problem import Problem, committed, conflict_sides, on_disk, restoring
+from sia.ops.doctor.problem import Problem, committed, conflict_sides, listed, on_disk, put_aside, restoring
 from sia.ops.position import Position
-from sia.store import layout, legacy, log, parsing, projections
+from sia.store import layout, legacy, projections, seals
 from sia.store.index import Index
 from sia.store.records import Anchor
 from sia.store.store import Store
@@ -90,17 +90,34 @@ def records(store: Store) -> Iterator[Problem]:
         )
 
 
+def _ignore_file(store: Store) -> str:
+    """As git reads it: never through a link, and never as UTF-16."""
+    path = store.path(".gitignore")
+    if os.path.islink(path) or not os.path.isfile(path):
+        return ""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return file.read()
+
+
+def _unlisted(ignore_file: str) -> list[str]:
+    return [f"/{name}" for name in layout.IGNORED if f"/{name}" not in ignore_file.split("\n")]
+
+
+def _complete_ignore_file(store: Store) -> str:
+    own = on_disk(store, ".gitignore").rstrip("\n")
+    if not own and os.path.lexists(store.path(".gitignore")):
+        store.set_aside(".gitignore")
+    store.write(".gitignore", "\n".join([own, *_unlisted(own), ""]) if own else layout.IGNORE_FILE)
+    return "Completed .sia/.gitignore."
+
+
 def ignoring(store: Store) -> Iterator[Problem]:
-    lines = on_disk(store, ".gitignore").split("\n")
-    if absent := [f"/{name}" for name in layout.IGNORED if f"/{name}" not in lines]:
-
-        def complete() -> str:
-            own = on_disk(store, ".gitignore").rstrip("\n")
-            store.write(".gitignore", "\n".join([own, *absent, ""]) if own else layout.IGNORE_FILE)
-            return "Completed .sia/.gitignore."
-
+    if absent := _unlisted(_ignore_file(store)):
         message = f".sia/.gitignore does not list {some(absent)}, so git would take files that conflict."
-        yield Problem(error("git-setup", message, "sia doctor --fix", ".sia/.gitignore"), complete)
+        yield Problem(
+            error("git-setup", message, "sia doctor --fix", ".sia/.gitignore"),
+            partial(_complete_ignore_file, store),
+        )
     views = [f".sia/{name}" for name in (*legacy.FILES, "project.lock", "cache", "local")]
     if tracked := git.paths(store.root, "ls-files", "--", *views):
         message = f"Git tracks {some(tracked)}. SIA rewrites these, so they will conflict."
@@ -110,42 +127,30 @@ def ignoring(store: Store) -> Iterator[Problem]:
         yield Problem(warning("git-setup", message, "Remove the line that ignores .sia from .gitignore."))
 
 
-def _listed(store: Store, folder: str) -> list[str]:
-    return (
-        sorted(f"{folder}/{name}" for name in os.listdir(store.path(folder)))
-        if os.path.isdir(store.path(folder))
-        else []
-    )
-
-
-def _is_json_object(store: Store, name: str) -> bool:
-    try:
-        return isinstance(parsing.parse(on_disk(store, name)), dict)
-    except parsing.Unreadable:
-        return False
+def _within(store: Store, *folders: str) -> list[str]:
+    return [f"{folder}/{name}" for folder in folders for name in listed(store, folder)]
 
 
 def leftovers(store: Store) -> Iterator[Problem]:
-    def put_aside(name: str) -> str:
-        return f"Moved .sia/{name} to {store.set_aside(name)}."
-
     def delete(name: str) -> str:
         files.remove(store.path(name))
         return f"Removed .sia/{name}."
 
-    for name in _listed(store, "log"):
-        if not log.is_name(os.path.basename(name)):
+    for name in _within(store, "log"):
+        if not layout.is_transaction(os.path.basename(name)):
             message = f".sia/{name} is not named like a transaction, so SIA does not read it."
             yield Problem(
-                warning("leftover", message, "sia doctor --fix", f".sia/{name}"), partial(put_aside, name)
+                warning("leftover", message, "sia doctor --fix", f".sia/{name}"),
+                partial(put_aside, store, name),
             )
-    for name in _listed(store, "local"):
-        if name.endswith(".json") and not _is_json_object(store, name):
-            message = f".sia/{name} is damaged, so SIA reads it as empty."
+    for name in _within(store, "local", "local/runs", "local/bases"):
+        if name.endswith(".json") and seals.load(store.path(name)) is None:
+            message = f".sia/{name} was edited or damaged, so SIA reads it as empty."
             yield Problem(
-                error("leftover", message, "sia doctor --fix", f".sia/{name}"), partial(put_aside, name)
+                error("leftover", message, "sia doctor --fix", f".sia/{name}"),
+                partial(put_aside, store, name),
             )
-    for name in _listed(store, "local/tmp"):
+    for name in _within(store, "local/tmp"):
         if name.endswith(".tmp") and os.lstat(store.path(name)).st_mtime < time.time() - _ABANDONED_SECONDS:
             message = f".sia/{name} was left by a write that was cut off."
             yield Problem(

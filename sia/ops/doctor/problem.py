@@ -40,12 +40,23 @@ def on_disk(store: Store, name: str) -> str:
 def committed(store: Store, name: str, depth: int = 20) -> Iterator[str]:
     """The versions of a file in git, newest first."""
     path = f".sia/{name}"
-    for commit in [
-        "HEAD",
-        *(git.line(store.root, "log", f"-{depth}", "--format=%H", "--", path) or "").split(),
-    ][:depth]:
+
+    def commits() -> Iterator[str]:
+        yield "HEAD"
+        if depth > 1:
+            yield from (git.line(store.root, "log", f"-{depth}", "--format=%H", "--", path) or "").split()
+
+    for commit in commits():
         if content := text.decode(git.output(store.root, "show", f"{commit}:./{path}") or b""):
             yield content
+
+
+def listed(store: Store, folder: str) -> list[str]:
+    return sorted(os.listdir(store.path(folder))) if os.path.isdir(store.path(folder)) else []
+
+
+def put_aside(store: Store, name: str) -> str:
+    return f"Moved .sia/{name} to {store.set_aside(name)}."
 
 
 def restoring(
