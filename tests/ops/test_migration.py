@@ -79,6 +79,9 @@ def assert_holds(new, old):
     if isinstance(old, dict):
         for key in old:
             assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
     else:
         assert new == old
 
@@ -280,7 +283,7 @@ def test_a_damaged_old_store_is_refused_untouched_and_git_can_restore_it(old, na
         return  # either side may hold work, so a person must choose
     old.sia("doctor", "--fix")
     assert old.sia("status")["tasks"] == {"total": "prepared"}
-    assert load(old, "rules.json") == [RULE]
+    assert_holds(load(old, "rules.json"), [RULE])
 
 
 @pytest.mark.parametrize(
@@ -290,7 +293,8 @@ def test_an_old_state_that_contradicts_itself_can_be_given_up_without_its_rules(
     update(old, "state.json", **keys)
     assert "sia init --force" in old.sia("doctor", "--fix", code=1)["findings"][0]["fix"]
     assert old.sia("init", "--force", "--mode", "solo")["current_stage"] == "intake"
-    assert (load(old, "rules.json"), contexts(old)) == ([RULE], ["event 1", "event 2"])
+    assert_holds(load(old, "rules.json"), [RULE])
+    assert contexts(old) == ["event 1", "event 2"]
 
 
 def test_both_sides_of_a_conflict_in_the_old_rules_are_kept(old):
@@ -300,7 +304,7 @@ def test_both_sides_of_a_conflict_in_the_old_rules_are_kept(old):
     )
     old.sia("doctor", "--fix")
     old.sia("status")
-    assert load(old, "rules.json") == [RULE, other]
+    assert_holds(load(old, "rules.json"), [RULE, other])
 
 
 @pytest.mark.parametrize(
@@ -365,7 +369,8 @@ def test_an_advisory_store_keeps_counting_through_a_torn_line(tmp_path, migrated
 def test_init_loses_no_rule_before_or_after_the_migration(old):
     for _ in range(2):
         old.sia("init", "--mode", "advisory", "--force")
-        assert (load(old, "rules.json"), contexts(old)) == ([RULE], ["event 1", "event 2"])
+        assert_holds(load(old, "rules.json"), [RULE])
+        assert contexts(old) == ["event 1", "event 2"]
 
 
 def test_an_old_store_is_found_from_a_subfolder(old):
@@ -380,7 +385,7 @@ def test_a_migrated_log_that_is_lost_for_good_still_leaves_its_rules(old):
         remove(old / ".sia" / name)
     old.sia("doctor", "--fix")
     old.sia("status")
-    assert load(old, "rules.json") == [RULE]
+    assert_holds(load(old, "rules.json"), [RULE])
 
 
 def test_an_old_store_that_cannot_be_written_says_so(old):

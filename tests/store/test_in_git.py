@@ -139,3 +139,21 @@ def test_a_conflict_in_the_config_is_named_and_both_sides_are_kept(solo):
     assert ".sia/config.json:1 cannot be used: it holds git conflict markers" in solo.refused("status")
     solo.sia("doctor", "--fix")
     assert json.loads(solo.read(".sia/config.json")).items() >= {"team": "billing", "gates": "strict"}.items()
+
+
+def test_a_conflict_in_a_stored_copy_is_settled_by_the_log(folder):
+    folder.sia("init")
+    folder.to_execution()
+    folder.commit()
+    for branch, how in (("theirs", "with a loop"), ("ours", "with the built-in sum")):
+        folder.git("switch", "-qc", branch, "main")
+        brief = folder.write(
+            f"{branch}.md", f"# Brief\n\nWrite `total` in shop.py, adding up prices {how}.\n"
+        )
+        folder.sia("task", "prepare", "--task", "total", "--brief", brief, "--files", "shop.py")
+        folder.commit()
+    with pytest.raises(AssertionError, match="CONFLICT"):
+        folder.git("merge", "theirs")
+    assert "copy-edited" in codes(folder.sia("doctor", code=1))
+    folder.sia("doctor", "--fix")
+    assert next(folder.root.glob(".sia/runs/*/tasks/total/brief.md")).read_text() == folder.read("ours.md")
