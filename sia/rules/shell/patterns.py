@@ -1,0 +1,239 @@
+"""Patterns for blocked commands. A pattern is written as the command is: `git push --force`."""
+
+from __future__ import annotations
+
+from sia.rules.shell import hazards, marks
+from sia.rules.shell.meanings import HOOKED, meaning
+from sia.rules.shell.shapes import program_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sia.rules.shell.options import Options
+    from sia.rules.shell.shapes import Command, Script
+
+NAMED = {
+    "builtin:download-to-shell": hazards.download_to_shell,
+    "builtin:remove-project": hazards.remove_project,
+}
+_LONGEST = 500
+# To these a flag that they do not know is text, or an error. They never act on it.
+_ONLY_MENTION = frozenset(
+    [
+        *(
+            "echo",
+            "printf",
+            "grep",
+            "rg",
+            "ag",
+            "ack",
+            "test",
+            "[",
+            ":",
+            "true",
+            "false",
+            "man",
+            "help",
+            "alias",
+        ),
+        *("cat", "sed", "awk", "jq", "which", "type", "set", "export", "eval", "trap", "sia"),
+    ]
+)
+# These take a list of things in any order, where most programs take a subcommand first.
+_NO_SUBCOMMAND = frozenset(
+    [
+        *(
+            "rm",
+            "rmdir",
+            "cp",
+            "mv",
+            "ln",
+            "cat",
+            "less",
+            "head",
+            "tail",
+            "touch",
+            "mkdir",
+            "chmod",
+            "chown",
+            "dd",
+        ),
+        *(
+            "tee",
+            "kill",
+            "pkill",
+            "killall",
+            "make",
+            "mvn",
+            "gradle",
+            "gradlew",
+            "curl",
+            "wget",
+            "ssh",
+            "scp",
+        ),
+        *("rsync", "find", "sed", "psql", "mysql", "sqlite3", "redis-cli", "pytest", "rake", "shred"),
+    ]
+)
+# After these comes a second subcommand.
+_GROUPS = frozenset(
+    [
+        *("gh", "glab", "aws", "gcloud", "az", "git stash", "git remote", "git worktree", "git submodule"),
+        *(
+            "git reflog",
+            "docker system",
+            "docker compose",
+            "docker volume",
+            "docker image",
+            "docker container",
+        ),
+        *("docker network", "npm run", "kubectl delete", "terraform state", "terraform workspace"),
+    ]
+)
+
+
+def _stages(pattern: str) -> list[list[str]]:
+    """The words of each command in `a | b`."""
+    if "'" not in pattern and '"' not in pattern:
+        return [stage.split() for stage in pattern.split("|")]
+    import re
+
+    stages: list[list[str]] = [[]]
+    for token in re.findall(r"""\||(?:[^\s'"|]|'[^']*'|"[^"]*")+|['"]""", pattern):
+        if token == "|":
+            stages.append([])
+        else:
+            stages[-1].append(re.sub(r"""'([^']*)'|"([^"]*)\"""", r"\1\2", token))
+    return stages
+
+
+def problem(pattern: str) -> str | None:
+    """Why the text cannot be used as a pattern."""
+    pattern = pattern.strip()
+    if not pattern:
+        return "it is empty"
+    if pattern.startswith("builtin:"):
+        return None if pattern in NAMED else f"the named patterns are {' and '.join(NAMED)}"
+    if len(pattern) > _LONGEST:
+        return f"it is longer than {_LONGEST} characters"
+    bare = pattern.split()
+    if "\n" in pattern or "||" in pattern or any(word in ("&&", "&") or word.endswith(";") for word in bare):
+        return "it holds more than one command; give each its own pattern"
+    if "$(" in pattern or "`" in pattern or any(word.lstrip("12&").startswith(("<", ">")) for word in bare):
+        return "it holds a substitution or a redirect; protect the path with never_touch instead"
+    return next(filter(None, map(_stage_problem, _stages(pattern))), None)
+
+
+def _stage_problem(words: list[str]) -> str | None:
+    if not words:
+        return "a | needs a command on each side"
+    if "'" in words or '"' in words:
+        return "a quote is not closed"
+    if words[0].startswith("-") and not all(word.startswith("-") and word.strip("-") for word in words):
+        return "it must start with a program, or hold only flags"
+    if not words[0].strip("*?") or not program_of(words[0]):
+        return "it must start with a program's name"
+    if words[0].startswith("^") or any("\\s" in word for word in words):
+        return "it looks like a regular expression; write it as the command, with * for any text"
+    if "=" in words[0] and not words[0].startswith("-"):
+        return "it must start with a program, not with a variable"
+    return None
+
+
+def _has_flags(wanted: Options, given: Options) -> bool:
+    return all(
+        any(
+            name == other and (not value or marks.matches(value, marks.as_text(its or "")))
+            for other, its in given.flags
+        )
+        for name, value in wanted.flags
+    )
+
+
+def _same_word(glob: str, word: str) -> bool:
+    return marks.matches(glob, word) or marks.matches(
+        glob.rstrip("/"), word.removeprefix("./").rstrip("/") or "\0"
+    )
+
+
+def _has_operands(program: str, wanted: list[str], given: Options) -> bool:
+    fixed = 0 if program in _NO_SUBCOMMAND else 1
+    fixed += program in _GROUPS or " ".join([program, *wanted[:1]]) in _GROUPS
+    matched = 0
+    for position, word in enumerate(given.operands):
+        if matched == len(wanted):
+            break
+        # `rm -rf *` means the star itself: as a glob it would say no more than `rm -rf`.
+        if word == "*" if (wanted[matched], program) == ("*", "rm") else _same_word(wanted[matched], word):
+            matched += 1
+        elif matched < fixed and not word.startswith("+") and not _may_be_value(program, position, given):
+            return False
+    return matched == len(wanted)
+
+
+def _may_be_value(program: str, position: int, given: Options) -> bool:
+    # Every flag of git's own that takes a value is in the table.
+    return position in given.doubtful and program != "git"
+
+
+def _with_flags(words: list[str], script: Script) -> Iterator[Command]:
+    for command in script.commands:
+        if command.program in _ONLY_MENTION:
+            continue
+        given = _meaning(command, command.words)
+        subcommand = given.operands[:1]
+        if command.program == "git" and "--no-verify" in words and not set(subcommand) & set(HOOKED):
+            continue
+        if given.flags and _has_flags(meaning([command.program, *subcommand, *words], {}), given):
+            yield command
+
+
+def _meaning(command: Command, words: list[str]) -> Options:
+    if words is not command.words:
+        return meaning(words, {})
+    if command.meaning is None:
+        command.meaning = meaning(words, command.environment)
+    return command.meaning
+
+
+def _matching(words: list[str], script: Script) -> Iterator[Command]:
+    if not words:
+        return
+    if words[0].startswith("-"):
+        yield from _with_flags(words, script)
+        return
+    program = program_of(words[0])
+    if program == "python" and words[1:2] == ["-m"] and words[2:]:
+        yield from _matching(words[2:], script)
+        return
+    uses = script.uses_of(program)
+    if "*" in program or "?" in program:
+        uses = [use for use in script.uses() if marks.matches(program, program_of(use[1][0]))]
+    wanted = meaning(words, {}) if uses else None
+    for command, its_words in uses:
+        given = _meaning(command, its_words)
+        if wanted and _has_flags(wanted, given) and _has_operands(program, wanted.operands, given):
+            yield command
+
+
+def _fed_by(sources: set[Command], script: Script) -> set[Command]:
+    """Feeders come earlier in the list, so one pass follows a pipe of any length."""
+    fed: set[Command] = set()
+    for command in script.commands:
+        if any(feeder in sources or feeder in fed for feeder in command.feeders):
+            fed.add(command)
+    return fed
+
+
+def find(pattern: str, script: Script, root: str) -> Command | None:
+    """The first command that the pattern blocks."""
+    if named := NAMED.get(pattern.strip()):
+        return named(script, root)
+    first, *later = _stages(pattern)
+    found = _matching(first, script)
+    for words in later:
+        sources = set(found)
+        fed = _fed_by(sources, script) if sources else sources
+        found = iter([command for command in _matching(words, script) if command in fed] if fed else [])
+    return next(found, None)

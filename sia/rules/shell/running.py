@@ -1,0 +1,187 @@
+"""Follows one simple command: through its wrappers, into the scripts it runs, to the files it writes."""
+
+from __future__ import annotations
+
+import os
+
+from sia.rules.shell import builtin, interpreters, marks, printing, wrappers, writes
+from sia.rules.shell.expansion import assigned_name
+from sia.rules.shell.limits import BadSyntax
+from sia.rules.shell.parsing import parse
+from sia.rules.shell.shapes import Command, Feed, Write
+from sia.rules.shell.state import joined
+from sia.rules.shell.syntax import literal
+from sia.rules.shell.walking import Walker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.rules.shell.shapes import Script, Target
+    from sia.rules.shell.state import State
+    from sia.rules.shell.syntax import Node
+
+_DECLARERS = ("export", "local", "declare", "typeset", "readonly")
+_SAME_SHELL = ("eval", "source", ".")
+_NOT_FILES = ("/dev/", "/proc/self/fd/", marks.FRESH)
+
+
+def _brief(source: str) -> str:
+    line = marks.as_text(source).partition("\n")[0]
+    return line if len(line) <= 80 else line[:77] + "..."
+
+
+def _guessed(path: str, folder: str) -> str | None:
+    """`$REPO/infra/x` is most likely the `infra` that is here, if there is one."""
+    rest = path.partition("/")[2]
+    first = rest.partition("/")[0]
+    is_here = (
+        first not in ("", "..") and marks.is_exact(folder + first) and os.path.isdir(f"{folder}/{first}")
+    )
+    return joined(folder, rest) if is_here else None
+
+
+class Runner(Walker):
+    def __init__(self, script: Script) -> None:
+        super().__init__(script)
+        self.calling: list[str] = []
+        self.outer_source = ""
+
+    def everything(self, text: str, state: State) -> None:
+        self.run(parse(text, self.budget), state, Feed())
+        # An agent's shell may outlive the text, so a function that it only defines can still be called.
+        while self.uncalled:
+            body, defined_in = self.uncalled.popitem()
+            defined_in.variables["@"] = [marks.UNKNOWN] * 9
+            self.run(body, defined_in, Feed())
+
+    def record(self, target: Target, folder: str, by: str) -> None:
+        path: str | None = joined(folder, target.word)
+        self.budget.spend(1, len(folder) + len(target.text or ""))
+        if not target.word or not path or (path.startswith(_NOT_FILES) and not path.startswith("/dev/shm/")):
+            return
+        if not path.startswith("/") and not (path := _guessed(path, folder)):
+            self.script.unseen.append(f"the path that `{_brief(by)}` writes")
+            return
+        text = (
+            None
+            if target.text is None or marks.is_wholly_unknown(target.text)
+            else marks.as_text(target.text)
+        )
+        is_glob = not marks.is_exact(path)
+        write = Write(marks.as_glob(path), is_glob, target.whole, text, marks.as_text(by), target.removes)
+        self.script.writes.append(write)
+
+    def _simple(self, node: Node, state: State, feed: Feed) -> list[State]:
+        expander, count = self.expander(state, feed), len(self.script.commands)
+        words, assigned = list(node.words), {}
+        while words and assigned_name(words[0]):
+            name, values = expander.assign(words.pop(0))
+            assigned[name] = values
+            if assigned_name(node.words[-1]) and all(map(assigned_name, words[:8])):
+                state.variables[name] = values
+        first = literal(words[0]) if words else None
+        if first in _DECLARERS:
+            state.variables.update(expander.assign(word) for word in words if assigned_name(word))
+            words = [word for word in words if not assigned_name(word)]
+        elif first in ("[", "test"):
+            self.vouch(words, state)
+        arguments = expander.arguments(words)
+        substituted = self.since(count)
+
+        def act(fed: Feed) -> list[State]:
+            if not arguments:
+                state.variables.update(assigned)
+                state.printed += fed.text if any(each.operator == "<" for each in node.redirects) else ""
+                return [state]
+            source = self.outer_source if marks.has_unknown(node.source) else node.source
+            command = Command(arguments, state.folder, marks.as_text(source))
+            command.pipeline = marks.as_text(self.pipeline) or command.source
+            command.feeders = fed.commands + substituted
+            command.environment = {name: " ".join(values) for name, values in assigned.items()}
+            if arguments[0] in self.functions and arguments[0] not in self.calling:
+                return self._call(arguments, state, fed)
+            return self._execute(command, state, fed)
+
+        return self.redirected(node, state, feed, act)
+
+    def _call(self, arguments: list[str], state: State, feed: Feed) -> list[State]:
+        body, outer = self.functions[arguments[0]], state.variables.get("@")
+        self.uncalled.pop(body, None)
+        state.variables["@"] = arguments[1:]
+        self.calling.append(arguments[0])
+        with self.budget:
+            states = self.run(body, state, feed)
+        self.calling.pop()
+        for each in states:
+            each.variables["@"] = outer or [marks.UNSET]
+            each.has_left = each.has_left and arguments[0] in ("die", "fail", "fatal", "abort", "usage")
+        return states
+
+    def _execute(self, command: Command, state: State, feed: Feed) -> list[State]:
+        self.budget.spend(2 + len(command.words) // 4)
+        if command.program == "git":
+            from sia.rules.shell import git
+
+            git.expand_alias(command)
+        is_wrapper, launches = wrappers.launched(command, feed.text)
+        if not is_wrapper:
+            self.script.commands.append(command)
+        states = [state]
+        for launch in launches:
+            inner = Command(launch.words, joined(command.folder, launch.folder), command.source)
+            inner.pipeline, inner.feeders = command.pipeline, command.feeders
+            inner.wrappers = [*command.wrappers, command.words] if is_wrapper else []
+            inner.environment = command.environment | launch.environment
+            with self.budget:
+                states = self._execute(inner, state, feed if launch.has_input else Feed(""))
+        return states if is_wrapper else self._perform(command, state, feed)
+
+    def _perform(self, command: Command, state: State, feed: Feed) -> list[State]:
+        def content(word: str) -> str:
+            return self.content(word, command.folder, feed)
+
+        name = command.words[0]
+        if marks.has_unknown(command.program):
+            command.runs_download = name == marks.FETCHED
+            self.script.unseen.append(f"the program that `{_brief(command.source)}` runs")
+        if command.program in builtin.NAMES:
+            return builtin.perform(command, state, feed, self.script.commands)
+        for target in writes.targets(command, content):
+            self.record(target, command.folder, command.source)
+            if command.program == "tee" and target.word not in self.sinks:
+                self.files[joined(command.folder, target.word)] = feed.text.replace(
+                    marks.FETCHED, marks.UNKNOWN
+                )
+        if code := interpreters.code_of(command, content):
+            return self._interpret(command, code, state, feed)
+        state.printed += printing.printed(command, state, content)
+        self.budget.spend(0, len(state.printed) // 50)
+        return [state]
+
+    def _interpret(self, command: Command, code: interpreters.Code, state: State, feed: Feed) -> list[State]:
+        command.runs_download = code.text.lstrip().startswith(marks.FETCHED)
+        if not code.is_shell or marks.is_wholly_unknown(code.text):
+            if code.is_shell and not code.is_file:
+                self.script.unseen.append(f"the script that `{_brief(command.source)}` runs")
+            state.printed += marks.FETCHED if marks.FETCHED in feed.text else marks.UNKNOWN
+            return [state]
+        self.budget.spend(1, len(code.text))
+        try:
+            tree = parse(code.text, self.budget)
+        except BadSyntax as fault:
+            if not code.is_file and command.program != "fish":
+                raise BadSyntax(f"in the script that `{_brief(command.source)}` runs, {fault}") from None
+            self.script.unseen.append(f"the script that `{_brief(command.source)}` runs")
+            return [state]
+        is_same_shell = command.program in _SAME_SHELL
+        inner = state if is_same_shell else state.fork()
+        inner.variables.update((name, [value]) for name, value in command.environment.items())
+        if not is_same_shell:
+            inner.folder, inner.variables["@"], inner.options = command.folder, code.arguments, code.options
+        outer, self.outer_source = self.outer_source, command.source
+        with self.budget:
+            states = self.run(tree, inner, Feed() if code.text is feed.text else feed)
+        self.outer_source = outer
+        if is_same_shell:
+            return states
+        state.printed = states[0].printed
+        return [state]

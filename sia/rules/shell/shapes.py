@@ -1,0 +1,115 @@
+"""What the analysis finds."""
+
+from __future__ import annotations
+
+from sia.rules.shell import marks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sia.rules.shell.options import Options
+
+_SAME_PROGRAM = {
+    "gsed": "sed",
+    "gawk": "awk",
+    "gtar": "tar",
+    "bsdtar": "tar",
+    "gfind": "find",
+    "grm": "rm",
+    "gmake": "make",
+    "gtimeout": "timeout",
+    "nodejs": "node",
+    "egrep": "grep",
+    "fgrep": "grep",
+}
+_VERSIONED = frozenset(["python", "pip", "pypy", "ruby", "perl", "php", "lua"])
+
+
+def program_of(word: str) -> str:
+    """`/usr/bin/pip3.12` is `pip`. Case is dropped because macOS and Windows ignore it."""
+    name = word.rpartition("/")[2].lower().removesuffix(".exe")
+    stem = name.rstrip("0123456789.")
+    return stem if stem in _VERSIONED else _SAME_PROGRAM.get(name, name)
+
+
+class Command:
+    """A simple command with its wrappers taken off. `words` and `folder` hold marks; `argv` and `cwd` do not."""
+
+    def __init__(self, words: list[str], folder: str, source: str) -> None:
+        self.words = words
+        self.folder = folder
+        self.source = source
+        self.program = program_of(words[0])
+        self.pipeline = source
+        self.feeders: list[Command] = []
+        self.wrappers: list[list[str]] = []
+        self.environment: dict[str, str] = {}
+        self.runs_download = False
+        self.meaning: Options | None = None
+
+    @property
+    def argv(self) -> list[str]:
+        return [marks.as_text(word) for word in self.words]
+
+    @property
+    def cwd(self) -> str | None:
+        return self.folder if marks.is_exact(self.folder) else None
+
+    def __repr__(self) -> str:
+        return f"Command({self.argv}, cwd={self.cwd!r})"
+
+
+class Write:
+    def __init__(
+        self, path: str, is_glob: bool, whole_folder: bool, text: str | None, by: str, removes: bool = False
+    ) -> None:
+        self.path = path
+        self.is_glob = is_glob
+        self.whole_folder = whole_folder
+        self.text = text
+        self.by = by
+        self.removes = removes
+
+    def __repr__(self) -> str:
+        return f"Write({vars(self)})"
+
+
+class Target:
+    """A path that a program writes, as its words name it."""
+
+    def __init__(
+        self, word: str, *, whole: bool = False, removes: bool = False, text: str | None = None
+    ) -> None:
+        self.word = word
+        self.whole = whole
+        self.removes = removes
+        self.text = text
+
+
+class Feed:
+    """A command's standard input: its text, with marks, and the commands it comes from."""
+
+    def __init__(self, text: str = marks.UNKNOWN, commands: list[Command] | None = None) -> None:
+        self.text = text
+        self.commands = commands or []
+
+
+class Script:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.writes: list[Write] = []
+        self.unseen: list[str] = []
+        self.unparsed: str | None = None
+        self._by_program: dict[str, list[tuple[Command, list[str]]]] | None = None
+
+    def uses_of(self, program: str) -> list[tuple[Command, list[str]]]:
+        """Each use of a program, as a command or as a wrapper, with the words it was given."""
+        if self._by_program is None:
+            self._by_program = {}
+            for command, words in self.uses():
+                self._by_program.setdefault(program_of(words[0]), []).append((command, words))
+        return self._by_program.get(program, [])
+
+    def uses(self) -> Iterator[tuple[Command, list[str]]]:
+        return ((command, words) for command in self.commands for words in (*command.wrappers, command.words))

@@ -1,0 +1,156 @@
+"""Programs that run another program."""
+
+from __future__ import annotations
+
+from sia.rules.shell import marks
+from sia.rules.shell.options import parse
+from sia.rules.shell.shapes import program_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.rules.shell.options import Options
+    from sia.rules.shell.shapes import Command
+
+# How many operands of its own each wrapper takes before the command.
+_OPERANDS = dict.fromkeys(["timeout", "flock", "taskset", "chrt", "direnv exec"], 1) | dict.fromkeys(
+    [
+        *(
+            "sudo",
+            "doas",
+            "su",
+            "env",
+            "time",
+            "nice",
+            "ionice",
+            "nohup",
+            "command",
+            "exec",
+            "builtin",
+            "coproc",
+        ),
+        *("noglob", "watch", "stdbuf", "setsid", "busybox", "unbuffer", "chronic", "caffeinate", "strace"),
+        *("xvfb-run", "fakeroot", "xargs", "npx", "bunx", "pnpx", "uvx", "cross-env", "dotenv", "uv run"),
+        *("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run", "pipx run", "conda run"),
+        *("bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"),
+    ],
+    0,
+)
+_WITH_SUBCOMMAND = frozenset(key.partition(" ")[0] for key in _OPERANDS if " " in key)
+_RUNS_NOTHING = {"command": ("v", "V"), "sudo": ("list", "edit", "v", "K", "V")}
+_FOLDER_FLAGS = ("chdir", "directory", "cwd", "dir")
+_BY_PACKAGE = ("npx", "bunx", "pnpx", "uvx", "npm exec", "pnpm dlx", "yarn dlx")
+
+
+class Launch:
+    """A command that another starts. A script is launched as `sh -c SCRIPT`."""
+
+    def __init__(self, words: list[str], folder: str = ".", has_input: bool = True) -> None:
+        self.words = words
+        self.folder = folder
+        self.has_input = has_input
+        self.environment: dict[str, str] = {}
+
+
+def _items(options: Options, text: str) -> list[str]:
+    if options.has("arg-file"):
+        return [marks.UNKNOWN]
+    if options.has("null", "delimiter", "I", "replace"):
+        return [line.strip() for line in text.replace("\0", "\n").splitlines() if line.strip()]
+    return [item.strip("'\"") for item in text.split()]
+
+
+def _xargs(options: Options, text: str) -> list[Launch]:
+    words, items = options.operands or ["echo"], _items(options, text) or [marks.UNKNOWN]
+    # What xargs passes on is data, even when it comes from a download.
+    is_script = words[-1] == "-c" or (words[-2:-1] == ["-c"] and words[-1] in (options.value("I"), "{}"))
+    items = items if is_script else [item.replace(marks.FETCHED, marks.UNKNOWN) for item in items]
+    token = options.value("I", "J", "replace") or ("{}" if options.has("replace") else None)
+    if token:
+        items = items if len(items) * len("".join(words)) < 100_000 else [marks.UNKNOWN]
+        return [Launch(substituted(words, token, item), has_input=False) for item in items]
+    if options.value("max-args") == "1" and len(items) * len(words) < 10_000:
+        return [Launch([*words, item], has_input=False) for item in items]
+    return [Launch(words + items, has_input=False)]
+
+
+def substituted(words: list[str], token: str, item: str) -> list[str]:
+    return [
+        word.replace(token, item if word.count(token) * len(item) < 100_000 else marks.UNKNOWN)
+        for word in words
+    ]
+
+
+def _command_of(key: str, options: Options) -> list[str]:
+    words = options.operands[_OPERANDS[key] :]
+    if key == "flock" and words[:1] in (["-c"], ["--command"]):
+        return ["sh", "-c", *words[1:]]
+    if (script := options.value("command", "call")) is not None:
+        return ["sh", "-c", script]
+    if (split := options.value("split-string")) is not None:
+        return ["env", *_split(split), *words]
+    if key == "watch" and words and not options.has("exec"):
+        return ["sh", "-c", " ".join(words)]
+    if key == "su" or (not words and options.has("shell", "login")):
+        return ["sh"]
+    if key in _BY_PACKAGE and words and "@" in words[0][1:]:
+        return [words[0].rpartition("@")[0], *words[1:]]
+    return words[1:] if words[:1] in (["-"], ["--"], ["!"]) else words
+
+
+def _split(text: str) -> list[str]:
+    import re
+
+    words = re.findall(r"""(?:[^\s'"]|'[^']*'|"[^"]*")+""", text[:10_000])
+    return [re.sub(r"""'([^']*)'|"([^"]*)\"""", r"\1\2", word) for word in words]
+
+
+def _unwrapped(command: Command, text: str) -> list[Launch]:
+    key, words, folder = command.program, command.words[1:], None
+    if key in _WITH_SUBCOMMAND:
+        outer = parse(key, words, stop=True)
+        key, words = " ".join([key, *outer.operands[:1]]), outer.operands[1:]
+        folder = outer.value(*_FOLDER_FLAGS)
+    if key not in _OPERANDS:
+        return []
+    options = parse(key, words, stop=key != "su")
+    if options.has("help", "version", *_RUNS_NOTHING.get(key, ())):
+        return []
+    if key == "xargs":
+        return _xargs(options, text)
+    launch = Launch(_command_of(key, options), options.value(*_FOLDER_FLAGS) or folder or ".")
+    for position, word in enumerate(launch.words):
+        name, equals, value = word.partition("=")
+        if not equals or not name.isidentifier():
+            launch.words = launch.words[position:]
+            return [launch]
+        launch.environment[name] = value
+    return []
+
+
+def launched(command: Command, text: str) -> tuple[bool, list[Launch]]:
+    """Whether the command is only a wrapper, and what it starts. `text` is its standard input."""
+    if command.program == "find":
+        from sia.rules.shell import finding
+
+        return False, [Launch(words, has_input=False) for words in finding.Search(command).commands()]
+    if command.program == "git":
+        from sia.rules.shell import git
+
+        return False, [Launch(words, folder) for words, folder in git.started(command)]
+    if command.program == "python":
+        module = _module(command.words[1:])
+        return bool(module), [Launch(module)] if module else []
+    launches = _unwrapped(command, text)
+    return bool(launches), launches
+
+
+def _module(words: list[str]) -> list[str]:
+    """`python -m pip install` is `pip install`."""
+    for at, word in enumerate(words[:20]):
+        before, found, attached = word.partition("m")
+        if found and before.startswith("-") and not before[1:].strip("BbdEIiOqSsuv"):
+            module = [attached] * bool(attached) + words[at + 1 :]
+            return module if module and program_of(module[0]) != "python" else []
+        if word == "-c" or (not word.startswith("-") and words[at - 1 : at] not in (["-W"], ["-X"])):
+            break
+    return []
