@@ -77,7 +77,7 @@ def perform(command: Command, state: State, feed: Feed, earlier: list[Command]) 
     if program in ("cd", "pushd", "popd"):
         return _change_folder(command, state, earlier)
     if program in _LEAVERS:
-        state.has_left = True
+        state.leaves_by = program
     elif program == "set":
         _set(words, state)
     elif program == "shift" and "@" in state.variables:

@@ -44,7 +44,7 @@ FLAGS = {
         "v|verbose q|quiet prune porcelain progress atomic h|help"
     ),
     "git commit": (
-        "n|no-verify no-verbose m|message= F|file= C|reuse-message= c|reedit-message= t|template= author= "
+        "n|no-verify verify no-verbose m|message= F|file= C|reuse-message= c|reedit-message= t|template= author= "
         "date= fixup= squash= trailer= cleanup= pathspec-from-file= a|all amend allow-empty "
         "allow-empty-message s|signoff S|gpg-sign? u|untracked-files? e|edit q|quiet v|verbose p|patch h|help"
     ),
@@ -191,4 +191,8 @@ FLAGS = {
     "pipx run": "spec= python=",
     "conda run": "n|name= p|prefix= cwd=",
     "dotenv": "e= f|file=",
+    "ssh-agent": "a= E= P= t=",
+    "script": "c|command= E|echo= T|log-timing=",
+    "parallel": "j|P|jobs= I= n|max-args= N= a|arg-file= 0|null d|delimiter= halt= joblog= timeout=",
+    "ed": "p|prompt=",
 }

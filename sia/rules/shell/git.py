@@ -6,6 +6,7 @@ import os
 
 from sia.rules.shell import marks
 from sia.rules.shell.options import parse
+from sia.rules.shell.placing import entries, moved, somewhere_in
 from sia.rules.shell.shapes import Target
 from sia.rules.shell.state import joined
 
@@ -121,24 +122,37 @@ def _named(name: str, options: Options, folder: str) -> list[str]:
     return options.operands if name in ("rm", "clean") else []
 
 
+def _included(pathspecs: list[str], folder: str) -> list[str]:
+    """Exclusions are followed as far as the everyday `. ':!infra'`."""
+    signs = (":!", ":^", ":(exclude)")
+    excluded = {
+        word.removeprefix(sign).strip("/") for word in pathspecs for sign in signs if word.startswith(sign)
+    }
+    kept = [word for word in pathspecs if not word.startswith(signs)]
+    if excluded and kept in ([], ["."]):
+        kept = [name for name in entries(folder) if name != ".git" and not os.path.islink(f"{folder}/{name}")]
+    return [word for word in kept if word.strip("/") not in excluded]
+
+
 def targets(command: Command, content: Callable[[str], str]) -> list[Target]:
     outer, name, words = _split(command)
     folder, options = _folder(command, outer), parse(f"git {name}", words)
     if options.has("dry-run", "help"):
         return []
     if name == "mv":
-        from sia.rules.shell.writes import moved
-
         found = moved(options, folder)
     elif name in ("apply", "am"):
         found = _applied(options, content)
+    elif name == "clone" or (name, options.operands[:1]) == ("worktree", ["add"]):
+        found = [Target(word) for word in options.operands[1:2]]
+    elif name == "clean" and not options.operands:
+        found = somewhere_in(".", folder)
     elif name in ("diff", "log", "show", "archive"):
         found = [Target(word) for word in options.values("output")]
     else:
         found = [
             Target(_pathspec(word, folder), whole=True, removes=name in ("rm", "clean"))
-            for word in _named(name, options, folder)
-            if not word.startswith((":!", ":^", ":(exclude"))
+            for word in _included(_named(name, options, folder), folder)
         ]
     for target in found:
         target.word = joined(folder, target.word)

@@ -57,6 +57,7 @@ def _is_vital(path: str, follows: bool, root: str) -> bool:
     inside = place[len(root) :].strip("/")
     if not rest or not "".join(rest).strip(marks.STAR):
         return inside in ("", *_HISTORY)
+    rest = rest[1:] if rest[0] == marks.STAR * 2 else rest
     hidden = rest[0].startswith(".") and not marks.has_unknown(rest[0]) and not rest[1:]
     return not inside and hidden and marks.matches(marks.as_glob(rest[0]), ".git")
 

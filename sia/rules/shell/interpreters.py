@@ -78,7 +78,10 @@ def code_of(command: Command, content: Callable[[str], str]) -> Code | None:
                 "stdin" in inline and ("exec(" in inline or "eval(" in inline) and "literal_" not in inline
             )
             return Code(content("-") if is_loader else inline, False, [])
-        return None if options.has("version") else _from_file(options.operands, False, content)
+        operands = [] if program == "php" and options.dashes_at == 0 else options.operands
+        return None if options.has("version") else _from_file(operands, False, content)
+    if program in ("deno", "bun") and words[:1] == ["run"]:
+        return _from_file(parse("", words[1:], stop=True).operands[:1] or [marks.UNKNOWN], False, content)
     if "/" in command.words[0] and not marks.is_wholly_unknown(text := content(command.words[0])):
         first_line = text.partition("\n")[0]
         is_shell = not first_line.startswith("#!") or any(word.endswith("sh") for word in first_line.split())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 MAX_TEXT = 1_000_000
 MAX_DEPTH = 50
-_STEPS = 150_000
+_STEPS = 100_000
 _CHARACTERS_PER_STEP = 200
 
 
@@ -32,9 +32,12 @@ class Budget:
     def is_low(self) -> bool:
         return self.spent > _STEPS // 3
 
-    def __enter__(self) -> None:
-        if self.depth >= MAX_DEPTH:
+    def allow_depth(self, more: int) -> None:
+        if self.depth + more > MAX_DEPTH:
             raise Unreadable(f"it is nested more than {MAX_DEPTH} levels deep")
+
+    def __enter__(self) -> None:
+        self.allow_depth(1)
         self.depth += 1
 
     def __exit__(self, *_: object) -> None:

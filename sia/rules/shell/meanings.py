@@ -32,6 +32,12 @@ def _find(words: list[str]) -> Options:
     return options
 
 
+def _last_word(flags: list[tuple[str, str | None]]) -> list[tuple[str, str | None]]:
+    """git lets a later `--no-x` undo `--x`, and the other way round."""
+    last = {name.removeprefix("no-"): name for name, _ in flags}
+    return [flag for flag in flags if last[flag[0].removeprefix("no-")] == flag[0]]
+
+
 def _git(options: Options, environment: dict[str, str]) -> None:
     subcommand, *rest = options.operands or [""]
     implied = [each for name, _ in options.flags for each in _IMPLIED.get((f"git {subcommand}", name), ())]
@@ -49,7 +55,7 @@ def _git(options: Options, environment: dict[str, str]) -> None:
         each.lower().lstrip("'").startswith("core.hookspath") for each in settings
     ):
         implied.append("no-verify")
-    options.flags += [(name, None) for name in implied]
+    options.flags = _last_word(options.flags) + [(name, None) for name in implied]
 
 
 def meaning(words: list[str], environment: dict[str, str]) -> Options:

@@ -142,6 +142,8 @@ def _stage_problem(words: list[str]) -> str | None:
 
 
 def _has_flags(wanted: Options, given: Options) -> bool:
+    if given.has("help") and not wanted.has("help"):
+        return False
     return all(
         any(
             name == other and (not value or marks.matches(value, marks.as_text(its or "")))

@@ -134,6 +134,8 @@ def _lines(command: Command) -> str:
         from sia.rules.shell import git
 
         return git.printed(command)
+    if program == "gh" and command.words[1:2] == ["api"]:
+        return marks.FETCHED
     return _download(command) if program in _DOWNLOADERS else marks.UNKNOWN
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
 _SAME_SHELL = ("eval", "source", ".")
+_OTHER_GRAMMARS = ("fish", "csh", "tcsh")
 _NOT_FILES = ("/dev/", "/proc/self/fd/", marks.FRESH)
 
 
@@ -43,6 +44,8 @@ class Runner(Walker):
     def __init__(self, script: Script) -> None:
         super().__init__(script)
         self.calling: list[str] = []
+        # For each call in progress, the values that its `local` variables hide.
+        self.shadowed: list[dict[str, list[str] | None]] = []
         self.outer_source = ""
 
     def everything(self, text: str, state: State) -> None:
@@ -80,6 +83,9 @@ class Runner(Walker):
                 state.variables[name] = values
         first = literal(words[0]) if words else None
         if first in _DECLARERS:
+            if first == "local" and self.shadowed:
+                names = [assigned_name(word) or literal(word) or "" for word in words[1:]]
+                self.shadowed[-1] = {name: state.variables.get(name) for name in names} | self.shadowed[-1]
             state.variables.update(expander.assign(word) for word in words if assigned_name(word))
             words = [word for word in words if not assigned_name(word)]
         elif first in ("[", "test"):
@@ -104,16 +110,22 @@ class Runner(Walker):
         return self.redirected(node, state, feed, act)
 
     def _call(self, arguments: list[str], state: State, feed: Feed) -> list[State]:
-        body, outer = self.functions[arguments[0]], state.variables.get("@")
-        self.uncalled.pop(body, None)
+        name, body = arguments[0], self.functions[arguments[0]]
+        if self.uncalled.pop(body, None) is None and self.budget.is_low:
+            self.script.unseen.append(f"the later calls of the function {name}")
+            return [state]
+        self.calling.append(name)
+        self.shadowed.append({"@": state.variables.get("@")})
         state.variables["@"] = arguments[1:]
-        self.calling.append(arguments[0])
         with self.budget:
             states = self.run(body, state, feed)
         self.calling.pop()
+        hidden = self.shadowed.pop()
         for each in states:
-            each.variables["@"] = outer or [marks.UNSET]
-            each.has_left = each.has_left and arguments[0] in ("die", "fail", "fatal", "abort", "usage")
+            each.variables.update(
+                (name, [marks.UNSET] if old is None else old) for name, old in hidden.items()
+            )
+            each.leaves_by = "exit" if each.leaves_by == "exit" else ""
         return states
 
     def _execute(self, command: Command, state: State, feed: Feed) -> list[State]:
@@ -168,7 +180,9 @@ class Runner(Walker):
         try:
             tree = parse(code.text, self.budget)
         except BadSyntax as fault:
-            if not code.is_file and command.program != "fish":
+            # A line that we pieced together may be malformed only for want of the pieces we lack.
+            is_pieced = marks.has_unknown(code.text) or (command.program == "eval" and "$" in command.source)
+            if command.program not in _OTHER_GRAMMARS and (not is_pieced or "\n" in code.text.strip()):
                 raise BadSyntax(f"in the script that `{_brief(command.source)}` runs, {fault}") from None
             self.script.unseen.append(f"the script that `{_brief(command.source)}` runs")
             return [state]

@@ -197,6 +197,7 @@ class Scanner:
         with self.budget:
             while still_open:
                 self.budget.spend()
+                self.budget.allow_depth(still_open)
                 parts += self.until("()")
                 if not self.peek():
                     raise self.fault("a ( is not closed")

@@ -27,5 +27,8 @@ def read(text: str, cwd: str, *, home: str | None = None) -> Script:
         script.unparsed = marks.as_text(str(reason))
     except RecursionError:
         script.unparsed = "it is nested too deeply"
+    except Exception as fault:
+        # A hook that crashes lets the command through, so a fault here has to become a refusal.
+        script.unparsed = f"SIA failed while reading it ({type(fault).__name__})"
     script.unseen = list(dict.fromkeys(script.unseen))
     return script

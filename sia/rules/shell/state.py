@@ -17,7 +17,8 @@ class State:
         self.options = ""
         self.printed = ""
         self.succeeded: bool | None = None
-        self.has_left = False
+        # `exit`, `return`, `break` or `continue`, once one has been met.
+        self.leaves_by = ""
 
     def fork(self) -> State:
         twin = State(self.folder, dict(self.variables))
@@ -29,14 +30,14 @@ class State:
         return next(iter(self.variables.get(name, [marks.UNKNOWN])), "")
 
     def is_like(self, other: State) -> bool:
-        mine = (self.folder, self.succeeded, self.has_left, self.variables)
-        return mine == (other.folder, other.succeeded, other.has_left, other.variables)
+        mine = (self.folder, self.succeeded, self.leaves_by, self.variables)
+        return mine == (other.folder, other.succeeded, other.leaves_by, other.variables)
 
 
 def merged(states: list[State], most: int = MAX_STATES) -> list[State]:
     """The distinct states that go on. If all have exited, the rest of the text is still judged."""
     kept: list[State] = []
-    for state in [state for state in states if not state.has_left] or states:
+    for state in [state for state in states if not state.leaves_by] or states:
         if len(kept) < most and not any(state.is_like(other) for other in kept):
             kept.append(state)
     return kept

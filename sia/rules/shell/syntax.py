@@ -56,17 +56,9 @@ class Redirect:
 class Node:
     """A command of any kind.
 
-    | kind                  | words      | children                    | name           |
-    | simple                | its words  |                             |                |
-    | block, pipe           |            | in order                    |                |
-    | chain                 |            | in order, each with `joint` |                |
-    | subshell              |            | body                        |                |
-    | if                    |            | test, body, ..., else       |                |
-    | while                 |            | test, body                  |                |
-    | for                   | the values | body                        | the variable   |
-    | case                  | all of them| one for each arm            |                |
-    | function              |            | body                        | its name       |
-    | test                  | its words  |                             |                |
+    `simple` and `test` have only words. The children of `block`, `pipe`, `chain` (each with its `joint`) and
+    `case` come in order. `if` has test, body, ..., else; `while` has test and body. `subshell`, `function`
+    and `for` have one body, and the words of `for` are the values of the variable `name`.
     """
 
     def __init__(

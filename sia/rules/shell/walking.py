@@ -132,8 +132,12 @@ class Walker:
         states = [state]
         for child in node.children:
             for each in states:
-                each.has_left |= each.succeeded is False and "e" in each.options
-            states = self._each(child, self._merged(states), feed)
+                if each.succeeded is False and "e" in each.options:
+                    each.leaves_by = "exit"
+            states = self._merged(states)
+            for each in states:
+                each.leaves_by = ""
+            states = self._each(child, states, feed)
         return states
 
     def _chain(self, node: Node, state: State, feed: Feed) -> list[State]:
@@ -214,7 +218,7 @@ class Walker:
 
     def _resumed(self, states: list[State]) -> list[State]:
         for each in states:
-            each.has_left = False
+            each.leaves_by = "" if each.leaves_by in ("break", "continue") else each.leaves_by
         return states
 
     def _function(self, node: Node, state: State, feed: Feed) -> list[State]:

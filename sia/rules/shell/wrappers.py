@@ -29,7 +29,21 @@ _OPERANDS = dict.fromkeys(["timeout", "flock", "taskset", "chrt", "direnv exec"]
             "coproc",
         ),
         *("noglob", "watch", "stdbuf", "setsid", "busybox", "unbuffer", "chronic", "caffeinate", "strace"),
-        *("xvfb-run", "fakeroot", "xargs", "npx", "bunx", "pnpx", "uvx", "cross-env", "dotenv", "uv run"),
+        *(
+            "ssh-agent",
+            "script",
+            "parallel",
+            "xvfb-run",
+            "fakeroot",
+            "xargs",
+            "npx",
+            "bunx",
+            "pnpx",
+            "uvx",
+            "cross-env",
+            "dotenv",
+            "uv run",
+        ),
         *("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run", "pipx run", "conda run"),
         *("bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"),
     ],
@@ -73,6 +87,17 @@ def _xargs(options: Options, text: str) -> list[Launch]:
     return [Launch(words + items, has_input=False)]
 
 
+def _parallel(options: Options, text: str) -> list[Launch]:
+    words = options.operands
+    end = words.index(":::") if ":::" in words else len(words)
+    script, items = " ".join(words[:end]), words[end + 1 :] or text.splitlines()
+    script += " {}" * ("{}" not in script)
+    if not items or len(items) * len(script) > 100_000:
+        items = [marks.UNKNOWN]
+    template = ["sh", "-c", script.replace("{}", '"$1"' if end else "$1"), "sh"]
+    return [Launch([*template, item], has_input=False) for item in items]
+
+
 def substituted(words: list[str], token: str, item: str) -> list[str]:
     return [
         word.replace(token, item if word.count(token) * len(item) < 100_000 else marks.UNKNOWN)
@@ -90,7 +115,7 @@ def _command_of(key: str, options: Options) -> list[str]:
         return ["env", *_split(split), *words]
     if key == "watch" and words and not options.has("exec"):
         return ["sh", "-c", " ".join(words)]
-    if key == "su" or (not words and options.has("shell", "login")):
+    if key in ("su", "script") or (not words and options.has("shell", "login")):
         return ["sh"]
     if key in _BY_PACKAGE and words and "@" in words[0][1:]:
         return [words[0].rpartition("@")[0], *words[1:]]
@@ -112,11 +137,13 @@ def _unwrapped(command: Command, text: str) -> list[Launch]:
         folder = outer.value(*_FOLDER_FLAGS)
     if key not in _OPERANDS:
         return []
-    options = parse(key, words, stop=key != "su")
+    options = parse(key, words, stop=key not in ("su", "script"))
     if options.has("help", "version", *_RUNS_NOTHING.get(key, ())):
         return []
-    if key == "xargs":
-        return _xargs(options, text)
+    if key in ("xargs", "parallel"):
+        return _xargs(options, text) if key == "xargs" else _parallel(options, text)
+    if key == "uv run" and options.operands[:1] == ["-"]:
+        return [Launch(["python", *options.operands])]
     launch = Launch(_command_of(key, options), options.value(*_FOLDER_FLAGS) or folder or ".")
     for position, word in enumerate(launch.words):
         name, equals, value = word.partition("=")

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from sia.rules.shell import marks
 from sia.rules.shell.options import parse
+from sia.rules.shell.placing import may_be_folder, moved, placements, somewhere_in
 from sia.rules.shell.shapes import Target
 from sia.rules.shell.state import joined
 
@@ -62,53 +61,6 @@ def _attributes(command: Command, options: Options, content: Content) -> list[Ta
     return [Target(word, whole=options.has("recursive")) for word in options.operands[0 if has_mode else 1 :]]
 
 
-def _placed(options: Options, folder: str, by_content: bool = False) -> list[tuple[str, str]]:
-    """Each source with the path that it is copied or moved to."""
-    into, sources = options.value("target-directory"), options.operands
-    if into is None:
-        if len(sources) < 2:
-            return []
-        *sources, into = sources
-        is_folder = into.endswith("/") or bool(sources[1:]) or os.path.isdir(joined(folder, into))
-        if options.has("no-target-directory") or (not is_folder and marks.is_exact(sources[0])):
-            return [(sources[0], into)]
-    placed = []
-    for source in sources:
-        name = source if options.has("parents") else source.rstrip("/").rpartition("/")[2].rpartition(":")[2]
-        if name == "." or (by_content and source.endswith("/")):
-            placed += [(f"{source}/{each}", f"{into}/{each}") for each in _entries(joined(folder, source))]
-        else:
-            placed.append(
-                (source, f"{into}/{name}" if marks.is_exact(name) or into.strip("./") else _some(into, name))
-            )
-    return placed
-
-
-def _some(into: str, name: str) -> str:
-    """`cp "$X" .` makes one file here whose name we do not know, and not every file here."""
-    return marks.UNKNOWN if marks.is_wholly_unknown(name) else f"{into}/{name}"
-
-
-def _entries(folder: str) -> list[str]:
-    try:
-        names = sorted(os.listdir(folder))
-    except (OSError, ValueError):
-        return [marks.STAR]
-    return [marks.scrub(name) for name in names] if 0 < len(names) <= 200 else [marks.STAR]
-
-
-def _may_be_folder(word: str, folder: str) -> bool:
-    return not os.path.isfile(joined(folder, word))
-
-
-def moved(options: Options, folder: str) -> list[Target]:
-    found = []
-    for source, destination in _placed(options, folder):
-        whole = _may_be_folder(source, folder)
-        found += [Target(source, whole=whole, removes=True), Target(destination, whole=whole)]
-    return found
-
-
 def _copy(command: Command, options: Options, content: Content) -> list[Target]:
     program, operands = command.program, options.operands
     if program == "install" and options.has("directory"):
@@ -120,9 +72,9 @@ def _copy(command: Command, options: Options, content: Content) -> list[Target]:
     if program == "ln" and options.has("no-dereference"):
         options.flags.append(("no-target-directory", None))
     recursive = program != "ln" and options.has("recursive", "archive", "r")
-    placed = _placed(options, command.folder, by_content=program == "rsync")
+    placed = placements(options, command.folder, by_content=program == "rsync")
     found = [
-        Target(to, whole=recursive and _may_be_folder(source, command.folder), text=content(source))
+        Target(to, whole=recursive and may_be_folder(source, command.folder), text=content(source))
         for source, to in placed
     ]
     if options.has("delete") and operands[1:] and operands[0].endswith("/"):
@@ -188,11 +140,12 @@ def _download(command: Command, options: Options, content: Content) -> list[Targ
     return [Target(word) for word in saved + logs if word != "-"]
 
 
-def _unpacked(folder: str | None, members: list[str]) -> list[Target]:
+def _unpacked(command: Command, into: str | None, members: list[str]) -> list[Target]:
     if members:
-        return [Target(f"{folder or '.'}/{member}", whole=True) for member in members]
-    # An archive unpacked here may hold anything, which is not the same as writing everything here.
-    return [Target(folder, whole=True) if folder and folder.strip("./") else Target(marks.UNKNOWN)]
+        return [Target(f"{into or '.'}/{member}", whole=True) for member in members]
+    return (
+        [Target(into, whole=True)] if into and into.strip("./") else somewhere_in(into or ".", command.folder)
+    )
 
 
 def _tar(command: Command, options: Options, content: Content) -> list[Target]:
@@ -204,7 +157,11 @@ def _tar(command: Command, options: Options, content: Content) -> list[Target]:
         ]
         options = parse("tar", [word for flag in spread for word in flag] + list(values))
     if options.has("extract"):
-        return [] if options.has("to-stdout") else _unpacked(options.value("directory"), options.operands)
+        return (
+            []
+            if options.has("to-stdout")
+            else _unpacked(command, options.value("directory"), options.operands)
+        )
     archives = options.values("file") if options.has("create", "append", "update", "delete") else []
     removed = options.operands if options.has("remove-files") else []
     return [Target(word) for word in archives if word != "-"] + [
@@ -213,7 +170,7 @@ def _tar(command: Command, options: Options, content: Content) -> list[Target]:
 
 
 def _unzip(command: Command, options: Options, content: Content) -> list[Target]:
-    return [] if options.has(*"ltpvcZ") else _unpacked(options.value("d"), options.operands[1:])
+    return [] if options.has(*"ltpvcZ") else _unpacked(command, options.value("d"), options.operands[1:])
 
 
 def _compress(command: Command, options: Options, content: Content) -> list[Target]:
@@ -256,6 +213,8 @@ def _format(command: Command, options: Options, content: Content) -> list[Target
         return []
     if folder := options.value("chdir"):
         paths = [f"{folder}/{path}" for path in paths or ["."]]
+    if paths == ["."] or (subcommands and not paths):
+        return somewhere_in(".", command.folder)[1:]
     # Run on the whole project, a formatter names no path: its own configuration decides what it touches.
     return [Target(marks.activate(path), whole=True) for path in paths if path.strip("./") and path != "-"]
 
@@ -273,6 +232,9 @@ _WRITERS: dict[str, Callable[[Command, Options, Content], list[Target]]] = {
     **dict.fromkeys(["sort", "uniq"], _output),
     "mv": lambda command, options, _: moved(options, command.folder),
     "zip": lambda _, options, __: [Target(word) for word in options.operands[:1] if word != "-"],
+    "ed": lambda _, options, content: [
+        Target(word) for word in options.operands if "\nw" in "\n" + content("-")
+    ],
     "dd": _dd,
     "tar": _tar,
     "unzip": _unzip,
