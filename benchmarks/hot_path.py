@@ -22,7 +22,11 @@ import projects
 from projects import RECORD, run
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-TRANSACTIONS, FILES = 10_000, 5_000
+TRANSACTIONS, FILES, RULES = 10_000, 5_000, 200
+SCOPE = "preflight --scope src/app/main.py"
+COMMAND = (
+    "preflight --command 'cd src && sed -i s/a/b/ main.py && git commit -am wip && git push | tee out.log'"
+)
 
 # Linux counts the memory of the process that forks, so a very small one does the forking and the timing.
 _STOPWATCH = """
@@ -55,6 +59,8 @@ class Case(NamedTuple):
     exit_code: int = 0
     # For a slow case, which is then run fewer times.
     rounds: int | None = None
+    # The most that it may take, in runs of the same command in the small project.
+    growth: float | None = None
 
 
 class Sample(NamedTuple):
@@ -89,6 +95,10 @@ HOT = (
     Case("small", "status", 4),
     Case("large", "next --json", 6),
     Case("large", "status", 6),
+    Case("small", SCOPE, 3),
+    Case("small", COMMAND, 4),
+    Case("large", SCOPE, growth=1.5),
+    Case("large", COMMAND, growth=1.5),
 )
 AFTER_CHANGES = (
     BASELINE,
@@ -136,6 +146,8 @@ def _prepare(work: Path) -> dict[str, Place]:
         "large": Place(projects.at_execution(work / "large", ours, solo, FILES), ours),
     }
     projects.add_history(places["large"].root, TRANSACTIONS)
+    projects.add_rules(places["large"].root, RULES)
+    projects.add_rules(places["small"].root, 5)
     return places
 
 
@@ -168,16 +180,20 @@ def _report(samples: dict[Case, list[Sample]]) -> bool:
     missed = False
     for case, taken in samples.items():
         ratio = medians[case] / medians[BASELINE]
-        is_over = case.target is not None and ratio > case.target
+        target = case.target
+        if case.growth:
+            small = next(each for each in samples if (each.place, each.command) == ("small", case.command))
+            target = case.growth * medians[small] / medians[BASELINE]
+        is_over = target is not None and ratio > target
         missed |= is_over
         cells = (
             case.place,
-            f"`{case.command.partition(' --outcome')[0]}` {case.note}".strip(),
+            f"`{' '.join(case.command.split()[:2])}` {case.note}".strip(),
             str(len(taken)),
             f"{medians[case] * 1000:.1f}",
             f"{min(each.seconds for each in taken) * 1000:.1f}",
             f"{ratio:.1f}x",
-            "" if case.target is None else f"{case.target:g}x, {'MISSED' if is_over else 'met'}",
+            "" if target is None else f"{target:.1f}x, {'MISSED' if is_over else 'met'}",
             f"{max(each.megabytes for each in taken):.0f}",
         )
         print(f"| {' | '.join(cells)} |", flush=True)
@@ -189,7 +205,9 @@ def _benchmark(work: Path, rounds: int) -> bool:
     print(
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores,"
     )
-    print(f"load {os.getloadavg()[0]:.1f}. Large is {TRANSACTIONS:,} transactions and {FILES:,} files.")
+    print(
+        f"load {os.getloadavg()[0]:.1f}. Large is {TRANSACTIONS:,} transactions, {FILES:,} files and {RULES} rules."
+    )
     _measure(HOT, places, 2)
     met = _report(_measure(HOT, places, rounds))
     met &= _report(_measure(AFTER_CHANGES, places, rounds))

@@ -139,3 +139,39 @@ def add_history(root: Path, transactions: int) -> None:
         (folder / log.name_of(made)).write_text(files.pretty(made), encoding="utf-8")
         parents = [made["id"]]
     _commit(root)
+
+
+def _rule(number: int) -> Any:
+    """A mix of scopes and checks, of which about one in ten covers any given source file."""
+    scope, check = (
+        (f"src/area{number}/", {"kind": "never-touch"}),
+        (f"src/area{number}/**/*.py", None),
+        (f"*.ext{number}", {"kind": "require-review"}),
+        (f"docs/{{guide,api}}/part{number}*", None),
+        ("**", {"kind": "block-command", "value": f"tool{number} destroy --all"}),
+        (f"**/generated{number}/*", {"kind": "never-touch"}),
+        ("**", {"kind": "block-command", "value": f"git push remote{number}"}),
+        (f"services/s{number}/", {"kind": "max-lines", "value": "400"}),
+        (f"web/part{number}/*.ts", {"kind": "forbid", "value": rf"\blegacy{number}\("}),
+        ("src/", {"kind": "forbid", "value": rf"\bold_call{number}\("} if number % 20 == 9 else None),
+    )[number % 10]
+    return {
+        "id": f"rule-{number:010x}",
+        "text": f"Keep to convention {number} of this project",
+        "scope": scope,
+        "severity": "low",
+        "error_class": "user-preference",
+        "source_event": None,
+        "evidence": f"Please keep to convention {number}, as we agreed",
+        "introduced_at": clock.stamp(),
+        "status": "active",
+        "check": check,
+    }
+
+
+def add_rules(root: Path, rules: int) -> None:
+    records: list[Any] = [{"type": "rule.added", "rule": _rule(number)} for number in range(rules)]
+    actor: Any = {"user": "bench", "agent": None}
+    made = log.build(records, clock=time.time_ns() // 10**6, at=clock.stamp(), parents=[], actor=actor)
+    (root / ".sia/log" / log.name_of(made)).write_text(files.pretty(made), encoding="utf-8")
+    _commit(root)

@@ -23,12 +23,12 @@ gets JSON on stdout and nothing else. `guide` and `template` always print Markdo
 | --- | --- |
 | 0 | Yes |
 | 1 | A fault in SIA or its store |
-| 2 | A refusal or bad input. The cause and the fix go to stderr. A result with `"ok": false` is still printed |
+| 2 | A refusal or bad input. The cause and the fix go to stderr. A result with `"ok"` or `"clear"` false is still printed |
 
 `sia --install-completion` sets up completion for bash, zsh, fish or PowerShell.
 """
 # The shapes that scripts most often read. `sia schema NAME` prints that of any command.
-SCHEMAS = ("config", "transaction", "next", "status", "inspect", "run", "trace", "check")
+SCHEMAS = ("config", "transaction", "next", "status", "inspect", "run", "trace", "check", "preflight")
 
 
 def _choices(shape: Any) -> list[str]:

@@ -6,7 +6,8 @@ from typing import Any, cast
 
 from sia.ops.context import Context
 from sia.ops.registry import OPERATIONS
-from sia.ops.shapes import Packet, RunReport, Status, Trace, Verdict
+from sia.ops.shapes import Packet, RunReport, Status, TaskMark, Trace, Verdict
+from sia.rules.shapes import Preflight
 from sia.store.records import Mode
 
 StrPath = str | os.PathLike[str]
@@ -36,12 +37,25 @@ class Project:
     def next(self) -> Packet:
         return cast(Packet, self._call("next"))
 
-    def advance(self, evidence: StrPath | Sequence[StrPath] = (), *, skip: str | None = None) -> Packet:
-        several = [evidence] if isinstance(evidence, str | os.PathLike) else evidence
+    def advance(
+        self, evidence: StrPath | Sequence[StrPath] | None = None, *, skip: str | None = None
+    ) -> Packet:
+        several = [evidence] if isinstance(evidence, str | os.PathLike) else evidence or ()
         return cast(Packet, self._call("advance", paths=[os.fspath(path) for path in several], skip=skip))
 
     def amend(self) -> Packet:
         return cast(Packet, self._call("amend"))
+
+    def task_done(self, task: str) -> TaskMark:
+        return cast(TaskMark, self._call("task done", task=task))
+
+    def preflight(
+        self, scope: Sequence[str] = (), *, command: str | None = None, acknowledge: Sequence[str] = ()
+    ) -> Preflight:
+        scopes = [scope] if isinstance(scope, str) else list(scope)
+        return cast(
+            Preflight, self._call("preflight", scope=scopes, command=command, acknowledge=list(acknowledge))
+        )
 
     def run(self, check: str | None = None) -> RunReport:
         return cast(RunReport, self._call("run", check=check))

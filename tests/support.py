@@ -173,6 +173,14 @@ class Scratch:
         self.write("tests/test_discount.py", unittest_file("discount", "shop.discount(200) == 180"))
         self.replace("docs/plan.md", "[ ]", "[x]")
 
+    def learn(self, text, *flags):
+        return self.sia("rule", "learn", "--text", text, "--user-quote", f"I told you: {text}", *flags)
+
+    def is_clear(self, *flags, cwd="."):
+        result = self.call("preflight", *flags, cwd=cwd)
+        assert result.code == (0 if result.json["clear"] else 2), result.err
+        return result.json["clear"]
+
     def proof(self):
         return {row["id"]: row["status"] for row in self.sia("trace")["requirements"]}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sia.base import git
+from sia.base.errors import Refusal
 
 # Variables that hosts set for the commands their agent runs.
 AGENT_MARKERS = {
@@ -23,6 +24,12 @@ AGENT_MARKERS = {
 
 def agent() -> str | None:
     return next((host for name, host in AGENT_MARKERS.items() if os.environ.get(name, "0") not in "0"), None)
+
+
+def require_person(command: str) -> None:
+    if host := agent():
+        message = f"`{command}` is for a person, and it was started by an agent ({host})."
+        raise Refusal.of("person-only", message, f"Ask the user to run `{command}` in their own terminal.")
 
 
 def user(root: str) -> str:

@@ -35,6 +35,20 @@ def directory(folder: str) -> str | None:
     return found
 
 
+def common_directory(folder: str) -> str | None:
+    """The directory that all worktrees of the clone share."""
+    own = directory(folder)
+    return own and os.path.normpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+
+
+def prefix(folder: str) -> str:
+    """The way from the top of the checkout down to `folder`: empty, or ending in `/`."""
+    top = folder
+    while not own_directory(top) and top != os.path.dirname(top):
+        top = os.path.dirname(top)
+    return "" if top == folder else os.path.relpath(folder, top).replace(os.sep, "/") + "/"
+
+
 def is_submodule(git_directory: str) -> bool:
     return "modules" in git_directory.rpartition(".git" + os.sep)[2].split(os.sep)[:-1]
 
@@ -53,8 +67,14 @@ def output(root: str, *arguments: str, feed: bytes = b"") -> bytes | None:
     import subprocess
 
     command = ["git", "--no-optional-locks", "-c", "core.quotepath=off", *arguments]
+    # A git hook is given GIT_DIR alone, with which git would take a project's subfolder for the top.
+    environment = {
+        key: value for key, value in os.environ.items() if key != "GIT_DIR" or "GIT_WORK_TREE" in os.environ
+    }
     try:
-        done = subprocess.run(command, cwd=root, input=feed, capture_output=True, timeout=_TIMEOUT_SECONDS)
+        done = subprocess.run(
+            command, env=environment, cwd=root, input=feed, capture_output=True, timeout=_TIMEOUT_SECONDS
+        )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
     return done.stdout if done.returncode == 0 else None
@@ -88,3 +108,19 @@ def changed_since(root: str, base: str, *within: str) -> list[str] | None:
     if tracked is None:
         return None
     return sorted({*tracked, *(paths(root, "ls-files", "-o", "--exclude-standard", "--", *within) or [])})
+
+
+def contents(root: str, revision: str, names: list[str]) -> dict[str, bytes]:
+    """The files that exist at `revision`, or in the index when that is empty."""
+    asked = [name for name in names if "\n" not in name]
+    feed = os.fsencode("".join(f"{revision}:./{name}\n" for name in asked))
+    printed, at, found = output(root, "cat-file", "--batch", feed=feed) if asked else None, 0, {}
+    for name in asked if printed else ():
+        assert printed is not None
+        end = printed.index(b"\n", at)
+        header, at = printed[at:end].split(), end + 1
+        if header[-1].isdigit():
+            if header[1] == b"blob":
+                found[name] = printed[at : at + int(header[-1])]
+            at += int(header[-1]) + 1
+    return found

@@ -41,6 +41,11 @@ def overlap(first: str, second: str) -> bool:
     return contains(first, second) or contains(second, first)
 
 
+def names(name: str, path: str) -> bool:
+    """Whether a document that says `name` may mean `path`. It can be a folder, and can leave out leading ones."""
+    return f"/{folded(name).strip('/')}/" in f"/{folded(path)}/"
+
+
 def keeper(path: str) -> str | None:
     """The tool whose own file this is, if any."""
     return next((_OWN_FOLDERS[part] for part in folded(path).split("/") if part in _OWN_FOLDERS), None)

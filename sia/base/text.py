@@ -76,7 +76,7 @@ def read(path: str, name: str | None = None, limit: int = MAX_TEXT_BYTES) -> str
             message = f"{name} has {status.st_size:,} bytes; the limit is {limit:,}."
             raise Refusal.of("too-large", message, "Split it, or move logs and data out of it.", name)
         with open(path, "rb") as file:
-            text = decode(file.read(limit))
+            text = decode(file.read(status.st_size))
     except (FileNotFoundError, NotADirectoryError):
         fix = "Write the file, or check the path."
         raise Refusal.of("file-missing", f"{name} does not exist.", fix, name) from None

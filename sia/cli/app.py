@@ -17,11 +17,13 @@ from sia.ops.registry import OPERATIONS
 PANELS = {
     "Every day": ("next", "advance", "status", "run", "check", "amend", "approve"),
     "Changes, tasks and proof": ("integration", "log", "change", "task", "trace"),
-    "Feedback": ("record", "capture", "convergence"),
-    "Set up": ("init", "owner", "doctor", "demo"),
+    "Rules and feedback": ("preflight", "record", "capture", "convergence", "rule"),
+    "Set up": ("init", "owner", "doctor", "demo", "git-hooks"),
     "Look up": ("guide", "template", "inspect", "explain", "schema"),
 }
 GROUPS = {
+    "rule": "Learn, test, list, override or retire rules.",
+    "git-hooks": "Apply the rules at every commit.",
     "change": "Start, list, switch, rewind or abandon changes.",
     "task": "Mark the plan's tasks, or record dispatched ones.",
 }
@@ -55,7 +57,11 @@ def _plain(shape: Any) -> Any:
 
 def _as_typer(parameter: Parameter) -> inspect.Parameter:
     how = parameter.input
-    shown: dict[str, Any] = {"help": how.help, "metavar": how.metavar, "show_default": False}
+    shown: dict[str, Any] = {
+        "help": how.help,
+        "metavar": "" if parameter.shape is bool else how.metavar,
+        "show_default": False,
+    }
     info = typer.Argument(**shown) if how.positional else typer.Option(parameter.flag, **shown)
     annotation = Annotated[_plain(parameter.shape), info]  # type: ignore[valid-type]
     return inspect.Parameter(
@@ -76,7 +82,7 @@ def _command(operation: Operation) -> Callable[..., None]:
         form = arguments.pop("format", None) or ("json" if as_json else None)
         result = operation.invoke(context, **arguments)
         output.show(operation.name, result, form)
-        if isinstance(result, dict) and result.get("ok") is False:
+        if isinstance(result, dict) and result.get("ok", result.get("clear")) is False:
             raise typer.Exit(operation.failure_code)
 
     parameters = [*operation.parameters, *PRESENTATION.get(operation.name, []), JSON, ROOT]
@@ -97,9 +103,10 @@ def _version(wanted: bool) -> None:
 
 def _top(
     root: Annotated[str | None, typer.Option("--root", help=ROOT.input.help, metavar="DIR")] = None,
-    json: Annotated[bool, typer.Option("--json", help=JSON.input.help)] = False,
+    json: Annotated[bool, typer.Option("--json", help=JSON.input.help, metavar="")] = False,
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_version, is_eager=True)
+        bool,
+        typer.Option("--version", help="Print the version.", callback=_version, is_eager=True, metavar=""),
     ] = False,
 ) -> None:
     """Take a change from intake to done, on proof. Start with `sia init --mode solo`, then ask `sia next`."""

@@ -9,16 +9,21 @@ from sia.base.errors import SiaError
 from sia.base.findings import describe
 from sia.cli import hot, output
 
+_MOST_FINDINGS = 25
+
 
 def _refusal(failure: SiaError) -> str:
     lines = [failure.detail, ""] if failure.detail else []
     if failure.summary is None and len(failure.findings) == 1:
         return "\n".join([f"sia: {describe(failure.findings[0])}", f"Fix: {failure.findings[0]['fix']}"])
     lines.insert(0, f"sia: {failure.summary or 'Refused.'}")
-    for finding, following in zip(failure.findings, [*failure.findings[1:], None], strict=True):
+    shown = failure.findings[:_MOST_FINDINGS]
+    for finding, following in zip(shown, [*shown[1:], None], strict=True):
         lines.append(f"  {describe(finding)}")
         if following is None or following["fix"] != finding["fix"]:
             lines.append(f"    Fix: {finding['fix']}")
+    if rest := len(failure.findings) - len(shown):
+        lines.append(f"  And {rest} more.")
     return "\n".join(lines)
 
 

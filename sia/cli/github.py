@@ -15,7 +15,7 @@ def _escaped(text: str, *, in_property: bool = False) -> str:
 
 def annotations(root: str, findings: Iterable[Finding]) -> Iterator[str]:
     """GitHub wants paths from the top of the repository, which in a monorepo is above the project."""
-    prefix = git.line(root, "rev-parse", "--show-prefix") or ""
+    prefix = git.prefix(root) if git.directory(root) else ""
     for finding in findings:
         path = finding["path"] and os.path.normpath(prefix + finding["path"]).replace(os.sep, "/")
         given = {"file": path, "line": finding["line"], "title": finding["code"]}

@@ -6,42 +6,60 @@ from sia.cli import output
 from sia.ops.context import Context
 from sia.store import layout
 
-_SWITCHES = {"next": {"--json"}, "status": {"--json", "--line"}}
+# For each command, its switches and then its options that take a value.
+_FORMS: dict[str, tuple[set[str], set[str]]] = {
+    "next": ({"--json"}, set()),
+    "status": ({"--json", "--line"}, set()),
+    "preflight": ({"--json"}, {"--scope", "--acknowledge", "--command"}),
+}
 
 
 def status_line(context: Context) -> None:
     """Silent outside a project, since a prompt runs it in every folder."""
     from sia.ops import position
-    from sia.ops.session import Session
 
     if layout.find_root(layout.require_folder(context.start)):
-        with Session(context) as store:
-            output.say(output.plain(position.line(position.status(store, position.current(store)))))
+        output.say(output.plain(position.line(position.ask(context))))
 
 
-def _split(arguments: list[str]) -> tuple[str | None, list[str]]:
-    if len(arguments) > 2 and arguments[0] == "--root":
-        return arguments[1], arguments[2:]
-    return None, arguments
+def _options(command: str, words: list[str]) -> dict[str, list[str]] | None:
+    """None for anything but plain, well-formed options, so that typer alone words the errors."""
+    (switches, valued), rest = _FORMS[command], iter(words)
+    found: dict[str, list[str]] = {}
+    for word in rest:
+        value = word if word in switches else next(rest, "") if word in valued else ""
+        if not value.strip():
+            return None
+        found.setdefault(word, []).append(value)
+    return found
 
 
 def attempt(arguments: list[str]) -> int | None:
     """The exit code, or None for any form that typer should handle."""
-    root, words = _split(arguments)
+    root, words = (
+        (arguments[1], arguments[2:]) if arguments[:1] == ["--root"] and arguments[1:] else (None, arguments)
+    )
     if words[:1] == ["--json"]:
-        words = [*words[1:], "--json"]
-    if not words or words[0] not in _SWITCHES or not _SWITCHES[words[0]].issuperset(words[1:]):
+        words = [*words[1:2], "--json", *words[2:]]
+    options = _options(words[0], words[1:]) if words and words[0] in _FORMS else None
+    if options is None:
         return None
-    context = Context(root, tell=output.tell)
-    if "--line" in words:
-        status_line(context)
-        return 0
-    from sia.ops import packet, position
-    from sia.ops.session import Session
+    context, form = Context(root, tell=output.tell), "json" if "--json" in options else None
+    if words[0] == "preflight":
+        from sia.ops import guard
 
-    with Session(context) as store:
-        result = (
-            packet.build(store) if words[0] == "next" else position.status(store, position.current(store))
-        )
-    output.show(words[0], result, "json" if "--json" in words else None)
+        command = options.get("--command", [None])[-1]
+        verdict = guard.ask(context, options.get("--scope", []), options.get("--acknowledge", []), command)
+        output.show("preflight", verdict, form)
+        return 0 if verdict["clear"] else 2
+    if "--line" in options:
+        status_line(context)
+    elif words[0] == "status":
+        from sia.ops import position
+
+        output.show("status", position.ask(context), form)
+    else:
+        from sia.ops import packet
+
+        output.show("next", packet.ask(context), form)
     return 0

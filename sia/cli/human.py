@@ -1,18 +1,16 @@
-"""Results in words, for a terminal. Users' text is only ever printed as text, never read as markup."""
+"""Results in words, for a terminal."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
 from sia.base import files
-from sia.base.findings import count, describe, errors, some
-from sia.base.shapes import Finding
-from sia.cli import output
+from sia.base.findings import count, errors, some
+from sia.cli import human_rules, output
+from sia.cli.lines import STYLES, Lines, findings_of, styled, table_of
 from sia.ops.shapes import (
     ChangeList,
     Demo,
@@ -26,53 +24,26 @@ from sia.ops.shapes import (
     Trace,
     Verdict,
 )
+from sia.retrieval.packets import is_packet
 from sia.store.records import Proof
 from sia.workflow import drift
-
-Lines = Iterator[RenderableType]
-_STYLES = {
-    **dict.fromkeys(("proven", "passed", "done", "reviewed", "finished", "ok"), "green"),
-    **dict.fromkeys(("failing", "failed", "timeout", "error"), "red"),
-    **dict.fromkeys(("stale", "unproven", "expired", "warning", "not-run"), "yellow"),
-}
-
-
-def _text(content: object, style: str = "") -> Text:
-    return Text(output.plain(str(content)), style or _STYLES.get(str(content), ""))
-
-
-def _rows(rows: Sequence[Sequence[object]]) -> Lines:
-    table = Table.grid(padding=(0, 2))
-    for _ in rows[0] if rows else ():
-        table.add_column(overflow="fold")
-    for row in rows:
-        table.add_row(*map(_text, row))
-    if rows:
-        yield Padding(table, (0, 0, 0, 2), expand=False)
-
-
-def _findings(findings: Sequence[Finding]) -> Lines:
-    for finding, following in zip(findings, [*findings[1:], None], strict=False):
-        yield Text.assemble(_text(finding["severity"]), ": ", _text(describe(finding)))
-        if following is None or following["fix"] != finding["fix"]:
-            yield _text(f"  Fix: {finding['fix']}", "dim")
 
 
 def _heading(status: Status) -> Lines:
     if status["change"] is None:
-        yield _text("No current change.", "bold")
+        yield styled("No current change.", "bold")
         return
     branch = f", branch {status['branch']}" if status["branch"] else ""
     yield Text.assemble(
-        _text(status["change"], "bold"), _text(f"  {status['mode']} mode, {status['root']}{branch}", "dim")
+        styled(status["change"], "bold"), styled(f"  {status['mode']} mode, {status['root']}{branch}", "dim")
     )
-    marks = [_text(f"✓ {stage}", "green") for stage in status["completed_stages"]]
+    marks = [styled(f"✓ {stage}", "green") for stage in status["completed_stages"]]
     yield Text("  ").join(
         [
             *marks,
-            _text(f"▶ {status['current_stage']}", "bold cyan")
+            styled(f"▶ {status['current_stage']}", "bold cyan")
             if status["current_stage"]
-            else _text(status["change_state"]),
+            else styled(status["change_state"]),
         ]
     )
 
@@ -82,7 +53,7 @@ def _drifts(status: Status) -> Lines:
         proof, tasks = each["expires"]["proof"], each["expires"]["tasks"]
         if proof:
             also = f", and {'task' if len(tasks) == 1 else 'tasks'} {some(tasks)}" if tasks else ""
-            yield _text(
+            yield styled(
                 f"The edit to the {each['stage']} ({drift.in_words(each)}) expires the proof of {some(proof)}{also}."
             )
 
@@ -95,40 +66,38 @@ def _status(status: Status) -> Lines:
     rows = [("tasks", state, some(names, 12)) for state, names in by_state.items()]
     rows += [("last run", result or "not-run", name) for name, result in status["last_runs"].items()]
     rows += [("found", name, some(folders)) for name, folders in status["detected_frameworks"].items()]
-    yield from _rows(rows)
-    yield from _findings(status["findings"])
+    yield from table_of(rows)
+    yield from findings_of(status["findings"])
     yield from _drifts(status)
-    yield _text("Next: sia next", "dim")
+    yield styled("Next: sia next", "dim")
 
 
 def _packet(packet: Packet, *, whole: bool = False) -> Lines:
     yield from _heading(packet)
-    yield from _findings(packet["findings"])
+    yield from findings_of(packet["findings"])
     yield from _drifts(packet)
     if whole and packet["guide"]:
-        yield _text("\n" + packet["guide"].strip())
-    yield _text("\n" + packet["action"], "bold")
+        yield styled("\n" + packet["guide"].strip())
+    if whole and packet["rules"]:
+        yield styled("\nRules", "bold")
+        yield from table_of([(rule["text"], rule["scope"]) for rule in packet["rules"]])
+    yield styled("\n" + packet["action"], "bold")
     if task := packet["next_task"]:
-        yield from _rows([(task["id"], task["text"]), ("", task["at"])])
-    if packet["template"]:
-        kind = (
-            packet["current_stage"]
-            if packet["current_stage"] != "execution"
-            else "review"
-            if packet["next_task"]
-            else "integration"
+        yield from table_of([(task["id"], task["text"]), ("", task["at"])])
+    if packet["template_name"]:
+        target = packet["commands"][0].partition("sia advance --evidence ")[2]
+        yield styled(
+            f"  sia template {packet['template_name']}" + (f" --output {target}" if target else ""), "cyan"
         )
-        yield _text(f"  sia template {kind}", "cyan").append("   # prints a blank one", "dim")
-    yield from (_text(f"  {command}", "cyan") for command in packet["commands"])
+    yield from (styled(f"  {command}", "cyan") for command in packet["commands"])
 
 
 def _run(report: RunReport) -> Lines:
     for run in report["runs"]:
-        yield Text.assemble(
-            _text(run["check"], "bold"), " ", _text(run["status"]), _text(f" in {run['seconds']} s")
-        )
-        yield _text(run["summary"].rstrip(), "none")
-    yield from _findings(report["findings"])
+        first, _, rest = run["summary"].rstrip().partition("\n")
+        yield Text.assemble(styled(f"{run['check']}: ", "bold"), styled(first, STYLES[run["status"]]))
+        yield from [styled(rest, "none")] if rest else []
+    yield from findings_of(report["findings"])
 
 
 def _tally(rows: Sequence[Proof]) -> str:
@@ -140,10 +109,11 @@ def _tally(rows: Sequence[Proof]) -> str:
 
 def _trace(trace: Trace) -> Lines:
     rows = trace["requirements"]
-    yield _text(_tally(rows) if rows else f"Change {trace['change']} has no accepted requirements.", "bold")
+    yield styled(_tally(rows) if rows else f"Change {trace['change']} has no accepted requirements.", "bold")
     table = []
     for row in rows:
-        details = [row["text"], row["reason"], *(f"test {name}" for name in row["tests"])]
+        details = [row["text"], row["reason"], *(f"test {name}" for name in row["tests"][:4])]
+        details += [f"and {len(row['tests']) - 4} more; --json lists them"] if len(row["tests"]) > 4 else []
         table.append(
             (
                 row["id"],
@@ -151,56 +121,54 @@ def _trace(trace: Trace) -> Lines:
                 "\n".join(details + ([f"tasks {some(row['tasks'], 12)}"] if row["tasks"] else [])),
             )
         )
-    yield from _rows(table)
+    yield from table_of(table)
 
 
 def _verdict(verdict: Verdict) -> Lines:
     for change in verdict["changes"]:
         rows = change["requirements"]
-        yield _text(
+        yield styled(
             f"{change['name']} ({change['stage'] or change['state']})"
-            + (f": {_tally(rows)}" if rows else ""),
+            + (f": {_tally(rows)}" if rows and change["stage"] in (None, "execution", "feedback") else ""),
             "bold",
         )
-    if not verdict["changes"]:
-        yield _text("No change is open.")
-    yield from _findings(verdict["findings"])
+    yield from findings_of(verdict["findings"])
     failed, warned = (
         len(errors(verdict["findings"])),
         len(verdict["findings"]) - len(errors(verdict["findings"])),
     )
     passed = "Passed" + (f", with {count(warned, 'warning')}." if warned else ".")
     yield (
-        _text(passed, "bold green")
+        styled(passed, "bold green")
         if verdict["ok"]
-        else _text(f"Failed, with {count(failed, 'error')}.", "bold red")
+        else styled(f"Failed, with {count(failed, 'error')}.", "bold red")
     )
 
 
 def _inspection(found: Inspection) -> Lines:
-    yield _text(
+    yield styled(
         f"{count(len(found['requirements']), 'requirement')}, {count(len(found['tasks']), 'task')}.", "bold"
     )
-    yield from _rows([(each["id"], each["text"]) for each in found["requirements"]])
-    yield from _rows(
+    yield from table_of([(each["id"], each["text"]) for each in found["requirements"]])
+    yield from table_of(
         [(each["id"], "done" if each["done"] else "open", each["text"]) for each in found["tasks"]]
     )
-    yield from _findings(found["findings"])
+    yield from findings_of(found["findings"])
     yield (
-        _text("A gate would accept this.", "green")
+        styled("A gate would accept this.", "green")
         if found["ok"]
-        else _text("A gate would refuse this.", "red")
+        else styled("A gate would refuse this.", "red")
     )
 
 
 def _diagnosis(found: Diagnosis) -> Lines:
-    yield from _rows([("ok" if check["ok"] else "failed", check["name"]) for check in found["checks"]])
-    yield from map(_text, found["repaired"])
-    yield from _findings(found["findings"])
+    yield from table_of([("ok" if check["ok"] else "failed", check["name"]) for check in found["checks"]])
+    yield from map(styled, found["repaired"])
+    yield from findings_of(found["findings"])
 
 
 def _changes(found: ChangeList) -> Lines:
-    yield from _rows(
+    yield from table_of(
         [
             (
                 "*" if each["current"] else "",
@@ -220,24 +188,24 @@ def _log(found: Log) -> Lines:
         when = each["at"].replace("T", " ").removesuffix("+00:00")
         yield Text("  ").join(
             [
-                _text(when, "dim"),
-                _text(who, "cyan"),
-                _text(each["change"] or "-", "bold"),
-                _text(each["summary"]),
+                styled(when, "dim"),
+                styled(who, "cyan"),
+                styled(each["change"] or "-", "bold"),
+                styled(each["summary"]),
             ]
         )
 
 
 def _explanation(found: Explanation) -> Lines:
     yield from (
-        _text(f"{found['code']}: {found['title']}", "bold"),
-        _text(found["why"]),
-        _text(f"Fix: {found['fix']}"),
+        styled(f"{found['code']}: {found['title']}", "bold"),
+        styled(found["why"]),
+        styled(f"Fix: {found['fix']}"),
     )
 
 
 def _demo(found: Demo) -> Lines:
-    yield _text(f"The project is in {found['folder']}. Try `sia log` and `sia trace` there.")
+    yield styled(f"The project is in {found['folder']}. Try `sia log` and `sia trace` there.")
 
 
 def _fields(result: dict[str, Any], lead: str = "") -> list[tuple[str, str]]:
@@ -258,11 +226,11 @@ def _fields(result: dict[str, Any], lead: str = "") -> list[tuple[str, str]]:
 
 
 def _any(result: dict[str, Any]) -> Lines:
-    if "omitted" in result:
+    if is_packet(result):
         yield from _packet(result)  # type: ignore[arg-type]
     else:
-        yield from _rows(_fields(result))
-        yield from _findings(result.get("findings", []))
+        yield from table_of(_fields(result))
+        yield from findings_of(result.get("findings", []))
 
 
 _RENDERERS: dict[str, Callable[[Any], Lines]] = {
@@ -278,7 +246,8 @@ _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "log": _log,
     "explain": _explanation,
     "demo": _demo,
-    "schema": lambda schema: iter([_text(files.pretty(schema).rstrip())]),
+    **human_rules.RENDERERS,
+    "schema": lambda schema: iter([styled(files.pretty(schema).rstrip())]),
 }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from sia.base import files
-from sia.retrieval.packets import compact
+from sia.retrieval.packets import compact, is_packet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def show(name: str, result: Any, form: str | None = None) -> None:
         from sia.cli import human
 
         human.show(name, result)
-    elif "omitted" in result:  # a packet's budget is counted in compact JSON
+    elif is_packet(result):  # a packet's budget is counted in compact JSON
         _write(sys.stdout, compact(result) + b"\n")
     else:
         say(files.pretty(result))

@@ -9,19 +9,6 @@ from sia.base.errors import Refusal
 from sia.base.findings import error
 from sia.base.shapes import Finding
 from sia.dispatch.shapes import Task
-from sia.store.records import NAME_PATTERN
-
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-
-
-def require_name(name: str, what: str) -> str:
-    """Names become folders, so they must be usable on every common system."""
-    if not re.fullmatch(NAME_PATTERN, name) or _WINDOWS_DEVICE.fullmatch(name) or name.endswith("."):
-        fix = (
-            "Use a letter or digit, then up to 79 of those or `._-`; no final dot and no Windows device name."
-        )
-        raise Refusal.of("bad-input", f"{name!r} cannot be {what}.", fix)
-    return name
 
 
 def owned_paths(root: str, given: Iterable[str]) -> list[str]:

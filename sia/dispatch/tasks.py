@@ -10,6 +10,7 @@ from sia.dispatch import ownership, papers
 from sia.dispatch.board import Board, as_prepared, directory
 from sia.dispatch.papers import Paper
 from sia.dispatch.shapes import Task
+from sia.store.names import require_name
 from sia.store.records import TaskDispatched, TaskPrepared, TaskReviewed, TaskWithdrawn
 from sia.store.store import Store
 from sia.workflow import gates
@@ -31,7 +32,7 @@ def _require_status(task: Task, wanted: str, fix: str) -> None:
 def prepare(
     store: Store, board: Board, name: str, brief: Paper, given: Sequence[str]
 ) -> tuple[TaskPrepared, list[Finding]]:
-    ownership.require_name(name, "a task id")
+    require_name(name, "a task id")
     for other in board.tasks.values():
         if paths.folded(other["id"]) == paths.folded(name) and (other["id"], other["status"]) != (
             name,

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
+
 from sia.base.findings import count, errors, some
 from sia.base.paths import overlap, quoted
 from sia.base.text import shorten
+from sia.ops import refusals
 from sia.workflow import approval, changes, evidence, stages
+from sia.workflow.proof import ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sia.base.shapes import Finding
     from sia.dispatch.board import Board
     from sia.dispatch.shapes import Task
     from sia.ops.position import Position
@@ -30,6 +35,7 @@ class Advice:
         self.action = action
         self.commands = list(commands)
         self.missing: list[str] = []
+        self.findings: list[Finding] = []
         self.guide: str | None = None
         self.template: str | None = None
         self.task: NextTask | None = None
@@ -162,13 +168,37 @@ def _to_dispatch(position: Position) -> Advice:
     return advice
 
 
+def _to_mend(position: Position, advice: Advice) -> Advice:
+    """When nothing is left but to advance, say what stood in the way last time."""
+    failed = [each for each in ledger.latest(position.store).values() if each["status"] != "passed"]
+    advice.findings = refusals.recall(position)
+    if advice.task or (advice.missing and not advice.findings):
+        return advice
+    if advice.findings:
+        first = advice.findings[0]
+        advice.action = (
+            f"The gate refused: {first['message']} {first['fix']} Once that is mended, advance again."
+        )
+        advice.commands = [
+            *re.findall("`(sia (?!rule override|approve)[^`]+)`", first["fix"])[:2],
+            "sia advance",
+        ]
+    elif failed:
+        which = f": {some(failed[0]['failed'], 3)}" if failed[0]["failed"] else ""
+        advice.action = (
+            f"Check {failed[0]['check']} did not pass its last run{which}. Fix the cause, then advance."
+        )
+        advice.commands = ["sia run", "sia advance"]
+    return advice
+
+
 def _to_reflect() -> Advice:
     record = "sia record --outcome pass --signal review --context TEXT --severity low"
-    capture = "sia capture --signal user-correction --context TEXT --severity SEV --error-class CLASS"
+    learn = "sia rule learn --text RULE --user-quote THEIR_WORDS --scope GLOB"
     advice = Advice(
         "Record what went well and each correction you were given, then advance.",
         record,
-        capture,
+        learn,
         "sia advance",
     )
     advice.guide = "feedback"
@@ -187,6 +217,8 @@ def advise(store: Store, position: Position | None) -> Advice:
         advice = _to_dispatch(position) if change.is_dispatched else _to_build(position)
     else:
         advice = _to_reflect() if stage == "feedback" else _to_write(position, stage)
+    if stage in ("execution", "feedback") and "execution" in change.stages:
+        advice = _to_mend(position, advice)
     if position.owner != "sia":
         lead = f"This stage belongs to {position.owner}: use its workflow, and give SIA what it produces."
         advice.action = f"{lead} {advice.action}"

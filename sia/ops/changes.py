@@ -7,20 +7,19 @@ from sia.base import clock, paths
 from sia.base.errors import Refusal
 from sia.base.findings import some, warning
 from sia.base.shapes import Finding
-from sia.dispatch.ownership import require_name
 from sia.ops import packet
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.ops.shapes import ChangeList, Packet
+from sia.store.names import require_name
 from sia.store.records import ChangeStarted, Record, Stage
 from sia.store.store import Store
-from sia.workflow import approval, changes, evidence, gates, inheritance, stages
+from sia.workflow import approval, baseline, changes, evidence, gates, inheritance, stages
 from sia.workflow.change import Change
 from sia.workflow.documents.features import find_feature
 from sia.workflow.documents.judge import judge
 from sia.workflow.evidence import Evidence
-from sia.workflow.proof import tree
 
 
 def _feature(store: Store, folder: str) -> dict[Stage, list[Evidence]]:
@@ -104,7 +103,7 @@ def start(
             base = None if os.path.exists(os.path.join(store.root, source)) else context.cwd
             record["adopted"] = paths.within(store.root, source, base) or "."
             adopted, warnings = _adopt(store, record, record["adopted"])
-        tree.keep_base(store, record["change"], "start")
+        baseline.keep_start(store, record["change"])
         with store.lock:
             if any(each["name"].casefold() == name.casefold() for each in changes.still_open(store)):
                 fix = f"Run `sia change switch {name}`, or choose another name."
@@ -112,7 +111,7 @@ def start(
             store.append(record, *adopted)
             changes.choose(store, record["change"])
         if adopted:
-            tree.keep_plan_base(store, record["change"])
+            baseline.keep_plan(store, record["change"])
         return packet.build(store, warnings)
 
 

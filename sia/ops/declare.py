@@ -53,7 +53,8 @@ class Operation:
     def parameters(self) -> list[Parameter]:
         found = []
         for each in list(inspect.signature(self.function).parameters.values())[1:]:
-            shape, how = get_args(each.annotation)
+            plain, *constraints, how = get_args(each.annotation)
+            shape = Annotated[plain, *constraints] if constraints else plain
             found.append(Parameter(each.name, shape, each.default, how))
         return found
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sia.base.findings import warning
+from sia.base.findings import as_warnings, warning
 from sia.base.shapes import Finding
 from sia.dispatch import integration
 from sia.ops.context import Context
 from sia.ops.position import Position
 from sia.store import config
 from sia.store.records import Proof
-from sia.workflow import gates, work
+from sia.workflow import gates, net, work
+from sia.workflow.baseline import Baseline
+from sia.workflow.change import Change
 from sia.workflow.proof import runs, trace
 from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree
@@ -23,28 +25,40 @@ def unfinished(position: Position) -> list[Finding]:
     return position.plan.unfinished()
 
 
-def untrue(position: Position, tree: Tree) -> Iterator[Finding]:
+def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
     """Claims that the files do not bear out."""
     change, plan = position.change, position.plan
     yield from gates.unknown_citations(plan.files, change.requirements)
     if change.is_dispatched:
-        yield from integration.broken(position.store, position.board)
-        yield from work.unowned_files(tree, change, position.board.owned)
+        for finding in integration.broken(position.store, position.board):
+            # Past execution the checks still run, but a touch-up need not be integrated again.
+            is_minor = change.stage == "feedback" and finding["code"] == "integration-stale"
+            yield from (
+                as_warnings([{**finding, "fix": "sia change back --to execution"}]) if is_minor else [finding]
+            )
+        yield from work.unowned_files(baseline, position.board.owned)
         return
     done = [task for task in plan.tasks if plan.states[task["id"]] == "done"]
     yield from plan.false_claims()
-    yield from work.untouched_files(tree, change, plan, done)
-    yield from work.unowned_files(tree, change, [file for task in plan.tasks for file in task["files"]])
+    yield from work.untouched_files(baseline, change, plan, done)
+    yield from work.unowned_files(baseline, [file for task in plan.tasks for file in task["files"]])
 
 
-def idle(position: Position, tree: Tree) -> Iterator[Finding]:
-    start = tree.base(position.change, "start")
-    if start is not None and not tree.changed_since(start) and not position.change.start.get("adopted"):
+def _idle(position: Position, baseline: Baseline) -> Iterator[Finding]:
+    began_earlier = position.change.start.get("adopted") or baseline.in_progress
+    if baseline.start is not None and not baseline.tree.changed_since(baseline.start) and not began_earlier:
         yield warning(
             "nothing-changed",
             "No file has changed since this change began.",
             "Check that the work was saved.",
         )
+
+
+def of_work(position: Position, tree: Tree) -> list[Finding]:
+    """All that the gate holds against the work, short of running it."""
+    baseline = Baseline(tree, position.change)
+    broken = net.findings(position.store, baseline.diff(), list(tree.content))
+    return [*unfinished(position), *untrue(position, baseline), *_idle(position, baseline), *broken]
 
 
 class Refreshed(NamedTuple):
@@ -69,7 +83,7 @@ def refresh(
             context.tell(f"Running check {name}: {check['command']}")
             receipt, summary = runs.run(store, name, check)
             failures[name] = "" if receipt["status"] == "passed" else summary
-        tree = tree.again()
+        tree = Tree(store)
         standings = runs.standings(tree)
         due = [
             each.name
@@ -83,3 +97,24 @@ def proof(position: Position, tree: Tree, standings: Sequence[Standing]) -> tupl
     rows = trace.matrix(tree, position.change, position.plan, standings, position.drifts)
     # With no check at all, one finding says so for every requirement.
     return rows, list(trace.findings(position.change, rows)) if standings else []
+
+
+def logged_runs_hold(change: Change, tree: Tree, standings: Sequence[Standing]) -> bool:
+    """Whether a gate, perhaps in another clone, saw every check pass on this very content."""
+    logged = change.proven_by["runs"] if change.proven_by else []
+    passed = {
+        (each["check"], each["command"]) for each in logged if each["content"] == tree.token(each["outputs"])
+    }
+    return bool(standings) and all((each.name, each.command) in passed for each in standings)
+
+
+def logged_proof(change: Change, tree: Tree, standings: Sequence[Standing]) -> list[Proof] | None:
+    """The matrix that a gate passed on, when it still speaks for the change and no receipt here says more."""
+    record = change.proven_by
+    if record is None or change.state != "open":
+        return record and record["proof"]
+    has_own = any(each.receipt and not each.changed for each in standings)
+    amended = any(each["type"] == "stage.amended" for each in change.records[change.records.index(record) :])
+    return (
+        record["proof"] if not has_own and not amended and logged_runs_hold(change, tree, standings) else None
+    )

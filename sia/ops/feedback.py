@@ -6,6 +6,7 @@ from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.rules import events
+from sia.rules.convergence import report
 from sia.rules.shapes import Convergence
 from sia.store.records import Event, Severity
 from sia.store.scrubbing import scrub
@@ -42,6 +43,6 @@ def capture(
 
 @operation("convergence")
 def convergence(context: Context) -> Convergence:
-    """Show how often proposals deviate, by kind of mistake."""
+    """Show how often proposals deviate, and whether each mistake came back after its rule."""
     with Session(context) as store:
-        return events.convergence(events.recorded(store))
+        return report(store)

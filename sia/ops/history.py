@@ -39,6 +39,7 @@ WORDING: dict[str, Callable[[Any], str]] = {
     "stage.reopened": lambda r: _because(f"went back to {r['stage']}", r),
     "stage.approved": lambda r: f"approved {r['stage']} from a {r['via']}: {_files(r)}",
     "owner.set": lambda r: f"handed {r['stage']} to {r['owner']}",
+    "check.set": lambda r: f"set check {r['check']} to: {r['command']}",
     "plan-task.marked": lambda r: _because(f"marked task {r['task']} {r['state']}", r),
     "test.linked": lambda r: f"linked {r['test']} to {r['requirement']}",
     "test.unlinked": lambda r: f"unlinked {r['test']} from {r['requirement']}",
@@ -50,6 +51,11 @@ WORDING: dict[str, Callable[[Any], str]] = {
     "integration.recorded": lambda r: f"recorded the integration of {some(r['covered_tasks'])}",
     "event.recorded": lambda r: f"recorded a {r['event']['outcome'].lower()}: {r['event']['context']}",
     "rule.added": lambda r: f"added {r['rule']['id']}: {r['rule']['text']}",
+    "rule.reinforced": lambda r: f"repeated the correction behind {r['id']}: {r['quote']}",
+    "rule.retired": lambda r: _because(f"retired {r['id']}", r),
+    "rule.overridden": lambda r: _because(
+        f"overrode {r['id']} for {r['command'] or some(r['scope'])} until {r['expires_at']}", r
+    ),
 }
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from sia.base import resources
+from sia.base import globs, resources
+from sia.base.errors import Refusal
 from sia.base.findings import errors
 from sia.base.text import shorten
 from sia.ops import position as positions
 from sia.ops.advice import advise
+from sia.ops.session import Session
 from sia.retrieval.packets import fit
+from sia.rules import book
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +19,8 @@ if TYPE_CHECKING:
 
     from sia.base.shapes import Finding
     from sia.ops.advice import Advice
-    from sia.ops.shapes import Packet, Status
+    from sia.ops.context import Context
+    from sia.ops.shapes import Packet, ShownRule, Status
     from sia.store.store import Store
     from sia.workflow.shapes import Drift
 
@@ -31,13 +35,33 @@ _REENTRY = [
 def _brief(drift: Drift) -> Drift:
     """`status` has the whole lists."""
     short: Any = {key: value[:8] if isinstance(value, list) else value for key, value in drift.items()}
-    return {
-        **short,
-        "expires": {"proof": drift["expires"]["proof"][:8], "tasks": drift["expires"]["tasks"][:8]},
-    }  # type: ignore[typeddict-item,no-any-return,unused-ignore]
+    short["expires"] = {"proof": drift["expires"]["proof"][:8], "tasks": drift["expires"]["tasks"][:8]}
+    return short  # type: ignore[no-any-return]
 
 
-def _items(status: Status, advice: Advice, findings: Sequence[Finding]) -> Iterator[tuple[str, object]]:
+def _rules(store: Store, advice: Advice) -> tuple[list[ShownRule], list[Finding]]:
+    """Rules about the next task's files come first. The starter's blocked commands speak when they are met."""
+    try:
+        compiled = book.compiled(store)
+    except Refusal as unreadable:
+        return [], unreadable.findings
+    files = advice.task["files"] if advice.task else []
+    rules = book.hard_first(rule for rule in compiled["rules"] if rule["origin"] != "starter")
+    rules.sort(key=lambda rule: not any(globs.covers(compiled["scopes"][rule["id"]], file) for file in files))
+    return [
+        {
+            "id": rule["id"],
+            "text": shorten(rule["text"], 200),
+            "scope": shorten(rule["scope"], 100),
+            "enforced": rule["enforced"],
+        }
+        for rule in rules
+    ], []
+
+
+def _items(
+    status: Status, advice: Advice, findings: Sequence[Finding], rules: Sequence[ShownRule]
+) -> Iterator[tuple[str, object]]:
     """Everything of unbounded size, most useful first."""
     ranked = [*errors(findings), *(each for each in findings if each["severity"] != "error")]
     yield from (("commands", command) for command in advice.commands)
@@ -49,16 +73,20 @@ def _items(status: Status, advice: Advice, findings: Sequence[Finding]) -> Itera
     yield from (
         ("detected_frameworks", {name: found}) for name, found in status["detected_frameworks"].items()
     )
+    yield from (("rules", rule) for rule in rules[:3])
     if advice.guide:
         yield "guide", resources.read(f"guides/stages/{advice.guide}.md")
     if advice.template:
         yield "template", resources.read(f"templates/{advice.template}.md")
-    yield from (("findings", each) for each in ranked[2:])
+    yield from (("findings", each) for each in ranked[2:5])
+    yield from (("rules", rule) for rule in rules[3:12])
     settled = ("done", "reviewed", "skipped", "optional")
     yield from (
         ("tasks", dict([task]))
         for task in sorted(status["tasks"].items(), key=lambda task: task[1] in settled)
     )
+    yield from (("rules", rule) for rule in rules[12:])
+    yield from (("findings", each) for each in ranked[5:])
     if status["orchestration"]:
         yield "orchestration", status["orchestration"]
 
@@ -80,9 +108,17 @@ def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
         "reentry_contract": _REENTRY,
         "workflow_contract": "`sia guide` prints the whole workflow; `sia explain CODE` explains a finding.",
         "missing": advice.missing,
-        **{key: [] for key in ("commands", "findings", "drift")},
+        "template_name": advice.template,
+        **{key: [] for key in ("commands", "findings", "drift", "rules")},
         **{key: {} for key in ("tasks", "last_runs", "detected_frameworks")},
         **dict.fromkeys(("next_task", "guide", "template", "orchestration")),
     }
-    findings = [*warnings, *(each for each in status["findings"] if each not in warnings)]
-    return fit(frame, _items(status, advice, findings), BUDGET)  # type: ignore[return-value]
+    rules, unreadable = _rules(store, advice)
+    told = [*unreadable, *warnings, *advice.findings, *status["findings"]]
+    findings = list({(each["code"], each["message"]): each for each in told}.values())
+    return fit(frame, _items(status, advice, findings, rules), BUDGET)  # type: ignore[return-value]
+
+
+def ask(context: Context) -> Packet:
+    with Session(context) as store:
+        return build(store)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sia.base import git
 from sia.dispatch.board import Board
+from sia.ops.session import Session
 from sia.store import config
 from sia.workflow import changes, drift
 from sia.workflow.plan import SETTLED, Plan
@@ -12,6 +13,7 @@ from sia.workflow.proof import ledger
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Finding
+    from sia.ops.context import Context
     from sia.ops.shapes import Status
     from sia.store.records import RunStatus
     from sia.store.store import Store
@@ -63,10 +65,9 @@ def current(store: Store) -> Position | None:
 
 
 def _last_runs(store: Store) -> dict[str, RunStatus | None]:
-    receipts = ledger.read(store)
+    receipts = ledger.latest(store)
     return {
-        name: receipts[name][-1]["status"] if name in receipts else None
-        for name in config.checks(store.config)
+        name: receipts[name]["status"] if name in receipts else None for name in config.checks(store.config)
     }
 
 
@@ -92,6 +93,11 @@ def status(store: Store, position: Position | None) -> Status:
         "drift": position.drifts if position else [],
         "findings": position.findings() if position else [],
     }
+
+
+def ask(context: Context) -> Status:
+    with Session(context) as store:
+        return status(store, current(store))
 
 
 def line(found: Status) -> str:

@@ -14,13 +14,11 @@ from sia.ops.position import Position
 from sia.ops.session import Session
 from sia.ops.shapes import Run, RunReport, Trace
 from sia.store import config
-from sia.store.records import Proof
 from sia.store.store import Store
 from sia.workflow import changes
 from sia.workflow.change import Change
 from sia.workflow.documents import ids
 from sia.workflow.proof import catalog, links, runs
-from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree
 
 RequirementId = Annotated[str, Input("The requirement's id.", "ID", positional=True)]
@@ -66,28 +64,10 @@ def run(
         }
 
 
-def logged_proof(change: Change, tree: Tree, standings: list[Standing]) -> list[Proof] | None:
-    """The matrix that a gate passed on, when it still speaks for the change and no receipt here says more."""
-    record = change.proven_by
-    if record is None or change.state != "open":
-        return record and record["proof"]
-    passed = {
-        (each["check"], each["command"])
-        for each in record["runs"]
-        if each["content"] == tree.token(each["outputs"])
-    }
-    has_own = any(each.receipt and not each.changed for each in standings)
-    same_spec = not any(
-        each["type"] == "stage.amended" for each in change.records[change.records.index(record) :]
-    )
-    covered = bool(standings) and all((each.name, each.command) in passed for each in standings)
-    return record["proof"] if covered and same_spec and not has_own else None
-
-
 def _trace(store: Store, change: Change) -> Trace:
     at, tree = Position(store, change), Tree(store)
     standings = runs.standings(tree)
-    rows = None if at.drifts else logged_proof(change, tree, standings)
+    rows = None if at.drifts else execution.logged_proof(change, tree, standings)
     return {
         "change": change.name,
         "requirements": execution.proof(at, tree, standings)[0] if rows is None else rows,

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from sia.base.findings import errors, some
 from sia.base.shapes import Json
 from sia.ops.context import Context
 from sia.ops.declare import OPERATIONS, Input, operation
-from sia.ops.shapes import Explanation, Inspection
+from sia.ops.shapes import Explanation, FoundRequirement, FoundTask, Inspection
 from sia.store.records import Transaction
 from sia.store.shapes import Config
 from sia.workflow.documents import reader
@@ -51,12 +52,16 @@ def inspect(
         document, found = reader.read(content), judge(content, kind, file)
     except Refusal as refusal:
         return {"ok": False, "requirements": [], "tasks": [], "findings": refusal.findings}
-    return {
-        "ok": not errors(found),
-        "requirements": document["requirements"],
-        "tasks": document["tasks"],
-        "findings": found,
-    }
+    requirements, tasks = (
+        _only(FoundRequirement, document["requirements"]),
+        _only(FoundTask, document["tasks"]),
+    )
+    return {"ok": not errors(found), "requirements": requirements, "tasks": tasks, "findings": found}
+
+
+def _only(shape: type, found: Sequence[Any]) -> list[Any]:
+    """The readers know more than SIA promises to print for ever."""
+    return [{key: each[key] for key in shape.__annotations__} for each in found]
 
 
 def catalogue() -> dict[str, dict[str, str]]:
@@ -98,9 +103,19 @@ def template(
     kind: Annotated[
         Template, Input("spec, plan, review, decision or another kind of evidence.", "KIND", positional=True)
     ],
+    output: Annotated[str | None, Input("Write it to this new file, making its folders.", "FILE")] = None,
 ) -> str:
     """Print a blank document to fill in."""
-    return resources.read(f"templates/{kind}.md")
+    blank = resources.read(f"templates/{kind}.md")
+    if output is None:
+        return blank
+    path = os.path.join(context.cwd, output)
+    if os.path.lexists(path):
+        raise Refusal.of("bad-input", f"{output} already exists.", "Edit that file, or name another.")
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "x", encoding="utf-8") as file:
+        file.write(blank)
+    return f"Wrote {output}. Fill it in."
 
 
 def published() -> dict[str, Any]:

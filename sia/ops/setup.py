@@ -8,18 +8,18 @@ from sia.base.errors import Refusal, StoreFault
 from sia.base.findings import some
 from sia.base.paths import quoted
 from sia.base.redaction import redact
-from sia.dispatch.ownership import require_name
 from sia.ops import migration, position
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.ops.shapes import Ownership, Status
+from sia.rules import book, policy
 from sia.store import config, layout, legacy, projections
+from sia.store.names import require_name
 from sia.store.records import Mode, Record, Stage
 from sia.store.shapes import Config
 from sia.store.store import Lock, Store
-from sia.workflow import changes, detect, stages
-from sia.workflow.proof import tree
+from sia.workflow import baseline, changes, detect, stages
 
 _CHECK = "test"
 
@@ -42,7 +42,7 @@ def new_config(root: str, mode: Mode, check: str | None = None, earlier: Config 
         "framework_policy": "bridge",
         "detected_frameworks": detect.frameworks(root),
         "stack": detect.stack(root),
-        "created_at": clock.stamp(),
+        "created_at": (earlier and earlier.get("created_at")) or clock.stamp(),
     }
     settings = {"checks": {}, "gates": "default", "approve": [], **(earlier or {}), **settings}  # type: ignore[typeddict-item]
     command = check or (None if settings["checks"] else detect.test_command(root))
@@ -59,7 +59,7 @@ def begin(store: Store) -> None:
             0,
             {"type": "change.abandoned", "change": previous.id, "reason": "Replaced by `sia init --force`."},
         )
-    tree.keep_base(store, start["change"], "start")
+    baseline.keep_start(store, start["change"])
     store.append(*records)
     changes.choose(store, start["change"])
 
@@ -121,9 +121,15 @@ def _create(store: Store, mode: Mode | None, check: str | None) -> bool:
         if is_taken():
             return False
         store.write(layout.CONFIG, files.pretty(settings))
+        _write_starter(store)
         store.refresh()
         begin(store)
     return True
+
+
+def _write_starter(store: Store) -> None:
+    if not any(os.path.lexists(store.path(name)) for name in (book.POLICY, "policy.yaml")):
+        store.write(book.POLICY, policy.starter())
 
 
 def _rescue(context: Context, store: Store) -> None:
@@ -164,15 +170,21 @@ def init(
                 _reinitialize(store, mode, check, force)
         for name, each in config.checks(store.config).items():
             context.tell(f"Check {name}: {each['command']}")
+        if not store.config.get("checks") and "execution" in stages.OF_MODE[store.config["mode"]]:
+            context.tell('No test command was found. Set one with `sia init --check "COMMAND"`.')
         return position.status(store, position.current(store))
 
 
 def _reinitialize(store: Store, mode: Mode | None, check: str | None, force: bool) -> None:
     if force:
-        store.save_config(new_config(store.root, mode or "orchestrator", check, store.config))
+        # Scripts written for the other modes rely on the default, but nobody means to leave solo by omission.
+        mode = mode or ("solo" if store.config["mode"] == "solo" else "orchestrator")
+        store.save_config(new_config(store.root, mode, check, store.config))
+        _write_starter(store)
         begin(store)
     elif check and mode in (None, store.config["mode"]):
         store.save_config(_with_check(store.config, check))
+        store.append({"type": "check.set", "check": _CHECK, "command": check})
     else:
         fix = "Run `sia next` to go on, `sia change start NAME` for new work, or add --force to start again."
         raise Refusal.of("already-initialized", f"SIA is already initialized in {store.root}.", fix)

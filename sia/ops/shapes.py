@@ -6,8 +6,8 @@ from typing_extensions import TypedDict
 
 from sia.base.shapes import Finding, Json
 from sia.dispatch.shapes import Integration, Task
+from sia.rules.shapes import Rule
 from sia.store.records import Mode, Proof, RunStatus, Stage
-from sia.workflow.documents import shapes as documents
 from sia.workflow.proof.shapes import CheckState, Receipt
 from sia.workflow.shapes import ChangeSummary, Drift, TaskState
 
@@ -43,6 +43,13 @@ class NextTask(TypedDict):
     requirements: list[str]
 
 
+class ShownRule(TypedDict):
+    id: str
+    text: str
+    scope: str
+    enforced: bool
+
+
 class Packet(Status):
     """What an agent needs to pass the next gate, in at most 4,096 bytes. `omitted` counts what was cut."""
 
@@ -54,6 +61,8 @@ class Packet(Status):
     next_task: NextTask | None
     guide: str | None
     template: str | None
+    template_name: str | None
+    rules: list[ShownRule]
     omitted: dict[str, int]
 
 
@@ -119,10 +128,23 @@ class Verdict(TypedDict):
     findings: list[Finding]
 
 
+class FoundRequirement(TypedDict):
+    id: str
+    text: str
+    line: int
+
+
+class FoundTask(FoundRequirement):
+    done: bool
+    optional: bool
+    files: list[str]
+    requirements: list[str]
+
+
 class Inspection(TypedDict):
     ok: bool
-    requirements: list[documents.Requirement]
-    tasks: list[documents.Task]
+    requirements: list[FoundRequirement]
+    tasks: list[FoundTask]
     findings: list[Finding]
 
 
@@ -169,3 +191,82 @@ class DemoStep(TypedDict):
 class Demo(TypedDict):
     folder: str
     steps: list[DemoStep]
+
+
+class RecordedRule(Rule):
+    findings: list[Finding]
+
+
+class Override(TypedDict):
+    rule: str
+    reason: str
+    scope: list[str]
+    command: str | None
+    granted_at: str
+    expires_at: str
+
+
+class RuleHistory(RecordedRule):
+    """`quotes` are the corrections that made and repeated it. `fired` counts this checkout alone."""
+
+    quotes: list[str]
+    fired: int
+    last_fired: str | None
+    overrides: list[Override]
+
+
+class PastHit(TypedDict):
+    commit: str
+    subject: str
+    paths: list[str]
+
+
+class TestedRule(TypedDict):
+    id: str
+    text: str
+    enforced: bool
+    examples: int
+    would_have_hit: list[PastHit]
+
+
+class RuleTest(TypedDict):
+    ok: bool
+    commits: int
+    rules: list[TestedRule]
+    findings: list[Finding]
+
+
+class SyncedFile(TypedDict):
+    path: str
+    status: Literal["written", "unchanged"]
+    rules: int
+    omitted: int
+
+
+class Sync(TypedDict):
+    files: list[SyncedFile]
+    findings: list[Finding]
+
+
+class Proposal(TypedDict):
+    """`check` is given as flags of `rule learn`. `rule` is the id once it has been accepted."""
+
+    id: str
+    text: str
+    scope: str
+    check: str | None
+    source: str
+    rule: str | None
+
+
+class Proposals(TypedDict):
+    proposals: list[Proposal]
+
+
+class GitHook(TypedDict):
+    path: str
+    status: Literal["installed", "unchanged", "removed", "absent"]
+
+
+class GitHooks(TypedDict):
+    hooks: list[GitHook]

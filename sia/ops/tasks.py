@@ -16,6 +16,7 @@ from sia.ops.shapes import RecordedIntegration, ReviewedTask, TaskMark
 from sia.store.records import Record
 from sia.store.store import Store
 from sia.workflow import changes, gates, work
+from sia.workflow.baseline import Baseline
 from sia.workflow.proof.tree import Tree
 from sia.workflow.shapes import PlanTask
 
@@ -26,7 +27,7 @@ PlanTaskId = Annotated[str, Input("The task's id, as `sia status` shows it.", "I
 def _executing(store: Store, *, dispatched: bool | None) -> Position:
     at = Position(store, changes.require_current(store))
     stage = changes.require_open(at.change)
-    if stage != "execution":
+    if stage != "execution" and not (stage == "feedback" and at.follows_plan):
         raise Refusal.of(
             "wrong-stage", f"Tasks belong to the execution stage, and this change is at {stage}.", "sia next"
         )
@@ -72,7 +73,7 @@ def done(context: Context, task: PlanTaskId) -> TaskMark:
         found = at.plan.find(task)
         objections = [
             *at.plan.objections(found, by_command=True),
-            *work.untouched_files(Tree(store), at.change, at.plan, [found]),
+            *work.untouched_files(Baseline(Tree(store), at.change), at.change, at.plan, [found]),
         ]
         return _mark(
             at, found, "done", "", gates.decide(objections, store.config, f"Task {found['id']} is not done.")

@@ -1,23 +1,26 @@
 """`sia check`: the one verdict on whether what the project claims is true."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated
 
-from sia.base import git
-from sia.base.findings import as_errors, as_warnings, errors, warning
+from sia.base import git, paths, text
+from sia.base.errors import Refusal
+from sia.base.findings import as_errors, as_warnings, error, errors, warning
 from sia.base.shapes import Finding
 from sia.ops import execution
 from sia.ops.context import Context
 from sia.ops.declare import ChangeName, Input, operation
 from sia.ops.position import Position
-from sia.ops.proof import logged_proof
 from sia.ops.session import Session
 from sia.ops.shapes import CheckedChange, Verdict
+from sia.rules import diffs, instructions
+from sia.rules.diffs import Diff
 from sia.store import config
 from sia.store.records import Proof
 from sia.store.store import Store
-from sia.workflow import changes
+from sia.workflow import changes, claims, net
+from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change, version
 from sia.workflow.proof import runs, trace
 from sia.workflow.proof.runs import Standing
@@ -35,7 +38,7 @@ def _touched_since(store: Store, base: str) -> list[Change]:
         at = Position(store, change)
         files = [*at.board.owned, *(file for task in at.plan.tasks for file in task["files"])]
         files += [path for stage in change.completed for path in change.paths(stage)]
-        return any(f"/{own}/" in f"/{path}/" for own in files for path in changed)
+        return any(paths.names(own, path) for own in files for path in changed)
 
     found = [
         change
@@ -51,9 +54,10 @@ def _select(store: Store, name: str | None, base: str | None) -> list[Change]:
     if base:
         return _touched_since(store, base)
     chosen = changes.chosen(store)
-    if chosen and not chosen.is_untouched:
+    if chosen and chosen.stage and not chosen.is_untouched:
         return [chosen]
-    return [changes.find(store, each["id"]) for each in changes.still_open(store)]
+    over = [chosen] if chosen and not chosen.stage else []
+    return [*over, *(changes.find(store, each["id"]) for each in changes.still_open(store))]
 
 
 def _unapproved(store: Store, change: Change) -> Iterator[Finding]:
@@ -72,29 +76,80 @@ def _is_executing(change: Change) -> bool:
     return "execution" in change.stages and change.stage in ("execution", "feedback")
 
 
-def _of_work(at: Position, tree: Tree) -> Iterator[Finding]:
+def _of_work(at: Position, tree: Tree, under_review: bool) -> Iterator[Finding]:
     """A change that is over is frozen, so nothing about its files can fail."""
-    if at.change.stage is not None:
+    if at.change.stage is not None or under_review:
         yield from at.drift_findings()
         yield from _unapproved(at.store, at.change)
     if _is_executing(at.change):
-        yield from execution.untrue(at, tree)
+        yield from execution.untrue(at, Baseline(tree, at.change))
         yield from as_warnings(execution.unfinished(at))
 
 
 def _of_proof(
-    at: Position, tree: Tree, standings: list[Standing], rerun: bool
+    at: Position, tree: Tree, standings: list[Standing], rerun: bool, under_review: bool
 ) -> tuple[list[Proof], list[Finding]]:
     change = at.change
-    logged = None if rerun or at.drifts else logged_proof(change, tree, standings)
+    logged = None if rerun or at.drifts else execution.logged_proof(change, tree, standings)
     if change.state != "open":
-        # Its tests may since have moved, so a rerun refreshes the matrix but only a failed check fails.
-        rows = execution.proof(at, tree, standings)[0] if rerun and change.state == "finished" else logged
-        return rows or [], []
+        rows = execution.proof(at, tree, standings)[0] if rerun and change.proven_by else logged or []
+        return rows, as_warnings(trace.findings(change, rows)) if under_review else []
     if logged is not None:
         return logged, list(trace.findings(change, logged))
     rows, findings = execution.proof(at, tree, standings)
     return rows, [*runs.findings(standings), *findings] if _is_executing(change) else []
+
+
+def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Diff]:
+    """Since the base; else the work of each change under way; else whatever is not committed."""
+    root = tree.store.root
+    if base:
+        return [diffs.since(root, git.fork_point(root, base))]
+    started = [
+        change
+        for change in selected
+        if change.stage and "execution" in change.stages and not change.is_untouched
+    ]
+    head = None if started else git.commit(root)
+    if head:
+        return [diffs.since(root, head)]
+    return [Baseline(tree, change).diff() for change in started or selected if change.stage] or [
+        Diff([], str)
+    ]
+
+
+def _unbacked(tree: Tree, standings: Sequence[Standing], messages: Iterable[str]) -> Iterator[Finding]:
+    claim = next(filter(None, map(claims.of_passing_tests, messages)), None)
+    if claim is None or (standings and all(each.passed for each in standings)):
+        return
+    proven = (change for change in changes.everything(tree.store) if change.proven_by)
+    if any(each.receipt and not each.changed for each in standings) or not any(
+        execution.logged_runs_hold(each, tree, standings) for each in proven
+    ):
+        fix = (
+            "Run `sia run`, or take the claim out of the message."
+            if standings
+            else "Set a check with `sia init --check CMD`, and run it."
+        )
+        yield error(
+            "claim-unbacked",
+            f"The commit message says {text.shorten(claim, 100)!r}, and no fresh run shows that.",
+            fix,
+        )
+
+
+def _messages(context: Context, root: str, base: str | None, file: str | None) -> list[str]:
+    if file:
+        # Git has yet to strip its comments, and the diff that `commit --verbose` puts below them.
+        written = text.read(os.path.join(context.cwd, file), file, 50 * text.MAX_TEXT_BYTES).partition(
+            "------ >8 ------"
+        )[0]
+        return ["\n".join(line for line in written.split("\n") if not line.startswith("#"))]
+    return (
+        [git.line(root, "log", "--format=%B", f"{git.fork_point(root, base)}..HEAD", "--", ".") or ""]
+        if base
+        else []
+    )
 
 
 @operation("check")
@@ -102,34 +157,51 @@ def check(
     context: Context,
     rerun: Annotated[bool, Input("Run every check now and trust no stored receipt. Use this in CI.")] = False,
     strict: Annotated[bool, Input("Fail on warnings too.")] = False,
-    base: Annotated[str | None, Input("Take the changes touched since this git ref.", "REF")] = None,
+    base: Annotated[
+        str | None, Input("Judge the diff, the commits and the changes since this git ref.", "REF")
+    ] = None,
+    staged: Annotated[bool, Input("Judge only what is staged, against the rules.")] = False,
+    message: Annotated[
+        str | None, Input("Judge only this commit message, or it and what is staged.", "FILE")
+    ] = None,
     change: ChangeName = None,
 ) -> Verdict:
-    """Give the one verdict for CI: exit 0 when what is claimed is true, 2 when it is not.
+    """Give the one verdict for CI: exit 0 when what is claimed is true and no rule is broken, 2 when not.
 
     It takes the current change or, in a clone that has none, every open one.
     """
+    at_commit = staged or message is not None
+    if at_commit and (base or change):
+        raise Refusal.of("bad-input", "--staged and --message judge one commit.", "Drop --base and --change.")
     with Session(context, thorough=True) as store:
-        selected, tree = _select(store, change, base), Tree(store)
-        standings = runs.standings(tree)
-        found = config.misspellings(store.config)
+        selected, tree = [] if at_commit else _select(store, change, base), Tree(store)
+        standings, found = runs.standings(tree), config.misspellings(store.config)
         if rerun:
             tree, standings, output = execution.refresh(context, tree, [], everything=True)
             found += runs.findings(standings)
             if output:
                 context.tell(output)
+        if staged:
+            found += net.findings(store, diffs.staged(store.root), git.paths(store.root, "ls-files") or [])
+        for diff in () if at_commit else _diffs(tree, selected, base):
+            found += net.findings(store, diff, list(tree.content))
+        found += _unbacked(tree, standings, _messages(context, store.root, base, message))
+        found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
         checked: list[CheckedChange] = []
         for each in selected:
-            at = Position(store, each)
-            rows, unproven = _of_proof(at, tree, standings, rerun)
-            found += [finding for finding in (*_of_work(at, tree), *unproven) if finding not in found]
+            # A finished change is held to its proof while it is under review, as in its own pull request.
+            at, under_review = Position(store, each), bool(base or change) and each.state == "finished"
+            rows, unproven = _of_proof(at, tree, standings, rerun, under_review)
+            found += [*_of_work(at, tree, under_review), *unproven]
             checked.append({**changes.summary(each), "requirements": rows})
+        found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
         if strict or store.config.get("gates") == "strict":
             found = as_errors(found)
+        checks = list(map(runs.state, standings))
         return {
             "ok": not errors(found),
             "root": store.root,
             "changes": checked,
-            "checks": list(map(runs.state, standings)),
+            "checks": checks,
             "findings": found,
         }

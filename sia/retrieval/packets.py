@@ -16,6 +16,10 @@ def compact(value: object) -> bytes:
     )
 
 
+def is_packet(result: object) -> bool:
+    return isinstance(result, dict) and "omitted" in result
+
+
 def fit(frame: dict[str, Any], items: Iterable[tuple[str, Any]], budget: int) -> dict[str, Any]:
     """Add `items`, most useful first, to `frame` while its compact JSON and a line end stay within `budget`.
 
@@ -27,8 +31,7 @@ def fit(frame: dict[str, Any], items: Iterable[tuple[str, Any]], budget: int) ->
     worst_case = {key: len(items) for key, _ in items}
     room = budget - 1 - len(compact({**frame, "omitted": worst_case}))
     for key, item in items:
-        cost = len(compact(item)) + 1
-        if cost > room or key in packet["omitted"]:
+        if key in packet["omitted"] or (cost := len(compact(item)) + 1) > room:
             packet["omitted"][key] = packet["omitted"].get(key, 0) + 1
             continue
         room -= cost

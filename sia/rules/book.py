@@ -1,12 +1,160 @@
-"""The project's rules, folded from the log."""
+"""Every rule that binds a project, from its log, its policy and the shelves, compiled once for each change to them."""
 
 from __future__ import annotations
 
+import os
+
+from sia.base import text
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.base.hashes import digest
+from sia.rules import scopes, shelves
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.store.records import Rule
+    from collections.abc import Iterable
+    from typing import Literal
+
+    from sia.rules.shapes import Compiled, Rule
+    from sia.store import records
+    from sia.store.records import Record, RuleReinforced
     from sia.store.store import Store
+
+RANK = {"low": 0, "medium": 1, "high": 2}
+TYPES = ("rule.added", "rule.reinforced", "rule.retired")
+POLICY = "policy.yml"
+
+
+def as_added(rule: records.Rule, origin: Literal["project", "unmerged", "user"]) -> Rule:
+    check = rule.get("check")
+    if not check and (pattern := rule.get("forbid")):
+        check = {"kind": "forbid", "value": pattern}
+    found: Rule = {
+        **rule,  # type: ignore[typeddict-item,unused-ignore]
+        "forbid": check["value"] if check and check["kind"] == "forbid" else None,
+        "check": check,
+        "enforced": check is not None,
+        "examples": rule.get("examples") or {"bad": [], "good": []},
+        "origin": origin,
+        "strength": 1,
+    }
+    return found
+
+
+def reinforced(rule: Rule, record: RuleReinforced) -> Rule:
+    check, old, new = rule["check"] or record["check"], rule["examples"], record["examples"]
+    return {
+        **rule,
+        "strength": rule["strength"] + 1,
+        "severity": max(rule["severity"], record["severity"], key=RANK.__getitem__),
+        "check": check,
+        "forbid": check["value"] if check and check["kind"] == "forbid" else None,
+        "enforced": check is not None,
+        "examples": {
+            "bad": [*dict.fromkeys(old["bad"] + new["bad"])],
+            "good": [*dict.fromkeys(old["good"] + new["good"])],
+        },
+    }
+
+
+def fold(
+    found: Iterable[Record],
+    origin: Literal["project", "unmerged", "user"],
+    onto: dict[str, Rule] | None = None,
+) -> dict[str, Rule]:
+    """Records from a shelf may add to or strengthen the log's rules, but only the log retires its own."""
+    rules = dict(onto or {})
+    for record in found:
+        if record["type"] == "rule.added":
+            known = rules.get(record["rule"]["id"])
+            if known is None or (record["rule"]["status"] == "retired" and known["origin"] == origin):
+                rules[record["rule"]["id"]] = as_added(record["rule"], origin)
+        elif record["type"] == "rule.reinforced" and record["id"] in rules:
+            rules[record["id"]] = reinforced(rules[record["id"]], record)
+        elif (
+            record["type"] == "rule.retired"
+            and record["id"] in rules
+            and rules[record["id"]]["origin"] == origin
+        ):
+            rules[record["id"]] = {
+                **rules[record["id"]],
+                "status": "retired",
+                "retired_at": record["at"],
+                "retirement_reason": record["reason"],
+            }
+    return rules
 
 
 def recorded(store: Store) -> list[Rule]:
-    return list({record["rule"]["id"]: record["rule"] for record in store.log.of_type("rule.added")}.values())
+    """The rules of this checkout's log alone, which is all that another clone would see."""
+    return list(fold(store.log.of_type(*TYPES), "project").values())
+
+
+def policy_source(store: Store) -> str:
+    if os.path.lexists(store.path("policy.yaml")):
+        message = ".sia/policy.yaml is not read; the policy must be named policy.yml."
+        raise Refusal.of(
+            "policy-damaged",
+            message,
+            "Move its entries to .sia/policy.yml and delete it.",
+            ".sia/policy.yaml",
+        )
+    return (
+        text.read(store.path(POLICY), f".sia/{POLICY}", 200_000)
+        if os.path.lexists(store.path(POLICY))
+        else ""
+    )
+
+
+def learned(store: Store) -> list[Rule]:
+    """The rules of the log and the shelves, retired ones too."""
+    logged = store.log.of_type(*TYPES)
+    seen = {record["event"] for record in logged if record["type"] == "rule.reinforced"}
+    shelved = shelves.read(shelves.of_clone(store))
+    unmerged = [each for each in shelved if each["type"] != "rule.reinforced" or each["event"] not in seen]
+    own = fold(unmerged, "unmerged", fold(logged, "project"))
+    return [*own.values(), *fold(shelves.read(shelves.of_user()), "user").values()]
+
+
+def everything(store: Store) -> list[Rule]:
+    """A policy or a rule that cannot be read raises, so that it never passes for none."""
+    from sia.rules import policy
+
+    return [*learned(store), *policy.rules(store.root, policy_source(store))]
+
+
+def build(store: Store) -> Compiled:
+    from sia.rules import checks
+
+    active = [rule for rule in everything(store) if rule["status"] == "active"]
+    for rule in active:
+        if rule["check"] and (problem := checks.problem(rule["check"])):
+            fix = f"Run `sia rule retire --id {rule['id']} --reason WHY`, then add it again."
+            raise Refusal.of("rule-damaged", f"Rule {rule['id']} cannot be used: {problem}.", fix, ".sia/log")
+    normal = {rule["id"]: scopes.normal(store.root, rule["scope"]) or rule["scope"] for rule in active}
+    return {"rules": active, "scopes": normal, "overrides": store.log.of_type("rule.overridden")}
+
+
+def compiled(store: Store) -> Compiled:
+    shelved = (
+        shelves.stamp(shelves.of_clone(store), each_file=False),
+        shelves.stamp(shelves.of_user(), each_file=True),
+    )
+    stamp = digest(f"{store.root} {store.log.version('rule')} {shelved} {policy_source(store)}")
+    return store.log.memo("rules", stamp, lambda: build(store))
+
+
+def hard_first(rules: Iterable[Rule]) -> list[Rule]:
+    return sorted(rules, key=lambda rule: (not rule["enforced"], -RANK[rule["severity"]], -rule["strength"]))
+
+
+def find(store: Store, rule_id: str) -> Rule:
+    """By id. A damaged policy does not keep a logged rule from being found."""
+    known = {rule["id"]: rule for rule in learned(store)}
+    if rule_id not in known:
+        known = {rule["id"]: rule for rule in everything(store)}
+    if rule_id not in known:
+        near = some([name for name in known if rule_id in name], 3)
+        fix = f"Did you mean {near}?" if near else "sia rule list --all"
+        raise Refusal.of("unknown-rule", f"There is no rule {rule_id!r}.", fix)
+    return known[rule_id]

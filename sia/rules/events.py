@@ -1,4 +1,4 @@
-"""Outcomes of an agent's proposals, and whether deviations are becoming rarer."""
+"""Outcomes of an agent's proposals."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from sia.base.errors import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.rules.shapes import Convergence
     from sia.store.records import Event, Severity
     from sia.store.store import Store
 
@@ -34,18 +33,3 @@ def recorded(store: Store) -> list[Event]:
     return list(
         {record["event"]["id"]: record["event"] for record in store.log.of_type("event.recorded")}.values()
     )
-
-
-def convergence(events: list[Event]) -> Convergence:
-    classes = [event["error_class"] or "unclassified" for event in events if event["outcome"] == "DEVIATION"]
-    total = len(events)
-    return {
-        "total_proposals": total,
-        "passes": total - len(classes),
-        "deviations": len(classes),
-        "overall_deviation_rate": len(classes) / total if total else 0.0,
-        "by_error_class": {
-            name: {"deviations": classes.count(name), "rate_per_proposal": classes.count(name) / total}
-            for name in sorted(set(classes))
-        },
-    }

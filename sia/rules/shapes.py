@@ -1,11 +1,77 @@
 """Shapes of what the rules package reports."""
 
+from typing import Literal, NotRequired
+
 from typing_extensions import TypedDict
+
+from sia.base.shapes import Finding
+from sia.store.records import Examples, RuleCheck, RuleOverridden, Severity
+
+
+class Rule(TypedDict):
+    """A rule as it stands. One that is not `enforced` has no machine check, and is only shown."""
+
+    id: str
+    text: str
+    scope: str
+    severity: Severity
+    error_class: str
+    source_event: str | None
+    evidence: str
+    introduced_at: str | None
+    status: Literal["active", "retired"]
+    retired_at: NotRequired[str]
+    retirement_reason: NotRequired[str]
+    forbid: str | None
+    check: RuleCheck | None
+    enforced: bool
+    examples: Examples
+    origin: Literal["project", "unmerged", "policy", "starter", "user"]
+    strength: int
+
+
+class Compiled(TypedDict):
+    """All that a verdict needs. `scopes` holds each active rule's scope in its normal form."""
+
+    rules: list[Rule]
+    scopes: dict[str, str]
+    overrides: list[RuleOverridden]
+
+
+class Violation(Finding):
+    rule: str
+
+
+class Preflight(TypedDict):
+    """Whether an edit, a command or a reply may go ahead."""
+
+    scopes: list[str]
+    relevant_rules: list[Rule]
+    unacknowledged_gates: list[str]
+    clear: bool
+    findings: list[Violation]
+    writes: list[str]
+    unseen: list[str]
 
 
 class ClassRate(TypedDict):
+    """`since_rule` counts deviations after the class's first rule, and is null when it has none."""
+
     deviations: int
     rate_per_proposal: float
+    since_rule: int | None
+    came_back: bool
+
+
+class RuleOutcome(TypedDict):
+    """`fired` counts the times that the rule stopped something in this checkout."""
+
+    text: str
+    error_class: str
+    status: Literal["active", "retired"]
+    recurrences: int
+    came_back: bool
+    fired: int
 
 
 class Convergence(TypedDict):
@@ -16,3 +82,4 @@ class Convergence(TypedDict):
     deviations: int
     overall_deviation_rate: float
     by_error_class: dict[str, ClassRate]
+    by_rule: dict[str, RuleOutcome]

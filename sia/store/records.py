@@ -125,6 +125,12 @@ class StageAssigned(_Record):
     owner: str
 
 
+class CheckSet(_Record):
+    type: Literal["check.set"]
+    check: str
+    command: str
+
+
 class PlanTaskMarked(_OfChange):
     type: Literal["plan-task.marked"]
     task: str
@@ -203,24 +209,81 @@ class EventRecorded(_Record):
     event: Event
 
 
+CheckKind = Literal[
+    "forbid",
+    "never-touch",
+    "require-review",
+    "require-tests",
+    "block-command",
+    "require-file",
+    "max-lines",
+    "no-secrets",
+    "no-new-dependency",
+]
+
+
+class RuleCheck(TypedDict):
+    """What a machine tests. `value` is the pattern, the command, the file or the number of lines."""
+
+    kind: CheckKind
+    value: NotRequired[str]
+    only_in: NotRequired[Literal["edits", "replies"]]
+
+
+class Examples(TypedDict):
+    bad: list[str]
+    good: list[str]
+
+
 class Rule(TypedDict):
     id: str
     text: str
     scope: str
     severity: Severity
     error_class: str
-    source_event: str
+    source_event: str | None  # null for a rule imported from an instruction file
     evidence: str
     introduced_at: str
     status: Literal["active", "retired"]
     retired_at: NotRequired[str]
     retirement_reason: NotRequired[str]
     forbid: NotRequired[str | None]
+    check: NotRequired[RuleCheck | None]
+    examples: NotRequired[Examples]
 
 
 class RuleAdded(_Record):
     type: Literal["rule.added"]
     rule: Rule
+
+
+class RuleReinforced(_Record):
+    """The same correction was given again."""
+
+    type: Literal["rule.reinforced"]
+    id: str
+    event: str
+    quote: str
+    severity: Severity
+    check: RuleCheck | None
+    examples: Examples
+
+
+class RuleRetired(_Record):
+    type: Literal["rule.retired"]
+    id: str
+    reason: str
+
+
+class RuleOverridden(_Record):
+    """A person lifted a rule until `expires_at`, for some paths or for one command."""
+
+    type: Literal["rule.overridden"]
+    id: str
+    reason: str
+    scope: list[str]
+    command: str | None
+    expires_at: str
 
 
 Record = Annotated[
@@ -230,6 +293,7 @@ Record = Annotated[
     | StageReopened
     | StageApproved
     | StageAssigned
+    | CheckSet
     | PlanTaskMarked
     | TestLinked
     | TaskPrepared
@@ -238,7 +302,10 @@ Record = Annotated[
     | TaskWithdrawn
     | IntegrationRecorded
     | EventRecorded
-    | RuleAdded,
+    | RuleAdded
+    | RuleReinforced
+    | RuleRetired
+    | RuleOverridden,
     Field(discriminator="type"),
 ]
 

@@ -32,4 +32,5 @@ class Config(TypedDict):
     checks: NotRequired[dict[Name, Command | Check]]
     gates: NotRequired[Literal["default", "strict"]]
     approve: NotRequired[list[Literal["intake", "spec", "project-instructions", "skills", "plan"]]]
+    rule_bytes: NotRequired[Annotated[int, Field(ge=500)]]
     orchestration: NotRequired[Json | None]

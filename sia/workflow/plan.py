@@ -31,12 +31,13 @@ def other_ways(task: PlanTask) -> str:
 class Plan:
     def __init__(self, store: Store, change: Change) -> None:
         self._root = store.root
-        self._marks = change.marks
+        self._marks = dict(change.marks)
         self._requirements = change.requirements
         self._citations: dict[str, list[PlanTask]] | None = None
         self._listing: list[str] | None = None
         self.files = evidence.present(store, change.paths("plan"))
         self.tasks = evidence.tasks(self.files)
+        self._keep_expiries(change)
         self._by_id = {task["id"]: task for task in self.tasks}
         self._children: dict[str | None, list[PlanTask]] = {}
         for task in self.tasks:
@@ -48,6 +49,15 @@ class Plan:
 
     def _mark(self, task: PlanTask) -> str | None:
         return self._marks[task["hash"]]["state"] if task["hash"] in self._marks else None
+
+    def _keep_expiries(self, change: Change) -> None:
+        """Rewording an expired task, as one does to match the new requirement, does not revive its tick."""
+        present = {task["hash"] for task in self.tasks}
+        latest = {record["task"]: record for record in change.records if record["type"] == "plan-task.marked"}
+        for task in self.tasks:
+            mark = latest.get(task["id"])
+            if mark and mark["state"] == "expired" and mark["hash"] not in present:
+                self._marks.setdefault(task["hash"], mark)
 
     def _lineage(self, task: PlanTask) -> list[PlanTask]:
         line = [task]
@@ -79,7 +89,7 @@ class Plan:
             from sia.workflow.proof import snapshot
 
             self._listing = snapshot.listing(self._root)
-        return [file for file in self._listing if f"/{path}/" in f"/{file}/"]
+        return [file for file in self._listing if paths.names(path, file)]
 
     def objections(self, task: PlanTask, *, by_command: bool = False) -> list[Finding]:
         """Why a task that is said to be done is not."""

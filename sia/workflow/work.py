@@ -1,31 +1,38 @@
 """Holding what the plan says against what happened to the files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from sia.base import paths
 from sia.base.findings import error, some, warning
 from sia.base.shapes import Finding
+from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
 from sia.workflow.plan import Plan, other_ways
-from sia.workflow.proof.tree import Tree
 from sia.workflow.shapes import PlanTask
 
 
-def _untouched(tree: Tree, change: Change, plan: Plan) -> set[str]:
+def _untouched(baseline: Baseline, plan: Plan) -> set[str]:
     """Files that are as they were at the start, or that appeared before the plan and have not changed since."""
-    touched, start, planned = tree.touched(change), tree.base(change, "start"), tree.base(change, "plan")
-    if touched is None:
+    now, start, planned = baseline.tree.content, baseline.start, baseline.planned
+    if baseline.touched is None:
         return set()
-    found = tree.content.keys() - touched
+    found = now.keys() - baseline.touched - baseline.in_progress
     if start is not None and planned is not None:
         created = {path for task in plan.tasks for file in task["new_files"] for path in plan.locate(file)}
-        found |= {path for path, _ in planned.items() & tree.content.items() if path not in start} - created
+        found |= {path for path, _ in planned.items() & now.items() if path not in start} - created
     return found
 
 
-def untouched_files(tree: Tree, change: Change, plan: Plan, tasks: Iterable[PlanTask]) -> Iterator[Finding]:
+def untouched_files(
+    baseline: Baseline, change: Change, plan: Plan, tasks: Sequence[PlanTask]
+) -> Iterator[Finding]:
     """Tasks said to be done that left alone the files they were to change."""
-    untouched = _untouched(tree, change, plan)
+    if baseline.is_lost and any(task["changed_files"] for task in tasks):
+        message = f"This clone lacks the commit that change {change.name} began on, so it cannot tell what was touched."
+        yield warning(
+            "base-unknown", message, "Fetch the history; with actions/checkout, set `fetch-depth: 0`."
+        )
+    untouched = _untouched(baseline, plan)
     # Work that was ticked before SIA adopted the plan may well have been done before then.
     accepted = change.latest["plan"].get("tasks", []) if "plan" in change.latest else []
     earlier = {task["hash"] for task in accepted if task["done"]} if change.start.get("adopted") else set()
@@ -49,16 +56,12 @@ def untouched_files(tree: Tree, change: Change, plan: Plan, tasks: Iterable[Plan
             )
 
 
-def unowned_files(tree: Tree, change: Change, owned: Iterable[str]) -> Iterator[Finding]:
+def unowned_files(baseline: Baseline, owned: Sequence[str]) -> Iterator[Finding]:
     """Files changed since the plan was accepted that no task names. Silent when tasks name no files."""
-    base, folders = tree.base(change, "plan"), [paths.folded(path).rstrip("/") for path in owned]
-    if base is None or not folders:
+    if baseline.planned is None or not owned:
         return
-    stray = [
-        path
-        for path in tree.changed_since(base)
-        if not any(f"/{own}/" in f"/{paths.folded(path)}/" for own in folders)
-    ]
+    changed = baseline.tree.changed_since(baseline.planned)
+    stray = [path for path in changed if not any(paths.names(own, path) for own in owned)]
     if stray:
         message = f"No task owns these changed files: {some(stray)}."
         yield warning("file-unowned", message, "Undo those edits, or name the files in a task.", stray[0])

@@ -8,13 +8,32 @@ from support import REPOSITORY, SIA, SPEC
 
 from sia.cli import hot
 
-# What `next` and `status` may import beyond what `json` already does.
-ALLOWED = {"__future__", "_sha2", "_sha256", "_hashlib", "_blake2", "hashlib", "_sqlite3", "unicodedata"}
+# What the hot path may import beyond what `json` already does.
+ALLOWED = {
+    "__future__",
+    "_sha2",
+    "_sha256",
+    "_hashlib",
+    "_blake2",
+    "hashlib",
+    "_sqlite3",
+    "binascii",
+    "unicodedata",
+}
 
 
 @pytest.mark.parametrize(
     "form",
-    [["next"], ["next", "--json"], ["--json", "status"], ["status", "--line"], ["--root", "docs", "next"]],
+    [
+        ["next"],
+        ["next", "--json"],
+        ["--json", "status"],
+        ["status", "--line"],
+        ["--root", "docs", "next"],
+        ["preflight", "--scope", "a", "--scope", "b", "--acknowledge", "c"],
+        ["--json", "preflight", "--command", "git push -f"],
+        ["preflight", "--scope", " "],
+    ],
 )
 def test_both_routes_print_the_same(built, form, monkeypatch):
     built.replace("docs/spec.md", "ten percent", "a tenth")
@@ -23,19 +42,23 @@ def test_both_routes_print_the_same(built, form, monkeypatch):
     assert built.call(*form) == quick
 
 
-@pytest.mark.parametrize("command", ["next", "status"])
+@pytest.mark.parametrize(
+    "command", [["next"], ["status"], ["preflight", "--scope", "a"], ["preflight", "--command", "ls > a"]]
+)
 def test_the_hot_path_imports_almost_nothing(built, command):
     built.sia("run")
-    built.sia(command)
+    built.sia(*command)
     script = (
         "import json, os, sys; before = set(sys.modules); from sia.cli.entry import main;"
-        f"main([{command!r}]); print(*set(sys.modules) - before, file=sys.stderr)"
+        f"main({command!r}); print(*set(sys.modules) - before, file=sys.stderr)"
     )
     loaded = subprocess.run(
         [sys.executable, "-c", script], cwd=built.root, capture_output=True, text=True
     ).stderr.split()
-    assert "sia.ops.position" in loaded
-    assert {name for name in loaded if name.partition(".")[0] != "sia"} <= ALLOWED
+    assert "sia.ops.session" in loaded
+    assert {
+        name for name in loaded if name.partition(".")[0] not in ("sia", "tree_sitter", "tree_sitter_bash")
+    } <= ALLOWED
 
 
 def test_the_status_line_is_short_and_silent_outside_a_project(built, tmp_path):
@@ -76,7 +99,14 @@ def test_every_result_has_a_form_in_words(built, monkeypatch):
         "run": "2 passed",
         "check": "Passed.",
         "task done T001": "remaining",
-        "convergence": "total proposals",
+        "convergence": "0 proposals",
+        "rule learn --text Brief --user-quote Shorter": "shown only",
+        "rule list": "Brief",
+        "rule test": "Tried 6 rules",
+        "rule sync": "AGENTS.md",
+        "rule import": "standard library",
+        "preflight --command ls": "Clear.",
+        "git-hooks install": "pre-commit",
         "inspect docs/plan.md --as plan": "A gate would accept this.",
         "doctor": "projections",
         "change list": "change-1",

@@ -154,3 +154,11 @@ def test_check_shows_a_gate_that_passed_while_approval_was_switched_off(waiting)
     waiting.sia("advance", "--evidence", "spec.md")
     waiting.configure(approve=["spec"])
     assert codes(waiting.sia("check", "--strict", code=2)) == ["approval-needed"]
+
+
+def test_rewording_an_expired_task_does_not_revive_it(built):
+    built.replace("docs/spec.md", "ten percent", "a tenth")
+    built.sia("amend")
+    built.replace("docs/plan.md", "the discount off", "a tenth off")
+    assert built.sia("amend")["tasks"]["T002"] == "expired"
+    assert built.sia("task", "done", "T002")["status"] == "done"

@@ -39,8 +39,8 @@ def test_a_quick_change_is_its_intent_and_then_the_checks(solo):
 
 def test_a_quick_change_needs_real_intent_and_real_work(solo):
     assert "no-intent" in solo.refused("change", "start", "fix", "--quick", "TODO")
-    assert codes(solo.sia("change", "start", "fix", "--quick")) == ["no-intent"]
     solo.configure(checks={})
+    assert codes(solo.sia("change", "start", "fix", "--quick")) == ["no-intent"]
     assert codes(solo.sia("advance")) == ["nothing-changed", "no-check"]
 
 

@@ -142,7 +142,7 @@ def test_pytest_links_by_name_docstring_and_comment(loose):
             assert shop.discount(100) == 90
     '''
     loose.write("tests/test_shop.py", tests)
-    assert codes(loose.sia("advance")) == ["test-skipped"]
+    assert codes(loose.sia("advance")) == ["check-weakened", "test-skipped"]
     assert loose.proof() == {"FR-001": "proven", "FR-002": "unproven"}
 
 
@@ -261,3 +261,109 @@ def test_findings_come_as_text_and_as_github_annotations(built):
     assert annotation.startswith(
         "::error file=docs/spec.md,line=8,title=requirement-failing::FR-002 is failing"
     )
+
+
+@pytest.fixture
+def existing(folder):
+    """A project that had a test before the change began, and a plan that modifies its file."""
+    folder.write("shop.py", CODE)
+    folder.write("tests/test_shop.py", unittest_file("old", "True"))
+    folder.commit()
+    folder.sia("init", "--mode", "solo", "--check", UNITTEST)
+    plan = (
+        PLAN.replace("Create", "Modify")
+        .replace("test_total", "test_shop")
+        .replace("test_discount", "test_shop")
+    )
+    folder.to_execution(plan=plan)
+    return folder
+
+
+def add_test(project, name, assertion, note=""):
+    added = f"\n    def test_{name}(self):  # {note}\n        self.assertTrue({assertion})\n"
+    project.write("tests/test_shop.py", project.read("tests/test_shop.py") + added)
+
+
+def test_old_tests_in_a_file_that_a_task_modifies_prove_nothing_new(existing):
+    existing.write("tests/test_shop.py", existing.read("tests/test_shop.py") + "\n")
+    existing.sia("run")
+    assert existing.proof() == UNPROVEN
+    add_test(existing, "new", "shop.total([1]) == 1")
+    existing.sia("run")
+    assert existing.sia("trace")["requirements"][0]["tests"] == ["tests/test_shop.py::Test::test_new"]
+
+
+def test_the_plan_gives_way_to_tests_that_name_their_requirement(existing):
+    add_test(existing, "total", "True", "FR-001")
+    add_test(existing, "discount", "False", "FR-002")
+    existing.sia("run", code=2)
+    assert existing.proof() == {"FR-001": "proven", "FR-002": "failing"}
+
+
+def test_an_abandoned_changes_test_does_not_prove_a_rewritten_spec(loose):
+    loose.write("tests/test_total.py", unittest_file("total", "shop.total([1]) == 1", "FR-001"))
+    loose.sia("change", "abandon")
+    loose.sia("change", "start", "products")
+    loose.sia("advance")
+    loose.advance("docs/spec.md", SPEC.replace("add up", "multiply"))
+    loose.sia("run")
+    assert loose.proof() == UNPROVEN
+    loose.replace("tests/test_total.py", "[1]) == 1", "[2, 2]) == 4")
+    loose.sia("run")
+    assert loose.proof()["FR-001"] == "proven"
+
+
+@pytest.mark.parametrize("name", ["golden.txt", "golden.md"])
+def test_evidence_at_execution_cannot_hide_a_tests_input(built, name):
+    built.write(name, "The total of the sample order comes to three pounds.\n")
+    built.configure(checks={"test": f"grep -q three {name}"})
+    built.sia("run")
+    built.replace(name, "three", "four")
+    assert "check-failed" in built.refused("advance", "--evidence", name)
+
+
+def test_work_undone_after_execution_does_not_finish(built):
+    built.sia("advance")
+    (built / "tests/test_discount.py").unlink()
+    assert "task-files-missing" in built.refused("advance")
+
+
+def test_a_change_finished_since_the_base_is_held_to_its_proof(solo, tmp_path):
+    solo.commit()
+    solo.to_execution(plan=LOOSE_PLAN)
+    solo.write("tests/test_total.py", unittest_file("total", "True", "FR-001"))
+    solo.write("shop.py", CODE)
+    solo.sia("advance")
+    solo.sia("advance")
+    (solo / "docs/spec.md").unlink()
+    solo.commit()
+    clone = solo.clone(tmp_path / "ci")
+    verdict = clone.sia("check", "--rerun", "--strict", "--base", "HEAD~1", code=2)
+    assert [each["message"][:18] for each in verdict["findings"]] == ["FR-002 is unproven"]
+    assert clone.sia("check", "--rerun", "--strict")["ok"]
+
+
+def test_a_shallow_clone_says_what_it_cannot_check(existing, tmp_path):
+    existing.replace("docs/plan.md", "[ ]", "[x]")
+    existing.commit()
+    existing.git("clone", "-q", "--depth", "1", existing.root.as_uri(), str(tmp_path / "ci"))
+    assert "base-unknown" in codes(Scratch(tmp_path / "ci", git=False).sia("check", "--rerun"))
+
+
+def test_work_begun_before_the_change_counts(folder):
+    folder.write("shop.py", "")
+    folder.commit()
+    folder.write("shop.py", CODE)
+    folder.sia("init", "--mode", "solo", "--check", "true")
+    folder.to_execution(plan=LOOSE_PLAN + "  - Modify: `shop.py`\n")
+    assert folder.sia("advance")["current_stage"] == "feedback"
+
+
+def test_next_repeats_why_the_gate_refused(existing):
+    existing.replace("docs/plan.md", "[ ]", "[x]")
+    existing.refused("advance")
+    packet = existing.sia("next")
+    assert "has not touched" in packet["action"] and "task-files-untouched" in codes(packet)
+    add_test(existing, "new", "False")
+    existing.sia("run", code=2)
+    assert "test_new" in existing.sia("next")["action"]

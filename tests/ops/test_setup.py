@@ -93,7 +93,7 @@ def test_events_are_counted_by_class_and_lose_their_secrets(solo):
     event = solo.sia("capture", *EVENT, "--error-class", "style", "--context", f"It printed {token}")
     assert event["context"] == "It printed [REDACTED]"
     assert not any(token in file.read_text() for file in solo.log_files())
-    assert solo.sia("convergence")["by_error_class"] == {"style": {"deviations": 1, "rate_per_proposal": 0.5}}
+    assert solo.sia("convergence")["by_error_class"]["style"]["rate_per_proposal"] == 0.5
     assert "error class" in solo.refused("record", "--outcome", "deviation", *EVENT)
     assert "--context is blank" in solo.refused("record", "--outcome", "pass", *EVENT, "--context", " ")
 
@@ -121,3 +121,15 @@ def test_the_library_answers_as_the_command_does(folder):
     assert project.start_change("fix", "Stop the crash on an empty order", quick=True)["change"] == "fix"
     assert project.run()["ok"] and project.check(rerun=True)["ok"]
     assert project.trace()["requirements"] == [] and project.amend()["change"] == project.status()["change"]
+
+
+def test_force_stays_in_solo_mode_and_a_new_check_is_logged(solo):
+    assert solo.sia("init", "--force")["mode"] == "solo"
+    solo.sia("init", "--check", "make test")
+    assert solo.sia("log")["entries"][-1]["summary"] == "set check test to: make test"
+
+
+def test_a_template_is_written_to_a_new_file_only(folder):
+    assert folder.call("template", "spec", "--output", "sdd/new/spec.md").code == 0
+    assert folder.read("sdd/new/spec.md") == folder.call("template", "spec").out
+    assert "already exists" in folder.refused("template", "plan", "--output", "sdd/new/spec.md")

@@ -44,8 +44,10 @@ def follow(project, packet):
     project.sia(*shlex.split(command)[1:])
 
 
-def disturb(project, chance):
-    stage = chance.choice(list(DOCUMENTS))
+def disturb(project, packet, chance):
+    stage = chance.choice(
+        [stage for stage in DOCUMENTS if stage in (*packet["completed_stages"], packet["current_stage"])]
+    )
     name = f"{stage}.md"
     edits = [
         lambda: project.write(
@@ -79,7 +81,7 @@ def test_following_next_always_finishes_the_change(solo, seed):
         assert packet["current_stage"] not in packet["completed_stages"]
         if packet["change_state"] == "finished":
             break
-        disturb(solo, chance) if step < 22 and chance.random() < 0.4 else follow(solo, packet)
+        disturb(solo, packet, chance) if step < 22 and chance.random() < 0.4 else follow(solo, packet)
     assert packet["change_state"] == "finished"
 
 

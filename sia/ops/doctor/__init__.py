@@ -31,6 +31,7 @@ _GROUPS: tuple[dict[str, Examine], ...] = (
         "projections": derived.views,
         "stored-copies": derived.copies,
         "records": derived.records,
+        "rules": derived.rules,
         "git": derived.ignoring,
         "leftovers": derived.leftovers,
     },

@@ -14,6 +14,8 @@ from sia.dispatch.board import Board
 from sia.ops import session
 from sia.ops.doctor.problem import Problem, committed, conflict_sides, listed, on_disk, put_aside, restoring
 from sia.ops.position import Position
+from sia.base.errors import Refusal
+from sia.rules import book
 from sia.store import layout, legacy, projections, seals
 from sia.store.index import Index
 from sia.store.records import Anchor
@@ -109,6 +111,14 @@ def _complete_ignore_file(store: Store) -> str:
         store.set_aside(".gitignore")
     store.write(".gitignore", "\n".join([own, *_unlisted(own), ""]) if own else layout.IGNORE_FILE)
     return "Completed .sia/.gitignore."
+
+
+def rules(store: Store) -> Iterator[Problem]:
+    """Only a person knows what a broken policy was meant to say."""
+    try:
+        book.build(store)
+    except Refusal as unreadable:
+        yield from map(Problem, unreadable.findings)
 
 
 def ignoring(store: Store) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """The project's tests: those written in its files, joined with the results that runs reported."""
 
 import os
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Test(NamedTuple):
     label: str
     skipped: bool
     results: list[tuple[Standing, TestResult]]
+    lines: range | None = None  # up to the next test
 
     @property
     def is_whole_file(self) -> bool:
@@ -39,7 +41,7 @@ def _scan(tree: Tree, path: str) -> tuple[list[SourceTest], str]:
     return tree.store.log.memo("tests " + path, tree.content[path], scan)
 
 
-def _identity(path: str, test: SourceTest) -> str:
+def identity(path: str, test: SourceTest) -> str:
     return "::".join([path, *test["suite"], test["name"]])
 
 
@@ -55,13 +57,17 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
     written = {path: tests for path, (tests, _) in scanned.items()}
     tests: dict[str, Test] = {}
     for path, found in written.items():
+        starts = sorted(each["line"] for each in found)
         for each in found:
-            name = _identity(path, each)
-            tests[name] = Test(name, path, each["label"], each["skipped"], [])
+            name, end = (
+                identity(path, each),
+                next((line for line in starts if line > each["line"]), sys.maxsize),
+            )
+            tests[name] = Test(name, path, each["label"], each["skipped"], [], range(each["line"], end))
     for standing in standings:
         paired = sources.pair(list(standing.tests), written)
         for result in standing.tests:
-            name = _identity(*paired[result["id"]]) if result["id"] in paired else result["id"]
+            name = identity(*paired[result["id"]]) if result["id"] in paired else result["id"]
             label = "\n".join([*result["suite"], result["name"]])
             tests.setdefault(name, Test(name, result["file"], label, False, [])).results.append(
                 (standing, result)

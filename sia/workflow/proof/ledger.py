@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sia.base import files
+from sia.base import files, git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,17 @@ def read(store: Store) -> dict[str, list[Receipt]]:
         check: kept
         for check, kept in found.items()
         if isinstance(kept, list) and kept and all(map(is_whole, kept))
+    }
+
+
+def latest(store: Store) -> dict[str, Receipt]:
+    """Each configured check's last receipt on this branch, fresh or not."""
+    branch, checks = git.branch(store.root), store.config.get("checks", {})
+    return {
+        name: each
+        for name, kept in read(store).items()
+        for each in kept
+        if name in checks and each.get("branch") == branch
     }
 
 

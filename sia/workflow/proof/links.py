@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import NamedTuple
 
 from sia.base import paths
-from sia.store.records import AcceptedRequirement
 from sia.store.store import Store
 from sia.workflow import changes
+from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
 from sia.workflow.documents import ids
 from sia.workflow.plan import Plan
 from sia.workflow.proof.catalog import Catalog, Test
+from sia.workflow.proof.sources import is_test_file
 
 
 class Link(NamedTuple):
@@ -32,24 +33,37 @@ def named(catalog: Catalog, name: str) -> list[Test]:
     return [test for test in catalog.tests if answers_to(test)]
 
 
-def _is_same(old: AcceptedRequirement, new: AcceptedRequirement) -> bool:
-    reworded = old["path"] == new["path"] and SequenceMatcher(None, old["text"], new["text"]).ratio() > 0.6
-    return old["hash"] == new["hash"] or reworded
+class _Ages:
+    """Which tests the change itself wrote or edited."""
+
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._written: dict[str, list[int]] = {}
+
+    def is_old(self, test: Test) -> bool:
+        """False when it cannot be told."""
+        if self._baseline.touched is None or test.path is None:
+            return False
+        edit = self._baseline.edits.get(test.path)
+        if edit is None or edit.before is None or test.lines is None:
+            return edit is None
+        if test.path not in self._written:
+            lines = (edit.after or "").split("\n")
+            self._written[test.path] = [number for number in edit.new_lines() if lines[number - 1].strip()]
+        return not any(number in test.lines for number in self._written[test.path])
 
 
-def _spoken_for(store: Store, change: Change) -> set[tuple[str, str]]:
-    """Tests whose mention of an id belongs to an earlier change: most specs start again at FR-001."""
+def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
+    """Ids that an earlier change gave to something else, with the tests that proved them there."""
     own = {ids.key(each["id"]): each for each in change.requirements}
-    taken: set[tuple[str, str]] = set()
-    for other in changes.everything(store):
-        if other.id == change.id or other.proven_by is None:
-            continue
-        theirs = {each["id"]: each for each in other.requirements}
-        for row in other.proven_by["proof"]:
-            key = ids.key(row["id"])
-            if key in own and row["id"] in theirs and not _is_same(theirs[row["id"]], own[key]):
-                taken.update((own[key]["id"], test) for test in row["tests"])
-    return taken
+    reused: dict[str, list[str]] = {}
+    for other in takewhile(lambda other: other.id != change.id, changes.everything(store)):
+        proven = {row["id"]: row["tests"] for row in other.proven_by["proof"]} if other.proven_by else {}
+        for theirs in other.requirements:
+            ours = own.get(ids.key(theirs["id"]))
+            if ours and ours["hash"] != theirs["hash"]:
+                reused.setdefault(ours["id"], []).extend(proven.get(theirs["id"], ()))
+    return reused
 
 
 def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, Test]]:
@@ -66,26 +80,62 @@ def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, T
             yield from ((name, test) for test in in_file[path] if (name, path) not in precise)
 
 
-def _by_plan(catalog: Catalog, plan: Plan, name: str) -> list[Test]:
-    citing = [task for task in plan.citing([name]) if plan.states[task["id"]] != "skipped"]
-    files = {found for task in citing for file in task["files"] for found in plan.locate(file)}
-    return [test for test in catalog.tests if test.path in files] if files else []
-
-
-def find(store: Store, change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
-    """Links by requirement id. A link made by hand to a test that is gone stays, as a test that never runs."""
-    names = [each["id"] for each in change.requirements]
-    found: dict[str, dict[str, Link]] = {name: {} for name in names}
-    taken = _spoken_for(store, change)
-    for name, test in _by_mention(catalog, names):
-        if (name, test.id) not in taken:
-            found[name][test.id] = Link(test, by_hand=False)
-    for name in names:
-        found[name].update({test.id: Link(test, by_hand=False) for test in _by_plan(catalog, plan, name)})
-        for requirement, given in change.links:
-            if ids.key(requirement) == ids.key(name):
-                tests = named(catalog, given) or [
-                    Test(given, given if given in plan.locate(given) else None, "", False, [])
+def _by_plan(catalog: Catalog, plan: Plan, name: str, ages: _Ages, in_progress: set[str]) -> Iterator[Test]:
+    """The tests of each file that a citing task names or, when it is to modify the file, those that it wrote."""
+    for task in plan.citing([name]):
+        for file in task["files"] if plan.states[task["id"]] != "skipped" else ():
+            for path in plan.locate(file):
+                tests = [
+                    test for test in catalog.tests if test.path == path and (test.lines or is_test_file(path))
                 ]
-                found[name].update({test.id: Link(test, by_hand=True) for test in tests})
+                only_new = file in task["changed_files"] and path not in in_progress
+                yield from (test for test in tests if not (only_new and ages.is_old(test)))
+
+
+def _by_hand(catalog: Catalog, plan: Plan, given: str) -> list[Test]:
+    """A test that is gone stays linked, as one that never runs."""
+    return named(catalog, given) or [
+        Test(given, given if given in plan.locate(given) else None, "", False, [])
+    ]
+
+
+def _frozen(change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
+    """A finished change keeps the links that it ended with, though its plan may since have been archived."""
+    rows = {row["id"]: row["tests"] for row in change.proven_by["proof"]} if change.proven_by else {}
+    by_id = {test.id: [test] for test in catalog.tests}
+    return {
+        each["id"]: [
+            Link(test, by_hand=True)
+            for name in rows.get(each["id"], [])
+            for test in by_id.get(name) or _by_hand(catalog, plan, name)
+        ]
+        for each in change.requirements
+    }
+
+
+def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
+    """Links by requirement id."""
+    if change.state == "finished":
+        return _frozen(change, plan, catalog)
+    names, ages = [each["id"] for each in change.requirements], _Ages(baseline)
+    found: dict[str, dict[str, Link]] = {name: {} for name in names}
+    # Most specs start again at FR-001, so a mention that was there before this change belongs to the earlier one.
+    store = baseline.tree.store
+    reused = store.log.memo(
+        "reused ids " + change.id, store.log.version("change"), lambda: _reused_ids(store, change)
+    )
+    for name, test in _by_mention(catalog, names):
+        if name not in reused or not (
+            test.id in reused[name] if baseline.touched is None else ages.is_old(test)
+        ):
+            found[name][test.id] = Link(test, by_hand=False)
+    labelled = {test for links in found.values() for test in links}
+    for name in names:
+        # Where a file says which of its tests is whose, the plan does not hand one to another requirement.
+        precise = {link.test.path for link in found[name].values()}
+        for test in _by_plan(catalog, plan, name, ages, baseline.in_progress):
+            if test.id not in labelled or test.path not in precise:
+                found[name][test.id] = Link(test, by_hand=False)
+        for given in (given for requirement, given in change.links if ids.key(requirement) == ids.key(name)):
+            found[name].update({test.id: Link(test, by_hand=True) for test in _by_hand(catalog, plan, given)})
     return {name: list(links.values()) for name, links in found.items()}

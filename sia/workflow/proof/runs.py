@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sia.base import clock
+from sia.base import clock, git
 from sia.base.findings import error, some, warning
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
@@ -13,7 +13,6 @@ from sia.store import config
 from sia.store.records import AcceptedRequirement, LoggedRun
 from sia.store.shapes import Check
 from sia.store.store import Store
-from sia.workflow import changes
 from sia.workflow.documents import ids
 from sia.workflow.proof import ledger, snapshot
 from sia.workflow.proof.execute import execute
@@ -45,6 +44,12 @@ def _wording(requirement: AcceptedRequirement) -> str:
     return f"{ids.key(requirement['id'])} {requirement['hash']}"
 
 
+def _wordings(store: Store) -> list[str]:
+    accepted = store.log.of_type("stage.completed", "stage.amended")
+    latest = {record["change"]: record["requirements"] for record in accepted if "requirements" in record}
+    return sorted({_wording(each) for requirements in latest.values() for each in requirements})
+
+
 def _outputs(store: Store, name: str, before: Snapshot, written: list[str], began_ns: int) -> list[str]:
     """Which of the files that changed during a run are the run's own work.
 
@@ -67,7 +72,7 @@ def run(store: Store, name: str, check: Check, timeout: float | None = None) -> 
     run_id = os.urandom(6).hex()
     output = store.path("local", "runs", run_id + ".log")
     os.makedirs(os.path.dirname(output), exist_ok=True)
-    wordings = [_wording(each) for change in changes.everything(store) for each in change.requirements]
+    wordings = store.log.memo("wordings", store.log.version("change"), lambda: _wordings(store))
     before, began_ns = snapshot.take(store), time.time_ns()
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
     done = execute(check["command"], store.root, timeout=limit, output_path=output, junit=check.get("junit"))
@@ -77,6 +82,7 @@ def run(store: Store, name: str, check: Check, timeout: float | None = None) -> 
         "check": name,
         "command": redact(check["command"]),
         "at": clock.stamp(),
+        "branch": git.branch(store.root),
         "status": done.status,
         "exit_code": done.exit_code,
         "seconds": round(done.seconds, 2),

@@ -14,6 +14,7 @@ class Receipt(TypedDict):
     check: str
     command: str
     at: str
+    branch: str | None
     status: RunStatus
     exit_code: int | None
     seconds: float

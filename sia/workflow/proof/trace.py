@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from sia.base.findings import count, error, some, warning
 from sia.base.shapes import Finding
 from sia.store.records import AcceptedRequirement, Proof, ProofStatus
+from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
 from sia.workflow.plan import Plan
 from sia.workflow.proof import catalog, links
@@ -116,20 +117,16 @@ def _verdicts(
 
 
 def _overall(
-    requirement: AcceptedRequirement, verdicts: Sequence[Verdict], drifts: Sequence[Drift]
+    requirement: AcceptedRequirement, linked: int, verdicts: Sequence[Verdict], drifts: Sequence[Drift]
 ) -> Verdict:
     if not verdicts:
-        return Verdict("unproven", "no test is linked to it")
+        return Verdict("unproven", "no test of this change is linked to it")
     worst = min(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.status))
     for drift in (each for each in drifts if each["stage"] == "spec" and worst.status == "proven"):
         if requirement["id"] in drift["reworded"] + drift["removed"] or requirement["path"] in drift["gone"]:
             verb = "reworded" if requirement["id"] in drift["reworded"] else "removed"
             return Verdict("stale", f"{requirement['id']} was {verb} after its tests passed")
-    return (
-        Verdict("proven", f"{count(len(verdicts), 'linked test')} passed")
-        if worst.status == "proven"
-        else worst
-    )
+    return Verdict("proven", f"{count(linked, 'linked test')} passed") if worst.status == "proven" else worst
 
 
 def matrix(
@@ -138,7 +135,7 @@ def matrix(
     if not change.requirements:
         return []
     known = catalog.build(tree, standings)
-    linked = links.find(tree.store, change, plan, known)
+    linked = links.find(Baseline(tree, change), change, plan, known)
     singled_out = {
         each.name: set() if each.tests else _files_named(each.command, known) for each in standings
     }
@@ -149,7 +146,7 @@ def matrix(
             for link in linked[each["id"]]
             for verdict in _verdicts(each, link, standings, singled_out)
         ]
-        status, reason = _overall(each, verdicts, drifts)
+        status, reason = _overall(each, len(linked[each["id"]]), verdicts, drifts)
         tests = sorted(link.test.id for link in linked[each["id"]])
         tasks = [task["id"] for task in plan.citing([each["id"]])]
         rows.append(

@@ -1,0 +1,26 @@
+# Rules for everyone who works here, people and agents alike. SIA applies them before an edit,
+# at commit and in CI. Run `sia rule test` after editing this file.
+#
+# Paths are relative to the project's root. A folder covers all that is in it, and * crosses "/".
+# Quote an entry that starts with * or {.
+
+# Nothing may write, move or delete these.
+never_touch:
+  # - infra/
+  # - "*.lock"
+
+# A person must sign off a change to these, with `sia rule override`.
+require_review:
+  # - migrations/
+
+# A change to these must come with a change to a test.
+require_tests:
+  # - src/
+
+# Written as the command is. Flags match in any order, short or long.
+block_commands:
+  - git push --force
+  - git reset --hard
+  - --no-verify
+  - builtin:download-to-shell  # curl ... | sh, in any of its forms
+  - builtin:remove-project     # rm -rf of the project, or of anything outside it

@@ -1,0 +1,101 @@
+"""Marked regions that SIA manages inside people's files. Every byte outside the region is kept."""
+
+import os
+import shutil
+from typing import NamedTuple
+
+from sia.base import files
+from sia.base.errors import Refusal
+
+_ENCODINGS = (
+    (b"\xff\xfe\x00\x00", "utf-32-le"),
+    (b"\x00\x00\xfe\xff", "utf-32-be"),
+    (b"\xff\xfe", "utf-16-le"),
+    (b"\xfe\xff", "utf-16-be"),
+)
+
+
+class Markers(NamedTuple):
+    start: str
+    end: str
+
+
+class Host:
+    """A file that holds, or is to hold, a region. It keeps its own encoding and line endings."""
+
+    def __init__(self, path: str, name: str, markers: Markers) -> None:
+        self.path, self.name, self._markers = os.path.realpath(path), name, markers
+        if os.path.exists(self.path) and not os.path.isfile(self.path):
+            raise Refusal.of("not-a-file", f"{name} is not a regular file.", "Move it out of the way.", name)
+        data = b""
+        if os.path.exists(self.path):
+            with open(self.path, "rb") as file:
+                data = file.read()
+        self._encoding = next((encoding for mark, encoding in _ENCODINGS if data.startswith(mark)), "utf-8")
+        content = data.decode(self._encoding, self._errors)
+        self._ending = "\r\n" if "\r\n" in content else "\n"
+        self.lines = [line + "\n" for line in content.split("\n")]
+        self.lines[-1:] = [last] if (last := self.lines[-1][:-1]) else []
+        self._span = self._find()
+
+    @property
+    def _errors(self) -> str:
+        return "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+
+    def _find(self) -> slice | None:
+        marks, in_fence = [], False
+        for number, line in enumerate(self.lines):
+            bare = line.lstrip("\ufeff").strip()
+            in_fence ^= bare.startswith(("```", "~~~"))
+            if bare in self._markers:
+                marks.append((number, bare, in_fence))
+        # A fence that is never closed must not hide the region that was written after it.
+        marks = [mark for mark in marks if in_fence or not mark[2]]
+        if [bare for _, bare, _ in marks] not in ([], list(self._markers)):
+            fix = f"Leave one `{self._markers.start}` line, then one `{self._markers.end}` line, or remove them all."
+            raise Refusal.of(
+                "region-damaged",
+                f"{self.name} has stray markers of SIA's region.",
+                fix,
+                self.name,
+                marks[0][0] + 1,
+            )
+        return slice(marks[0][0], marks[1][0] + 1) if marks else None
+
+    @property
+    def body(self) -> str | None:
+        """The text between the markers, or None when there is no region."""
+        return self._span and "".join(line.rstrip() + "\n" for line in self.lines[self._span][1:-1])
+
+    def put(self, body: str, *, at: int | None = None) -> None:
+        """Replace the region, or add it at line `at` or after a blank line at the end."""
+        region = [
+            (line + self._ending) for line in (self._markers.start, *body.splitlines(), self._markers.end)
+        ]
+        if self._span:
+            region[0] = ("\ufeff" if self.lines[self._span][0].startswith("\ufeff") else "") + region[0]
+            self.lines[self._span] = region
+        elif at is not None:
+            self.lines[at:at] = region
+        else:
+            gap = [] if not self.lines else [self._ending] * (1 if self.lines[-1].endswith("\n") else 2)
+            self.lines += [*gap, *region]
+        self._save()
+
+    def drop(self) -> None:
+        if self._span:
+            del self.lines[self._span]
+            self._save()
+
+    def _save(self) -> None:
+        """Written beside the file and renamed over it, so that a kill leaves the old content or the new."""
+        temporary = f"{self.path}.{os.getpid()}.tmp"
+        try:
+            with open(temporary, "xb") as file:
+                file.write("".join(self.lines).encode(self._encoding, self._errors))
+            if os.path.exists(self.path):
+                shutil.copymode(self.path, temporary)
+            os.replace(temporary, self.path)
+        finally:
+            files.remove(temporary)
+        self._span = self._find()

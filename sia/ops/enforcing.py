@@ -1,0 +1,174 @@
+"""Asking the rules for a verdict, proving that they fire, and lifting one for a while."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from sia.base import actor, clock, git
+from sia.base.errors import Refusal
+from sia.base.findings import errors, warning
+from sia.base.shapes import Finding
+from sia.ops import guard
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.learning import RuleId, as_override
+from sia.ops.session import Session
+from sia.ops.shapes import Override, PastHit, RuleTest
+from sia.rules import book, diffs, examples, learning, scopes
+from sia.rules.engine import Engine, kind_of
+from sia.rules.shapes import Preflight, Rule
+from sia.store.records import RuleOverridden
+from sia.workflow import net, weakening
+from sia.workflow.proof import snapshot
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_LONGEST_DAYS = 30
+
+
+@operation("preflight")
+def preflight(
+    context: Context,
+    scope: Annotated[
+        list[str] | None, Input("A path, folder or glob about to be changed. Repeat it for several.", "GLOB")
+    ] = None,
+    acknowledge: Annotated[
+        list[str] | None, Input("A rule that you have read and will keep. It lasts one call.", "ID")
+    ] = None,
+    command: Annotated[
+        str | None, Input("A shell command about to be run. It is parsed, never run.", "TEXT")
+    ] = None,
+    text: Annotated[str | None, Input("The text about to be added to the scope.", "TEXT")] = None,
+    reply: Annotated[str | None, Input("A reply about to be given to the user.", "TEXT")] = None,
+) -> Preflight:
+    """Ask the rules whether an edit, a command or a reply may go ahead. It exits 2 when not.
+
+    A medium or high rule blocks until it is acknowledged. A check that fails cannot be acknowledged away.
+    """
+    return guard.ask(context, scope or [], acknowledge or [], command, text, reply)
+
+
+def _empty_scopes(engine: Engine, rules: Sequence[Rule], listing: Sequence[str]) -> Iterator[Finding]:
+    ignored = git.paths(engine.root, "ls-files", "-oi", "--exclude-standard", "--directory") or []
+    for rule in rules:
+        if rule["origin"] == "user" or rule["scope"] in scopes.EVERYTHING:
+            continue
+        if not any(engine.covers(rule, path.rstrip("/")) for path in (*listing, *ignored, ".sia", ".git")):
+            fix = "A scope starts at the project's root; put `**/` before a name that may be at any depth."
+            yield warning(
+                "scope-empty", f"The scope of rule {rule['id']}, {rule['scope']}, matches no file.", fix
+            )
+
+
+def _history(engine: Engine, commits: Sequence[str]) -> dict[str, list[PastHit]]:
+    found: dict[str, list[PastHit]] = {}
+    for commit, _, subject in (line.partition(" ") for line in commits):
+        hit: dict[str, dict[str, None]] = {}
+        for each in net.broken_rules(engine, diffs.of_commit(engine.root, commit), None):
+            hit.setdefault(each["rule"], {})[each["path"] or ""] = None
+        for rule, paths in hit.items():
+            found.setdefault(rule, []).append(
+                {"commit": commit, "subject": subject, "paths": list(paths)[:20]}
+            )
+    return found
+
+
+@operation("rule test")
+def test(
+    context: Context,
+    rule_id: Annotated[str | None, Input("Only this rule.", "ID", flag="--id")] = None,
+    commits: Annotated[
+        Annotated[int, Field(ge=0, le=10_000)],
+        Input("How many recent commits to try the rules on. The default is 20.", "N"),
+    ] = 20,
+) -> RuleTest:
+    """Replay every rule's examples, flag scopes that match no file, and show what recent commits would have hit."""
+    with Session(context) as store:
+        compiled, only = book.compiled(store), rule_id and book.find(store, rule_id)
+        rules = [rule for rule in compiled["rules"] if not only or rule["id"] == rule_id]
+        engine = Engine(store.root, {**compiled, "rules": rules, "overrides": []})
+        found = [each for rule in rules for each in examples.replay(store.root, rule)]
+        found += _empty_scopes(engine, rules, snapshot.listing(store.root))
+        for number, rule in enumerate(rules):
+            found += learning.contradictions(store.root, rule, compiled["rules"] if only else rules[:number])
+        recent = (
+            git.line(store.root, "log", f"-{commits}", "--no-merges", "--format=%h %s", "--", ".") or ""
+        ).splitlines()
+        hits = (
+            _history(engine, recent)
+            if any(kind_of(rule) not in (None, "block-command") for rule in rules)
+            else {}
+        )
+        return {
+            "ok": not errors(found),
+            "commits": len(recent),
+            "rules": [
+                {
+                    "id": rule["id"],
+                    "text": rule["text"],
+                    "enforced": rule["enforced"],
+                    "examples": len(rule["examples"]["bad"]) + len(rule["examples"]["good"]),
+                    "would_have_hit": hits.get(rule["id"], []),
+                }
+                for rule in rules
+            ],
+            "findings": found,
+        }
+
+
+def _seconds(duration: str) -> int:
+    found = re.fullmatch(r"(\d{1,9}) ?([smhd])", duration.strip().lower())
+    seconds = int(found[1]) * _SECONDS[found[2]] if found else 0
+    if not 0 < seconds <= _LONGEST_DAYS * _SECONDS["d"]:
+        fix = f"Give a time such as 30m, 2h or 7d, of at most {_LONGEST_DAYS} days. To end a rule, retire it."
+        raise Refusal.of("bad-input", f"An override cannot last {duration!r}.", fix)
+    return seconds
+
+
+@operation("rule override")
+def override(
+    context: Context,
+    rule_id: RuleId,
+    reason: Annotated[str, Input("Why, for the log.", "TEXT")],
+    scope: Annotated[
+        list[str] | None, Input("A path, folder or glob to lift it for. Repeat it for several.", "GLOB")
+    ] = None,
+    command: Annotated[str | None, Input("The one command to lift it for.", "TEXT")] = None,
+    duration: Annotated[
+        str, Input("How long it lasts, up to 30d. The default is 1h.", "TIME", flag="--for")
+    ] = "1h",
+) -> Override:
+    """Lift a rule for some paths or one command, for a limited time, as a person.
+
+    This is also how a change to a path that needs review is signed off. It is refused inside an agent's shell.
+    """
+    actor.require_person("sia rule override")
+    expires_at = clock.stamp(time.time() + _seconds(duration))
+    with Session(context) as store, store.lock:
+        rule = None if rule_id in weakening.SAFEGUARDS.values() else book.find(store, rule_id)
+        if rule and rule["status"] == "retired":
+            raise Refusal.of(
+                "bad-input", f"Rule {rule_id} is retired, so it blocks nothing.", "sia rule list"
+            )
+        normal = [scopes.require(store.root, each) for each in scope or []]
+        if not command and (not normal or (rule and kind_of(rule) == "block-command")):
+            fix = (
+                "Add --command with the exact command." if normal else "Add --scope PATH, or --command TEXT."
+            )
+            raise Refusal.of("bad-input", "An override must say what it is for.", fix)
+        if any(not each.strip("*/") for each in normal):
+            raise Refusal.of(
+                "bad-input", "An override cannot cover the whole project.", "Name the paths that need it."
+            )
+        record: RuleOverridden = {
+            "type": "rule.overridden",
+            "id": rule_id,
+            "reason": reason,
+            "scope": normal,
+            "command": command,
+            "expires_at": expires_at,
+        }
+        store.append(record)
+        return as_override(store.log.of_type("rule.overridden")[-1])

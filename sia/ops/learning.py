@@ -1,0 +1,282 @@
+"""Making, reading and ending rules."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.ops.context import Context
+from sia.ops.declare import Input, operation
+from sia.ops.session import Session
+from sia.ops.shapes import Override, RecordedRule, RuleHistory
+from sia.rules import book, events, firings, learning, shelves
+from sia.rules.convergence import DEFAULT_CLASS
+from sia.rules.shapes import Rule
+from sia.store.records import CheckKind, Event, Examples, Record, RuleCheck, RuleOverridden, Severity
+from sia.store.scrubbing import scrub
+from sia.store.store import Store
+
+RuleId = Annotated[str, Input("The rule's id.", "ID", flag="--id")]
+Text = Annotated[str, Input("The rule, as an order to an agent.", "TEXT")]
+_SCOPE = Input("The path, folder or glob that it covers. * crosses /.", "GLOB")
+_SEVERITY = Input("Medium and high rules must be acknowledged in `preflight`.")
+_CLASS = Input("The kind of mistake that it prevents.", "CLASS")
+
+Forbid = Annotated[str | None, Input("Check: no added text, or reply, may match this pattern.", "REGEX")]
+OnlyIn = Annotated[Literal["edits", "replies"] | None, Input("Narrow --forbid to one of the two.")]
+NeverTouch = Annotated[bool, Input("Check: nothing in the scope may be written, moved or deleted.")]
+RequireReview = Annotated[bool, Input("Check: a person must sign off changes in the scope.")]
+RequireTests = Annotated[bool, Input("Check: a change to source in the scope needs a change to a test.")]
+BlockCommand = Annotated[
+    str | None, Input("Check: this command may not be run, such as 'git push --force'.", "CMD")
+]
+RequireFile = Annotated[str | None, Input("Check: this file must exist.", "PATH")]
+MaxLines = Annotated[
+    Annotated[int, Field(gt=0)] | None, Input("Check: no file in the scope may grow past this.", "N")
+]
+NoSecrets = Annotated[bool, Input("Check: no added text may hold a secret.")]
+NoNewDependency = Annotated[bool, Input("Check: no manifest in the scope may gain a dependency.")]
+Bad = Annotated[
+    list[str] | None, Input("An example that the check must stop: text, a path or a command.", "TEXT")
+]
+Good = Annotated[list[str] | None, Input("An example that the check must let through.", "TEXT")]
+
+_KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
+
+
+def _check(only_in: Literal["edits", "replies"] | None, *values: str | int | bool | None) -> RuleCheck | None:
+    """`values` are the check flags, in the order of `CheckKind`."""
+    given = [(kind, value) for kind, value in zip(_KINDS, values, strict=True) if value]
+    if len(given) > 1:
+        message = f"A rule has one check, and this has {some([f'--{kind}' for kind, _ in given])}."
+        raise Refusal.of("bad-input", message, "Make one rule for each.")
+    if only_in and not values[0]:
+        raise Refusal.of(
+            "bad-input", "--only-in narrows --forbid, which is not given.", "Add --forbid, or drop it."
+        )
+    for kind, value in given:
+        check: RuleCheck = {"kind": kind} if value is True else {"kind": kind, "value": str(value)}
+        return {**check, "only_in": only_in} if only_in else check
+    return None
+
+
+def _active(store: Store) -> list[Rule]:
+    """A damaged policy must not stop a correction from being recorded."""
+    return [rule for rule in book.learned(store) if rule["status"] == "active"]
+
+
+def _reported(store: Store, rule_id: str) -> RecordedRule:
+    rule = book.find(store, rule_id)
+    advice = [*learning.contradictions(store.root, rule, _active(store)), *learning.unenforced(rule)]
+    return {**rule, "findings": advice if rule["status"] == "active" else []}
+
+
+def _record_correction(store: Store, event: Event, new: Rule, *, for_user: bool = False) -> str:
+    """Log the correction with its rule, or as a repeat of the rule that already holds it. Gives that rule's id."""
+    known = learning.repeated(
+        store.root, new, [rule for rule in _active(store) if (rule["origin"] == "user") == for_user]
+    )
+    records: list[Record] = [{"type": "event.recorded", "event": event}]
+    if known is None or known["origin"] == "unmerged":  # this branch may be the only one that is ever merged
+        records.append({"type": "rule.added", "rule": learning.as_record(known or new)})
+    if known:
+        records.append(learning.reinforcement(known, new))
+        learning.require_proof(store.root, book.reinforced(known, learning.reinforcement(known, new)))
+    shelves.append(store, *records, for_user=for_user)
+    return (known or new)["id"]
+
+
+@operation("rule learn")
+def learn(
+    context: Context,
+    text: Text,
+    user_quote: Annotated[str, Input("The user's own words. Secrets in them are redacted.", "TEXT")],
+    scope: Annotated[str, _SCOPE] = "**",
+    severity: Annotated[Severity, _SEVERITY] = "low",
+    error_class: Annotated[str, _CLASS] = DEFAULT_CLASS,
+    forbid: Forbid = None,
+    only_in: OnlyIn = None,
+    never_touch: NeverTouch = False,
+    require_review: RequireReview = False,
+    require_tests: RequireTests = False,
+    block_command: BlockCommand = None,
+    require_file: RequireFile = None,
+    max_lines: MaxLines = None,
+    no_secrets: NoSecrets = False,
+    no_new_dependency: NoNewDependency = False,
+    bad: Bad = None,
+    good: Good = None,
+    user: Annotated[bool, Input("Keep it for you alone, in every project, and never commit it.")] = False,
+) -> RecordedRule:
+    """Turn a user's correction into a rule.
+
+    With a check it is enforced; without one it is only shown. The same preference again strengthens the one rule.
+    The scope is `**` and the severity low, unless they are given.
+    """
+    check = _check(
+        only_in,
+        forbid,
+        never_touch,
+        require_review,
+        require_tests,
+        block_command,
+        require_file,
+        max_lines,
+        no_secrets,
+        no_new_dependency,
+    )
+    event = scrub(events.new(True, "user-correction", user_quote, severity, error_class))
+    with Session(context) as store, store.lock:
+        examples: Examples = {"bad": bad or [], "good": good or []}
+        new = learning.draft(
+            store.root,
+            text,
+            scope,
+            severity,
+            error_class,
+            learning.Origin(event["id"], event["context"]),
+            check,
+            examples,
+        )
+        return _reported(store, _record_correction(store, event, new, for_user=user))
+
+
+@operation("rule add")
+def add(
+    context: Context,
+    text: Text,
+    scope: Annotated[str, _SCOPE],
+    severity: Annotated[Severity, _SEVERITY],
+    error_class: Annotated[str, _CLASS],
+    source_event: Annotated[
+        str, Input("The event, from `record` or `capture`, that shows why it is needed.", "ID")
+    ],
+    forbid: Forbid = None,
+    only_in: OnlyIn = None,
+    never_touch: NeverTouch = False,
+    require_review: RequireReview = False,
+    require_tests: RequireTests = False,
+    block_command: BlockCommand = None,
+    require_file: RequireFile = None,
+    max_lines: MaxLines = None,
+    no_secrets: NoSecrets = False,
+    no_new_dependency: NoNewDependency = False,
+    bad: Bad = None,
+    good: Good = None,
+) -> RecordedRule:
+    """Add a rule for an event that is already recorded."""
+    check = _check(
+        only_in,
+        forbid,
+        never_touch,
+        require_review,
+        require_tests,
+        block_command,
+        require_file,
+        max_lines,
+        no_secrets,
+        no_new_dependency,
+    )
+    with Session(context) as store, store.lock:
+        event = next((each for each in events.recorded(store) if each["id"] == source_event), None)
+        if event is None:
+            fix = "Record what happened with `sia capture` and use the id that it prints, or use `sia rule learn`."
+            raise Refusal.of("unknown-event", f"There is no event {source_event!r}.", fix)
+        examples: Examples = {"bad": bad or [], "good": good or []}
+        new = learning.draft(
+            store.root,
+            text,
+            scope,
+            severity,
+            error_class,
+            learning.Origin(event["id"], event["context"]),
+            check,
+            examples,
+        )
+        shelves.append(store, {"type": "rule.added", "rule": learning.as_record(new)}, for_user=False)
+        return _reported(store, new["id"])
+
+
+@operation("rule list")
+def list_rules(
+    context: Context,
+    everything: Annotated[
+        bool, Input("Also retired rules, and the commands that the starter policy blocks.", flag="--all")
+    ] = False,
+) -> list[Rule]:
+    """List the active rules, and whether each is enforced or only shown."""
+    with Session(context) as store:
+        return (
+            book.everything(store)
+            if everything
+            else [rule for rule in book.compiled(store)["rules"] if rule["origin"] != "starter"]
+        )
+
+
+def as_override(record: RuleOverridden) -> Override:
+    return {
+        "rule": record["id"],
+        "reason": record["reason"],
+        "scope": record["scope"],
+        "command": record["command"],
+        "granted_at": record["at"],
+        "expires_at": record["expires_at"],
+    }
+
+
+@operation("rule show")
+def show(
+    context: Context,
+    name: Annotated[str | None, Input("The rule's id.", "ID", positional=True)] = None,
+    rule_id: Annotated[
+        str | None, Input("The same, as the other rule commands take it.", "ID", flag="--id")
+    ] = None,
+) -> RuleHistory:
+    """Show where a rule came from, how often it has fired, and its overrides."""
+    if not (wanted := name or rule_id):
+        raise Refusal.of(
+            "bad-input", "No rule is named.", "Run `sia rule show ID` with an id from `sia rule list`."
+        )
+    with Session(context) as store:
+        rule, fired = _reported(store, wanted), firings.times(store).get(wanted, [])
+        records: list[Record] = [
+            *store.log.of_type("rule.reinforced"),
+            *shelves.read(shelves.of_clone(store)),
+            *shelves.read(shelves.of_user()),
+        ]
+        repeats = {
+            each["event"]: each["quote"]
+            for each in records
+            if each["type"] == "rule.reinforced" and each["id"] == wanted
+        }
+        return {
+            **rule,
+            "quotes": [rule["evidence"], *repeats.values()] if rule["source_event"] else [],
+            "fired": len(fired),
+            "last_fired": fired[-1] if fired else None,
+            "overrides": [
+                as_override(each) for each in store.log.of_type("rule.overridden") if each["id"] == wanted
+            ],
+        }
+
+
+@operation("rule retire")
+def retire(
+    context: Context, rule_id: RuleId, reason: Annotated[str, Input("Why it no longer holds.", "TEXT")]
+) -> Rule:
+    """End a rule. It stays in the log, with the reason."""
+    with Session(context) as store, store.lock:
+        rule = book.find(store, rule_id)
+        if rule["origin"] in ("policy", "starter"):
+            raise Refusal.of(
+                "bad-input", f"Rule {rule_id} comes from {rule['evidence']}.", "Remove that line instead."
+            )
+        if rule["status"] == "retired":
+            raise Refusal.of("bad-input", f"Rule {rule_id} is already retired.", "sia rule list")
+        shelves.append(
+            store,
+            {"type": "rule.retired", "id": rule_id, "reason": reason},
+            for_user=rule["origin"] == "user",
+        )
+        return book.find(store, rule_id)

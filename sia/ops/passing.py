@@ -1,0 +1,49 @@
+"""What every acceptance of evidence ends with: approvals, expiries, and the write."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from sia.base.errors import Refusal
+from sia.dispatch import tasks
+from sia.ops.declare import Input
+from sia.ops.position import Position
+from sia.store.records import Record
+from sia.store.store import Store
+from sia.workflow import amendment, approval, changes
+from sia.workflow.change import Change
+
+EvidencePaths = Annotated[
+    list[str] | None,
+    Input("A document, relative to the project root. Repeat it for several.", "PATH", flag="--evidence"),
+]
+
+
+def require_approvals(store: Store, change: Change, offers: amendment.Replacements, refusal: str) -> None:
+    waiting = {
+        stage: files for stage, files in offers.items() if approval.is_needed(store, change, stage, files)
+    }
+    for stage, files in waiting.items():
+        approval.remember(store, change, stage, files)
+    if waiting:
+        raise Refusal([approval.waiting(stage, files) for stage, files in waiting.items()], refusal)
+
+
+def expiries(at: Position, offers: amendment.Replacements) -> list[Record]:
+    if "spec" not in offers:
+        return []
+    reworded = amendment.reworded(at.change, offers["spec"])
+    return [*amendment.expired_tasks(at.change, at.plan, reworded), *tasks.expired(at.board, reworded)]
+
+
+def commit(store: Store, change: Change, records: Sequence[Record]) -> None:
+    """Gates do their slow work outside the lock, so the change must still be as they saw it."""
+    with store.lock:
+        now = changes.load(store, change.id)
+        if now is None or now.records != change.records:
+            message = f"Another process moved change {change.name} while this gate was reading it."
+            raise Refusal.of("change-moved", message, "sia next")
+        store.append(*records)
+        changes.choose(store, change.id)
+        for record in records:
+            if record["type"] == "stage.completed" or record["type"] == "stage.amended":
+                approval.forget(store, change, record["stage"])

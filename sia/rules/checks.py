@@ -1,0 +1,139 @@
+"""The checks that a machine can make. Each says what is wrong with an edit, and on which line."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base import globs
+from sia.base.text import shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from sia.rules.edits import Edit
+    from sia.store.records import CheckKind, RuleCheck
+
+    Hit = tuple[str, int | None]
+
+PATTERN_SECONDS = 1
+
+
+class TooSlow(Exception):
+    """A pattern was stopped before it had an answer."""
+
+
+def _pattern_problem(pattern: str) -> str | None:
+    import regex
+
+    try:
+        matches_nothing = regex.compile(pattern, regex.MULTILINE).search("", timeout=PATTERN_SECONDS)
+    except (regex.error, RecursionError, OverflowError, TimeoutError, ValueError, KeyError) as cause:
+        return f"{pattern!r} is not a regular expression ({cause})"
+    return f"{pattern!r} matches empty text, so it would forbid everything" if matches_nothing else None
+
+
+def problem(check: RuleCheck) -> str | None:
+    """Why a check cannot be made, if it cannot."""
+    value = check.get("value", "")
+    if check["kind"] == "block-command":
+        from sia.rules.shell import patterns
+
+        return patterns.problem(value)
+    if check["kind"] == "max-lines" and not (value.isascii() and value.isdigit()):
+        return f"{value!r} is not a number of lines"
+    return _pattern_problem(value) if check["kind"] == "forbid" else None
+
+
+def forbidden(pattern: str, text: str, lines: set[int] | None = None) -> Iterator[Hit]:
+    """The first match that touches one of `lines`."""
+    import regex
+
+    line, counted = 1, 0
+    try:
+        for match in regex.finditer(pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS):
+            line, counted = line + text.count("\n", counted, match.start()), match.start()
+            if lines is None or not lines.isdisjoint(
+                range(line, line + match[0].rstrip("\n").count("\n") + 1)
+            ):
+                from sia.base.redaction import redact
+
+                shown = text[text.rfind("\n", 0, counted) + 1 :].partition("\n")[0][:2000]
+                yield (
+                    "forbidden text" + (f" {shorten(match[0], 60)!r}" if redact(shown) == shown else ""),
+                    line,
+                )
+                return
+    except TimeoutError:
+        raise TooSlow from None
+
+
+def _quoting_rules(edit: Edit) -> set[int]:
+    """The lines of AGENTS.md that SIA wrote, where a rule may well quote what it forbids."""
+    before, start, rest = (edit.after or "").partition("<!-- sia:rules:start -->")
+    inside, end, _ = rest.partition("<!-- sia:rules:end -->")
+    first = before.count("\n") + 1
+    return (
+        set(range(first, first + inside.count("\n")))
+        if start and end and edit.path.endswith(".md")
+        else set()
+    )
+
+
+def _forbid(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    if check.get("only_in") != "replies" and (lines := edit.new_lines() - _quoting_rules(edit)):
+        yield from (
+            (f"adds {what}", line) for what, line in forbidden(check["value"], edit.after or "", lines)
+        )
+
+
+def _never_touch(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    yield "is protected", None
+
+
+def _require_review(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    yield "needs a person's review", None
+
+
+def _require_file(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    if edit.is_deletion and not globs.is_glob(check["value"]) and globs.covers(edit.path, check["value"]):
+        yield f"cannot be removed, since {check['value']} is required", None
+
+
+def _max_lines(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    """A file that is already too long may be edited, but not made longer."""
+    before, after = (len((side or "").removesuffix("\n").split("\n")) for side in (edit.before, edit.after))
+    if after > int(check["value"]) and after > before:
+        yield f"has {after} lines, and the limit is {check['value']}", None
+
+
+def _no_secrets(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    if lines := edit.new_lines():
+        from sia.base.redaction import secrets
+
+        yield from (
+            (f"adds a secret ({kind})", line) for kind, line in secrets(edit.after or "") if line in lines
+        )
+
+
+def _no_new_dependency(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    from sia.rules import dependencies
+
+    if edit.before is not None and edit.after and not edit.is_fragment:
+        name = os.path.basename(edit.path)
+        if added := sorted(
+            dependencies.declared(name, edit.after) - dependencies.declared(name, edit.before)
+        ):
+            yield f"adds a dependency on {', '.join(added)}", None
+
+
+# A rule that needs a test change is about a whole diff, and a blocked command is not about files.
+OF_EDIT: dict[CheckKind, Callable[[RuleCheck, Edit], Iterator[Hit]]] = {
+    "forbid": _forbid,
+    "never-touch": _never_touch,
+    "require-review": _require_review,
+    "require-file": _require_file,
+    "max-lines": _max_lines,
+    "no-secrets": _no_secrets,
+    "no-new-dependency": _no_new_dependency,
+}

@@ -1,0 +1,76 @@
+"""Whether mistakes are becoming rarer, and whether each came back after its rule."""
+
+from collections import Counter
+
+from sia.rules import book, events, firings
+from sia.rules.shapes import ClassRate, Convergence, RuleOutcome
+from sia.store.store import Store
+
+# Every learned rule has this class unless it is given another, so it says nothing about which mistake it was.
+DEFAULT_CLASS = "user-preference"
+
+
+def _later_deviations(store: Store) -> dict[str, list[str]]:
+    """For each rule, the ids of the deviations of its class that came after it."""
+    found: dict[str, list[str]] = {}
+    classes: dict[str, list[str]] = {}
+    for record in sorted(store.log.of_type("event.recorded", "rule.added"), key=lambda record: record["at"]):
+        if record["type"] == "rule.added" and record["rule"]["id"] not in found:
+            found[record["rule"]["id"]] = []
+            classes.setdefault(record["rule"]["error_class"], []).append(record["rule"]["id"])
+        elif record["type"] == "event.recorded" and record["event"]["outcome"] == "DEVIATION":
+            for rule in classes.get(record["event"]["error_class"], []):
+                found[rule].append(record["event"]["id"])
+    return found
+
+
+def report(store: Store) -> Convergence:
+    recorded, rules, later, fired = (
+        events.recorded(store),
+        book.recorded(store),
+        _later_deviations(store),
+        firings.times(store),
+    )
+    repeats = {record["event"]: record["id"] for record in store.log.of_type("rule.reinforced")}
+    # A deviation that taught or repeated one rule is not another rule's mistake coming back.
+    spoken_for = {*repeats, *(rule["source_event"] for rule in rules)}
+    recurred = {
+        rule["id"]: {event for event, name in repeats.items() if name == rule["id"]}
+        | (set() if rule["error_class"] == DEFAULT_CLASS else set(later[rule["id"]]) - spoken_for)
+        for rule in rules
+    }
+    by_rule: dict[str, RuleOutcome] = {
+        rule["id"]: {
+            "text": rule["text"],
+            "error_class": rule["error_class"],
+            "status": rule["status"],
+            "recurrences": len(recurred[rule["id"]]),
+            "came_back": bool(recurred[rule["id"]]),
+            "fired": len(fired.get(rule["id"], [])),
+        }
+        for rule in rules
+    }
+    counts = Counter(
+        event["error_class"] or "unclassified" for event in recorded if event["outcome"] == "DEVIATION"
+    )
+
+    def rate(name: str) -> ClassRate:
+        own = [rule["id"] for rule in rules if rule["error_class"] == name]
+        since = {
+            event for rule in own for event in (recurred[rule] if name == DEFAULT_CLASS else later[rule])
+        }
+        return {
+            "deviations": counts[name],
+            "rate_per_proposal": counts[name] / len(recorded),
+            "since_rule": len(since) if own else None,
+            "came_back": bool(since),
+        }
+
+    return {
+        "total_proposals": len(recorded),
+        "passes": len(recorded) - counts.total(),
+        "deviations": counts.total(),
+        "overall_deviation_rate": counts.total() / len(recorded) if recorded else 0.0,
+        "by_error_class": {name: rate(name) for name in sorted(counts)},
+        "by_rule": by_rule,
+    }

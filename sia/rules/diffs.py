@@ -1,0 +1,95 @@
+"""A diff as edits, from git's index, from the working tree, or from one commit."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from sia.base import clock, git, text
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.base.text import MAX_TEXT_BYTES
+from sia.rules.edits import Edit
+from sia.rules.scopes import Target
+
+# What a file held: its text, or None when that is binary, huge or unknown. An absent file has no entry.
+Side = Mapping[str, str | None]
+_LIMIT = 10 * MAX_TEXT_BYTES
+
+
+class Diff(NamedTuple):
+    edits: list[Edit]
+    made_at: Callable[[str], str]
+
+
+def between(paths: Iterable[str], before: Side, after: Side) -> list[Edit]:
+    removed = {content: path for path, content in before.items() if path not in after and content}
+    return [
+        Edit(
+            Target(path),
+            before.get(path, ""),
+            after.get(path, ""),
+            is_deletion=path in before and path not in after,
+            moved_from=removed.get(after.get(path) or "") if path not in before else None,
+        )
+        for path in paths
+    ]
+
+
+def in_git(root: str, revision: str, paths: list[str]) -> Side:
+    return {
+        path: text.decode(data) if len(data) <= _LIMIT else None
+        for path, data in git.contents(root, revision, paths).items()
+    }
+
+
+def on_disk(root: str, paths: Iterable[str]) -> Side:
+    places = {path: os.path.join(root, path) for path in paths}
+    return {
+        path: None if os.path.islink(place) else text.try_read(place, _LIMIT)
+        for path, place in places.items()
+        if os.path.lexists(place)
+    }
+
+
+def edit_times(root: str) -> Callable[[str], str]:
+    """When each path was last edited: by its commit when that is its content, or else by the file system."""
+
+    @cache
+    def made_at(path: str) -> str:
+        if git.changed_since(root, "HEAD", f":(literal){path}") == []:
+            authored = git.line(root, "log", "-1", "--format=%at", "--", f":(literal){path}")
+            return clock.stamp(int(authored)) if authored else clock.stamp()
+        place = os.path.join(root, path)
+        return clock.stamp(os.lstat(place).st_ctime if os.path.lexists(place) else None)
+
+    return made_at
+
+
+def _changed(root: str, *arguments: str) -> list[str]:
+    found = git.paths(root, "diff", "--name-only", "--no-renames", "--relative", *arguments)
+    if found is None:
+        message = f"Git could not give the diff ({some(arguments)}) in {root}."
+        raise Refusal.of("unknown-ref", message, "Run this in a git checkout, with git installed.")
+    return found
+
+
+def staged(root: str) -> Diff:
+    """In a merge, only what differs from both parents is this commit's doing."""
+    paths = _changed(root, "--cached")
+    if merged := git.commit(root, "MERGE_HEAD"):
+        paths = sorted(set(paths) & set(_changed(root, "--cached", merged)))
+    edits = between(paths, in_git(root, "HEAD", paths), in_git(root, "", paths))
+    return Diff(edits, edit_times(root))
+
+
+def since(root: str, commit: str) -> Diff:
+    """Everything from `commit` to the working tree, untracked files included."""
+    paths = git.changed_since(root, commit) or _changed(root, commit)
+    return Diff(between(paths, in_git(root, commit, paths), on_disk(root, paths)), edit_times(root))
+
+
+def of_commit(root: str, commit: str) -> list[Edit]:
+    options = ("-r", "--root", "--no-commit-id", "--name-only", "--no-renames", "--relative")
+    paths = git.paths(root, "diff-tree", *options, commit) or []
+    return between(paths, in_git(root, commit + "^", paths), in_git(root, commit, paths))

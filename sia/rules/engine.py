@@ -1,0 +1,197 @@
+"""The one engine behind every verdict: before an edit, at commit, at the gate and in CI. It knows no host."""
+
+from __future__ import annotations
+
+from sia.base import clock, globs, paths
+from sia.base.text import shorten
+from sia.rules import checks, scopes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from sia.rules.edits import Edit
+    from sia.rules.scopes import Target
+    from sia.rules.shapes import Compiled, Rule, Violation
+    from sia.rules.shell.script import Script
+
+_WAYS_FORWARD = {
+    "forbid": "Write it another way.",
+    "never-touch": "Leave it as it was.",
+    "require-review": "Show the user the change.",
+    "require-tests": "Add or change a test that covers it.",
+    "block-command": "Do it another way.",
+    "require-file": "Create or keep that file.",
+    "max-lines": "Split the file.",
+    "no-secrets": "Read it from the environment, and have the user rotate it if it was shared.",
+    "no-new-dependency": "Use what the project already has.",
+}
+
+
+def override_command(rule_id: str, path: str | None, command: str | None = None) -> str:
+    where = f"--command {paths.quoted(command)}" if command else f"--scope {paths.quoted(path or 'PATH')}"
+    return f"sia rule override --id {rule_id} {where} --reason WHY"
+
+
+def violation(
+    rule: Rule, what: str, path: str | None = None, line: int | None = None, command: str | None = None
+) -> Violation:
+    kind = rule["check"]["kind"] if rule["check"] else ""
+    lift = (
+        f" Only a person can allow it, with `{override_command(rule['id'], path, command)}`."
+        if path or command
+        else ""
+    )
+    return {
+        "code": "review-needed" if kind == "require-review" else "rule-broken",
+        "severity": "error",
+        "rule": rule["id"],
+        "message": f"{what}. Rule {rule['id']}: {shorten(rule['text'], 300)}",
+        "path": path,
+        "line": line,
+        "fix": _WAYS_FORWARD[kind] + lift,
+    }
+
+
+def _too_slow(rule: Rule, path: str | None) -> Violation:
+    message = (
+        f"The pattern of rule {rule['id']}, {rule['forbid']!r}, was stopped after {checks.PATTERN_SECONDS} s."
+    )
+    fix = f"Run `sia rule retire --id {rule['id']} --reason WHY`, and add it again without nested repeats."
+    return {
+        "code": "pattern-too-slow",
+        "severity": "error",
+        "rule": rule["id"],
+        "message": message,
+        "path": path,
+        "line": None,
+        "fix": fix,
+    }
+
+
+def kind_of(rule: Rule) -> str | None:
+    return rule["check"]["kind"] if rule["check"] else None
+
+
+def _is_about_files(rule: Rule) -> bool:
+    return not rule["check"] or (
+        rule["check"]["kind"] != "block-command" and rule["check"].get("only_in") != "replies"
+    )
+
+
+class Engine:
+    def __init__(self, root: str, compiled: Compiled, made_at: Callable[[str], str] | None = None) -> None:
+        """`made_at` gives the time at which a path was edited. Without it, edits are about to be made."""
+        self.root = root
+        self.rules = compiled["rules"]
+        self._scopes = compiled["scopes"]
+        self._overrides = compiled["overrides"]
+        self._made_at = made_at or (lambda _: clock.stamp())
+        self._matcher = scopes.Scopes(root)
+
+    def of_kind(self, kind: str) -> list[Rule]:
+        return [rule for rule in self.rules if kind_of(rule) == kind]
+
+    def reaches(self, rule: Rule, target: Target) -> bool:
+        return _is_about_files(rule) and self._matcher.meets(self._scopes[rule["id"]], target)
+
+    def covers(self, rule: Rule, path: str) -> bool:
+        return self._matcher.covers(self._scopes[rule["id"]], path)
+
+    def is_lifted(self, rule_id: str, target: Target) -> bool:
+        """An override covers edits made before it expired, so CI still honours it days later."""
+
+        def holds(scope: str) -> bool:
+            if not target.is_glob or scope.rstrip("/") == target.path:
+                return self._matcher.covers(scope, target.path)
+            return globs.covers(scope, globs.literal_prefix(target.path).rpartition("/")[0] or "\0")
+
+        granted = (
+            each for each in self._overrides if each["id"] == rule_id and any(map(holds, each["scope"]))
+        )
+        return any(self._made_at(target.path) < each["expires_at"] for each in granted)
+
+    def is_allowed(self, rule_id: str, command: str) -> bool:
+        """An override is for the whole text, so that it lets no second command through with it."""
+        granted = [
+            each for each in self._overrides if each["id"] == rule_id and clock.stamp() < each["expires_at"]
+        ]
+        if not granted:
+            return False
+        from sia.base.redaction import redact
+
+        return any((each["command"] or "").split() == redact(command).split() for each in granted)
+
+    def _on_edit(self, rule: Rule, edit: Edit) -> Iterator[Violation]:
+        check = rule["check"]
+        if check is None or check["kind"] not in checks.OF_EDIT:
+            return
+        if check["kind"] != "require-file" and not self.reaches(rule, edit.target):
+            return
+        is_about_content = check["kind"] not in ("never-touch", "require-review", "require-file")
+        # SIA's own files quote the rules, and a file that only moved within the scope adds nothing to it.
+        if is_about_content and (
+            paths.keeper(edit.path) or (edit.moved_from and self.covers(rule, edit.moved_from))
+        ):
+            return
+        try:
+            hits = list(checks.OF_EDIT[check["kind"]](check, edit))
+        except checks.TooSlow:
+            yield _too_slow(rule, edit.path)
+            return
+        if hits and not self.is_lifted(rule["id"], edit.target):
+            shown = str(edit.target)
+            yield from (
+                violation(rule, f"{shown} {what}", shown, None if edit.is_fragment else line)
+                for what, line in hits
+            )
+
+    def on_edits(self, edits: Sequence[Edit]) -> list[Violation]:
+        found = []
+        for rule in self.rules:
+            for each in (each for edit in edits for each in self._on_edit(rule, edit)):
+                found.append(each)
+                if each["code"] == "pattern-too-slow":
+                    break  # it would take as long again on every other file
+        return found
+
+    def on_reply(self, reply: str) -> list[Violation]:
+        found = []
+        for rule in self.of_kind("forbid"):
+            check = rule["check"]
+            if check and check.get("only_in") != "edits" and self._scopes[rule["id"]] in scopes.EVERYTHING:
+                try:
+                    found += [
+                        violation(rule, f"The reply has {what}")
+                        for what, _ in checks.forbidden(check["value"], reply)
+                    ]
+                except checks.TooSlow:
+                    found.append(_too_slow(rule, None))
+        return found
+
+    def on_command(self, text: str, script: Script) -> list[Violation]:
+        from sia.rules.shell import patterns
+
+        hits = []
+        for rule in self.rules:
+            check = rule["check"]
+            if check and check["kind"] == "block-command":
+                command = patterns.find(check["value"], script, self.root)
+                hits += [(rule, command.source, "is blocked")] if command else []
+            elif check and check["kind"] == "no-new-dependency":
+                from sia.rules.dependencies import added_by
+
+                hits += [
+                    (rule, each.source, "adds a dependency")
+                    for each in script.commands
+                    if added_by(each.argv)
+                ]
+        if not hits:
+            return []
+        from sia.base.redaction import redact
+
+        return [
+            violation(rule, f"`{shorten(redact(source), 120)}` {what}", command=shorten(redact(text), 300))
+            for rule, source, what in hits
+            if not self.is_allowed(rule["id"], text)
+        ]

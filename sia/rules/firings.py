@@ -1,0 +1,46 @@
+"""How often each rule has stopped something in this checkout."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base import clock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from sia.store.store import Store
+
+_FILE = "fired.tsv"
+
+
+def note(store: Store, rule_ids: Iterable[str]) -> None:
+    """One short append needs no lock. A count is not worth failing a verdict for."""
+    lines = "".join(f"{name}\t{clock.stamp()}\n" for name in dict.fromkeys(rule_ids))
+    if not lines:
+        return
+    try:
+        file = os.open(
+            store.path("local", _FILE),
+            os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0),
+            0o666,
+        )
+        try:
+            os.write(file, lines.encode("utf-8", "replace"))
+        finally:
+            os.close(file)
+    except OSError:
+        return
+
+
+def times(store: Store) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    try:
+        with open(store.path("local", _FILE), encoding="utf-8", errors="replace") as file:
+            for line in file:
+                name, _, at = line.strip().partition("\t")
+                found.setdefault(name, []).append(at)
+    except OSError:
+        pass
+    return found

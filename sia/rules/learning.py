@@ -1,0 +1,192 @@
+"""Turning a correction into a rule: a new one, or the one that it repeats."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, cast
+
+from sia.base import clock, paths
+from sia.base.errors import Refusal
+from sia.base.findings import warning
+from sia.base.redaction import redact
+from sia.base.shapes import Finding
+from sia.base.text import shorten
+from sia.rules import book, checks, examples, scopes, wording
+from sia.rules.scopes import Scopes, Target
+from sia.rules.shapes import Rule
+from sia.store import records
+from sia.store.records import Examples, RuleCheck, RuleReinforced, Severity
+
+
+class Origin(NamedTuple):
+    event: str | None
+    evidence: str
+
+
+def as_record(rule: Rule) -> records.Rule:
+    return cast(
+        records.Rule, {key: value for key, value in rule.items() if key in records.Rule.__annotations__}
+    )
+
+
+def flags(check: RuleCheck) -> str:
+    """The check as it is given on the command line."""
+    only_in = [f"--only-in {check['only_in']}"] if "only_in" in check else []
+    return " ".join(
+        [f"--{check['kind']}", *([paths.quoted(check["value"])] if "value" in check else []), *only_in]
+    )
+
+
+def draft(
+    root: str,
+    text: str,
+    scope: str,
+    severity: Severity,
+    error_class: str,
+    origin: Origin,
+    check: RuleCheck | None,
+    given: Examples,
+) -> Rule:
+    """A rule that has passed its own examples."""
+    normal = scopes.require(root, scope)
+    if check and (problem := checks.problem(check)):
+        raise Refusal.of(
+            "bad-input",
+            f"--{check['kind']} cannot be used: {problem.rstrip('.')}.",
+            "Correct it; `sia rule learn --help` says what it takes.",
+        )
+    if check and redact(check.get("value", "")) != check.get("value", ""):
+        raise Refusal.of(
+            "bad-input",
+            "The check holds a secret, and rules are committed.",
+            "Use --no-secrets, or a pattern for its form.",
+        )
+    if (
+        check
+        and (check["kind"] == "block-command" or check.get("only_in") == "replies")
+        and normal not in scopes.EVERYTHING
+    ):
+        raise Refusal.of(
+            "bad-input",
+            "Commands and replies have no path, so this rule takes no scope.",
+            "Drop --scope, or make it '**'.",
+        )
+    if check and check["kind"] == "never-touch" and normal in scopes.EVERYTHING:
+        raise Refusal.of(
+            "bad-input",
+            "--never-touch with this scope would protect every file.",
+            "Name the paths with --scope.",
+        )
+    if not check and (given["bad"] or given["good"]):
+        raise Refusal.of(
+            "example-failed",
+            "A rule with no check cannot stop its examples.",
+            "Add a check, such as --forbid REGEX.",
+        )
+    if check and check["kind"] == "require-file":
+        check = {**check, "value": scopes.require(root, check["value"])}
+    rule: records.Rule = {
+        "id": "rule-" + os.urandom(5).hex(),
+        "text": redact(text),
+        "scope": normal if os.path.isabs(scope) else scope,
+        "severity": severity,
+        "error_class": error_class,
+        "source_event": origin.event,
+        "evidence": origin.evidence,
+        "introduced_at": clock.stamp(),
+        "status": "active",
+        "check": check,
+        "examples": given,
+    }
+    found = book.as_added(rule, "project")
+    require_proof(root, found)
+    # An example with a secret has done its work, and redacted it would no longer be one.
+    return {**found, "examples": {"bad": _keepable(given["bad"]), "good": _keepable(given["good"])}}
+
+
+def _keepable(given: Sequence[str]) -> list[str]:
+    return [example for example in given if redact(example) == example]
+
+
+def require_proof(root: str, rule: Rule) -> None:
+    if failures := list(examples.replay(root, rule)):
+        raise Refusal(
+            [{**each, "message": each["message"].replace(f"Rule {rule['id']}", "It")} for each in failures],
+            "The rule was not recorded.",
+        )
+
+
+def _same_scope(root: str, first: Rule, second: Rule) -> bool:
+    normal = {
+        (scopes.normal(root, rule["scope"]) or "").removesuffix("/**").removesuffix("/*").rstrip("/")
+        for rule in (first, second)
+    }
+    return len(normal) == 1 or normal <= set(scopes.EVERYTHING)
+
+
+def repeated(root: str, new: Rule, rules: Sequence[Rule]) -> Rule | None:
+    """The rule that already holds this preference. Two different checks are always two rules."""
+    for rule in rules:
+        both_checked = rule["check"] and new["check"]
+        is_same = (
+            rule["check"] == new["check"] if both_checked else wording.is_same(rule["text"], new["text"])
+        )
+        if is_same and _same_scope(root, rule, new):
+            return rule
+    return None
+
+
+def reinforcement(rule: Rule, new: Rule) -> RuleReinforced:
+    return {
+        "type": "rule.reinforced",
+        "id": rule["id"],
+        "event": new["source_event"] or "",
+        "quote": new["evidence"],
+        "severity": new["severity"],
+        "check": new["check"],
+        "examples": new["examples"],
+    }
+
+
+def _rejects_good_of(root: str, rule: Rule, other: Rule) -> bool:
+    if (
+        not rule["check"]
+        or not other["check"]
+        or not rule["check"]["kind"] == other["check"]["kind"] == "forbid"
+    ):
+        return False
+    try:
+        return any(examples.hits(root, rule, good) for good in other["examples"]["good"])
+    except checks.TooSlow:
+        return False
+
+
+def contradictions(root: str, rule: Rule, others: Sequence[Rule]) -> Iterator[Finding]:
+    own = scopes.normal(root, rule["scope"]) or rule["scope"]
+    target = Target(own.rstrip("/"), is_glob=True, is_folder=own.endswith("/"))
+    for other in others:
+        if other["id"] == rule["id"]:
+            continue
+        opposed = (
+            wording.contradict(rule["text"], other["text"])
+            or _rejects_good_of(root, rule, other)
+            or _rejects_good_of(root, other, rule)
+        )
+        if opposed and Scopes(root).meets(scopes.normal(root, other["scope"]) or other["scope"], target):
+            message = f"Rule {rule['id']} seems to contradict {other['id']}: {shorten(other['text'], 200)}"
+            yield warning(
+                "rule-contradiction",
+                message,
+                f"Ask the user which holds, then `sia rule retire --id {other['id']} --reason WHY`.",
+            )
+
+
+def unenforced(rule: Rule) -> Iterator[Finding]:
+    if rule["enforced"]:
+        return
+    fix = "If a machine can test it, learn it again with a check; see `sia rule learn --help`."
+    if found := wording.suggestion(rule["text"]):
+        scope = found[1] if found[1] and rule["scope"] in scopes.EVERYTHING else rule["scope"]
+        fix = f"To enforce it, learn it again with `--scope {paths.quoted(scope)} {flags(found[0])}`."
+    yield warning(
+        "rule-unenforced", f"Rule {rule['id']} has no machine check, so it is shown and not enforced.", fix
+    )

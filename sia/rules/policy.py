@@ -1,0 +1,168 @@
+"""`.sia/policy.yml`: rules that a team writes by hand."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+
+import yaml
+
+from sia.base import resources
+from sia.base.errors import Refusal
+from sia.base.hashes import digest
+from sia.rules import scopes
+from sia.rules.shapes import Rule
+from sia.store import parsing
+from sia.store.records import CheckKind, RuleCheck, Severity
+
+NAME = ".sia/policy.yml"
+MAX_BYTES = 200_000
+
+
+class Section(NamedTuple):
+    kind: CheckKind
+    severity: Severity
+    text: str
+
+
+SECTIONS = {
+    "never_touch": Section("never-touch", "high", "Never touch {}"),
+    "require_review": Section("require-review", "medium", "A person must review changes to {}"),
+    "require_tests": Section("require-tests", "low", "Change a test whenever you change {}"),
+    "block_commands": Section("block-command", "high", "Never run `{}`"),
+}
+_BUILT_IN = {
+    "builtin:download-to-shell": "Never pipe a download into a shell",
+    "builtin:remove-project": "Never remove the whole project, or a folder outside it",
+}
+
+
+class Entry(NamedTuple):
+    key: str
+    value: str
+    line: int
+
+
+def broken(reason: str, fix: str, line: int | None = None) -> Refusal:
+    return Refusal.of("policy-damaged", f"{NAME} cannot be used: {reason}.", fix, NAME, line)
+
+
+def _compose(source: str) -> yaml.Node | None:
+    """Nodes, not values: they keep their lines, and an alias is never expanded."""
+    if line := parsing.conflict_line(source):
+        raise broken(
+            "it holds git conflict markers", "Keep the entries of both sides and remove the markers.", line
+        )
+    try:
+        node: yaml.Node | None = yaml.compose(source, yaml.SafeLoader)
+    except yaml.YAMLError as cause:
+        mark, problem = (
+            getattr(cause, "problem_mark", None),
+            getattr(cause, "problem", None) or "a stray character",
+        )
+        line = mark.line + 1 if mark else source.count("\n", 0, getattr(cause, "position", 0)) + 1
+        fix = 'Correct that line. Indent with spaces, and quote an entry that starts with * or {, as in - "*.lock".'
+        raise broken(f"it is not valid YAML ({problem})", fix, line) from None
+    except RecursionError:
+        raise broken("it nests too deeply", "Give each key a plain list.", 1) from None
+    return node
+
+
+def _is_null(node: yaml.Node | None) -> bool:
+    return node is None or node.tag.endswith(":null")
+
+
+def _section(key: str, node: yaml.Node) -> Iterator[Entry]:
+    if _is_null(node):
+        return
+    if not isinstance(node, yaml.SequenceNode):
+        raise broken(
+            f"{key} must be a list", "Put each entry on its own line, after `- `.", node.start_mark.line + 1
+        )
+    for item in node.value:
+        line = item.start_mark.line + 1
+        if (
+            not isinstance(item, yaml.ScalarNode)
+            or _is_null(item)
+            or not item.value.strip()
+            or "\0" in item.value
+        ):
+            raise broken(
+                f"each entry of {key} must be one piece of text", "Fill it in, and put it in quotes.", line
+            )
+        yield Entry(key, item.value.strip(), line)
+
+
+def entries(source: str) -> list[Entry]:
+    top = _compose(source)
+    if _is_null(top):
+        return []
+    known = ", ".join(SECTIONS)
+    if not isinstance(top, yaml.MappingNode):
+        raise broken("it must be a mapping of keys to lists", f"Use these keys: {known}.", 1)
+    found: dict[str, list[Entry]] = {}
+    for name, node in top.value:
+        key, line = name.value if isinstance(name.value, str) else "?", name.start_mark.line + 1
+        if key in found:
+            raise broken(f"{key} appears twice", "Join the two lists.", line)
+        if key not in SECTIONS:
+            near = get_close_matches(key.lower(), SECTIONS, 1, 0.5)
+            raise broken(
+                f"{key!r} is not a key",
+                f"Did you mean {near[0]}?" if near else f"Use these keys: {known}.",
+                line,
+            )
+        found[key] = list(_section(key, node))
+    return [entry for section in found.values() for entry in section]
+
+
+def starter() -> str:
+    return resources.read("templates/policy.yml")
+
+
+@cache
+def _starter_entries() -> set[tuple[str, str]]:
+    return {(entry.key, entry.value) for entry in entries(starter())}
+
+
+def _rule(root: str, entry: Entry) -> Rule:
+    from sia.rules.shell import patterns
+
+    section = SECTIONS[entry.key]
+    check: RuleCheck = {"kind": section.kind}
+    if section.kind == "block-command":
+        if problem := patterns.problem(entry.value):
+            raise broken(
+                f"{entry.value!r} is not a command pattern: {problem.rstrip('.')}",
+                "Write it as the command is typed.",
+                entry.line,
+            )
+        scope, check["value"] = "**", entry.value
+    else:
+        try:
+            scope = scopes.require(root, entry.value)
+        except Refusal as refusal:
+            raise broken(
+                refusal.findings[0]["message"].rstrip("."), refusal.findings[0]["fix"], entry.line
+            ) from None
+    return {
+        "id": "rule-" + digest(f"{entry.key} {check.get('value', scope)}", 10),
+        "text": _BUILT_IN.get(entry.value) or section.text.format(entry.value),
+        "scope": scope,
+        "severity": section.severity,
+        "error_class": "policy",
+        "source_event": None,
+        "evidence": f"{NAME}:{entry.line}",
+        "introduced_at": None,
+        "status": "active",
+        "forbid": None,
+        "check": check,
+        "enforced": True,
+        "examples": {"bad": [], "good": []},
+        "origin": "starter" if (entry.key, entry.value) in _starter_entries() else "policy",
+        "strength": 1,
+    }
+
+
+def rules(root: str, source: str) -> list[Rule]:
+    return list({rule["id"]: rule for entry in entries(source) if (rule := _rule(root, entry))}.values())

@@ -1,0 +1,138 @@
+"""The verdict on something that is about to be done. This is the hot path."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base import paths
+from sia.base.errors import Refusal
+from sia.rules import book, firings, scopes
+from sia.rules.edits import Edit
+from sia.rules.engine import Engine, kind_of
+from sia.rules.scopes import Target
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from sia.rules.shapes import Preflight, Violation
+    from sia.rules.shell.script import Script, Write
+    from sia.store.store import Store
+
+_MAX_FILES = 5000
+
+
+def _present(place: str, is_glob: bool, whole_folder: bool) -> Iterator[str]:
+    """What a glob or a folder stands for right now."""
+    from glob import iglob
+
+    for match in iglob(place, recursive=True, include_hidden=False) if is_glob else [place]:
+        yield match
+        if whole_folder and not os.path.islink(match):
+            for folder, inner, names in os.walk(match):
+                yield from (os.path.join(folder, name) for name in (*inner, *names))
+
+
+def _targets(root: str, write: Write) -> list[Target]:
+    """A write to a folder or a glob is a write to what it holds, so `rm -r build` breaks no rule about `*.sql`."""
+    is_folder = write.whole_folder and os.path.isdir(write.path)
+    if is_folder and paths.contains(os.path.realpath(write.path).rstrip("/"), root):
+        return [Target("", is_folder=True)]
+    named = scopes.spellings(root, write.path)
+    # Read as a plain name, `infra/*.tf` is still in `infra/` and still a `*.tf`.
+    found = [
+        Target(path, may_be_folder=write.whole_folder and not write.is_glob and not is_folder)
+        for path in named
+    ]
+    if write.is_glob or (is_folder and named):
+        for number, place in enumerate(_present(write.path, write.is_glob, write.whole_folder)):
+            if number == _MAX_FILES:
+                return [Target(path, is_glob=write.is_glob, is_folder=write.whole_folder) for path in named]
+            found += map(Target, scopes.spellings(root, place))
+    return found
+
+
+def written_by(root: str, script: Script) -> list[Edit]:
+    return [
+        Edit(target, after=write.text, is_fragment=True, is_deletion=write.removes)
+        for write in script.writes
+        for target in _targets(root, write)
+    ]
+
+
+def parse(command: str, cwd: str) -> Script:
+    from sia.rules.shell import script
+
+    found = script.read(command, os.path.realpath(cwd), home=os.path.expanduser("~"))
+    if found.unparsed:
+        message = f"The command cannot be judged: {found.unparsed.rstrip('.')}."
+        raise Refusal.of(
+            "command-unparsed", message, "Correct its syntax, or split it into smaller commands."
+        )
+    return found
+
+
+def _first_of_each(found: Sequence[Violation], limit: int = 3) -> list[Violation]:
+    """Removing a protected folder would otherwise name every file in it."""
+    kept: dict[str, list[Violation]] = {}
+    for each in found:
+        same_rule = kept.setdefault(each["rule"], [])
+        if len(same_rule) < limit and each not in same_rule:
+            same_rule.append(each)
+    return [each for same_rule in kept.values() for each in same_rule]
+
+
+def verdict(
+    store: Store,
+    cwd: str,
+    queries: Sequence[str] = (),
+    acknowledged: Sequence[str] = (),
+    *,
+    command: str | None = None,
+    text: str | None = None,
+    reply: str | None = None,
+) -> Preflight:
+    engine = Engine(store.root, book.compiled(store))
+    targets = [target for given in queries for target in scopes.queried(store.root, cwd, given)]
+    edits = [Edit(target, after=text, is_fragment=True) for target in targets]
+    found = engine.on_edits(edits) + (engine.on_reply(reply) if reply is not None else [])
+    writes, unseen = [], []
+    if command is not None:
+        script = parse(command, cwd if scopes.spellings(store.root, cwd) else store.root)
+        written = written_by(store.root, script)
+        hits = engine.on_command(command, script) + engine.on_edits(written)
+        found += [each for each in hits if not engine.is_allowed(each["rule"], command)]
+        edits += written
+        writes = [path for write in script.writes for path in scopes.spellings(store.root, write.path)[:1]]
+        unseen = script.unseen
+    # Saying that a review is due is enough to start the edit. The diff still needs the person.
+    found = _first_of_each(
+        [each for each in found if each["code"] != "review-needed" or each["rule"] not in acknowledged]
+    )
+    broken = {each["rule"] for each in found}
+    relevant, gates = [], []
+    for rule in engine.rules:
+        reached = [edit.target for edit in edits if engine.reaches(rule, edit.target)]
+        if reached or rule["id"] in broken:
+            relevant.append(rule)
+            # When the command or the text is given, a check has spoken for its rule.
+            is_due = rule["severity"] != "low" and (kind_of(rule) is None or (bool(targets) and text is None))
+            is_due = (
+                is_due
+                and rule["id"] not in acknowledged
+                and not (command and engine.is_allowed(rule["id"], command))
+            )
+            if rule["id"] in broken or (
+                is_due and not all(engine.is_lifted(rule["id"], each) for each in reached)
+            ):
+                gates.append(rule["id"])
+    firings.note(store, gates)
+    return {
+        "scopes": list(queries),
+        "relevant_rules": relevant,
+        "unacknowledged_gates": gates,
+        "clear": not gates,
+        "findings": found,
+        "writes": list(dict.fromkeys(writes)),
+        "unseen": unseen,
+    }

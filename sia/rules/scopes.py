@@ -1,0 +1,139 @@
+"""Bringing a rule's scope and a queried path to one form, and telling whether they meet."""
+
+from __future__ import annotations
+
+import os
+
+from sia.base import globs, paths
+from sia.base.errors import Refusal
+from sia.base.globs import Glob
+
+EVERYTHING = ("*", "**", "**/*")
+
+
+def _lexical(root: str, path: str) -> str | None:
+    """Project-relative with no `.` or `..`, before any link inside the project is followed."""
+    path = os.path.normpath(path)
+    inside = paths.relative(root, path)
+    above, rest = path, ""
+    while inside is None and above != os.path.dirname(above):  # the project may be reached through a link
+        if os.path.realpath(above) == root:
+            return rest.rstrip("/")
+        above, rest = os.path.dirname(above), f"{os.path.basename(above)}/{rest}"
+    return inside
+
+
+def normal(root: str, scope: str) -> str | None:
+    """A scope as it is matched. None when it lies outside the project."""
+    text = scope.strip().replace("\\", "/")
+    found = _lexical(root, os.path.join(root, text))
+    if found is None and text.startswith("/"):  # anchored, as in .gitignore
+        found = os.path.normpath(text).lstrip("/")
+    if not found:
+        return None if found is None else "**"
+    return found + ("/" if text.endswith("/") else "")
+
+
+def require(root: str, scope: str) -> str:
+    found = normal(root, scope)
+    if found is None or len(scope) > globs.MAX_LENGTH or scope.startswith(("!", "~/")):
+        fix = "Give one path or glob inside the project, such as `infra/` or `src/**/*.py`. A scope cannot be negated."
+        raise Refusal.of("bad-input", f"{scope[:200]!r} cannot be a scope.", fix)
+    return found
+
+
+class Target:
+    """What is about to be written: one file, a folder with all that is in it, or a glob."""
+
+    def __init__(
+        self, path: str, *, is_glob: bool = False, is_folder: bool = False, may_be_folder: bool = False
+    ) -> None:
+        self.path = path
+        self.is_glob = is_glob
+        self.is_folder = is_folder
+        self.may_be_folder = may_be_folder
+
+    def __str__(self) -> str:
+        return f"{self.path or '.'}/" if self.is_folder else self.path
+
+
+def spellings(root: str, absolute: str) -> list[str]:
+    """The path as written and as its links resolve, so that a link into a protected folder is protected."""
+    found = (_lexical(root, absolute), paths.relative(root, os.path.realpath(absolute)))
+    return list(dict.fromkeys(path for path in found if path is not None))
+
+
+def queried(root: str, cwd: str, given: str) -> list[Target]:
+    """A query is relative to the root. From a subfolder it may mean either, unless only one of the two exists."""
+    if len(given) > 4 * globs.MAX_LENGTH:
+        raise Refusal.of(
+            "bad-input", "--scope is too long to be a path.", "Give one path or glob for each --scope."
+        )
+    text = given.strip().replace("\\", "/")
+    places = dict.fromkeys(os.path.join(base, text) for base in (root, cwd) if spellings(root, base))
+    return [
+        Target(
+            path,
+            is_glob=globs.is_glob(path),
+            is_folder=text.endswith("/") or os.path.isdir(place),
+            may_be_folder=not os.path.lexists(place),
+        )
+        for place in [place for place in places if os.path.lexists(place)] or places
+        for path in spellings(root, place)
+    ]
+
+
+def _leads_to(folder: str, scope: str) -> bool:
+    """Whether `folder` is spelled out as the scope's leading folders, or as the whole of a folder scope."""
+    depth, parts = folder.count("/") + 1, scope.split("/")
+    if len(parts) <= depth or not parts[depth - 1].strip("*"):
+        return False
+    return Glob("/".join(parts[:depth])).meets(Glob(folder, literal=True))
+
+
+class Scopes:
+    """Matches scopes within one project, remembering where its links lead."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._resolved: dict[str, str | None] = {"": ""}
+
+    def _resolve(self, folder: str) -> str | None:
+        if folder not in self._resolved:
+            above, _, name = folder.rpartition("/")
+            parent = self._resolve(above)
+            path = None if parent is None else f"{parent}/{name}".lstrip("/")
+            is_link = path is not None and os.path.islink(os.path.join(self.root, path))
+            self._resolved[folder] = paths.resolve(self.root, path or "") if is_link else path
+        return self._resolved[folder]
+
+    def _forms(self, scope: str) -> list[str]:
+        """The scope and, when it goes through a link, what it reaches."""
+        fixed = globs.literal_prefix(scope)
+        fixed = (fixed if fixed == scope else fixed.rpartition("/")[0]).rstrip("/")
+        real = self._resolve(fixed)
+        return [scope, real + scope[len(fixed) :]] if real and real != fixed else [scope]
+
+    def _is_folder(self, pattern: str) -> bool:
+        place = os.path.join(self.root, pattern)
+        looks_so = "." not in pattern.rpartition("/")[2][1:] and not os.path.isfile(place)
+        return pattern.endswith("/") or os.path.isdir(place) or looks_so
+
+    def _meets(self, scope: str, target: Target) -> bool:
+        if globs.covers(scope, target.path):
+            return True
+        first, second = globs.fold(globs.literal_prefix(scope)), globs.fold(globs.literal_prefix(target.path))
+        if not first.startswith(second) and not second.startswith(first):
+            return False
+        is_folder = target.is_folder or (target.may_be_folder and _leads_to(target.path, scope))
+        if not is_folder and not target.is_glob:
+            return False
+        holds_files = is_folder or (target.is_glob and self._is_folder(target.path))
+        query = Glob(target.path, literal=not target.is_glob, with_contents=holds_files)
+        return Glob(scope.rstrip("/"), with_contents=self._is_folder(scope)).meets(query)
+
+    def meets(self, scope: str, target: Target) -> bool:
+        return any(self._meets(form, target) for form in self._forms(scope))
+
+    def covers(self, scope: str, path: str) -> bool:
+        return any(globs.covers(form, path) for form in self._forms(scope))

@@ -1,0 +1,136 @@
+"""What a rule's words ask for: enough to see that two say the same, or the opposite. It reads English."""
+
+import re
+from typing import NamedTuple
+
+from sia.base import globs
+from sia.store.records import RuleCheck
+
+_NEGATION = (
+    r"never|not|no|(?:do|does|should|must|ca)n'?t|cannot|avoid|stop|without|forbidden|instead of|rather than"
+)
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        "a again all always an and any anything are at be by do does ever every everywhere file files folder directory for "
+        "i in is it its just make must need of on only or our please prefer should sure that the them these this to told "
+        "under use used using want we when with you your",
+    )
+)
+_SAME = {"edit": "touch", "modify": "touch", "change": "touch", "alter": "touch", "execute": "run"}
+# A project picks one of each.
+_RIVALS = (
+    {"tab", "space"},
+    {"single", "double"},
+    {"npm", "yarn", "pnpm", "bun"},
+    {"pip", "poetry", "uv", "conda"},
+    {"pytest", "unittest"},
+    {"jest", "vitest", "mocha"},
+    {"rebase", "merge"},
+    {"camelcase", "snake_case"},
+    {"british", "american"},
+)
+
+
+class Stance(NamedTuple):
+    wanted: frozenset[str]
+    unwanted: frozenset[str]
+
+
+def _stem(word: str) -> str:
+    word = word.strip("./-")
+    for form in (word, word.removesuffix("s"), word.removesuffix("ing"), word.removesuffix("ing") + "e"):
+        if form in _SAME or form == "touch":
+            return _SAME.get(form, form)
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+def _words(text: str) -> set[str]:
+    return {
+        _stem(word)
+        for word in re.findall(r"[\w./+#*-]+|[^\w\s.,;:!?'\"`()]+", text)
+        if word.rstrip(".") not in _FILLER
+    } - {""}
+
+
+def stance(text: str) -> Stance:
+    wanted: set[str] = set()
+    unwanted: set[str] = set()
+    text = globs.fold(text).replace("’", "'")
+    negation = _NEGATION + ("|over" if "prefer" in text else "")
+    for clause in re.split(r"[,;!]|\.\s|\bbut\b", text):
+        first, *negated = re.split(rf"(?<![\w-])(?:{negation})(?![\w-])", clause)
+        wanted |= _words(first)
+        unwanted |= _words(" ".join(negated))
+    return Stance(frozenset(wanted - {"instead"}), frozenset(unwanted))
+
+
+def _sequence(text: str) -> list[str]:
+    meant = frozenset.union(*stance(text))
+    return [word for part in globs.fold(text).split() for word in sorted(_words(part) & meant)]
+
+
+def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
+    return len(first & second) / len(first | second) if first and second else 0
+
+
+def is_same(first: str, second: str) -> bool:
+    """Strict on purpose: joining two different corrections would lose one of them."""
+    if re.search(r"(?i)\b(?:before|after|then|than|into|from)\b", first):  # the order of the words matters
+        return _sequence(first) == _sequence(second) and stance(first) == stance(second)
+    return first.split() == second.split() or (stance(first) == stance(second) and any(stance(first)))
+
+
+def contradict(first: str, second: str) -> bool:
+    ours, theirs = stance(first), stance(second)
+    if ours == theirs:
+        return False
+    if max(_likeness(ours.wanted, theirs.unwanted), _likeness(ours.unwanted, theirs.wanted)) >= 0.6:
+        return True
+    for rivals in _RIVALS:
+        mine, yours = ours.wanted & rivals, theirs.wanted & rivals
+        rest = ours.wanted - rivals, theirs.wanted - rivals
+        differ = (
+            (mine and yours and mine.isdisjoint(yours)) or mine & theirs.unwanted or yours & ours.unwanted
+        )
+        if differ and (not all(rest) or _likeness(*rest) >= 0.5):
+            return True
+    return False
+
+
+_NEVER = r"(?i)\b(?:never|do not|don'?t|must not|should not|no)\s+(?:ever\s+|manually\s+|directly\s+)?"
+_PATH = r"(?:the |any |anything |files? |in |under |inside )*`?((?=[\w-]*[/*]|[\w-]*\.\w)[\w./*-]*[\w/*])`?"
+
+
+def suggestion(text: str) -> tuple[RuleCheck, str | None] | None:
+    """A check, and perhaps a scope, that the words plainly call for. It is only ever proposed."""
+    if re.search(r"(?i)\b(unless|except|only if)\b", text):
+        return None
+    touch = r"(?:touch|edit|modify|change|write to)\s+" + _PATH
+    if found := re.search(
+        rf"(?i)\b(?:ask|check with \w+|get approval)\b.{{0,30}}\bbefore (?:touching|editing|modifying|changing)\s+{_PATH}",
+        text,
+    ):
+        return {"kind": "require-review"}, found[1]
+    if found := re.search(_NEVER + touch, text):
+        return {"kind": "require-review" if re.search(r"(?i)\bwithout\b", text) else "never-touch"}, found[1]
+    if found := re.search(_NEVER + r"(?:run|execute)\s+`([^`]+)`", text) or re.search(
+        _NEVER + r"use\s+`((?:git|npm|yarn|pip|rm|sudo|docker|--)[^`]*)`", text
+    ):
+        return {"kind": "block-command", "value": found[1]}, None
+    if found := re.search(_NEVER + r"(?:use|call|add|write|leave)\s+`([^`]{2,})`", text):
+        word = found[1].removesuffix(")") if found[1].endswith("()") else found[1]
+        start, end = (r"\b" if re.match(r"\w", char) else "" for char in (word[0], word[-1]))
+        return {"kind": "forbid", "value": start + re.escape(word) + end, "only_in": "edits"}, None
+    if re.search(
+        _NEVER + r"(?:commit|hard-?code|check in)\b.{0,30}\b(?:secrets?|credentials?|api keys?|passwords?)",
+        text,
+    ):
+        return {"kind": "no-secrets"}, None
+    if re.search(_NEVER + r"(?:add |introduce )?(?:any |a )?new (?:dependenc|package)", text):
+        return {"kind": "no-new-dependency"}, None
+    if found := re.search(
+        r"(?i)\bfiles?\b.{0,30}\b(?:under|below|at most|no (?:more|longer) than) (\d{2,5}) lines", text
+    ):
+        return {"kind": "max-lines", "value": found[1]}, None
+    return None

@@ -1,0 +1,121 @@
+"""What the project held when a change began, and when its execution began. It needs no commit."""
+
+import os
+from functools import cached_property
+
+from sia.base import git, text
+from sia.base.redaction import redact
+from sia.rules import diffs
+from sia.rules.diffs import Diff, Side
+from sia.rules.edits import Edit
+from sia.store.store import Store
+from sia.workflow import changes
+from sia.workflow.change import Change
+from sia.workflow.proof import snapshot
+from sia.workflow.proof.snapshot import Snapshot
+from sia.workflow.proof.tree import Tree
+
+SETTINGS = (".sia/config.json", ".sia/policy.yml")
+_COPY_BUDGET = 10_000_000
+
+
+def _copies(root: str, paths: list[str]) -> dict[str, str]:
+    """The text of files that git cannot give back later, as far as the budget goes."""
+    found, room = {}, _COPY_BUDGET
+    for path in paths:
+        content = text.try_read(os.path.join(root, path), min(room, 500_000))
+        if content is not None:
+            found[path], room = redact(content), room - len(content)
+    return found
+
+
+def keep_start(store: Store, change_id: str) -> None:
+    content, commit = snapshot.take(store), git.commit(store.root)
+    dirty = git.changed_since(store.root, commit) if commit else None
+    uncommitted = [path for path in (content if dirty is None else dirty) if path in content]
+    kept = {
+        "content": content,
+        "uncommitted": uncommitted,
+        "in_progress": git.paths(store.root, "diff", "--name-only", "--relative", commit) if commit else [],
+        "copies": _copies(store.root, [*SETTINGS, *uncommitted]),
+    }
+    store.write_local(f"bases/{change_id}-start.json", kept)
+
+
+def keep_plan(store: Store, change_id: str) -> None:
+    """Note the content on first reaching execution; what differs from it later is the tasks' work."""
+    change, name = changes.load(store, change_id), f"bases/{change_id}-plan.json"
+    if change and change.stage == "execution" and not os.path.exists(store.path("local", name)):
+        store.write_local(
+            name, {"content": snapshot.take(store), "copies": _copies(store.root, list(SETTINGS))}
+        )
+
+
+def _upstream(root: str) -> str | None:
+    """Where this branch last met the main line. What it has taken from there is other people's work."""
+    own = git.branch(root)
+    for ref in ("origin/HEAD", *(name for name in ("main", "master") if own not in ("main", "master"))):
+        if found := git.line(root, "merge-base", ref, "HEAD"):
+            return found
+    return None
+
+
+class Baseline:
+    """In a checkout that did not see the change begin, the commit that it began on stands in."""
+
+    def __init__(self, tree: Tree, change: Change) -> None:
+        self.tree = tree
+        self._root = tree.store.root
+        self._commit = change.start.get("commit")
+        self._start = tree.store.read_local(f"bases/{change.id}-start.json")
+        self._plan = tree.store.read_local(f"bases/{change.id}-plan.json")
+        self.start: Snapshot | None = self._start.get("content")
+        self.planned: Snapshot | None = self._plan.get("content")
+        # Tracked files that someone was already editing when the change was started.
+        self.in_progress: set[str] = set(self._start.get("in_progress") or ())
+
+    @cached_property
+    def touched(self) -> set[str] | None:
+        """Every file that differs from the start. None when that cannot be known."""
+        if self.start is not None:
+            return set(snapshot.differing(self.start, self.tree.content))
+        since = git.changed_since(self._root, self._commit) if self._commit else None
+        return None if since is None else {path for path in since if not path.startswith(".sia/")}
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether there was a base that this clone lacks, as a shallow one does."""
+        return self._commit is not None and self.touched is None
+
+    def _before(self, paths: list[str]) -> Side:
+        committed = diffs.in_git(self._root, self._commit, paths) if self._commit else {}
+        if self.start is None:
+            return committed
+        uncommitted, copies = set(self._start.get("uncommitted", ())), self._start.get("copies", {})
+        return {
+            path: copies.get(path) if path in uncommitted else committed.get(path)
+            for path in paths
+            if path in self.start
+        }
+
+    @cached_property
+    def edits(self) -> dict[str, Edit]:
+        paths = sorted(self.touched or ())
+        return {
+            edit.path: edit
+            for edit in diffs.between(paths, self._before(paths), diffs.on_disk(self._root, paths))
+        }
+
+    def _settings(self) -> list[Edit]:
+        """Until execution begins, correcting the detected check or the starter policy is just setting up."""
+        kept = (self._plan or self._start).get("copies")
+        before = {path: kept[path] for path in SETTINGS if path in kept} if kept else {}
+        after = diffs.on_disk(self._root, SETTINGS)
+        return diffs.between([path for path in before if before[path] != after.get(path)], before, after)
+
+    def diff(self) -> Diff:
+        edits = list(self.edits.values())
+        fork = _upstream(self._root) if edits and self._commit else None
+        if fork and fork != self._commit and (own := git.changed_since(self._root, fork)) is not None:
+            edits = [edit for edit in edits if edit.path in set(own)]
+        return Diff([*edits, *self._settings()], diffs.edit_times(self._root))

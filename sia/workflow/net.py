@@ -1,0 +1,72 @@
+"""The net under the hooks: every rule and safeguard, applied to a diff."""
+
+from collections.abc import Iterator, Sequence
+
+from sia.base import globs
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.base.shapes import Finding
+from sia.rules import book, firings
+from sia.rules.diffs import Diff
+from sia.rules.edits import Edit
+from sia.rules.engine import Engine, violation
+from sia.rules.scopes import EVERYTHING, Target
+from sia.rules.shapes import Violation
+from sia.store.store import Store
+from sia.workflow import weakening
+from sia.workflow.proof import sources
+from sia.workflow.proof.tree import is_source
+
+
+def _changes_a_test(edit: Edit) -> bool:
+    if edit.path.endswith(".rs") and "#[test]" in (edit.after or ""):
+        first = (edit.after or "").partition("#[test]")[0].count("\n")
+        return any(line > first for line in edit.new_lines())
+    return sources.is_test_file(edit.path) and not edit.is_deletion
+
+
+def _untested(engine: Engine, edits: Sequence[Edit]) -> Iterator[Violation]:
+    for rule in engine.of_kind("require-tests"):
+        code = [
+            edit for edit in edits if is_source(edit.path) and not edit.is_deletion and not edit.moved_from
+        ]
+        due = [
+            edit.path
+            for edit in code
+            if engine.covers(rule, edit.path) and not engine.is_lifted(rule["id"], edit.target)
+        ]
+        if due and not any(map(_changes_a_test, edits)):
+            yield violation(rule, f"{some(due)} changed, and no test did", due[0])
+
+
+def _missing(engine: Engine, edits: Sequence[Edit], listing: Sequence[str]) -> Iterator[Violation]:
+    for rule in engine.of_kind("require-file"):
+        wanted = rule["check"]["value"] if rule["check"] else ""
+        applies = rule["scope"] in EVERYTHING or any(engine.covers(rule, edit.path) for edit in edits)
+        just_removed = any(edit.is_deletion and edit.path == wanted for edit in edits)
+        if applies and not just_removed and not any(globs.covers(wanted, path) for path in listing):
+            yield from (
+                ()
+                if engine.is_lifted(rule["id"], Target(wanted))
+                else [violation(rule, f"{wanted} is missing", wanted)]
+            )
+
+
+def broken_rules(engine: Engine, edits: Sequence[Edit], listing: Sequence[str] | None) -> list[Violation]:
+    """`listing` is the project's files after the diff, when known. What SIA writes by itself breaks no rule."""
+    edits = [edit for edit in edits if not edit.path.startswith((".sia/log/", ".sia/runs/"))]
+    return [
+        *engine.on_edits(edits),
+        *_untested(engine, edits),
+        *(() if listing is None else _missing(engine, edits, listing)),
+    ]
+
+
+def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
+    try:
+        engine = Engine(store.root, book.compiled(store), diff.made_at)
+    except Refusal as unreadable:
+        return unreadable.findings
+    broken = broken_rules(engine, diff.edits, listing)
+    firings.note(store, (each["rule"] for each in broken))
+    return [*broken, *weakening.findings(store, engine, diff.edits)]

@@ -1,0 +1,175 @@
+"""Safeguards that hold in every project: a diff may not make itself pass by weakening what judges it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from sia.base.errors import Refusal
+from sia.base.findings import error, some, warning
+from sia.base.shapes import Finding
+from sia.base.text import shorten
+from sia.rules import policy
+from sia.rules.edits import Edit
+from sia.rules.engine import Engine, override_command
+from sia.store import config, parsing
+from sia.store.shapes import Config
+from sia.store.store import Store
+from sia.workflow import changes
+from sia.workflow.change import Change
+from sia.workflow.documents import ids
+from sia.workflow.plan import Plan
+from sia.workflow.proof import catalog, sources
+from sia.workflow.proof.sources import SourceTest
+
+# A person lifts one of these with `sia rule override`, as if it were a rule.
+SAFEGUARDS = {
+    "policy-weakened": "keep-policy",
+    "check-weakened": "keep-checks",
+    "test-weakened": "keep-tests",
+}
+
+_CANNOT_FAIL = re.compile(r"(?:^|\|\||;)\s*(?:true|:|exit 0|echo\b[^;&|]*|/(?:usr/)?bin/true)\s*(?:#.*)?$")
+_NARROWS = re.compile(
+    r"(?<!\S)(?:-k|--deselect|--ignore(?:-glob)?|--co|--collect-only|-skip|--skip|--exclude|-DskipTests|--testPathIgnorePatterns)(?![\w-])"
+)
+
+
+def _way_back(code: str, path: str) -> str:
+    return (
+        f"Put it back. If it is meant, a person allows it with `{override_command(SAFEGUARDS[code], path)}`."
+    )
+
+
+def _of_policy(root: str, edit: Edit) -> Iterator[Finding]:
+    try:
+        before, after = (policy.rules(root, side or "") for side in (edit.before, edit.after))
+    except Refusal:
+        return  # a broken policy is reported where it is compiled, and mending one weakens nothing
+    kept = {rule["id"] for rule in after}
+    if dropped := [repr(rule["text"]) for rule in before if rule["id"] not in kept]:
+        message = f"The policy no longer says {some(dropped)}."
+        yield error("policy-weakened", message, _way_back("policy-weakened", edit.path), edit.path)
+
+
+def _config(source: str | None) -> Config | None:
+    try:
+        return config.validate(parsing.parse(source or ""))
+    except (parsing.Unreadable, Refusal):
+        return None
+
+
+def _of_config(edit: Edit) -> Iterator[Finding]:
+    before, after = _config(edit.before), _config(edit.after)
+    if before is None or after is None:
+        return
+    old, new = (
+        {name: check["command"] for name, check in config.checks(side).items()} for side in (before, after)
+    )
+    added = [command for command in new.values() if command not in old.values()]
+    lost = [
+        f"the {stage} no longer needs approval"
+        for stage in before.get("approve", [])
+        if stage not in after.get("approve", [])
+    ]
+    if before.get("gates") == "strict" != after.get("gates"):
+        lost.append("gates are no longer strict")
+    for name, was in old.items():
+        now = new.get(name) or next(iter(added), None)
+        if was in new.values() or _CANNOT_FAIL.search(was):
+            continue
+        if now is None:
+            lost.append(f"check {name} is gone")
+        elif _CANNOT_FAIL.search(now) or len(_NARROWS.findall(now)) > len(_NARROWS.findall(was)):
+            lost.append(f"check {name} became `{shorten(now, 100)}`")
+        else:
+            message = f"Check {name} was `{shorten(was, 100)}` and is now `{shorten(now, 100)}`."
+            yield warning(
+                "check-weakened",
+                message,
+                "Make sure that it tests no less. " + _way_back("check-weakened", edit.path),
+                edit.path,
+            )
+    if lost:
+        yield error(
+            "check-weakened",
+            f"The config is weaker: {'; '.join(lost)}.",
+            _way_back("check-weakened", edit.path),
+            edit.path,
+        )
+
+
+def _lost_tests(edits: Sequence[Edit]) -> Iterator[tuple[Edit, SourceTest, str]]:
+    """Tests that ran before and now do not. One that moved to another file or class is not lost."""
+    files = [edit for edit in edits if sources.is_test_file(edit.path) or edit.path.endswith(".rs")]
+    before = {edit.path: sources.scan(edit.path, edit.before or "") for edit in files}
+    after = {edit.path: sources.scan(edit.path, edit.after or "") for edit in files}
+    arrived = {
+        test["name"]
+        for path, tests in after.items()
+        for test in tests
+        if not test["skipped"]
+        and not any((old["name"], old["suite"]) == (test["name"], test["suite"]) for old in before[path])
+    }
+    for edit in files:
+        now = {catalog.identity(edit.path, test): test for test in after[edit.path]}
+        lost = [test for test in before[edit.path] if not test["skipped"] and test["name"] not in arrived]
+        renamed = sum(test["name"] in arrived for test in now.values()) >= len(before[edit.path]) - sum(
+            catalog.identity(edit.path, test) in now for test in before[edit.path]
+        )
+        for test in lost:
+            successor = now.get(catalog.identity(edit.path, test))
+            if successor and successor["skipped"]:
+                yield edit, test, "is now skipped"
+            elif successor is None and not renamed:
+                yield edit, test, "was deleted"
+
+
+def _linked_to(store: Store, change: Change, path: str, test: SourceTest) -> list[str]:
+    name, names = catalog.identity(path, test), [each["id"] for each in change.requirements]
+    found = (
+        [row["id"] for row in change.proven_by["proof"] if name in row["tests"]] if change.proven_by else []
+    )
+    if change.stage is not None:
+        plan = Plan(store, change)
+        found += ids.mentions(test["label"], names)
+        found += [
+            each
+            for each, given in change.links
+            if f"::{given}::" in f"::{name}::" or given == f"{path}::{test['name']}"
+        ]
+        found += [each for each in names if any(path in task["files"] for task in plan.citing([each]))]
+    return list(dict.fromkeys(found))
+
+
+def _of_tests(store: Store, edits: Sequence[Edit]) -> Iterator[Finding]:
+    """A finished change is frozen, so losing its test only warns."""
+    lost = list(_lost_tests(edits))
+    known = [change for change in changes.everything(store) if change.state != "abandoned"] if lost else []
+    for edit, test, what in lost:
+        for change in sorted(known, key=lambda change: change.stage is None):
+            if linked := _linked_to(store, change, edit.path, test):
+                name = catalog.identity(edit.path, test)
+                message = f"{name} {what}. It is linked to {some(linked)} of change {change.name}."
+                report = error if change.stage else warning
+                yield report("test-weakened", message, _way_back("test-weakened", edit.path), edit.path)
+                break
+
+
+def _of_log(edits: Mapping[str, Edit]) -> Iterator[Finding]:
+    for path, edit in edits.items():
+        if path.startswith(".sia/log/") and edit.is_deletion and '"rule.added"' in (edit.before or ""):
+            fix = "Restore it, and end the rule with `sia rule retire`, which keeps the reason."
+            yield error("policy-weakened", f"{path} was deleted, and with it a rule.", fix, path)
+        elif path.startswith(".sia/log/") and not edit.before and '"rule.retired"' in (edit.after or ""):
+            yield warning("policy-weakened", f"{path} retires a rule.", "Read its reason in `sia log`.", path)
+
+
+def findings(store: Store, engine: Engine, edits: Sequence[Edit]) -> list[Finding]:
+    by_path = {edit.path: edit for edit in edits}
+    found = [*_of_tests(store, edits), *_of_log(by_path)]
+    found += _of_policy(store.root, by_path[policy.NAME]) if policy.NAME in by_path else ()
+    found += _of_config(by_path[config.NAME]) if config.NAME in by_path else ()
+    return [
+        each
+        for each in found
+        if not engine.is_lifted(SAFEGUARDS[each["code"]], by_path[each["path"] or ""].target)
+    ]
