@@ -95,10 +95,11 @@ FLAGS = {
     "helm": "n|namespace= kube-context= kubeconfig= f|values= set=",
     "terraform": "var= var-file= target= out= state= auto-approve destroy",
     "aws": "profile= region= output= query= endpoint-url=",
-    "make": "C|directory= f|file= j|jobs? n|dry-run k|keep-going B|always-make",
+    "make": "C|directory= f|file= j|jobs? n|just-print|dry-run k|keep-going B|always-make",
     "rm": "r|R|recursive f|force d|dir v|verbose i I no-preserve-root one-file-system help",
     "rmdir": "p|parents",
-    "cp": _COPY + "r|R|recursive a|archive n|no-clobber u|update parents s|symbolic-link l|link",
+    "cp": _COPY
+    + "r|R|recursive a|archive n|no-clobber u|update no-preserve= sparse= parents s|symbolic-link l|link",
     "mv": _COPY + "n|no-clobber u|update",
     "ln": _COPY + "s|symbolic n|no-dereference r|relative",
     "install": _COPY + "m|mode= o|owner= g|group= d|directory D",
@@ -180,7 +181,7 @@ FLAGS = {
     "xvfb-run": "n|server-num= s|server-args= f|auth-file= e|error-file=",
     "xargs": (
         "I= J= i|replace? n|max-args= P|max-procs= L= l|max-lines? s|max-chars= d|delimiter= E= e|eof? "
-        "a|arg-file= 0|null"
+        "a|arg-file= 0|null process-slot-var="
     ),
     "npx": "p|package= c|call= w|workspace=",
     "npm exec": "p|package= c|call= w|workspace=",

@@ -129,7 +129,8 @@ class Runner(Walker):
         return states
 
     def _execute(self, command: Command, state: State, feed: Feed) -> list[State]:
-        self.budget.spend(2 + len(command.words) // 4)
+        # Each look at the disk costs more in a deeper folder.
+        self.budget.spend(2 + len(command.words) // 4 + max(0, command.folder.count("/") - 20))
         if command.program == "git":
             from sia.rules.shell import git
 
