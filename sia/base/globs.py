@@ -180,4 +180,6 @@ def covers(pattern: str, path: str) -> bool:
     pattern = pattern.rstrip("/")
     if not _could_match(pattern, fold(path)):
         return False
+    if not is_glob(pattern):
+        return f"{fold(path)}/".startswith(f"{fold(pattern)}/")
     return pattern in ("*", "**") or Glob(pattern, with_contents=True).meets(Glob(path, literal=True))

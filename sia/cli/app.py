@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -123,7 +124,8 @@ def _group(name: str) -> typer.Typer:
 
 
 @cache
-def build() -> Any:
+def build(only: str | None = None) -> Any:
+    """Typer makes a validator for every option, so a call builds just the command that it names."""
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -132,7 +134,7 @@ def build() -> Any:
     )
     app.callback()(_top)
     for panel, names in PANELS.items():
-        for name in names:
+        for name in (name for name in names if only in (None, name)):
             if any(each.startswith(name + " ") for each in OPERATIONS):
                 app.add_typer(_group(name), name=name, rich_help_panel=panel)
             else:
@@ -143,8 +145,14 @@ def build() -> Any:
 
 
 def main(arguments: list[str]) -> int:
+    words = [
+        word
+        for before, word in pairwise(["", *arguments])
+        if before != "--root" and word not in ("--root", "--json")
+    ]
+    named = words[0] if words and any(words[0] in names for names in PANELS.values()) else None
     try:
-        build().main(arguments, prog_name="sia")
+        build(named).main(arguments, prog_name="sia")
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else 1 if done.code else 0
     return 0

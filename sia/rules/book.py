@@ -132,7 +132,12 @@ def build(store: Store) -> Compiled:
             fix = f"Run `sia rule retire --id {rule['id']} --reason WHY`, then add it again."
             raise Refusal.of("rule-damaged", f"Rule {rule['id']} cannot be used: {problem}.", fix, ".sia/log")
     normal = {rule["id"]: scopes.normal(store.root, rule["scope"]) or rule["scope"] for rule in active}
-    return {"rules": active, "scopes": normal, "overrides": store.log.of_type("rule.overridden")}
+    return {
+        "rules": active,
+        "scopes": normal,
+        "needles": {rule["id"]: checks.needle(rule["forbid"]) for rule in active if rule["forbid"]},
+        "overrides": store.log.of_type("rule.overridden"),
+    }
 
 
 def compiled(store: Store) -> Compiled:

@@ -45,6 +45,26 @@ def problem(check: RuleCheck) -> str | None:
     return _pattern_problem(value) if check["kind"] == "forbid" else None
 
 
+def needle(pattern: str) -> str:
+    """Text that every match must hold, or "". Where it is absent there is no need to load `regex` at all."""
+    import re
+
+    # Only the plainest patterns are read: with no group, class or alternative, each bare character is required.
+    plain = pattern.removeprefix("(?i)")
+    if not plain.isascii() or re.search(r"[(\[{|]|\\[^\WbBsSwWdDAZ]", re.sub(r"\\\W", "", plain)):
+        return ""
+    pieces = re.findall(r"(?s)(\\.|.)([*?+]*)", plain)
+    required = (
+        "\0" if repeat or re.fullmatch(r"[.^$]|\\\w", piece) else piece[-1] for piece, repeat in pieces
+    )
+    return max("".join(required).split("\0"), key=len).casefold()
+
+
+def may_hold(text: str, wanted: str) -> bool:
+    # A few letters outside ASCII, such as the dotless i, match ASCII ones when case is ignored.
+    return wanted in text.casefold() or "\u0131" in text or "\u0130" in text
+
+
 def forbidden(pattern: str, text: str, lines: set[int] | None = None) -> Iterator[Hit]:
     """The first match that touches one of `lines`."""
     import regex

@@ -85,6 +85,8 @@ class Engine:
         self.root = root
         self.rules = compiled["rules"]
         self._scopes = compiled["scopes"]
+        self._needles = compiled["needles"]
+        self._reach: dict[tuple[str, Target], bool] = {}
         self._overrides = compiled["overrides"]
         self._made_at = made_at or (lambda _: clock.stamp())
         self._matcher = scopes.Scopes(root)
@@ -93,7 +95,15 @@ class Engine:
         return [rule for rule in self.rules if kind_of(rule) == kind]
 
     def reaches(self, rule: Rule, target: Target) -> bool:
-        return _is_about_files(rule) and self._matcher.meets(self._scopes[rule["id"]], target)
+        if not _is_about_files(rule):
+            return False
+        key = self._scopes[rule["id"]], target
+        if key not in self._reach:
+            self._reach[key] = self._matcher.meets(*key)
+        return self._reach[key]
+
+    def _cannot_match(self, rule: Rule, text: str | None) -> bool:
+        return rule["id"] in self._needles and not checks.may_hold(text or "", self._needles[rule["id"]])
 
     def covers(self, rule: Rule, path: str) -> bool:
         return self._matcher.covers(self._scopes[rule["id"]], path)
@@ -124,7 +134,7 @@ class Engine:
 
     def _on_edit(self, rule: Rule, edit: Edit) -> Iterator[Violation]:
         check = rule["check"]
-        if check is None or check["kind"] not in checks.OF_EDIT:
+        if check is None or check["kind"] not in checks.OF_EDIT or self._cannot_match(rule, edit.after):
             return
         if check["kind"] != "require-file" and not self.reaches(rule, edit.target):
             return
@@ -159,6 +169,8 @@ class Engine:
         found = []
         for rule in self.of_kind("forbid"):
             check = rule["check"]
+            if self._cannot_match(rule, reply):
+                continue
             if check and check.get("only_in") != "edits" and self._scopes[rule["id"]] in scopes.EVERYTHING:
                 try:
                     found += [

@@ -18,7 +18,7 @@ _ABOUT_PATHS = ("never-touch", "require-review", "require-tests")
 def alone(root: str, rule: Rule) -> Engine:
     """An engine with this one rule and no overrides."""
     scope = scopes.normal(root, rule["scope"]) or rule["scope"]
-    return Engine(root, {"rules": [rule], "scopes": {rule["id"]: scope}, "overrides": []})
+    return Engine(root, {"rules": [rule], "scopes": {rule["id"]: scope}, "needles": {}, "overrides": []})
 
 
 def hits(root: str, rule: Rule, example: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sia.base import paths
+from sia.base import globs, paths
 from sia.base.errors import Refusal
 from sia.rules import book, firings, scopes
 from sia.rules.edits import Edit
@@ -44,6 +44,11 @@ def _targets(root: str, write: Write) -> list[Target]:
         Target(path, may_be_folder=write.whole_folder and not write.is_glob and not is_folder)
         for path in named
     ]
+    fixed = os.path.realpath(os.path.dirname(globs.literal_prefix(write.path)))
+    if write.is_glob and "**" in write.path and paths.relative(root, fixed) is None:
+        # Walking the whole disk would take too long. From above the project, the glob reaches all of it.
+        inside = "**" + write.path.partition("**")[2]
+        return [Target(inside, is_glob=True)] if paths.relative(fixed, root) else []
     if write.is_glob or (is_folder and named):
         for number, place in enumerate(_present(write.path, write.is_glob, write.whole_folder)):
             if number == _MAX_FILES:

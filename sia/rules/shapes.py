@@ -35,6 +35,7 @@ class Compiled(TypedDict):
 
     rules: list[Rule]
     scopes: dict[str, str]
+    needles: dict[str, str]
     overrides: list[RuleOverridden]
 
 

@@ -56,9 +56,7 @@ def test_the_hot_path_imports_almost_nothing(built, command):
         [sys.executable, "-c", script], cwd=built.root, capture_output=True, text=True
     ).stderr.split()
     assert "sia.ops.session" in loaded
-    assert {
-        name for name in loaded if name.partition(".")[0] not in ("sia", "tree_sitter", "tree_sitter_bash")
-    } <= ALLOWED
+    assert {name for name in loaded if name.partition(".")[0] != "sia"} <= ALLOWED
 
 
 def test_the_status_line_is_short_and_silent_outside_a_project(built, tmp_path):

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 from sia.base import files, git, text
+from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.redaction import redact
 from sia.dispatch import papers
@@ -14,7 +15,6 @@ from sia.dispatch.board import Board
 from sia.ops import session
 from sia.ops.doctor.problem import Problem, committed, conflict_sides, listed, on_disk, put_aside, restoring
 from sia.ops.position import Position
-from sia.base.errors import Refusal
 from sia.rules import book
 from sia.store import layout, legacy, projections, seals
 from sia.store.index import Index
