@@ -52,7 +52,7 @@ def test_pages_name_only_real_commands_and_pages():
     known = {word for name in OPERATIONS for word in (name, name.split()[0])}
     for page in PAGES:
         content = page.read_text()
-        assert set(re.findall(r"`sia ([a-z]+)", content)) <= known, page
+        assert set(re.findall(r"`sia ([a-z][a-z-]*)", content)) <= known, page
         links = re.findall(r"\]\((?!https?:)([^)#]+)", content)
         assert all((page.parent / link).exists() for link in links), page
 

@@ -18,12 +18,20 @@ def relative(root: str, path: str) -> str | None:
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
 
 
+def real(path: str) -> str:
+    """`path` with its links followed, as far as the system lets them be."""
+    try:
+        return os.path.realpath(path)
+    except (OSError, ValueError):
+        return os.path.normpath(path)
+
+
 def resolve(root: str, given: str, base: str | None = None) -> str | None:
     """Where `given` really leads within `root`, after `..` and symlinks. None when it leads outside."""
     path = os.path.join(base or root, given)
     if "\\" in given and not os.path.lexists(path):
         path = os.path.join(base or root, given.replace("\\", "/"))
-    return relative(root, os.path.realpath(path))
+    return relative(root, real(path))
 
 
 def folded(path: str) -> str:

@@ -17,12 +17,14 @@ from sia.ops.registry import OPERATIONS
 
 PANELS = {
     "Every day": ("next", "advance", "status", "run", "check", "amend", "approve"),
-    "Changes, tasks and proof": ("integration", "log", "change", "task", "trace"),
+    "Changes, tasks and proof": ("integration", "log", "change", "task", "trace", "skill"),
     "Rules and feedback": ("preflight", "record", "capture", "convergence", "rule"),
-    "Set up": ("init", "owner", "doctor", "demo", "git-hooks"),
+    "Set up": ("init", "owner", "doctor", "demo", "adapter", "git-hooks"),
     "Look up": ("guide", "template", "inspect", "explain", "schema"),
 }
 GROUPS = {
+    "adapter": "Install SIA into an agent host, or remove it.",
+    "skill": "Write and match skills that quote the requirement they serve.",
     "rule": "Learn, test, list, override or retire rules.",
     "git-hooks": "Apply the rules at every commit.",
     "change": "Start, list, switch, rewind or abandon changes.",
@@ -123,6 +125,22 @@ def _group(name: str) -> typer.Typer:
     return group
 
 
+def _mcp(
+    tools: Annotated[Literal["default", "all"], typer.Option(help="`all` adds the rarer tools.")] = "default",
+) -> None:
+    """Serve the operations as MCP tools, on stdin and stdout."""
+    from sia.mcp import server
+
+    server.serve(everything=tools == "all")
+
+
+def _hook(
+    host: Annotated[str, typer.Argument(help="The host, such as claude, codex or gemini.", metavar="HOST")],
+) -> None:
+    """Answer one hook event, read from stdin, in the host's dialect."""
+    raise typer.Exit(hot.hook(host))
+
+
 @cache
 def build(only: str | None = None) -> Any:
     """Typer makes a validator for every option, so a call builds just the command that it names."""
@@ -135,12 +153,15 @@ def build(only: str | None = None) -> Any:
     app.callback()(_top)
     for panel, names in PANELS.items():
         for name in (name for name in names if only in (None, name)):
-            if any(each.startswith(name + " ") for each in OPERATIONS):
+            if name not in OPERATIONS or any(each.startswith(name + " ") for each in OPERATIONS):
                 app.add_typer(_group(name), name=name, rich_help_panel=panel)
             else:
                 app.command(name, help=OPERATIONS[name].help, rich_help_panel=panel)(
                     _command(OPERATIONS[name])
                 )
+    if only is None:
+        app.command("mcp", rich_help_panel="For hosts")(_mcp)
+        app.command("hook", rich_help_panel="For hosts")(_hook)
     return typer.main.get_command(app)
 
 

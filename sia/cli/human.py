@@ -9,7 +9,7 @@ from rich.text import Text
 
 from sia.base import files
 from sia.base.findings import count, errors, some
-from sia.cli import human_rules, output
+from sia.cli import human_adapters, human_rules, human_skills, output
 from sia.cli.lines import STYLES, Lines, findings_of, styled, table_of
 from sia.ops.shapes import (
     ChangeList,
@@ -247,6 +247,8 @@ _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "explain": _explanation,
     "demo": _demo,
     **human_rules.RENDERERS,
+    **human_adapters.RENDERERS,
+    **human_skills.RENDERERS,
     "schema": lambda schema: iter([styled(files.pretty(schema).rstrip())]),
 }
 

@@ -1,6 +1,7 @@
 """Every operation, by name."""
 
 from sia.ops import (
+    adapters,
     amending,
     changes,
     demo,
@@ -15,6 +16,7 @@ from sia.ops import (
     reading,
     rule_files,
     setup,
+    skills,
     tasks,
     verdict,
 )
@@ -23,6 +25,8 @@ from sia.ops.declare import OPERATIONS
 __all__ = ["OPERATIONS"]
 
 _DECLARING = (
+    adapters,
+    skills,
     amending,
     enforcing,
     git_hooks,

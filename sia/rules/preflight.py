@@ -19,42 +19,44 @@ if TYPE_CHECKING:
     from sia.rules.shell.script import Script, Write
     from sia.store.store import Store
 
-_MAX_FILES = 5000
+_MAX_FILES = 2000
 
 
-def _present(place: str, is_glob: bool, whole_folder: bool) -> Iterator[str]:
-    """What a glob or a folder stands for right now."""
-    from glob import iglob
-
-    for match in iglob(place, recursive=True, include_hidden=False) if is_glob else [place]:
-        yield match
-        if whole_folder and not os.path.islink(match):
-            for folder, inner, names in os.walk(match):
-                yield from (os.path.join(folder, name) for name in (*inner, *names))
+def _with_contents(folder: str) -> Iterator[str]:
+    yield folder
+    for parent, inner, names in os.walk(folder):
+        yield from (os.path.join(parent, name) for name in (*inner, *names))
 
 
 def _targets(root: str, write: Write) -> list[Target]:
     """A write to a folder or a glob is a write to what it holds, so `rm -r build` breaks no rule about `*.sql`."""
-    is_folder = write.whole_folder and os.path.isdir(write.path)
-    if is_folder and paths.contains(os.path.realpath(write.path).rstrip("/"), root):
-        return [Target("", is_folder=True)]
-    named = scopes.spellings(root, write.path)
+    named, matches = scopes.spellings(root, write.path), iter([write.path])
+    if write.is_glob:
+        from glob import iglob
+
+        fixed = paths.real(os.path.dirname(globs.literal_prefix(write.path)))
+        if "**" in write.path and paths.relative(root, fixed) is None:
+            # Walking the whole disk would take too long. From above the project, the glob reaches all of it.
+            return (
+                [Target("**" + write.path.partition("**")[2], is_glob=True)]
+                if paths.relative(fixed, root)
+                else []
+            )
+        matches = iglob(write.path, recursive=True)
     # Read as a plain name, `infra/*.tf` is still in `infra/` and still a `*.tf`.
-    found = [
-        Target(path, may_be_folder=write.whole_folder and not write.is_glob and not is_folder)
-        for path in named
-    ]
-    fixed = os.path.realpath(os.path.dirname(globs.literal_prefix(write.path)))
-    if write.is_glob and "**" in write.path and paths.relative(root, fixed) is None:
-        # Walking the whole disk would take too long. From above the project, the glob reaches all of it.
-        inside = "**" + write.path.partition("**")[2]
-        return [Target(inside, is_glob=True)] if paths.relative(fixed, root) else []
-    if write.is_glob or (is_folder and named):
-        for number, place in enumerate(_present(write.path, write.is_glob, write.whole_folder)):
-            if number == _MAX_FILES:
+    is_unknown = write.whole_folder and not write.is_glob and not os.path.lexists(write.path)
+    found = {path: Target(path, may_be_folder=is_unknown) for path in named}
+    for number, match in enumerate(matches):
+        is_folder = write.whole_folder and os.path.isdir(match) and not os.path.islink(match)
+        if is_folder and paths.relative(paths.real(match), root) is not None:
+            return [Target("", is_folder=True)]
+        for place in (
+            (match,) if not is_folder or not scopes.spellings(root, match) else _with_contents(match)
+        ):
+            found.update((path, Target(path)) for path in scopes.spellings(root, place) if path not in found)
+            if max(number, len(found)) > _MAX_FILES:
                 return [Target(path, is_glob=write.is_glob, is_folder=write.whole_folder) for path in named]
-            found += map(Target, scopes.spellings(root, place))
-    return found
+    return list(found.values())
 
 
 def written_by(root: str, script: Script) -> list[Edit]:

@@ -17,7 +17,7 @@ def _lexical(root: str, path: str) -> str | None:
     inside = paths.relative(root, path)
     above, rest = path, ""
     while inside is None and above != os.path.dirname(above):  # the project may be reached through a link
-        if os.path.realpath(above) == root:
+        if paths.real(above) == root:
             return rest.rstrip("/")
         above, rest = os.path.dirname(above), f"{os.path.basename(above)}/{rest}"
     return inside
@@ -59,7 +59,7 @@ class Target:
 
 def spellings(root: str, absolute: str) -> list[str]:
     """The path as written and as its links resolve, so that a link into a protected folder is protected."""
-    found = (_lexical(root, absolute), paths.relative(root, os.path.realpath(absolute)))
+    found = (_lexical(root, absolute), paths.relative(root, paths.real(absolute)))
     return list(dict.fromkeys(path for path in found if path is not None))
 
 

@@ -1,0 +1,1 @@
+"""`sia hook`: a thin front that answers a host's events."""

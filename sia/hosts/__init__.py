@@ -1,0 +1,1 @@
+"""The agent hosts: what each is given, and how each speaks."""

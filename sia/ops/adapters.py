@@ -1,0 +1,1 @@
+"""Installing SIA into agent hosts."""
