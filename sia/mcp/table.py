@@ -1,0 +1,132 @@
+"""Which operations are tools, and where each is listed.
+
+Names are those of the command line. One whose operation does not exist is passed over, and an operation that
+is named nowhere here is a writing tool of `--tools all`.
+"""
+
+from typing_extensions import TypedDict
+
+from sia.ops.declare import REQUIRED, Input, Parameter
+
+# An operation with one of these words in its name, or with one of these names, is never a tool.
+NEVER = {"approve", "override", "demo", "orchestrate run"}
+
+DEFAULT = (
+    "next",
+    "status",
+    "advance",
+    "run",
+    "check",
+    "amend",
+    "change start",
+    "task done",
+    "preflight",
+    "rule learn",
+    "rule list",
+    "skill context",
+    "skill write",
+    "init",
+    "doctor",
+)
+
+# sia-package's tools, which prompts and scripts call by name without reading the list.
+COMPATIBLE = {
+    "advance",
+    "capture",
+    "convergence",
+    "doctor",
+    "guide",
+    "init",
+    "integration",
+    "next",
+    "orchestrate configure",
+    "orchestrate example",
+    "orchestrate plan",
+    "orchestrate receipt",
+    "orchestrate status",
+    "owner",
+    "preflight",
+    "record",
+    "rule learn",
+    "rule list",
+    "rule retire",
+    "skill context",
+    "skill list",
+    "skill retire",
+    "skill write",
+    "status",
+    "task prepare",
+}
+
+READ_ONLY = {
+    "adapter list",
+    "change list",
+    "check",
+    "convergence",
+    "doctor",
+    "explain",
+    "guide",
+    "inspect",
+    "log",
+    "next",
+    "orchestrate example",
+    "orchestrate status",
+    "preflight",
+    "rule list",
+    "rule show",
+    "rule test",
+    "schema",
+    "skill context",
+    "skill list",
+    "skill match",
+    "status",
+    "template",
+    "trace",
+}
+
+NEED_NO_PROJECT = {"explain", "guide", "orchestrate example", "schema", "template"}
+
+# Hosts run a read-only tool without asking, so it takes no flag that writes or runs anything.
+# The flags of `init` replace a project's checks, which is for the shell, where the command guard sees it.
+WITHHELD = {
+    "check": {"rerun"},
+    "doctor": {"fix"},
+    "init": {"check", "force"},
+    "template": {"output"},
+}
+
+# Accepted always, but described only by `--tools all`.
+RARE_ARGUMENTS = {
+    "check": {"change", "message", "staged", "strict"},
+    "rule learn": {
+        "bad",
+        "good",
+        "max_lines",
+        "no_new_dependency",
+        "no_secrets",
+        "only_in",
+        "require_file",
+        "user",
+    },
+}
+
+
+class Citation(TypedDict):
+    source: str
+    quote: str
+
+
+# These take a JSON document. The tool takes its fields, so a model never has to write JSON inside a string.
+DOCUMENT_FLAG = "--spec-json"
+DOCUMENT_FIELDS = {
+    "skill write": (
+        Parameter("name", str, REQUIRED, Input("In kebab-case.")),
+        Parameter("description", str, REQUIRED, Input('What it does, and "Use when ...".')),
+        Parameter("body", str, REQUIRED, Input("The instructions, in Markdown.")),
+        Parameter(
+            "requirements", list[Citation], REQUIRED, Input("Exact quotes, each with its document's path.")
+        ),
+        Parameter("paths", list[str], None, Input("Globs that it applies to.")),
+        Parameter("hosts", list[str], None, Input("The hosts to write it for.")),
+    ),
+}
