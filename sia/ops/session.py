@@ -5,10 +5,8 @@ from __future__ import annotations
 import json
 
 from sia.base import files, git
-from sia.dispatch.board import Board
 from sia.store import layout, projections
 from sia.store.store import Store
-from sia.workflow import changes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +16,9 @@ if TYPE_CHECKING:
 
 
 def _state(store: Store) -> Json:
+    from sia.dispatch.board import Board
+    from sia.workflow import changes
+
     change = changes.current(store)
     board = change and Board(change)
     steps = (
@@ -59,7 +60,7 @@ def _events(store: Store) -> str:
 
 
 def views(store: Store) -> Views:
-    pointer = f"{git.branch(store.root)} {files.signature(store.path('local', changes.POINTERS))}"
+    pointer = f"{git.branch(store.root)} {files.signature(store.path('local', layout.POINTERS))}"
     return {
         "state.json": (f"{store.log.version('change')} {pointer}", lambda: files.pretty(_state(store))),
         "rules.json": (store.log.version("rule"), lambda: _rules(store)),
@@ -68,11 +69,15 @@ def views(store: Store) -> Views:
 
 
 class Session:
-    """A context manager that gives the open store. Gates ask for a `thorough` look at the log."""
+    """A context manager that gives the open store. Gates ask for a `thorough` look at the log.
 
-    def __init__(self, context: Context, *, thorough: bool = False) -> None:
+    Hooks leave the views alone (`with_views=False`), so that they never wait for the lock.
+    """
+
+    def __init__(self, context: Context, *, thorough: bool = False, with_views: bool = True) -> None:
         self._context = context
         self._thorough = thorough
+        self._with_views = with_views
         self._store = Store(layout.require_root(context.start))
 
     def _sync(self) -> None:
@@ -87,7 +92,8 @@ class Session:
 
                 self._context.notify(migration.migrate(store))
             store.refresh(thorough=self._thorough)
-            self._sync()
+            if self._with_views:
+                self._sync()
         except BaseException:
             store.log.close()
             raise

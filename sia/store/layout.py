@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FOLDER = ".sia"
 CONFIG = "config.json"
+POINTERS = "current.json"
 INDEX = "log-1.sqlite"
 IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "events.jsonl")
 IGNORE_FILE = "# Rebuilt from the log, or this checkout's own.\n" + "".join(f"/{name}\n" for name in IGNORED)

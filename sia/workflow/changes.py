@@ -8,6 +8,7 @@ import time
 from sia.base import git
 from sia.base.errors import Refusal
 from sia.base.findings import some
+from sia.store.layout import POINTERS
 from sia.workflow.change import Change, fold
 
 TYPE_CHECKING = False
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from sia.store.store import Store
     from sia.workflow.shapes import ChangeSummary
 
-POINTERS = "current.json"
 _LAST = "last used"  # no branch can have a space in its name
 
 
