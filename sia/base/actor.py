@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from sia.base import git
-from sia.base.errors import Refusal
 
 # Variables that hosts set for the commands their agent runs.
 AGENT_MARKERS = {
@@ -20,16 +19,17 @@ AGENT_MARKERS = {
     "SIA_ORCHESTRATED": "worker",
     "AI_AGENT": "agent",
 }
+_host: str | None = None
 
 
 def agent() -> str | None:
-    return next((host for name, host in AGENT_MARKERS.items() if os.environ.get(name, "0") not in "0"), None)
+    return next((host for name, host in AGENT_MARKERS.items() if os.environ.get(name, "0") not in "0"), _host)
 
 
-def require_person(command: str) -> None:
-    if host := agent():
-        message = f"`{command}` is for a person, and it was started by an agent ({host})."
-        raise Refusal.of("person-only", message, f"Ask the user to run `{command}` in their own terminal.")
+def act_as(host: str) -> None:
+    """For a process that a host starts without any marker of its own, as it does hooks."""
+    global _host
+    _host = host
 
 
 def user(root: str) -> str:

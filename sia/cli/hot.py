@@ -22,6 +22,19 @@ def status_line(context: Context) -> None:
         output.say(output.plain(position.line(position.ask(context))))
 
 
+def hook(host: str) -> int:
+    import json
+
+    from sia.hooks import entry
+
+    reply = entry.respond(host, entry.read_payload())
+    if reply.output:
+        output.say(json.dumps(reply.output))
+    if reply.error:
+        output.tell(reply.error)
+    return reply.exit_code
+
+
 def _options(command: str, words: list[str]) -> dict[str, list[str]] | None:
     """None for anything but plain, well-formed options, so that typer alone words the errors."""
     (switches, valued), rest = _FORMS[command], iter(words)
@@ -36,6 +49,8 @@ def _options(command: str, words: list[str]) -> dict[str, list[str]] | None:
 
 def attempt(arguments: list[str]) -> int | None:
     """The exit code, or None for any form that typer should handle."""
+    if arguments[:1] == ["hook"] and {"--help", "-h"}.isdisjoint(arguments):
+        return hook("".join(arguments[1:2]))
     root, words = (
         (arguments[1], arguments[2:]) if arguments[:1] == ["--root"] and arguments[1:] else (None, arguments)
     )

@@ -1,12 +1,10 @@
 """Accepting edits to evidence, and approving evidence as a person."""
 
-import sys
 from typing import Annotated
 
-from sia.base import actor
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.ops import packet, passing
+from sia.ops import packet, passing, person
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.passing import EvidencePaths
@@ -14,7 +12,6 @@ from sia.ops.position import Position
 from sia.ops.session import Session
 from sia.ops.shapes import Approval, Packet
 from sia.store.records import Stage
-from sia.store.store import Store
 from sia.workflow import amendment, approval, changes, evidence, gates, stages
 from sia.workflow.change import version
 
@@ -53,9 +50,8 @@ def amend(
         return packet.build(store, warnings)
 
 
-def _to_approve(store: Store, at: Position, stage: Stage | None) -> Stage:
-    edited = [each["stage"] for each in at.drifts if each["stage"] in store.config.get("approve", [])]
-    stage = stage or next(iter(edited), None) or changes.require_open(at.change)
+def _to_approve(at: Position, stage: Stage | None) -> Stage:
+    stage = stage or person.awaited(at) or changes.require_open(at.change)
     if stage not in stages.DOCUMENTS or stage not in at.change.stages:
         raise Refusal.of("wrong-stage", f"The {stage} stage has no document to approve.", "sia approve STAGE")
     return stage
@@ -73,20 +69,18 @@ def approve(
 
     Gates listed under "approve" in the config wait for it. It is refused inside an agent's shell.
     """
-    actor.require_person("sia approve")
     with Session(context, thorough=True) as store, store.lock:
+        via = person.require(store, "approve", "sia approve")
         at = Position(store, changes.require_current(store))
-        change, stage = at.change, _to_approve(store, at, stage)
-        changes.require_open(change)
-        known = approval.offered(store, change, stage)
-        if not paths and known is None and stage not in change.latest:
+        changes.require_open(at.change)
+        stage = _to_approve(at, stage)
+        named = paths or person.waiting_files(at, stage)
+        if not named and approval.offered(store, at.change, stage) is None and stage not in at.change.latest:
             fix = f"sia approve {stage} --evidence PATH"
             raise Refusal.of("evidence-required", f"No {stage} has been offered for approval yet.", fix)
-        files = evidence.offered(store, paths or known or change.paths(stage), context.cwd)
-        anchors = [file.anchor for file in files]
-        via = "terminal" if sys.stdin is not None and sys.stdin.isatty() else "script"
-        store.append(
-            {"type": "stage.approved", "change": change.id, "stage": stage, "evidence": anchors, "via": via}
-        )
-        approval.remember(store, change, stage, files)
-        return {"stage": stage, "evidence": [file.path for file in files], "version": version(anchors)}
+        anchors = person.approve(at, stage, named, context.cwd, via)
+        return {
+            "stage": stage,
+            "evidence": [anchor["path"] for anchor in anchors],
+            "version": version(anchors),
+        }

@@ -1,17 +1,16 @@
 """Asking the rules for a verdict, proving that they fire, and lifting one for a while."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
-from sia.base import actor, clock, git
+from sia.base import git
 from sia.base.errors import Refusal
 from sia.base.findings import errors, warning
 from sia.base.shapes import Finding
-from sia.ops import guard
+from sia.ops import guard, person
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.learning import RuleId, as_override
@@ -20,7 +19,6 @@ from sia.ops.shapes import Override, PastHit, RuleTest
 from sia.rules import book, diffs, examples, learning, scopes
 from sia.rules.engine import Engine, kind_of
 from sia.rules.shapes import Preflight, Rule
-from sia.store.records import RuleOverridden
 from sia.workflow import net, weakening
 from sia.workflow.proof import snapshot
 
@@ -144,8 +142,7 @@ def override(
 
     This is also how a change to a path that needs review is signed off. It is refused inside an agent's shell.
     """
-    actor.require_person("sia rule override")
-    expires_at = clock.stamp(time.time() + _seconds(duration))
+    seconds = _seconds(duration)
     with Session(context) as store, store.lock:
         rule = None if rule_id in weakening.SAFEGUARDS.values() else book.find(store, rule_id)
         if rule and rule["status"] == "retired":
@@ -162,13 +159,6 @@ def override(
             raise Refusal.of(
                 "bad-input", "An override cannot cover the whole project.", "Name the paths that need it."
             )
-        record: RuleOverridden = {
-            "type": "rule.overridden",
-            "id": rule_id,
-            "reason": reason,
-            "scope": normal,
-            "command": command,
-            "expires_at": expires_at,
-        }
-        store.append(record)
+        person.require(store, "override", "sia rule override")
+        person.lift(store, rule_id, normal, command, reason, seconds)
         return as_override(store.log.of_type("rule.overridden")[-1])

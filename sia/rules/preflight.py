@@ -79,7 +79,7 @@ def parse(command: str, cwd: str) -> Script:
     return found
 
 
-def _first_of_each(found: Sequence[Violation], limit: int = 3) -> list[Violation]:
+def first_of_each(found: Sequence[Violation], limit: int = 3) -> list[Violation]:
     """Removing a protected folder would otherwise name every file in it."""
     kept: dict[str, list[Violation]] = {}
     for each in found:
@@ -87,6 +87,15 @@ def _first_of_each(found: Sequence[Violation], limit: int = 3) -> list[Violation
         if len(same_rule) < limit and each not in same_rule:
             same_rule.append(each)
     return [each for same_rule in kept.values() for each in same_rule]
+
+
+def violations(
+    engine: Engine, edits: Sequence[Edit], command: str | None, script: Script | None
+) -> list[Violation]:
+    if command is None or script is None:
+        return engine.on_edits(edits)
+    found = engine.on_command(command, script) + engine.on_edits(edits)
+    return [each for each in found if not engine.is_allowed(each["rule"], command)]
 
 
 def verdict(
@@ -107,13 +116,12 @@ def verdict(
     if command is not None:
         script = parse(command, cwd if scopes.spellings(store.root, cwd) else store.root)
         written = written_by(store.root, script)
-        hits = engine.on_command(command, script) + engine.on_edits(written)
-        found += [each for each in hits if not engine.is_allowed(each["rule"], command)]
+        found += violations(engine, written, command, script)
         edits += written
         writes = [path for write in script.writes for path in scopes.spellings(store.root, write.path)[:1]]
         unseen = script.unseen
     # Saying that a review is due is enough to start the edit. The diff still needs the person.
-    found = _first_of_each(
+    found = first_of_each(
         [each for each in found if each["code"] != "review-needed" or each["rule"] not in acknowledged]
     )
     broken = {each["rule"] for each in found}

@@ -26,7 +26,7 @@ def is_needed(store: Store, change: Change, stage: Stage, files: Sequence[Eviden
 def waiting(stage: Stage, files: Sequence[Evidence]) -> Finding:
     shown = some([file.path for file in files])
     message = f"This version of the {stage}{f', {shown},' if shown else ''} needs a person's approval."
-    fix = f"Ask the user to read it and run `sia approve {stage}` in their own terminal, then try again."
+    fix = f"Ask the user to read it and run `sia approve {stage}` or, with SIA's hooks, reply 'I approve the {stage}'."
     return error("approval-needed", message, fix, files[0].path if files else None)
 
 

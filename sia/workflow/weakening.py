@@ -1,5 +1,6 @@
 """Safeguards that hold in every project: a diff may not make itself pass by weakening what judges it."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,6 +11,7 @@ from sia.base.text import shorten
 from sia.rules import policy
 from sia.rules.edits import Edit
 from sia.rules.engine import Engine, override_command
+from sia.rules.scopes import Target
 from sia.store import config, parsing
 from sia.store.shapes import Config
 from sia.store.store import Store
@@ -95,6 +97,26 @@ def _of_config(edit: Edit) -> Iterator[Finding]:
             _way_back("check-weakened", edit.path),
             edit.path,
         )
+
+
+def in_settings(root: str, edit: Edit) -> str | None:
+    """How an edit that is yet to be made would weaken or break the config or the policy."""
+    try:
+        if edit.path.lower() == policy.NAME:
+            policy.rules(root, edit.after or "")
+        elif _config(edit.after) is None:
+            return f"leave {edit.path} unreadable"
+    except Refusal as broken:
+        return f"leave the policy unreadable ({broken.findings[0]['message'].rstrip('.')})"
+    found = _of_policy(root, edit) if edit.path.lower() == policy.NAME else _of_config(edit)
+    return next((f"make this edit ({each['message'].rstrip('.')})" for each in found), None)
+
+
+def in_new_check(store: Store, command: str) -> str | None:
+    """The same for `sia init --check`."""
+    checks = {**store.config.get("checks", {}), "test": command}
+    sides = (json.dumps(side) for side in (store.config, {**store.config, "checks": checks}))
+    return in_settings(store.root, Edit(Target(config.NAME), *sides))
 
 
 def _lost_tests(edits: Sequence[Edit]) -> Iterator[tuple[Edit, SourceTest, str]]:

@@ -1,0 +1,78 @@
+"""Before a write, a patch or a shell command: the rule engine's verdict. This is the hot path."""
+
+from __future__ import annotations
+
+from sia.base.findings import describe
+from sia.hooks import consent, protection, writes
+from sia.hosts.dialects.events import Answer
+from sia.rules import book, firings, preflight
+from sia.rules.engine import Engine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from sia.hooks.routing import Call
+    from sia.rules.edits import Edit
+
+
+def reminders(call: Call, engine: Engine, edits: Sequence[Edit]) -> str:
+    """Rules with no check, each said once to each agent. An edit cannot acknowledge one, so none blocks."""
+    reached = [
+        rule
+        for rule in engine.rules
+        if not rule["enforced"] and any(engine.reaches(rule, edit.target) for edit in edits)
+    ]
+    if not reached:
+        return ""
+    from sia.hooks.briefing import line
+
+    entries = call.journal.since("start", "shown")
+    shown = {name for each in entries if each["agent"] == call.event.agent for name in each["rules"]}
+    fresh = book.hard_first(rule for rule in reached if rule["id"] not in shown)[:15]
+    if fresh:
+        call.journal.add("shown", agent=call.event.agent, rules=[rule["id"] for rule in fresh])
+    return "\n".join(["SIA: the user's rules for these files:", *map(line, fresh)]) if fresh else ""
+
+
+def _broken(call: Call, engine: Engine, edits: Sequence[Edit]) -> Iterator[str]:
+    found = preflight.violations(engine, edits, call.event.command, call.script)
+    due = [
+        each
+        for each in found
+        if each["code"] != "review-needed"
+        or not consent.is_given(call.journal, f"{consent.PATH}{each['path']}")
+    ]
+    firings.note(call.store, (each["rule"] for each in due))
+    for each in preflight.first_of_each(due):
+        if each["code"] == "review-needed":
+            consent.ask(call.journal, f"{consent.PATH}{each['path']}", each["rule"])
+            yield f"{describe(each)} Tell the user what you mean to change there and ask. Their reply clears it."
+        else:
+            yield f"{describe(each)} {each['fix']}"
+
+
+def _unpermitted(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
+    for subject, what in dict(protection.steps(call, edits)).items():
+        if not consent.is_given(call.journal, subject):
+            consent.ask(call.journal, subject)
+            yield f"Without the user's say-so an agent may not {what}. If it is needed, say why and ask them."
+        elif subject in ("approve", "override"):
+            from sia.ops import person
+
+            person.permit(call.store, subject)
+
+
+def answer(call: Call) -> Answer:
+    engine = Engine(call.store.root, book.compiled(call.store))
+    if call.script and call.script.unparsed:
+        fix = "Correct its syntax, or split it into smaller commands."
+        return Answer(refusal=f"SIA cannot judge this command: {call.script.unparsed.rstrip('.')}. {fix}")
+    edits = writes.edits(call)
+    if reasons := [*_broken(call, engine, edits), *_unpermitted(call, edits)]:
+        return Answer(
+            refusal="\n".join(
+                ["SIA stopped this. Do not look for another way to do the same thing.", *reasons]
+            )
+        )
+    return Answer(context=reminders(call, engine, edits) if call.event.takes_context else "")

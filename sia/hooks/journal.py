@@ -1,0 +1,87 @@
+"""This checkout's record of one conversation: what was edited, run, shown, refused and allowed."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from sia.base import clock, files
+from sia.base.hashes import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Json
+    from sia.store.store import Store
+
+_FOLDER = "conversations"
+_KEPT = 50
+_TAIL_BYTES = 400_000
+
+
+class Journal:
+    """One line for each entry, appended without a lock, since a host runs hooks side by side."""
+
+    def __init__(self, store: Store, session: str) -> None:
+        self._folder = store.path("local", _FOLDER)
+        self._path = os.path.join(self._folder, digest(session, 16) + ".jsonl")
+        self._lines: list[bytes] | None = None
+
+    def add(self, kind: str, **fields: object) -> None:
+        """A record is not worth failing a verdict for."""
+        line = json.dumps({"kind": kind, "at": clock.stamp(), **fields}).encode()
+        try:
+            os.makedirs(self._folder, exist_ok=True)
+            if os.path.islink(self._folder):
+                return
+            file = os.open(
+                self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600
+            )
+            try:
+                os.write(file, b"\n" + line)
+            finally:
+                os.close(file)
+        except OSError:
+            return
+        if self._lines is not None:
+            self._lines.append(line)
+
+    def _read(self) -> list[bytes]:
+        if self._lines is None:
+            try:
+                with open(self._path, "rb") as file:
+                    file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+                    self._lines = file.read().split(b"\n")
+            except OSError:
+                self._lines = []
+        return self._lines
+
+    def since(self, boundary: str | None, *kinds: str) -> list[Json]:
+        """Entries of these kinds after the last of kind `boundary`, oldest first. Only those are parsed."""
+        stop, wanted = (
+            f'{{"kind": "{boundary}"'.encode(),
+            tuple(f'{{"kind": "{kind}"'.encode() for kind in kinds),
+        )
+        found = []
+        for line in reversed(self._read()):
+            if line.startswith(stop):
+                break
+            if line.startswith(wanted):
+                try:
+                    found.append(json.loads(line))
+                except ValueError:
+                    continue
+        return found[::-1]
+
+    def prune(self) -> None:
+        try:
+            paths = [
+                os.path.join(self._folder, name)
+                for name in os.listdir(self._folder)
+                if name.endswith(".jsonl")
+            ]
+            for path in (
+                sorted(paths, key=os.path.getmtime)[:-_KEPT] if not os.path.islink(self._folder) else ()
+            ):
+                files.remove(path)
+        except OSError:
+            return

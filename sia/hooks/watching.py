@@ -1,0 +1,146 @@
+"""After a tool: keep a record, and speak up when the agent is going in circles or far without a test."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from sia.base.hashes import digest
+from sia.base.redaction import redact
+from sia.base.text import shorten
+from sia.hosts.dialects.events import Answer
+from sia.rules import scopes
+from sia.store import config
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.hooks.routing import Call
+
+SAME_FAILURES = 3
+EDITS_WITHOUT_A_TEST = 10
+
+_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", ".adoc")
+_RUNNERS = {
+    "pytest",
+    "py.test",
+    "unittest",
+    "tox",
+    "nox",
+    "jest",
+    "vitest",
+    "mocha",
+    "rspec",
+    "phpunit",
+    "ctest",
+    "bats",
+}
+_LOOKS_FAILED = (
+    r"(?m)^(?:Traceback|FAIL|E {2,}|npm (?:ERR|error)|fatal:|panic:|make: \*\*\*)"
+    r"|\b\w*[Ee]rror(?:\[\w+\])?:|\b[1-9]\d* fail|not found$"
+)
+
+
+def _runs_tests(call: Call) -> bool:
+    if call.event.call:
+        return call.event.call[0] in ("run", "advance")
+    for command in call.script.commands if call.script else ():
+        words = command.argv[1:]
+        if command.program in _RUNNERS or (
+            command.program == "sia" and not {"run", "advance", "--rerun"}.isdisjoint(words)
+        ):
+            return True
+        is_task = command.program not in (
+            "cd",
+            "ls",
+            "mkdir",
+            "cat",
+            "rm",
+            "git",
+            "echo",
+            "grep",
+            "rg",
+            "find",
+            "touch",
+        )
+        if is_task and any(
+            re.fullmatch(r"(?:--)?(?:test|nextest)(?::.*)?|check", word) for word in words[:2]
+        ):
+            return True
+    return any(
+        check["command"] in (call.event.command or "") for check in config.checks(call.store.config).values()
+    )
+
+
+def _failure(call: Call) -> str | None:
+    """What tells this failure from another, less the times and addresses that differ on every run."""
+    event, output = call.event, call.event.text[-20_000:]
+    if not (event.failed or (event.failed is None and event.command and re.search(_LOOKS_FAILED, output))):
+        return None
+    steady = re.sub(
+        r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|\d+\.\d+|\d\d:\d\d:\d\d|PGID: \d+|\b[0-9a-f]{12}\b|/tmp/\S+",
+        "",
+        output,
+    )
+    return digest(f"{event.command or [write.path for write in event.writes]} {steady}", 12)
+
+
+def _loop(call: Call, failure: str, what: str) -> str:
+    repeats = 0
+    for each in call.journal.since("prompt", "run"):
+        if each["command"] == what:
+            repeats = repeats + 1 if each["failure"] == failure else 0
+    if not repeats or repeats % SAME_FAILURES:
+        return ""
+    return (
+        f"SIA: `{shorten(what, 120)}` has now failed the same way {repeats} times. Stop repeating it: read the error again, "
+        "question what you assumed, and try something different, or tell the user what blocks you."
+    )
+
+
+def _edited(call: Call) -> list[str]:
+    written = (
+        ()
+        if call.event.failed and not call.script
+        else (*call.event.writes, *(call.script.writes if call.script else ()))
+    )
+    places = (os.path.join(call.event.cwd, write.path) for write in written[:50])
+    return [path for place in places for path in scopes.spellings(call.store.root, place)[:1]]
+
+
+def is_code(path: str) -> bool:
+    return not path.lower().endswith(_PROSE) and not path.startswith(".")
+
+
+def _untested(call: Call) -> str:
+    edits = [each for each in call.journal.since("test", "edit") if any(map(is_code, each["paths"]))]
+    if len(edits) % EDITS_WITHOUT_A_TEST:
+        return ""
+    how = "Run `sia run`" if call.store.config.get("checks") else "Run the tests"
+    return f"SIA: that is {len(edits)} edits to code with no test run. {how} now, while a failure is easy to place."
+
+
+def answer(call: Call) -> Answer:
+    event, notes = call.event, []
+    if edited := _edited(call):
+        call.journal.add("edit", paths=edited, agent=event.agent)
+    failure, is_test = _failure(call), _runs_tests(call)
+    if event.command or failure:
+        what = shorten(
+            redact((event.command or " ".join(write.path for write in event.writes) or "the tool")[:2000]),
+            300,
+        )
+        call.journal.add("run", command=what, failure=failure, agent=event.agent)
+        notes += [_loop(call, failure, what)] if failure else []
+    if is_test:
+        call.journal.add("test", passed=failure is None)
+    elif any(map(is_code, edited)):
+        notes.append(_untested(call))
+    if edited and not event.takes_context:
+        from sia.hooks import guarding, writes
+        from sia.rules import book
+        from sia.rules.engine import Engine
+
+        notes.append(
+            guarding.reminders(call, Engine(call.store.root, book.compiled(call.store)), writes.edits(call))
+        )
+    return Answer(context="\n".join(filter(None, notes)))

@@ -1,0 +1,110 @@
+"""The hooks of Claude Code, and of Codex, which speaks the same protocol with another edit tool."""
+
+from __future__ import annotations
+
+import json
+
+from sia.hosts.dialects.events import Event, Reply, file_write, flattened, mapping_of, own_call, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Json
+    from sia.hosts.dialects.events import Answer, Kind
+
+_KINDS: dict[str, Kind] = {
+    "SessionStart": "start",
+    "SubagentStart": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "Stop": "stop",
+    "SubagentStop": "subagent-stop",
+}
+_TRANSCRIPT_TAIL = 1_000_000
+
+
+def _read_tool(event: Event) -> None:
+    payload = event.payload
+    tool, arguments = text_of(payload, "tool_name"), mapping_of(payload, "tool_input")
+    if tool in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
+        event.writes = file_write(arguments)
+    elif tool == "apply_patch":
+        from sia.hosts.dialects import patch
+
+        event.writes = patch.writes(
+            text_of(arguments, "command", "input", "patch") or text_of(payload, "tool_input")
+        )
+    elif tool == "Bash":
+        event.command, event.command_folder = text_of(arguments, "command"), text_of(arguments, "workdir")
+    else:
+        event.call = own_call(tool, arguments)
+    event.text = text_of(payload, "error") or flattened(payload.get("tool_response"))
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        event.failed = not payload.get("is_interrupt")
+    elif isinstance(payload.get("tool_response"), dict):  # Codex gives bare text, with no exit code
+        event.failed = False
+
+
+def _last_reply(transcript: str) -> str:
+    """For a version of the host whose stop event lacks the reply."""
+    import os
+
+    if not os.path.isfile(transcript):
+        return ""
+    with open(transcript, "rb") as file:
+        file.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
+        lines = file.read().splitlines()
+    for line in reversed(lines):
+        try:
+            message = mapping_of(json.loads(line), "message")
+        except (ValueError, RecursionError):
+            continue
+        if message.get("role") == "assistant":
+            content = message.get("content")
+            return (
+                "\n".join(text_of(part, "text") for part in content)
+                if isinstance(content, list)
+                else flattened(content)
+            )
+    return ""
+
+
+def read(payload: Json) -> Event | None:
+    kind = _KINDS.get(text_of(payload, "hook_event_name"))
+    # Compaction ends a subagent of its own, which has no type.
+    if kind is None or (kind == "subagent-stop" and payload.get("agent_type") == ""):
+        return None
+    event = Event(kind, payload)
+    if kind in ("before", "after"):
+        _read_tool(event)
+    elif kind == "prompt":
+        event.text = text_of(payload, "prompt")
+    elif kind in ("stop", "subagent-stop"):
+        has_reply = "last_assistant_message" in payload or kind != "stop"
+        event.text = (
+            text_of(payload, "last_assistant_message")
+            if has_reply
+            else _last_reply(text_of(payload, "transcript_path"))
+        )
+        event.is_retry = bool(payload.get("stop_hook_active"))
+        running = payload.get("background_tasks")
+        event.has_background_work = isinstance(running, list) and any(
+            text_of(each, "type") == "subagent" for each in running
+        )
+    return event
+
+
+def write(event: Event, answer: Answer) -> Reply:
+    """Only documented keys, since Codex ignores a whole answer that has any other."""
+    name, output = event.payload["hook_event_name"], {"systemMessage": answer.notice} if answer.notice else {}
+    if answer.refusal and event.kind == "before":
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
+        return Reply({**output, "hookSpecificOutput": {"hookEventName": name, **denial}})
+    if answer.refusal:
+        return Reply({**output, "decision": "block", "reason": answer.refusal})
+    if answer.context:
+        return Reply(
+            {**output, "hookSpecificOutput": {"hookEventName": name, "additionalContext": answer.context}}
+        )
+    return Reply(output)

@@ -1,0 +1,119 @@
+"""A hook event and its answer, in no host's terms."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any, Literal
+
+    from sia.base.shapes import Json
+
+    Kind = Literal["start", "subagent", "prompt", "before", "after", "stop", "subagent-stop"]
+
+
+class FileWrite:
+    """One file of a tool call: its whole new `content`, `replacements` of old text by new, or its removal.
+
+    A replacement's third part says whether every occurrence is replaced.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        *,
+        content: str | None = None,
+        replacements: Sequence[tuple[str, str, bool]] = (),
+        removes: bool = False,
+        moved_from: str | None = None,
+    ) -> None:
+        self.path = path
+        self.content = content
+        self.replacements = list(replacements)
+        self.removes = removes
+        self.moved_from = moved_from
+
+
+class Event:
+    def __init__(self, kind: Kind, payload: Json) -> None:
+        self.kind = kind
+        self.payload = payload
+        self.session = text_of(payload, "session_id")
+        self.cwd = text_of(payload, "cwd")
+        self.agent = text_of(payload, "agent_id")  # empty for the main agent
+        self.writes: list[FileWrite] = []
+        self.command: str | None = None
+        self.command_folder = ""
+        # A call to one of SIA's MCP tools: its name without `sia_`, and its arguments.
+        self.call: tuple[str, Json] | None = None
+        # The person's words in a prompt, the agent's reply at a stop, or a command's output.
+        self.text = ""
+        self.failed: bool | None = None  # None when the host does not say
+        self.is_retry = False
+        self.has_background_work = False
+        # Whether the host passes on context that is given before a tool runs.
+        self.takes_context = True
+
+
+class Answer:
+    """`refusal` stops the tool or sends the reply back, `context` is for the agent, `notice` for the person."""
+
+    def __init__(self, *, refusal: str = "", context: str = "", notice: str = "") -> None:
+        self.refusal = refusal
+        self.context = context
+        self.notice = notice
+
+
+class Reply:
+    def __init__(self, output: Json | None = None, *, error: str = "", exit_code: int = 0) -> None:
+        self.output = output
+        self.error = error
+        self.exit_code = exit_code
+
+
+def text_of(value: Any, *keys: str) -> str:
+    """The first of these keys that holds text. Payloads are never trusted to have their documented shape."""
+    return (
+        next((value[key] for key in keys if isinstance(value.get(key), str)), "")
+        if isinstance(value, dict)
+        else ""
+    )
+
+
+def mapping_of(value: Any, key: str) -> Json:
+    held = value.get(key) if isinstance(value, dict) else None
+    return held if isinstance(held, dict) else {}
+
+
+def flattened(value: Any, depth: int = 4) -> str:
+    """All the text in a tool's response."""
+    if isinstance(value, str):
+        return value
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return "\n".join(flattened(part, depth - 1) for part in parts) if depth else ""
+
+
+def file_write(arguments: Json) -> list[FileWrite]:
+    """The write, edit and multi-edit tools of most hosts share these argument names."""
+    path = text_of(arguments, "file_path", "notebook_path", "absolute_path", "path")
+    if not path:
+        return []
+    if isinstance(arguments.get("content"), str):
+        return [FileWrite(path, content=arguments["content"])]
+    edits = arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]
+    replacements = [
+        (
+            text_of(each, "old_string"),
+            text_of(each, "new_string", "new_source"),
+            bool(each.get("replace_all") or each.get("allow_multiple")),
+        )
+        for each in edits
+        if isinstance(each, dict)
+    ]
+    return [FileWrite(path, replacements=replacements)]
+
+
+def own_call(tool: str, arguments: Json) -> tuple[str, Json] | None:
+    """Hosts and plugins put different prefixes before a tool's name."""
+    server, found, name = tool.rpartition("_sia_")
+    return (name, arguments) if found and server.startswith("mcp") else None

@@ -1,0 +1,76 @@
+"""The hooks of Gemini CLI."""
+
+from __future__ import annotations
+
+import re
+
+from sia.hosts.dialects.events import Event, Reply, file_write, mapping_of, own_call, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Json
+    from sia.hosts.dialects.events import Answer, Kind
+
+_KINDS: dict[str, Kind] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before",
+    "AfterTool": "after",
+    "AfterAgent": "stop",
+}
+
+
+def _read_tool(event: Event) -> None:
+    tool, arguments = text_of(event.payload, "tool_name"), mapping_of(event.payload, "tool_input")
+    response = mapping_of(event.payload, "tool_response")
+    event.takes_context = False
+    if tool in ("write_file", "replace"):
+        event.writes = file_write(arguments)
+    elif tool == "run_shell_command":
+        event.command, event.command_folder = (
+            text_of(arguments, "command"),
+            text_of(arguments, "dir_path", "directory"),
+        )
+    elif tool == "invoke_agent" and event.kind == "before":
+        event.kind = "subagent"
+    else:
+        event.call = own_call(tool, arguments)
+    if response:
+        event.text = text_of(response, "llmContent")
+        event.failed = bool(response.get("error") or re.search(r"(?m)^Exit Code: -?[1-9]", event.text))
+
+
+def read(payload: Json) -> Event | None:
+    kind = _KINDS.get(text_of(payload, "hook_event_name"))
+    if kind is None:
+        return None
+    event = Event(kind, payload)
+    if kind in ("before", "after"):
+        _read_tool(event)
+    elif kind == "prompt":
+        # What hooks injected at the start comes first, and is not the person speaking.
+        event.text = text_of(payload, "prompt").rpartition("</hook_context>")[2]
+    elif kind == "stop":
+        event.text, event.is_retry = (
+            text_of(payload, "prompt_response"),
+            bool(payload.get("stop_hook_active")),
+        )
+    return event
+
+
+def write(event: Event, answer: Answer) -> Reply:
+    output: Json = {"systemMessage": answer.notice} if answer.notice else {}
+    if answer.refusal:
+        return Reply(
+            {**output, "decision": "deny" if event.kind == "before" else "block", "reason": answer.refusal}
+        )
+    if answer.context:
+        given: Json = {"additionalContext": answer.context}
+        if event.kind == "subagent":
+            # A subagent has no event of its own, so its task carries the rules. A partial input would fail the call.
+            arguments = mapping_of(event.payload, "tool_input")
+            given = {
+                "tool_input": {**arguments, "prompt": f"{text_of(arguments, 'prompt')}\n\n{answer.context}"}
+            }
+        output["hookSpecificOutput"] = {"hookEventName": event.payload["hook_event_name"], **given}
+    return Reply(output)

@@ -1,0 +1,88 @@
+"""What only a person may do: approve a document, and lift a rule. They do it at a terminal or in a prompt."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from sia.base import actor, clock
+from sia.base.errors import Refusal
+from sia.workflow import approval, evidence, stages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.ops.position import Position
+    from sia.store.records import Anchor, Stage
+    from sia.store.store import Store
+
+SIGN_OFF_SECONDS = 2 * 3600
+_PERMIT = "permit.json"
+_PERMIT_SECONDS = 600
+
+
+def permit(store: Store, step: str) -> None:
+    """The person has told the agent to take this step, so its next one is theirs."""
+    store.write_local(_PERMIT, {"step": step, "until": time.time() + _PERMIT_SECONDS})
+
+
+def require(store: Store, step: str, command: str) -> str:
+    """How the person is acting, for the log."""
+    host = actor.agent()
+    if host is None:
+        return "terminal" if sys.stdin is not None and sys.stdin.isatty() else "script"
+    given = store.read_local(_PERMIT)
+    if given.get("step") == step and time.time() < given["until"]:
+        store.write_local(_PERMIT, {})
+        return "prompt"
+    message = f"`{command}` is for a person, and it was started by an agent ({host})."
+    fix = (
+        f"Ask the user to run `{command}` in their own terminal or, with SIA's hooks, to say so in a prompt."
+    )
+    raise Refusal.of("person-only", message, fix)
+
+
+def awaited(at: Position) -> Stage | None:
+    """The stage that wants an approval: one whose evidence was edited, or else the current one."""
+    due = [*(each["stage"] for each in at.drifts), at.change.stage] if at.change.stage else []
+    return next((stage for stage in due if stage in at.store.config.get("approve", [])), None)
+
+
+def waiting_files(at: Position, stage: Stage) -> list[str]:
+    suggested = evidence.present(at.store, [stages.suggested_path(stage, at.change.name)])
+    return (
+        approval.offered(at.store, at.change, stage)
+        or at.change.paths(stage)
+        or [file.path for file in suggested]
+    )
+
+
+def approve(at: Position, stage: Stage, paths: list[str], cwd: str | None, via: str) -> list[Anchor]:
+    files = evidence.offered(at.store, paths, cwd)
+    anchors = [file.anchor for file in files]
+    with at.store.lock:
+        at.store.append(
+            {
+                "type": "stage.approved",
+                "change": at.change.id,
+                "stage": stage,
+                "evidence": anchors,
+                "via": via,
+            }
+        )
+        approval.remember(at.store, at.change, stage, files)
+    return anchors
+
+
+def lift(store: Store, rule: str, scope: list[str], command: str | None, reason: str, seconds: int) -> None:
+    until = clock.stamp(time.time() + seconds)
+    with store.lock:
+        store.append(
+            {
+                "type": "rule.overridden",
+                "id": rule,
+                "reason": reason,
+                "scope": scope,
+                "command": command,
+                "expires_at": until,
+            }
+        )
