@@ -1,6 +1,6 @@
 """The lines between the host and the SDK's transport.
 
-Left alone, the SDK drops a line that is not a message, abandons calls when stdin closes, and refuses
+Left alone, the SDK ignores a line that is not a message, abandons calls when stdin closes, and refuses
 `initialize` after a `server/discover`.
 """
 
@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 from mcp.types import INVALID_REQUEST, PARSE_ERROR
 
-_LAST_ANSWERS_SECONDS = 4
+_LAST_ANSWERS_SECONDS = 3
 
 
 class Wire:
@@ -39,7 +39,7 @@ class Wire:
             if not text.strip() or (message := await self._message(text)) is None:
                 continue
             method, params = message.get("method"), message.get("params")
-            is_request = "method" in message and "id" in message
+            is_request = "method" in message and type(message.get("id")) in (int, str)
             if is_request:
                 self._unanswered.add(repr(message["id"]))
             elif method == "notifications/cancelled" and isinstance(params, dict):
@@ -62,9 +62,6 @@ class Wire:
             return None
         if not isinstance(message, dict) or message.keys().isdisjoint(("method", "result", "error")):
             await self._reject(INVALID_REQUEST, "A line must hold one JSON-RPC message.")
-            return None
-        if "method" in message and type(message.get("id", 0)) not in (int, str):
-            await self._reject(INVALID_REQUEST, "A request's id must be a string or an integer.")
             return None
         return message
 
