@@ -1,0 +1,217 @@
+"""Bringing a project's files in line with a host's data file, or taking SIA out of them."""
+
+import json
+import os
+from collections.abc import Iterator
+
+from sia.base.errors import Refusal
+from sia.base.findings import warning
+from sia.base.shapes import Finding
+from sia.hosts import receipts, table
+from sia.hosts.draft import RECEIPTS, Draft
+from sia.hosts.marked import DraftRegion
+from sia.hosts.receipts import fingerprint
+from sia.hosts.settings import ABSENT, SettingsFile, is_hook
+from sia.hosts.shapes import Entry, Host, Receipt, Region, Settings
+
+_REGION = "host"
+
+
+class Adapter:
+    """One host in one project. Every edit goes to the draft, and what is left alone goes to `findings`."""
+
+    def __init__(self, draft: Draft, host: Host) -> None:
+        self.draft, self.host = draft, host
+        self.findings: list[Finding] = []
+        self._others = receipts.every(draft)
+        receipt = self._others.pop(host["name"], None)
+        self.has_receipt = receipt is not None
+        self._old = receipt or self._recognise()
+        self._new = receipts.blank()
+
+    def _target(self, part: Region | Settings) -> str:
+        """The first of the part's files that exists, since a new one might hide the user's."""
+        candidates = [*part.get("instead", []), part["path"]]
+        used = receipts.read(self.draft, self.host["name"]) or receipts.blank()
+        known = [name for name in candidates if name in used["before"]]
+        present = (name for name in candidates if os.path.isfile(os.path.join(self.draft.root, name)))
+        return known[0] if known else next(present, part["path"])
+
+    def _entries(self) -> dict[str, list[Entry]]:
+        wanted: dict[str, list[Entry]] = {}
+        for settings in self.host["settings"]:
+            wanted.setdefault(self._target(settings), []).extend(table.entries(settings))
+        return wanted
+
+    def _recognise(self) -> Receipt:
+        """With no receipt, what is word for word SIA's own is still known to be."""
+        found = receipts.blank()
+        for file in self.host["files"]:
+            present = fingerprint(self.draft.read(file["path"]) or "")
+            if present in (fingerprint(file["text"]), *file.get("replaces", [])):
+                found["files"][file["path"]] = present
+                parts = file["path"].split("/")
+                found["folders"] += ["/".join(parts[:end]) for end in range(1, len(parts))]
+        for region in self.host["regions"]:
+            path, name = self._target(region), region.get("name", _REGION)
+            if DraftRegion(self.draft, path, name, {}).body == region["text"]:
+                found["regions"].setdefault(path, {})[name] = fingerprint(region["text"])
+        for path, entries in self._entries().items():
+            content = self.draft.read(path)
+            if content and "sia" in content:
+                settings = SettingsFile(path, content, {})
+                present_entries = [each for each in entries if settings.has(each)]
+                ours = [
+                    each
+                    for each in present_entries
+                    if is_hook(each["value"]) or (found["files"] and "sia" in json.dumps(each))
+                ]
+                if ours:
+                    found["entries"][path], found["before"][path] = ours, {ABSENT: ""}
+        return found
+
+    def _all(self) -> Iterator[Receipt]:
+        yield from self._others.values()
+        yield self._old
+
+    def _before(self, path: str) -> dict[str, str]:
+        """Hosts that share a file share what is known of it, so whichever goes last can restore it."""
+        known = {key: was for each in self._all() for key, was in each["before"].get(path, {}).items()}
+        return self._new["before"].setdefault(path, known)
+
+    def _leave(self, path: str, what: str) -> None:
+        fix = f"Keep it, or delete it and run `sia adapter install --host {self.host['name']}` for SIA's own."
+        self.findings.append(
+            warning("left-alone", f"{what} is not as SIA wrote it, and was left alone.", fix, path)
+        )
+
+    def _is_ours(self, path: str, content: str) -> bool:
+        # A receipt can come from a stranger's commit, so it alone never condemns a file with no marker.
+        listed = any(file["path"] == path for file in self.host["files"])
+        vouched = any(each["files"].get(path) == fingerprint(content) for each in self._all())
+        return vouched and (listed or table.MARKER in content)
+
+    def main_file(self) -> str:
+        """One of: ours, old (as sia-package wrote it), edited and foreign. An absent file is ours to write."""
+        path = self.host["path"]
+        file = next((each for each in self.host["files"] if each["path"] == path), None)
+        content = self.draft.read(path) if file else None
+        if file is None or content is None or fingerprint(content) == fingerprint(file["text"]):
+            return "ours"
+        if fingerprint(content) in file.get("replaces", []):
+            return "old"
+        if self._is_ours(path, content):
+            return "ours"
+        return "edited" if any(path in each["files"] for each in self._all()) else "foreign"
+
+    def _refuse_main_file(self, verb: str) -> Refusal:
+        path = self.host["path"]
+        fix = f"Move it away, or run `sia adapter {verb} --host {self.host['name']} --keep-edited` to do the rest."
+        message = f"{path} is not as SIA wrote it, so it was left alone and nothing was changed."
+        return Refusal.of("adapter-file-differs", message, fix, path)
+
+    def install(self, *, upgrade: bool = False, keep_edited: bool = False) -> None:
+        state, path = self.main_file(), self.host["path"]
+        if state == "old" and not upgrade:
+            fix = f"sia adapter install --host {self.host['name']} --upgrade"
+            raise Refusal.of("adapter-old", f"{path} was written by sia-package.", fix, path)
+        if not keep_edited and (state == "foreign" or (state == "edited" and not upgrade)):
+            raise self._refuse_main_file("install")
+        self._put_files()
+        self._put_regions()
+        wanted = self._entries()
+        self._withdraw(wanted)
+        for path, entries in wanted.items():
+            self._put_entries(path, entries)
+        written = [*self._new["files"], *self._new["before"]]
+        folders = {folder for path in written for folder in self.draft.missing_folders(path)}
+        folders |= {folder for each in self._others.values() for folder in each["folders"]}
+        self._new["folders"] = sorted(
+            folder
+            for folder in {*folders, *self._old["folders"]}
+            if any(path.startswith(folder + "/") for path in written)
+            and (not self.has_receipt or folder in self._old["folders"])
+        )
+        receipts.write(self.draft, self.host["name"], self._new)
+
+    def remove(self, *, keep_edited: bool = False) -> None:
+        if self.main_file() in ("foreign", "edited") and not keep_edited:
+            raise self._refuse_main_file("remove")
+        self._withdraw({})
+        receipts.write(self.draft, self.host["name"], None)
+        self.draft.prunable |= {RECEIPTS, os.path.dirname(RECEIPTS)} if self.has_receipt else set()
+
+    def _put_files(self) -> None:
+        for file in self.host["files"]:
+            path, wanted = file["path"], fingerprint(file["text"])
+            content = self.draft.read(path)
+            if content is None or fingerprint(content) != wanted:
+                if content is not None and not (
+                    self._is_ours(path, content) or fingerprint(content) in file.get("replaces", [])
+                ):
+                    self._leave(path, path)
+                    self._new["files"][path] = self._old["files"].get(path, wanted)
+                    continue
+                self.draft.write(path, file["text"])
+            self._new["files"][path] = wanted
+            self.draft.executable |= {path} if file.get("executable") else set()
+
+    def _put_regions(self) -> None:
+        for wanted in self.host["regions"]:
+            path, name, body = self._target(wanted), wanted.get("name", _REGION), wanted["text"]
+            if self.draft.read(path) is None and not wanted.get("create", True):
+                continue
+            region = DraftRegion(self.draft, path, name, self._before(path))
+            known = [each["regions"].get(path, {}).get(name) for each in self._all()]
+            if region.body is None or (region.body != body and fingerprint(region.body) in known):
+                region.put(body)
+            elif region.body != body:
+                self._leave(path, f"SIA's region of {path}")
+            self._new["regions"].setdefault(path, {})[name] = fingerprint(body)
+
+    def _put_entries(self, path: str, entries: list[Entry]) -> None:
+        settings = SettingsFile(path, self.draft.read(path), self._before(path))
+        owned = [entry for each in self._all() for entry in each["entries"].get(path, [])]
+        rivalled = [entry for entry in entries if not settings.has(entry) and settings.has_rival(entry)]
+        for entry in entries:
+            if entry in rivalled:
+                self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
+            elif not settings.has(entry):
+                settings.add(entry)
+                owned.append(entry)
+        self._new["entries"][path] = [entry for entry in entries if entry in owned]
+        self.draft.write(path, settings.content)
+
+    def _withdraw(self, wanted: dict[str, list[Entry]]) -> None:
+        """Take out what the last install wrote and neither this one nor another host needs."""
+        keepers = [self._new, *self._others.values()]
+        self.draft.prunable |= set(self._old["folders"])
+        for path in self._old["files"]:
+            content = self.draft.read(path)
+            if content is not None and not any(path in each["files"] for each in keepers):
+                self.draft.write(path, None) if self._is_ours(path, content) else self._leave(path, path)
+        for path, named in self._old["regions"].items():
+            for name, written in named.items():
+                region = DraftRegion(self.draft, path, name, dict(self._old["before"].get(path, {})))
+                if region.body is None or any(name in each["regions"].get(path, {}) for each in keepers):
+                    continue
+                is_ours = fingerprint(region.body) == written
+                region.drop() if is_ours else self._leave(path, f"SIA's region of {path}")
+        for path, entries in self._old["entries"].items():
+            needed = [
+                *wanted.get(path, []),
+                *(one for each in keepers for one in each["entries"].get(path, [])),
+            ]
+            self._drop_entries(
+                path, [each for each in entries if each not in needed], tell=path not in wanted
+            )
+
+    def _drop_entries(self, path: str, entries: list[Entry], *, tell: bool) -> None:
+        settings = SettingsFile(path, self.draft.read(path), dict(self._old["before"].get(path, {})))
+        for entry in reversed(entries):
+            if settings.has(entry):
+                settings.remove(entry)
+        for entry in entries:
+            if tell and settings.has_rival(entry):
+                self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
+        self.draft.write(path, settings.content)

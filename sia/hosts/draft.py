@@ -1,0 +1,143 @@
+"""Edits to a project's files, held in memory so that they can be shown, or applied all together."""
+
+import difflib
+import os
+import shutil
+from contextlib import suppress
+
+from sia.base import files, paths
+from sia.base.errors import Refusal
+from sia.hosts.shapes import FileChange
+
+_WIDE = {
+    b"\xff\xfe\x00\x00": "utf-32-le",
+    b"\x00\x00\xfe\xff": "utf-32-be",
+    b"\xff\xfe": "utf-16-le",
+    b"\xfe\xff": "utf-16-be",
+}
+RECEIPTS = ".sia/adapters"
+
+
+def _codec(data: bytes | None) -> tuple[str, str]:
+    """A codec that turns these bytes into text and back without changing one."""
+    wide = next((name for mark, name in _WIDE.items() if (data or b"").startswith(mark)), None)
+    return (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
+
+
+def ending(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _put(path: str, data: bytes | None) -> None:
+    if data is None:
+        return files.remove(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temporary = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(temporary, "xb") as file:
+            file.write(data)
+        if os.path.exists(path):
+            shutil.copymode(path, temporary)
+        os.replace(temporary, path)
+    finally:
+        files.remove(temporary)
+
+
+class Draft:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.executable: set[str] = set()
+        self.prunable: set[str] = set()
+        self._found: dict[str, bytes | None] = {}
+        self._wanted: dict[str, bytes | None] = {}
+
+    def _locate(self, name: str) -> str:
+        """The file's path with its links followed, so that two names for one file share their edits."""
+        is_receipt = paths.contains(RECEIPTS, name) and paths.resolve(self.root, name) == name
+        inside = name if is_receipt else paths.within(self.root, name)
+        if inside not in self._found:
+            path = nearest = os.path.join(self.root, inside)
+            while not os.path.lexists(nearest):
+                nearest = os.path.dirname(nearest)
+            if not (os.path.isfile(path) if nearest == path else os.path.isdir(nearest)):
+                obstacle = paths.relative(self.root, nearest)
+                message = f"{obstacle} is in the way of the file {name}."
+                raise Refusal.of("not-a-file", message, "Move it out of the way.", obstacle)
+            self._found[inside] = None
+            if nearest == path:
+                with open(path, "rb") as file:
+                    self._found[inside] = file.read()
+        return inside
+
+    def read(self, name: str) -> str | None:
+        inside = self._locate(name)
+        data = self._wanted.get(inside, self._found[inside])
+        try:
+            return None if data is None else data.decode(*_codec(data))
+        except UnicodeError as cause:
+            raise Refusal.of("not-text", f"{name} is not text.", "Save it as UTF-8.", name) from cause
+
+    def write(self, name: str, text: str | None) -> None:
+        """None deletes the file."""
+        inside = self._locate(name)
+        codec = _codec(self._found[inside] if (text or "").startswith("\ufeff") else None)
+        self._wanted[inside] = None if text is None else text.encode(*codec)
+
+    def missing_folders(self, name: str) -> list[str]:
+        parts = name.split("/")
+        folders = ["/".join(parts[:end]) for end in range(1, len(parts))]
+        return [folder for folder in folders if not os.path.lexists(os.path.join(self.root, folder))]
+
+    def changes(self) -> list[FileChange]:
+        return [
+            {
+                "path": name,
+                "status": "deleted"
+                if data is None
+                else "created"
+                if self._found[name] is None
+                else "updated",
+            }
+            for name, data in sorted(self._wanted.items())
+            if data != self._found[name]
+        ]
+
+    def diff(self) -> str:
+        lines: list[str] = []
+        for name in (change["path"] for change in self.changes()):
+            old, new = self._found[name], self._wanted[name]
+            lines += difflib.unified_diff(
+                *((data or b"").decode(_codec(data)[0], "replace").splitlines() for data in (old, new)),
+                "/dev/null" if old is None else f"a/{name}",
+                "/dev/null" if new is None else f"b/{name}",
+                lineterm="",
+            )
+        return "".join(line + "\n" for line in lines)
+
+    def apply(self) -> None:
+        """Write every change, or put back those already made."""
+        names = [change["path"] for change in self.changes()]
+        # A receipt is written first and deleted last, so a killed process never leaves a file that it disowns.
+        names.sort(
+            key=lambda name: paths.contains(RECEIPTS, name) * (1 if self._wanted[name] is None else -1)
+        )
+        made = {folder for name in names for folder in self.missing_folders(name)}
+        done = []
+        try:
+            for name in names:
+                _put(os.path.join(self.root, name), self._wanted[name])
+                done.append(name)
+            for name in self.executable:
+                os.chmod(os.path.join(self.root, name), 0o755)
+        except BaseException:
+            for name in reversed(done):
+                _put(os.path.join(self.root, name), self._found[name])
+            self._prune(made)
+            raise
+        self._prune(self.prunable)
+
+    def _prune(self, folders: set[str]) -> None:
+        for folder in sorted(folders, reverse=True):
+            if folder and paths.resolve(self.root, folder) == folder and paths.keeper(folder) != "git":
+                with suppress(OSError):
+                    os.rmdir(os.path.join(self.root, folder))

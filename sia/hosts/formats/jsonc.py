@@ -1,0 +1,152 @@
+"""JSON, with or without comments and trailing commas."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from sia.hosts.draft import ending
+from sia.hosts.shapes import Entry
+
+EMPTY = "{}\n"
+_SPACE = " \t\r\n"
+_FILLER = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
+_DECODER = json.JSONDecoder()
+_MADE = "made"
+
+
+@dataclass
+class _Node:
+    start: int
+    end: int = 0
+    value: Any = None
+    key: str | None = None
+    lead: int = 0  # where its key starts, or in a list the value itself
+    comma: int | None = None
+    children: list["_Node"] = field(default_factory=list)
+
+
+def _skip(text: str, at: int) -> int:
+    found = _FILLER.match(text, at)
+    return found.end() if found else at
+
+
+def _node(text: str, at: int) -> _Node:
+    node = _Node(at)
+    closer = {"{": "}", "[": "]"}.get(text[at : at + 1])
+    if closer is None:
+        node.value, node.end = _DECODER.raw_decode(text, at)
+        return node
+    at = _skip(text, at + 1)
+    while not text.startswith(closer, at):
+        if node.children and node.children[-1].comma is None:
+            raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, at)
+        lead, key = at, None
+        if closer == "}":
+            key, at = _DECODER.raw_decode(text, at)
+            if not isinstance(key, str) or not text.startswith(":", at := _skip(text, at)):
+                raise json.JSONDecodeError("Expecting a key and ':'", text, lead)
+            at = _skip(text, at + 1)
+        child = _node(text, at)
+        child.key, child.lead, at = key, lead, _skip(text, child.end)
+        if text.startswith(",", at):
+            child.comma, at = at, _skip(text, at + 1)
+        node.children.append(child)
+    node.end = at + 1
+    pairs = [(child.key, child.value) for child in node.children]
+    node.value = dict(pairs) if closer == "}" else [value for _, value in pairs]
+    return node
+
+
+def _parse(text: str) -> _Node:
+    top = _node(text, _skip(text, 0))
+    if (rest := _skip(text, top.end)) < len(text):
+        raise json.JSONDecodeError("Extra data", text, rest)
+    return top
+
+
+def load(text: str) -> Any:
+    return _parse(text).value
+
+
+def _trail(text: str, keys: list[str]) -> list[_Node]:
+    """The nodes from the top down along `keys`, as far as they exist. Of a repeated key, the last counts."""
+    trail = [_parse(text)]
+    for key in keys:
+        child = next((each for each in reversed(trail[-1].children) if each.key == key), None)
+        if child is None:
+            break
+        trail.append(child)
+    return trail
+
+
+def _indent(text: str, at: int) -> str:
+    line = text[text.rfind("\n", 0, at) + 1 : at]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _place(keys: list[str]) -> str:
+    return "/" + "/".join(keys)
+
+
+def add(text: str, entry: Entry, before: dict[str, str]) -> str:
+    keys = entry["keys"]
+    trail = _trail(text, keys)
+    depth, parent = len(trail) - 1, trail[-1]
+    if depth < len(keys) and not isinstance(parent.value, dict):
+        raise ValueError(f"{'.'.join(keys[:depth])} is not an object")
+    if depth == len(keys) and not isinstance(parent.value, list):
+        raise ValueError(f"{'.'.join(keys)} is not a list")
+    value, label = entry["value"], ""
+    if depth < len(keys):
+        value = [value] if entry["item"] else value
+        for key in reversed(keys[depth + 1 :]):
+            value = {key: value}
+        label = json.dumps(keys[depth]) + ": "
+        before.update({_place(keys[:end]): _MADE for end in range(depth + 1, len(keys) + entry["item"])})
+    inside, newline = text[parent.start + 1 : parent.end - 1], ending(text)
+    at, last = parent.start + 1 + len(inside.rstrip(_SPACE)), parent.children[-1] if parent.children else None
+    unit = (_indent(text, trail[0].children[0].lead) if trail[0].children else "") or "  "
+    outer, rest = _indent(text, parent.start), text[at:]
+    if "\n" not in inside and inside.strip():
+        addition = " " + label + json.dumps(value)
+    else:
+        indent = _indent(text, last.lead) if last else outer + unit
+        addition = ("\n" + label + json.dumps(value, indent=unit)).replace("\n", newline + indent)
+    if last is None:
+        if not inside.strip():
+            before.setdefault(_place(keys[:depth]), inside.replace("\r", ""))
+            rest = newline + outer + text[parent.end - 1 :]
+        return text[:at] + addition + rest
+    if last.comma is not None:
+        return text[:at] + addition + "," + rest
+    return text[: last.end] + "," + text[last.end : at] + addition + rest
+
+
+def _cut(text: str, parent: _Node, child: _Node) -> str:
+    start, end = len(text[: child.lead].rstrip(_SPACE)), child.end
+    rest = text[end:] if child.comma is None else text[end : child.comma] + text[child.comma + 1 :]
+    if "\n" in text[start : child.lead] and rest.partition("\n")[0].strip():
+        start = child.lead  # what follows must not be pulled up into a comment
+    head = text[:start]
+    if child.comma is None and len(parent.children) > 1 and (comma := parent.children[-2].comma) is not None:
+        head = head[:comma] + head[comma + 1 :]
+    return head + rest
+
+
+def remove(text: str, entry: Entry, before: dict[str, str]) -> str:
+    keys = entry["keys"]
+    trail = _trail(text, keys)
+    if entry["item"]:
+        trail.append(next(each for each in reversed(trail[-1].children) if each.value == entry["value"]))
+    text = _cut(text, trail[-2], trail[-1])
+    for depth in range(len(trail) - 2, -1, -1):
+        *above, node = _trail(text, keys[:depth])
+        if text[node.start + 1 : node.end - 1].strip():
+            break
+        was = before.get(_place(keys[:depth]), _MADE)
+        if was != _MADE or not above:
+            inside = "" if was.strip(_SPACE) else was.replace("\n", ending(text))
+            return text[: node.start + 1] + inside + text[node.end - 1 :]
+        text = _cut(text, above[-1], node)
+    return text

@@ -1,0 +1,94 @@
+"""The hosts that SIA knows, read from the data files in `adapters/`."""
+
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, cast
+
+from sia.base import resources, validation
+from sia.base.errors import Refusal
+from sia.hosts.shapes import Entry, Host, Settings
+
+MARKER = "managed-by-sia-adapter-v1"
+# Where a plugin's set-up puts `sia`. It ignores XDG_DATA_HOME, which Codex hides from MCP servers.
+PRIVATE_BIN = ".local/share/sia/bin"
+_SKILLS = {"sia": "work-skill.md", "sia-set-up-project": "set-up-skill.md"}
+
+
+def hook_command(name: str) -> str:
+    """Hosts read exit 2, and Gemini 127 too, as a denial, so a missing or older `sia` must end in 0."""
+    return f'PATH="$PATH:$HOME/{PRIVATE_BIN}" sia hook {name} 2>/dev/null || true'
+
+
+def expand(value: Any, words: dict[str, str]) -> Any:
+    """`value` with each `{{word}}` and `{{parts/FILE}}` in its strings filled in."""
+
+    def fill(found: re.Match[str]) -> str:
+        if found[1].startswith("parts/"):
+            return str(expand(resources.read(f"adapters/{found[1]}"), words)).rstrip("\n")
+        return str(expand(words[found[1]], words))
+
+    if isinstance(value, dict):
+        return {key: expand(each, words) for key, each in value.items()}
+    if isinstance(value, list):
+        return [expand(each, words) for each in value]
+    return re.sub(r"\{\{([\w./-]+)\}\}", fill, value) if isinstance(value, str) else value
+
+
+def names() -> list[str]:
+    return [name.removesuffix(".toml") for name in resources.names("adapters") if name.endswith(".toml")]
+
+
+@cache
+def load(name: str) -> Host:
+    data = tomllib.loads(resources.read(f"adapters/{name}.toml"))
+    words = {"marker": MARKER, "hook": hook_command(name), "install": "{{parts/install-by-hand.md}}"}
+    data = expand(data, words)
+    if skills := data.pop("skills", None):
+        for skill, part in _SKILLS.items():
+            text = expand("{{parts/" + part + "}}", {**words, "name": skill})
+            file = {"path": f"{skills['folder']}/{skill}/SKILL.md", "text": text}
+            file |= {"replaces": skills.get("replaces", [])} if skill == "sia" else {}
+            data.setdefault("files", []).append(file)
+    lists = ("aliases", "detect", "programs", "files", "regions", "settings")
+    host = {"name": name, "note": "", **{key: [] for key in lists}, **data}
+    for each in (*host["files"], *host["regions"]):
+        each["text"] = each["text"].rstrip("\n") + "\n"
+    if problems := validation.problems(Host, host):
+        raise ValueError(f"adapters/{name}.toml: {validation.explain(problems)}")
+    return cast(Host, host)
+
+
+def every() -> list[Host]:
+    return [load(name) for name in names()]
+
+
+def find(given: str) -> Host:
+    wanted = given.strip().lower()
+    if wanted in names():
+        return load(wanted)
+    for host in every():
+        if wanted in host["aliases"]:
+            return host
+    fix = f"Give --host one of: auto, {', '.join(names())}."
+    raise Refusal.of("unknown-host", f"SIA has no adapter for {given!r}.", fix)
+
+
+def is_used(host: Host, root: str) -> bool:
+    return any(os.path.lexists(os.path.join(root, hint)) for hint in host["detect"])
+
+
+def is_on_path(host: Host) -> bool:
+    return any(map(shutil.which, host["programs"]))
+
+
+def entries(settings: Settings) -> Iterator[Entry]:
+    at = settings.get("at", [])
+    for key, value in settings.get("set", {}).items():
+        yield {"keys": [*at, key], "value": value, "item": False}
+    for key, values in settings.get("append", {}).items():
+        for value in values if isinstance(values, list) else [values]:
+            yield {"keys": [*at, key], "value": value, "item": True}
