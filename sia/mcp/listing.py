@@ -73,7 +73,8 @@ def _output(tool: Tool) -> Schema:
 
 def entry(tool: Tool, full: bool) -> Schema:
     """One item of tools/list. Only a `full` one has the whole help and the schema of the result."""
-    name, text = tool.operation.name, tool.operation.help
+    name = tool.operation.name
+    text = table.DESCRIPTIONS.get(name, tool.operation.help)
     # The rest of the help may speak of a withheld flag.
     whole = full and name not in table.WITHHELD
     described: Schema = {

@@ -110,6 +110,9 @@ RARE_ARGUMENTS = {
     },
 }
 
+# In place of help that speaks of exit codes.
+DESCRIPTIONS = {"check": "Give the one verdict: `ok` when what is claimed is true and no rule is broken."}
+
 
 class Citation(TypedDict):
     source: str

@@ -1,0 +1,144 @@
+"""The SDK's own client lists and calls every tool, and holds each result to its schema.
+
+To cover a new tool, add a call to a story, or add a story to `STORIES`.
+"""
+
+import asyncio
+import json
+import os
+
+from mcp import Client, StdioServerParameters
+from support import INSTRUCTIONS, INTAKE, PLAN, SIA, SPEC, UNITTEST, Scratch
+
+BRIEF = (
+    "# Brief\n\nWrite `total` and `discount` in shop.py, with a unit test for each of the two functions.\n"
+)
+REPORT = "# Report\n\nI added both functions to shop.py and wrote their tests. The two tests pass locally.\n"
+REVIEW = "# Review\n\nVerdict: approved\n\nI read the diff against the brief and reran the suite; nothing is amiss.\n"
+INTEGRATION = (
+    "# Integration\n\nVerdict: pass\n\nThe whole unittest suite ran on the combined work, with no failure.\n"
+)
+
+
+async def solo_change(call, project):
+    await call("init", mode="solo")
+    project.sia("init", "--check", UNITTEST)
+    await call("owner", stage="spec", to="bmad")
+    assert (await call("next"))["current_stage"] == "intake"
+    await call("advance", evidence=[project.write("docs/intake.md", INTAKE)])
+    await call("inspect", file=project.write("docs/spec.md", SPEC), **{"as": "spec"})
+    await call("advance", evidence=["docs/spec.md"])
+    await call("advance", evidence=[project.write("AGENTS.md", INSTRUCTIONS)])
+    await call("advance", skip="No skill is needed")
+    await call("advance", evidence=[project.write("docs/plan.md", PLAN)])
+    project.replace("docs/spec.md", "by hand", "on paper")
+    await call("amend")
+    project.build()
+    project.replace("docs/plan.md", "[x]", "[ ]")
+    await call("task_done", task="T001")
+    await call("task_skip", task="T002", reason="It came with the first task")
+    assert (await call("run", timeout=60))["ok"]
+    await call("trace_link", requirement="FR-001", test="tests/test_discount.py")
+    await call("trace_unlink", requirement="FR-001", test="tests/test_discount.py")
+    await call("change_back", to="plan")
+    await call("change_start", name="typo", intent="Fix a typo in the shop's greeting", quick=True)
+    await call("change_switch", name="typo")
+    await call("change_abandon", reason="Not needed")
+    for name in ("status", "trace", "check", "change_list", "log", "doctor"):
+        await call(name)
+
+
+async def rules(call, project):
+    await call("init", mode="advisory")
+    seen = {"signal": "review", "context": "Printed to debug", "severity": "low", "error_class": "noise"}
+    await call("record", outcome="deviation", **seen)
+    event = await call("capture", **seen)
+    await call(
+        "rule_add",
+        text="Keep quiet",
+        scope="*",
+        severity="low",
+        error_class="noise",
+        source_event=event["id"],
+    )
+    rule = await call("rule_learn", text="Never print", user_quote="Stop printing", forbid=r"print\(")
+    assert not (await call("preflight", scope=["shop.py"], text="print(1)"))["clear"]
+    await call("rule_show", id=rule["id"])
+    for name in ("rule_list", "rule_test", "rule_sync", "rule_import", "convergence"):
+        await call(name)
+    await call("rule_retire", id=rule["id"], reason="Printing is fine now")
+
+
+async def dispatched_task(call, project):
+    await call("init", mode="orchestrator")
+    project.to_execution()
+    await call("task_prepare", task="T001", brief=project.write("b.md", BRIEF), files=["shop.py", "tests"])
+    await call("task_dispatch", task="T001", host="claude", agent_id="one", native_run_id="r1")
+    project.build()
+    papers = {"report": project.write("r.md", REPORT), "review": project.write("v.md", REVIEW)}
+    await call("task_finish", task="T001", reviewer_agent_id="two", review_native_run_id="r2", **papers)
+    await call("integration", evidence=project.write("i.md", INTEGRATION))
+
+
+async def skills(call, project):
+    await call("init", mode="solo")
+    project.advance("docs/intake.md", INTAKE)
+    project.advance("docs/spec.md", SPEC)
+    await call("skill_context")
+    await call(
+        "skill_write",
+        name="order-totals",
+        description="How totals are computed. Use when changing the total of an order.",
+        body="Add the prices with `sum`, then take the discount off. Test an empty order, and one of exactly 100.",
+        requirements=[{"source": "docs/spec.md", "quote": "must add up the prices of all the items"}],
+    )
+    assert [each["name"] for each in await call("skill_list")] == ["order-totals"]
+    await call("skill_match", task="change the total of an order")
+    await call("skill_retire", name="order-totals", reason="The code says it all")
+
+
+async def setting_up(call, project):
+    await call("init")
+    for name in ("git_hooks_install", "git_hooks_remove", "guide", "adapter_list"):
+        await call(name)
+    await call("adapter_install", host="claude")
+    await call("adapter_remove", host="claude")
+    await call("template", kind="spec")
+    await call("explain", code="bad-input")
+    await call("schema", name="next")
+
+
+STORIES = (solo_change, rules, dispatched_task, skills, setting_up)
+
+
+def test_the_sdk_client_lists_and_calls_every_tool(tmp_path):
+    called = set()
+
+    async def play(story, client, listed):
+        project = Scratch(tmp_path / story.__name__)
+
+        async def call(name, /, **arguments):
+            tool, log = listed[f"sia_{name}"], project.log_files()
+            result = await client.call_tool(tool.name, {"project_root": str(project.root), **arguments})
+            text = result.content[0].text
+            assert not result.is_error, f"{name}: {text}"
+            if tool.annotations and tool.annotations.read_only_hint:
+                assert project.log_files() == log
+            called.add(tool.name)
+            if tool.output_schema is None:
+                return text
+            assert result.structured_content in (json.loads(text), {"result": json.loads(text)})
+            return json.loads(text)
+
+        await story(call, project)
+
+    async def everything():
+        command, *arguments = *SIA, "mcp", "--tools", "all"
+        server = StdioServerParameters(command=command, args=arguments, env=dict(os.environ), cwd=tmp_path)
+        async with Client(server) as client:
+            listed = {tool.name: tool for tool in (await client.list_tools()).tools}
+            for story in STORIES:
+                await play(story, client, listed)
+        return set(listed)
+
+    assert asyncio.run(everything()) - called == set()
