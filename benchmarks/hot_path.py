@@ -5,6 +5,7 @@ It exits 1 when a case misses its target. It needs a POSIX system, git, and a pa
 """
 
 import argparse
+import json
 import os
 import platform
 import shlex
@@ -24,8 +25,16 @@ from projects import RECORD, run
 REPOSITORY = Path(__file__).resolve().parent.parent
 TRANSACTIONS, FILES, RULES = 10_000, 5_000, 200
 SCOPE = "preflight --scope src/app/main.py"
-COMMAND = (
-    "preflight --command 'cd src && sed -i s/a/b/ main.py && git commit -am wip && git push | tee out.log'"
+_SHELL = "cd src && sed -i s/a/b/ main.py && git commit -am wip && git push | tee out.log"
+COMMAND = f"preflight --command '{_SHELL}'"
+EDIT_CALL, SHELL_CALL = (
+    json.dumps(
+        {"hook_event_name": "PreToolUse", "session_id": "bench", "tool_name": tool, "tool_input": given}
+    )
+    for tool, given in (
+        ("Write", {"file_path": "src/app/main.py", "content": "total = add_up(prices)\n" * 200}),
+        ("Bash", {"command": _SHELL}),
+    )
 )
 
 # Linux counts the memory of the process that forks, so a very small one does the forking and the timing.
@@ -59,6 +68,8 @@ class Case(NamedTuple):
     exit_code: int = 0
     # For a slow case, which is then run fewer times.
     rounds: int | None = None
+    # The tool call that a hook is asked about.
+    stdin: str = ""
     # The most that it may take, in runs of the same command in the small project.
     growth: float | None = None
 
@@ -99,6 +110,10 @@ HOT = (
     Case("small", COMMAND, 4),
     Case("large", SCOPE, growth=1.5),
     Case("large", COMMAND, growth=1.5),
+    Case("small", "hook claude", 3, note="before an edit", stdin=EDIT_CALL),
+    Case("small", "hook claude", 4, note="before a shell command", stdin=SHELL_CALL),
+    Case("large", "hook claude", note="before an edit", stdin=EDIT_CALL),
+    Case("large", "hook claude", note="before a shell command", stdin=SHELL_CALL),
 )
 AFTER_CHANGES = (
     BASELINE,
@@ -155,7 +170,9 @@ def _sample(case: Case, place: Place) -> Sample:
     if case.before:
         case.before(place)
     command = [sys.executable, "-IS", "-c", _STOPWATCH, str(place.program), *shlex.split(case.command)]
-    done = subprocess.run(command, cwd=place.root, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, cwd=place.root, input=case.stdin, capture_output=True, text=True, check=True
+    )
     seconds, peak, code = done.stdout.split()
     if int(code) != case.exit_code:
         sys.exit(f"{case.place}: {case.command} exited with {code}:\n{done.stderr}")

@@ -20,6 +20,19 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 SHARED = REPOSITORY.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data in ../shared is absent")
 
+# What the hot path may import beyond what `json` already does.
+HOT_IMPORTS = {
+    "__future__",
+    "_sha2",
+    "_sha256",
+    "_hashlib",
+    "_blake2",
+    "hashlib",
+    "_sqlite3",
+    "binascii",
+    "unicodedata",
+}
+
 SIA = [sys.executable, "-m", "sia"]
 PYTHON = shlex.quote(sys.executable)
 UNITTEST = f"{PYTHON} -m unittest discover -v -s tests"

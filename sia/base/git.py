@@ -49,6 +49,18 @@ def prefix(folder: str) -> str:
     return "" if top == folder else os.path.relpath(folder, top).replace(os.sep, "/") + "/"
 
 
+def twins(folder: str) -> list[str]:
+    """The same folder in the clone's other worktrees."""
+    common = common_directory(folder)
+    if common is None or not os.path.isdir(linked := os.path.join(common, "worktrees")):
+        return []
+    markers = [common, *(_first_line(os.path.join(linked, name, "gitdir")) for name in os.listdir(linked))]
+    tops = (
+        os.path.dirname(each) for each in markers if os.path.isabs(each) and os.path.basename(each) == ".git"
+    )
+    return [twin for top in tops if (twin := os.path.normpath(os.path.join(top, prefix(folder)))) != folder]
+
+
 def is_submodule(git_directory: str) -> bool:
     return "modules" in git_directory.rpartition(".git" + os.sep)[2].split(os.sep)[:-1]
 

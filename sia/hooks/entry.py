@@ -35,7 +35,7 @@ def _is_ready(seconds: float) -> bool:
 
 def _parse(data: bytearray) -> Json | None:
     try:
-        value = json.loads(data.decode("utf-8-sig", "replace"))
+        value = json.loads(data.decode("utf-8", "replace").lstrip("\ufeff"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else {}

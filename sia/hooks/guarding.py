@@ -57,7 +57,7 @@ def _unpermitted(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
         if not consent.is_given(call.journal, subject):
             consent.ask(call.journal, subject)
             yield f"Without the user's say-so an agent may not {what}. If it is needed, say why and ask them."
-        elif subject in ("approve", "override"):
+        elif subject in ("approve", "override") or subject.startswith("retire"):
             from sia.ops import person
 
             person.permit(call.store, subject)

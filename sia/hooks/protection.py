@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sia.base import globs, paths
+from sia.base.text import try_read
 from sia.rules import book, shelves
 
 TYPE_CHECKING = False
@@ -74,11 +75,15 @@ def _of_edit(store: Store, edit: Edit) -> Iterator[Step]:
         yield "log", f"write SIA's own record ({edit.path}), which only sia commands do"
     elif path in _SETTINGS and (how := _weakens(store, edit)):
         yield "settings", how
+    elif (
+        path.startswith(".git/hooks/")
+        and "# sia:start" not in (edit.after or "")
+        and "# sia:start" in (try_read(os.path.join(store.root, edit.path)) or "")
+    ):
+        yield "settings", f"take SIA out of {edit.path}"
     elif path == ".sia/policy.yaml":
         yield "settings", "add a policy file that SIA refuses to read"
     elif path in _HOST_SETTINGS:
-        from sia.base.text import try_read
-
         before = try_read(os.path.join(store.root, edit.path)) or ""
         fewer = (edit.after or "").count("sia hook") < (before if edit.before is None else edit.before).count(
             "sia hook"

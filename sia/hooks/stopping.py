@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 
+from sia.base import clock
 from sia.base.findings import describe
 from sia.base.text import shorten
 from sia.hooks import listening
@@ -56,6 +58,14 @@ def _false_claim(call: Call) -> Iterator[str]:
         yield f"{said} no test has passed since the last edit. Run the tests; with `sia init --check CMD`, `sia run` does."
 
 
+def _touched_at(call: Call, path: str) -> str:
+    """A file that is gone last changed the folder that held it."""
+    place = os.path.join(call.store.root, path)
+    while not os.path.lexists(place):
+        place = os.path.dirname(place)
+    return clock.stamp(os.lstat(place).st_ctime)
+
+
 def _unseen_edits(call: Call, engine: Engine) -> Iterator[str]:
     """A script can write what no hook sees. Only this turn's edits count: older ones may be the person's."""
     ran, prompts = call.journal.since("prompt", "run"), call.journal.since(None, "prompt", "start")
@@ -70,7 +80,7 @@ def _unseen_edits(call: Call, engine: Engine) -> Iterator[str]:
         found = [each for each in engine.on_edits(recent) if each["code"] == "rule-broken"]
         told = {each["message"] for each in call.journal.since(None, "told")}
         for each in preflight.first_of_each(found):
-            if each["message"] not in told and diff.made_at(each["path"] or "") >= prompts[-1]["at"]:
+            if each["message"] not in told and _touched_at(call, each["path"] or "") >= prompts[-1]["at"]:
                 call.journal.add("told", message=each["message"])
                 yield f"{describe(each)} If a command of yours did that, undo it; either way, tell the user."
 

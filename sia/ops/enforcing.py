@@ -18,6 +18,7 @@ from sia.ops.session import Session
 from sia.ops.shapes import Override, PastHit, RuleTest
 from sia.rules import book, diffs, examples, learning, scopes
 from sia.rules.engine import Engine, kind_of
+from sia.rules.preflight import parse
 from sia.rules.shapes import Preflight, Rule
 from sia.workflow import net, weakening
 from sia.workflow.proof import snapshot
@@ -159,6 +160,16 @@ def override(
             raise Refusal.of(
                 "bad-input", "An override cannot cover the whole project.", "Name the paths that need it."
             )
+        if command and (
+            rule is None or kind_of(rule) != "block-command"
+        ):  # what it writes must pass at commit too
+            script = parse(command, context.cwd)
+            normal += [
+                path
+                for write in script.writes
+                for path in scopes.spellings(store.root, write.path)[:1]
+                if path
+            ]
         person.require(store, "override", "sia rule override")
         person.lift(store, rule_id, normal, command, reason, seconds)
         return as_override(store.log.of_type("rule.overridden")[-1])

@@ -1,11 +1,13 @@
 """Making, reading and ending rules."""
 
-from typing import Annotated, Literal, get_args
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
 from sia.base.errors import Refusal
 from sia.base.findings import some
+from sia.ops import person
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
@@ -45,13 +47,14 @@ Good = Annotated[list[str] | None, Input("An example that the check must let thr
 _KINDS: tuple[CheckKind, ...] = get_args(CheckKind)
 
 
-def _check(only_in: Literal["edits", "replies"] | None, *values: str | int | bool | None) -> RuleCheck | None:
-    """`values` are the check flags, in the order of `CheckKind`."""
-    given = [(kind, value) for kind, value in zip(_KINDS, values, strict=True) if value]
+def _check(arguments: Mapping[str, Any]) -> RuleCheck | None:
+    """The check among an operation's arguments, each of which is named after its kind."""
+    given = [(kind, value) for kind in _KINDS if (value := arguments[kind.replace("-", "_")])]
+    only_in = arguments["only_in"]
     if len(given) > 1:
         message = f"A rule has one check, and this has {some([f'--{kind}' for kind, _ in given])}."
         raise Refusal.of("bad-input", message, "Make one rule for each.")
-    if only_in and not values[0]:
+    if only_in and not arguments["forbid"]:
         raise Refusal.of(
             "bad-input", "--only-in narrows --forbid, which is not given.", "Add --forbid, or drop it."
         )
@@ -114,18 +117,7 @@ def learn(
     With a check it is enforced; without one it is only shown. The same preference again strengthens the one rule.
     The scope is `**` and the severity low, unless they are given.
     """
-    check = _check(
-        only_in,
-        forbid,
-        never_touch,
-        require_review,
-        require_tests,
-        block_command,
-        require_file,
-        max_lines,
-        no_secrets,
-        no_new_dependency,
-    )
+    check = _check(locals())
     event = scrub(events.new(True, "user-correction", user_quote, severity, error_class))
     with Session(context) as store, store.lock:
         examples: Examples = {"bad": bad or [], "good": good or []}
@@ -166,18 +158,7 @@ def add(
     good: Good = None,
 ) -> RecordedRule:
     """Add a rule for an event that is already recorded."""
-    check = _check(
-        only_in,
-        forbid,
-        never_touch,
-        require_review,
-        require_tests,
-        block_command,
-        require_file,
-        max_lines,
-        no_secrets,
-        no_new_dependency,
-    )
+    check = _check(locals())
     with Session(context) as store, store.lock:
         event = next((each for each in events.recorded(store) if each["id"] == source_event), None)
         if event is None:
@@ -276,7 +257,12 @@ def retire(
             raise Refusal.of("bad-input", f"Rule {rule_id} is already retired.", "sia rule list")
         shelves.append(
             store,
-            {"type": "rule.retired", "id": rule_id, "reason": reason},
+            {
+                "type": "rule.retired",
+                "id": rule_id,
+                "reason": reason,
+                "by_person": person.acting(store, f"retire {rule_id}") is not None,
+            },
             for_user=rule["origin"] == "user",
         )
         return book.find(store, rule_id)

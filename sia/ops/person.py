@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 
-from sia.base import actor, clock
+from sia.base import actor, clock, git, globs
 from sia.base.errors import Refusal
 from sia.workflow import approval, evidence, stages
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from sia.store.store import Store
 
 SIGN_OFF_SECONDS = 2 * 3600
+_MOST_FILES = 500
 _PERMIT = "permit.json"
 _PERMIT_SECONDS = 600
 
@@ -25,16 +27,21 @@ def permit(store: Store, step: str) -> None:
     store.write_local(_PERMIT, {"step": step, "until": time.time() + _PERMIT_SECONDS})
 
 
-def require(store: Store, step: str, command: str) -> str:
-    """How the person is acting, for the log."""
-    host = actor.agent()
-    if host is None:
+def acting(store: Store, step: str) -> str | None:
+    """How the person is acting, for the log. None when an agent is acting on its own."""
+    if actor.agent() is None:
         return "terminal" if sys.stdin is not None and sys.stdin.isatty() else "script"
     given = store.read_local(_PERMIT)
-    if given.get("step") == step and time.time() < given["until"]:
-        store.write_local(_PERMIT, {})
-        return "prompt"
-    message = f"`{command}` is for a person, and it was started by an agent ({host})."
+    if given.get("step") != step or time.time() > given["until"]:
+        return None
+    store.write_local(_PERMIT, {})
+    return "prompt"
+
+
+def require(store: Store, step: str, command: str) -> str:
+    if via := acting(store, step):
+        return via
+    message = f"`{command}` is for a person, and it was started by an agent ({actor.agent()})."
     fix = (
         f"Ask the user to run `{command}` in their own terminal or, with SIA's hooks, to say so in a prompt."
     )
@@ -73,6 +80,23 @@ def approve(at: Position, stage: Stage, paths: list[str], cwd: str | None, via: 
     return anchors
 
 
+def _edited(root: str, scope: list[str]) -> dict[str, str]:
+    """The files in scope that this branch or this working copy has changed, as they stand."""
+    from sia.rules import diffs
+    from sia.workflow import baseline
+
+    bases = filter(None, (git.commit(root), baseline.upstream(root)))
+    changed = {path for base in bases for path in git.changed_since(root, base) or ()}
+    named = (
+        [path for path in scope if os.path.isfile(os.path.join(root, path))] if not git.commit(root) else []
+    )
+    paths = sorted(path for path in changed.union(named) if any(globs.covers(each, path) for each in scope))[
+        :_MOST_FILES
+    ]
+    edits = diffs.between(paths, dict.fromkeys(paths, ""), diffs.on_disk(root, paths))
+    return {edit.path: edit.token for edit in edits if edit.token}
+
+
 def lift(store: Store, rule: str, scope: list[str], command: str | None, reason: str, seconds: int) -> None:
     until = clock.stamp(time.time() + seconds)
     with store.lock:
@@ -84,5 +108,6 @@ def lift(store: Store, rule: str, scope: list[str], command: str | None, reason:
                 "scope": scope,
                 "command": command,
                 "expires_at": until,
+                "content": _edited(store.root, scope),
             }
         )

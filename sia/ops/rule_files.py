@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 from sia.base import paths, text
@@ -14,7 +15,7 @@ from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.ops.shapes import Proposal, Proposals, Sync, SyncedFile
-from sia.rules import book, importing, instructions, learning, shelves, wording
+from sia.rules import book, importing, instructions, learning, shelves
 from sia.rules.convergence import DEFAULT_CLASS
 from sia.rules.shapes import Rule
 from sia.store.store import Store
@@ -69,29 +70,25 @@ def _drafts(store: Store, sources: list[str]) -> Iterator[tuple[Proposal, Rule]]
         for found in importing.candidates(path, text.read(os.path.join(store.root, path), path)):
             source = f"{path}:{found.line}"
             origin = learning.Origin(None, redact(f"{source}: {found.text}"))
+            draft = partial(
+                learning.draft,
+                store.root,
+                found.text,
+                severity="low",
+                error_class=DEFAULT_CLASS,
+                origin=origin,
+                given={"bad": [], "good": []},
+            )
             try:
-                rule = learning.draft(
-                    store.root,
-                    found.text,
-                    found.scope,
-                    "low",
-                    DEFAULT_CLASS,
-                    origin,
-                    found.check,
-                    {"bad": [], "good": []},
-                )
+                rule = draft(scope=found.scope, check=found.check)
             except Refusal:  # the guessed check or scope will not do, but the words may
-                rule = learning.draft(
-                    store.root, found.text, "**", "low", DEFAULT_CLASS, origin, None, {"bad": [], "good": []}
-                )
-            if not any(
-                wording.is_same(each["text"], rule["text"]) for each in known
-            ) and not learning.repeated(store.root, rule, known):
+                rule = draft(scope="**", check=None)
+            if not learning.repeated(store.root, rule, known):
                 known.append(rule)
                 check = rule["check"] and learning.flags(rule["check"])
                 yield (
                     {
-                        "id": digest(rule["text"], 6),
+                        "id": digest(rule["text"] + rule["scope"], 6),
                         "text": rule["text"],
                         "scope": rule["scope"],
                         "check": check,

@@ -14,7 +14,7 @@ from sia.ops.declare import ChangeName, Input, operation
 from sia.ops.position import Position
 from sia.ops.session import Session
 from sia.ops.shapes import CheckedChange, Verdict
-from sia.rules import diffs, instructions
+from sia.rules import diffs, instructions, policy
 from sia.rules.diffs import Diff
 from sia.store import config
 from sia.store.records import Proof
@@ -182,7 +182,10 @@ def check(
             if output:
                 context.tell(output)
         if staged:
-            found += net.findings(store, diffs.staged(store.root), git.paths(store.root, "ls-files") or [])
+            carried = diffs.in_git(store.root, "", [policy.NAME]).get(policy.NAME) or ""
+            found += net.findings(
+                store, diffs.staged(store.root), git.paths(store.root, "ls-files") or [], carried
+            )
         for diff in () if at_commit else _diffs(tree, selected, base):
             found += net.findings(store, diff, list(tree.content))
         found += _unbacked(tree, standings, _messages(context, store.root, base, message))

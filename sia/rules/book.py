@@ -45,6 +45,7 @@ def reinforced(rule: Rule, record: RuleReinforced) -> Rule:
     check, old, new = rule["check"] or record["check"], rule["examples"], record["examples"]
     return {
         **rule,
+        "text": record["text"] or rule["text"],
         "strength": rule["strength"] + 1,
         "severity": max(rule["severity"], record["severity"], key=RANK.__getitem__),
         "check": check,
@@ -147,6 +148,19 @@ def compiled(store: Store) -> Compiled:
     )
     stamp = digest(f"{store.root} {store.log.version('rule')} {shelved} {policy_source(store)}")
     return store.log.memo("rules", stamp, lambda: build(store))
+
+
+def with_policy(store: Store, source: str) -> Compiled:
+    """The compiled rules, and those of another version of the policy."""
+    from sia.rules import policy
+
+    found = compiled(store)
+    more = [rule for rule in policy.rules(store.root, source) if rule["id"] not in found["scopes"]]
+    return {
+        **found,
+        "rules": [*found["rules"], *more],
+        "scopes": {**found["scopes"], **{rule["id"]: rule["scope"] for rule in more}},
+    }
 
 
 def hard_first(rules: Iterable[Rule]) -> list[Rule]:

@@ -95,7 +95,7 @@ def _quoting_rules(edit: Edit) -> set[int]:
     first = before.count("\n") + 1
     return (
         set(range(first, first + inside.count("\n")))
-        if start and end and edit.path.endswith(".md")
+        if start and end and edit.path.endswith(("AGENTS.md", "SKILL.md"))
         else set()
     )
 
@@ -139,12 +139,15 @@ def _no_secrets(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
 def _no_new_dependency(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
     from sia.rules import dependencies
 
-    if edit.before is not None and edit.after and not edit.is_fragment:
-        name = os.path.basename(edit.path)
-        if added := sorted(
-            dependencies.declared(name, edit.after) - dependencies.declared(name, edit.before)
-        ):
-            yield f"adds a dependency on {', '.join(added)}", None
+    name = os.path.basename(edit.path)
+    # A fragment can be read only where each line stands alone.
+    is_readable = "requirements" in name if edit.is_fragment else edit.before is not None
+    before, after = (
+        dependencies.declared(name, side or "") if is_readable else set()
+        for side in (edit.before, edit.after)
+    )
+    if added := sorted(after - before):
+        yield f"adds a dependency on {', '.join(added)}", None
 
 
 # A rule that needs a test change is about a whole diff, and a blocked command is not about files.

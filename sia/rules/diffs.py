@@ -1,7 +1,7 @@
 """A diff as edits, from git's index, from the working tree, or from one commit."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,23 +14,43 @@ from sia.rules.scopes import Target
 
 # What a file held: its text, or None when that is binary, huge or unknown. An absent file has no entry.
 Side = Mapping[str, str | None]
+_MOST_COMPARED = 200
 _LIMIT = 10 * MAX_TEXT_BYTES
 
 
 class Diff(NamedTuple):
     edits: list[Edit]
     made_at: Callable[[str], str]
+    # For a diff that leaves the log out: the rules that held when it began.
+    rules_before: Sequence[str] = ()
+    # Edits that were lying uncommitted when it began.
+    earlier: Sequence[Edit] = ()
+
+
+def _lines(content: str | None) -> set[str]:
+    return {line.strip() for line in (content or "").split("\n")} - {""}
 
 
 def between(paths: Iterable[str], before: Side, after: Side) -> list[Edit]:
-    removed = {content: path for path, content in before.items() if path not in after and content}
+    """A new file that shares most of its lines with a deleted one has moved from there."""
+    removed = {path: _lines(content) for path, content in before.items() if path not in after and content}
+    by_name: dict[str, list[str]] = {}
+    for path in removed:
+        by_name.setdefault(os.path.basename(path), []).append(path)
+
+    def origin(path: str) -> tuple[str, str] | None:
+        lines = _lines(after.get(path)) if removed and path not in before else set()
+        candidates = removed if len(removed) <= _MOST_COMPARED else by_name.get(os.path.basename(path), [])
+        best = max(candidates, key=lambda old: len(lines & removed[old]), default=None) if lines else None
+        return (best, before[best] or "") if best and 2 * len(lines & removed[best]) > len(lines) else None
+
     return [
         Edit(
             Target(path),
             before.get(path, ""),
             after.get(path, ""),
             is_deletion=path in before and path not in after,
-            moved_from=removed.get(after.get(path) or "") if path not in before else None,
+            origin=origin(path),
         )
         for path in paths
     ]
@@ -53,15 +73,15 @@ def on_disk(root: str, paths: Iterable[str]) -> Side:
 
 
 def edit_times(root: str) -> Callable[[str], str]:
-    """When each path was last edited: by its commit when that is its content, or else by the file system."""
+    """When each path's content was committed. What is not yet committed will be no earlier than now."""
 
     @cache
     def made_at(path: str) -> str:
-        if git.changed_since(root, "HEAD", f":(literal){path}") == []:
-            authored = git.line(root, "log", "-1", "--format=%at", "--", f":(literal){path}")
-            return clock.stamp(int(authored)) if authored else clock.stamp()
-        place = os.path.join(root, path)
-        return clock.stamp(os.lstat(place).st_ctime if os.path.lexists(place) else None)
+        is_committed = git.changed_since(root, "HEAD", f":(literal){path}") == []
+        committed = (
+            git.line(root, "log", "-1", "--format=%ct", "--", f":(literal){path}") if is_committed else None
+        )
+        return clock.stamp(int(committed) if committed else None)
 
     return made_at
 
@@ -80,7 +100,7 @@ def staged(root: str) -> Diff:
     if merged := git.commit(root, "MERGE_HEAD"):
         paths = sorted(set(paths) & set(_changed(root, "--cached", merged)))
     edits = between(paths, in_git(root, "HEAD", paths), in_git(root, "", paths))
-    return Diff(edits, edit_times(root))
+    return Diff(edits, lambda _: clock.stamp())
 
 
 def since(root: str, commit: str) -> Diff:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sia.base.hashes import digest
 from sia.base.redaction import REDACTED, redact
 
 TYPE_CHECKING = False
@@ -22,7 +23,7 @@ class Edit:
         *,
         is_fragment: bool = False,
         is_deletion: bool = False,
-        moved_from: str | None = None,
+        origin: tuple[str, str] | None = None,
     ) -> None:
         self.target = target
         self.path = target.path
@@ -30,7 +31,14 @@ class Edit:
         self.after = after
         self.is_fragment = is_fragment
         self.is_deletion = is_deletion
-        self.moved_from = moved_from
+        self.origin = origin  # the path and the text of the file that this one was moved from
+
+    @property
+    def token(self) -> str | None:
+        """A hash of what the edit leaves, when all of that is known."""
+        return (
+            None if self.is_fragment or self.after is None else digest(f"{self.is_deletion} {self.after}", 16)
+        )
 
     def _is_new(self) -> Iterator[bool]:
         """A line that only moved or was re-indented is not new."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 from sia.base import clock, globs, paths
 from sia.base.text import shorten
 from sia.rules import checks, scopes
+from sia.rules.edits import Edit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from sia.rules.edits import Edit
     from sia.rules.scopes import Target
     from sia.rules.shapes import Compiled, Rule, Violation
     from sia.rules.shell.script import Script
@@ -108,18 +108,27 @@ class Engine:
     def covers(self, rule: Rule, path: str) -> bool:
         return self._matcher.covers(self._scopes[rule["id"]], path)
 
-    def is_lifted(self, rule_id: str, target: Target) -> bool:
-        """An override covers edits made before it expired, so CI still honours it days later."""
+    def is_lifted(self, rule_id: str, edit: Edit, *, is_review: bool = False) -> bool:
+        """An override covers, for good, the content that the person had before them, and other edits until it expires.
+
+        A review of content that was there to see covers no later edit.
+        """
+        target = edit.target
 
         def holds(scope: str) -> bool:
             if not target.is_glob or scope.rstrip("/") == target.path:
                 return self._matcher.covers(scope, target.path)
             return globs.covers(scope, globs.literal_prefix(target.path).rpartition("/")[0] or "\0")
 
-        granted = (
-            each for each in self._overrides if each["id"] == rule_id and any(map(holds, each["scope"]))
-        )
-        return any(self._made_at(target.path) < each["expires_at"] for each in granted)
+        for each in self._overrides:
+            if each["id"] == rule_id and any(map(holds, each["scope"])):
+                seen = each["content"].get(edit.path)
+                is_bound = is_review and seen is not None and edit.token is not None
+                if (seen and seen == edit.token) or (
+                    not is_bound and self._made_at(edit.path) < each["expires_at"]
+                ):
+                    return True
+        return False
 
     def is_allowed(self, rule_id: str, command: str) -> bool:
         """An override is for the whole text, so that it lets no second command through with it."""
@@ -139,20 +148,26 @@ class Engine:
         if check["kind"] != "require-file" and not self.reaches(rule, edit.target):
             return
         is_about_content = check["kind"] not in ("never-touch", "require-review", "require-file")
-        # SIA's own files quote the rules, and a file that only moved within the scope adds nothing to it.
-        if is_about_content and (
-            paths.keeper(edit.path) or (edit.moved_from and self.covers(rule, edit.moved_from))
-        ):
+        if is_about_content and paths.keeper(edit.path):  # SIA's own files quote the rules
             return
+        if is_about_content and edit.origin and self.covers(rule, edit.origin[0]):
+            edit = Edit(
+                edit.target, edit.origin[1], edit.after
+            )  # what only moved within the scope is not new to it
         try:
             hits = list(checks.OF_EDIT[check["kind"]](check, edit))
         except checks.TooSlow:
             yield _too_slow(rule, edit.path)
             return
-        if hits and not self.is_lifted(rule["id"], edit.target):
+        if hits and not self.is_lifted(rule["id"], edit, is_review=check["kind"] == "require-review"):
             shown = str(edit.target)
+            subject = (
+                f"{shown} holds {rule['scope']}, which"
+                if edit.target.is_folder and not self.covers(rule, edit.path)
+                else shown
+            )
             yield from (
-                violation(rule, f"{shown} {what}", shown, None if edit.is_fragment else line)
+                violation(rule, f"{subject} {what}", shown, None if edit.is_fragment else line)
                 for what, line in hits
             )
 
@@ -196,7 +211,7 @@ class Engine:
                 hits += [
                     (rule, each.source, "adds a dependency")
                     for each in script.commands
-                    if added_by(each.argv)
+                    if added_by(each.argv, each.cwd or self.root)
                 ]
         if not hits:
             return []
@@ -205,5 +220,4 @@ class Engine:
         return [
             violation(rule, f"`{shorten(redact(source), 120)}` {what}", command=shorten(redact(text), 300))
             for rule, source, what in hits
-            if not self.is_allowed(rule["id"], text)
         ]

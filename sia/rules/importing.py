@@ -79,6 +79,9 @@ def candidates(path: str, content: str) -> Iterator[Candidate]:
     for line, text in _statements(content):
         if _ORDERS.search(text) and 2 < len(text.split()) < 60 and not text.endswith(":"):
             check, named = wording.suggestion(text) or (None, None)
-            is_global = check is not None and check["kind"] == "block-command"
+            if check and check["kind"] == "block-command" and scope != "**":
+                check = (
+                    None  # it would be blocked everywhere, and the file speaks for only part of the project
+                )
             folder = scope if scope.endswith("/") and named and not named.startswith(scope) else ""
-            yield Candidate(text, "**" if is_global else folder + named if named else scope, check, line)
+            yield Candidate(text, folder + named if named else scope, check, line)

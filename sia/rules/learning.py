@@ -116,10 +116,7 @@ def require_proof(root: str, rule: Rule) -> None:
 
 
 def _same_scope(root: str, first: Rule, second: Rule) -> bool:
-    normal = {
-        (scopes.normal(root, rule["scope"]) or "").removesuffix("/**").removesuffix("/*").rstrip("/")
-        for rule in (first, second)
-    }
+    normal = {scopes.plain(scopes.normal(root, rule["scope"]) or "") for rule in (first, second)}
     return len(normal) == 1 or normal <= set(scopes.EVERYTHING)
 
 
@@ -141,6 +138,7 @@ def reinforcement(rule: Rule, new: Rule) -> RuleReinforced:
         "id": rule["id"],
         "event": new["source_event"] or "",
         "quote": new["evidence"],
+        "text": None if wording.is_same(rule["text"], new["text"]) else new["text"],
         "severity": new["severity"],
         "check": new["check"],
         "examples": new["examples"],

@@ -146,7 +146,7 @@ def _rule(root: str, entry: Entry) -> Rule:
                 refusal.findings[0]["message"].rstrip("."), refusal.findings[0]["fix"], entry.line
             ) from None
     return {
-        "id": "rule-" + digest(f"{entry.key} {check.get('value', scope)}", 10),
+        "id": "rule-" + digest(f"{entry.key} {check.get('value', scopes.plain(scope))}", 10),
         "text": _BUILT_IN.get(entry.value) or section.text.format(entry.value),
         "scope": scope,
         "severity": section.severity,

@@ -6,6 +6,7 @@ import os
 
 from sia.base import globs, paths
 from sia.base.errors import Refusal
+from sia.base.redaction import redact
 from sia.rules import book, firings, scopes
 from sia.rules.edits import Edit
 from sia.rules.engine import Engine, kind_of
@@ -49,7 +50,9 @@ def _targets(root: str, write: Write) -> list[Target]:
     for number, match in enumerate(matches):
         is_folder = write.whole_folder and os.path.isdir(match) and not os.path.islink(match)
         if is_folder and paths.relative(paths.real(match), root) is not None:
-            return [Target("", is_folder=True)]
+            if write.removes or paths.real(match) == root:  # unpacking into /tmp leaves a project there alone
+                return [Target("", is_folder=True)]
+            continue
         for place in (
             (match,) if not is_folder or not scopes.spellings(root, match) else _with_contents(match)
         ):
@@ -119,7 +122,7 @@ def verdict(
         found += violations(engine, written, command, script)
         edits += written
         writes = [path for write in script.writes for path in scopes.spellings(store.root, write.path)[:1]]
-        unseen = script.unseen
+        unseen = list(map(redact, script.unseen))
     # Saying that a review is due is enough to start the edit. The diff still needs the person.
     found = first_of_each(
         [each for each in found if each["code"] != "review-needed" or each["rule"] not in acknowledged]
@@ -127,7 +130,7 @@ def verdict(
     broken = {each["rule"] for each in found}
     relevant, gates = [], []
     for rule in engine.rules:
-        reached = [edit.target for edit in edits if engine.reaches(rule, edit.target)]
+        reached = [edit for edit in edits if engine.reaches(rule, edit.target)]
         if reached or rule["id"] in broken:
             relevant.append(rule)
             # When the command or the text is given, a check has spoken for its rule.

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from sia.base import globs, paths
+from sia.base import git, globs, paths
 from sia.base.errors import Refusal
 from sia.base.globs import Glob
+from sia.base.redaction import redact
 
 EVERYTHING = ("*", "**", "**/*")
 
@@ -34,11 +35,21 @@ def normal(root: str, scope: str) -> str | None:
     return found + ("/" if text.endswith("/") else "")
 
 
+def plain(scope: str) -> str:
+    """One spelling for the ways of naming a folder."""
+    return scope.removesuffix("/**").removesuffix("/*").rstrip("/")
+
+
 def require(root: str, scope: str) -> str:
     found = normal(root, scope)
-    if found is None or len(scope) > globs.MAX_LENGTH or scope.startswith(("!", "~/")):
+    if (
+        found is None
+        or len(scope) > globs.MAX_LENGTH
+        or scope.startswith(("!", "~/"))
+        or redact(scope) != scope
+    ):
         fix = "Give one path or glob inside the project, such as `infra/` or `src/**/*.py`. A scope cannot be negated."
-        raise Refusal.of("bad-input", f"{scope[:200]!r} cannot be a scope.", fix)
+        raise Refusal.of("bad-input", f"{redact(scope)[:200]!r} cannot be a scope.", fix)
     return found
 
 
@@ -59,7 +70,9 @@ class Target:
 
 def spellings(root: str, absolute: str) -> list[str]:
     """The path as written and as its links resolve, so that a link into a protected folder is protected."""
-    found = (_lexical(root, absolute), paths.relative(root, paths.real(absolute)))
+    real = paths.real(absolute)
+    # A correction binds every worktree of the clone, whichever one the agent stands in.
+    found = (_lexical(root, absolute), *(paths.relative(each, real) for each in (root, *git.twins(root))))
     return list(dict.fromkeys(path for path in found if path is not None))
 
 

@@ -99,26 +99,30 @@ def contradict(first: str, second: str) -> bool:
 
 
 _NEVER = r"(?i)\b(?:never|do not|don'?t|must not|should not|no)\s+(?:ever\s+|manually\s+|directly\s+)?"
-_PATH = r"(?:the |any |anything |files? |in |under |inside )*`?((?=[\w-]*[/*]|[\w-]*\.\w)[\w./*-]*[\w/*])`?"
+_PATH = r"(?:the |any |anything |files? |in |under |inside )*`?((?=[\w-]*[/*]|[\w-]*\.\w\w|[\w-]{2,}\.\w)[\w./*-]*[\w/*])`?"
+
+
+# An order with any other words after it is qualified in a way that no check would honour.
+_END = r"(?: (?:folder|directory|file|by hand|manually|directly|again|ever|at all|anywhere))*\s*(?:$|[.!;](?:\s|$))"
 
 
 def suggestion(text: str) -> tuple[RuleCheck, str | None] | None:
     """A check, and perhaps a scope, that the words plainly call for. It is only ever proposed."""
     if re.search(r"(?i)\b(unless|except|only if)\b", text):
         return None
-    touch = r"(?:touch|edit|modify|change|write to)\s+" + _PATH
-    if found := re.search(
-        rf"(?i)\b(?:ask|check with \w+|get approval)\b.{{0,30}}\bbefore (?:touching|editing|modifying|changing)\s+{_PATH}",
-        text,
+    touch = _NEVER + r"(?:touch|edit|modify|change|write to)\s+" + _PATH
+    asking = r"(?i)\b(?:ask|check with \w+|get approval)\b.{0,30}\bbefore (?:touching|editing|modifying|changing)\s+"
+    if found := re.search(asking + _PATH + _END, text) or re.search(
+        touch + r" without (?:asking|approval|review)", text
     ):
         return {"kind": "require-review"}, found[1]
-    if found := re.search(_NEVER + touch, text):
-        return {"kind": "require-review" if re.search(r"(?i)\bwithout\b", text) else "never-touch"}, found[1]
-    if found := re.search(_NEVER + r"(?:run|execute)\s+`([^`]+)`", text) or re.search(
-        _NEVER + r"use\s+`((?:git|npm|yarn|pip|rm|sudo|docker|--)[^`]*)`", text
-    ):
+    if found := re.search(touch + _END, text):
+        return {"kind": "never-touch"}, found[1]
+    command = r"(?:(?:run|execute)\s+`|use\s+`(?=git|npm|yarn|pip|rm|sudo|docker|--))([^`]+)`"
+    if found := re.search(_NEVER + command + _END, text):
         return {"kind": "block-command", "value": found[1]}, None
-    if found := re.search(_NEVER + r"(?:use|call|add|write|leave)\s+`([^`]{2,})`", text):
+    # A plain word would be found in prose too.
+    if found := re.search(_NEVER + r"(?:use|call|add|write|leave)\s+`([^`]*[^`\w ][^`]*)`" + _END, text):
         word = found[1].removesuffix(")") if found[1].endswith("()") else found[1]
         start, end = (r"\b" if re.match(r"\w", char) else "" for char in (word[0], word[-1]))
         return {"kind": "forbid", "value": start + re.escape(word) + end, "only_in": "edits"}, None

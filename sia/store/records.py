@@ -18,6 +18,7 @@ RunStatus = Literal["passed", "failed", "timeout"]
 # These become folder names under `.sia/runs/`.
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$"
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+SKILL_NAME_PATTERN = r"^[a-z0-9]+(-[a-z0-9]+)*$"
 
 
 class Anchor(TypedDict):
@@ -264,6 +265,7 @@ class RuleReinforced(_Record):
     id: str
     event: str
     quote: str
+    text: str | None  # new words for the rule, when they say more than the old
     severity: Severity
     check: RuleCheck | None
     examples: Examples
@@ -273,6 +275,7 @@ class RuleRetired(_Record):
     type: Literal["rule.retired"]
     id: str
     reason: str
+    by_person: bool
 
 
 class RuleOverridden(_Record):
@@ -284,6 +287,51 @@ class RuleOverridden(_Record):
     scope: list[str]
     command: str | None
     expires_at: str
+    content: dict[str, str]  # hashes of the edited files that the person had before them
+
+
+class Citation(TypedDict):
+    """Words of a document. `id` and `hash` are those of the requirement that holds them, if one does."""
+
+    source: str
+    quote: str
+    id: NotRequired[str]
+    hash: NotRequired[str]
+
+
+class Skill(TypedDict):
+    """`files` maps each path to the SHA-256 of its text, with LF line ends."""
+
+    name: str
+    description: str
+    status: Literal["active", "retired"]
+    version: int
+    paths: list[str]
+    hosts: list[str]
+    requirements: list[Citation]
+    updated_at: str
+    files: dict[str, str]
+    retired_at: NotRequired[str]
+    retirement_reason: NotRequired[str]
+
+
+class SkillWritten(_Record):
+    type: Literal["skill.written"]
+    skill: Skill
+
+
+class SkillRefreshed(_Record):
+    """The rules in these files of a skill were brought up to date."""
+
+    type: Literal["skill.refreshed"]
+    name: str
+    files: dict[str, str]
+
+
+class SkillRetired(_Record):
+    type: Literal["skill.retired"]
+    name: str
+    reason: str
 
 
 Record = Annotated[
@@ -305,7 +353,10 @@ Record = Annotated[
     | RuleAdded
     | RuleReinforced
     | RuleRetired
-    | RuleOverridden,
+    | RuleOverridden
+    | SkillWritten
+    | SkillRefreshed
+    | SkillRetired,
     Field(discriminator="type"),
 ]
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from sia.base import git, text
 from sia.base.redaction import redact
-from sia.rules import diffs
+from sia.rules import book, diffs
 from sia.rules.diffs import Diff, Side
 from sia.rules.edits import Edit
 from sia.store.store import Store
@@ -36,6 +36,7 @@ def keep_start(store: Store, change_id: str) -> None:
     kept = {
         "content": content,
         "uncommitted": uncommitted,
+        "rules": [rule["id"] for rule in book.recorded(store) if rule["status"] == "active"],
         "in_progress": git.paths(store.root, "diff", "--name-only", "--relative", commit) if commit else [],
         "copies": _copies(store.root, [*SETTINGS, *uncommitted]),
     }
@@ -51,7 +52,7 @@ def keep_plan(store: Store, change_id: str) -> None:
         )
 
 
-def _upstream(root: str) -> str | None:
+def upstream(root: str) -> str | None:
     """Where this branch last met the main line. What it has taken from there is other people's work."""
     own = git.branch(root)
     for ref in ("origin/HEAD", *(name for name in ("main", "master") if own not in ("main", "master"))):
@@ -115,7 +116,21 @@ class Baseline:
 
     def diff(self) -> Diff:
         edits = list(self.edits.values())
-        fork = _upstream(self._root) if edits and self._commit else None
+        fork = upstream(self._root) if edits and self._commit else None
         if fork and fork != self._commit and (own := git.changed_since(self._root, fork)) is not None:
             edits = [edit for edit in edits if edit.path in set(own)]
-        return Diff([*edits, *self._settings()], diffs.edit_times(self._root))
+        return Diff(
+            [*edits, *self._settings()],
+            diffs.edit_times(self._root),
+            self._start.get("rules", ()),
+            self._earlier(),
+        )
+
+    def _earlier(self) -> list[Edit]:
+        """Starting a change must not hide an edit that was made just before."""
+        paths = sorted(self.in_progress.union(self._start.get("uncommitted", ())) - (self.touched or set()))
+        if not paths or not self._commit:
+            return []
+        dirty = set(git.changed_since(self._root, "HEAD") or ())
+        paths = [path for path in paths if path in dirty and not path.startswith(".sia/")]
+        return diffs.between(paths, diffs.in_git(self._root, "HEAD", paths), diffs.on_disk(self._root, paths))

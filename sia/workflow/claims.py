@@ -8,12 +8,12 @@ _SUBJECT = r"\b(?:tests?|specs|checks|test suite|suite|pytest|ci)\b"
 _LINK = r"(?:\s*[:(]?\s*(?:are|is|all|now|still|have|has|were|do|again|currently|\d+(?:/\d+)?))*\s*[:(]?\s*"
 _CLAIM = (
     rf"{_SUBJECT}{_LINK}(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|ok)\b(?![-_])"
-    r"(?! (?:a|an|the|its|their|through|along)\b)"
+    r"(?! (?!(?:on|in|with|without|for|after|and|now|again|locally|here|too|as|at|so|cleanly|successfully)\b)[a-z])"
     rf"|\b(?:pass(?:es|ed|ing) (?:all|every)(?: the| \d+)?|all green(?: on| in)?) ?{_SUBJECT}|\b\d+ passed\b"
 )
 _DOUBT = (
     r"\b(?:not|never|if|until|unless|once|when|whether|should|would|could|might|will|must|ensure|sure|before|only"
-    r"|some|most|todo|wip)\b|\bno (?:tests?|checks)\b|n't|\?"
+    r"|some|most|todo|wip|make|get|keep)\b|\bno (?:tests?|checks)\b|n't|\?"
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sia.base import globs
 from sia.base.errors import Refusal
-from sia.base.findings import some
+from sia.base.findings import as_warnings, some
 from sia.base.shapes import Finding
 from sia.rules import book, firings
 from sia.rules.diffs import Diff
@@ -28,12 +28,16 @@ def _changes_a_test(edit: Edit) -> bool:
 def _untested(engine: Engine, edits: Sequence[Edit]) -> Iterator[Violation]:
     for rule in engine.of_kind("require-tests"):
         code = [
-            edit for edit in edits if is_source(edit.path) and not edit.is_deletion and not edit.moved_from
+            edit
+            for edit in edits
+            if is_source(edit.path)
+            and not edit.is_deletion
+            and (edit.origin is None or edit.origin[1] != edit.after)
         ]
         due = [
             edit.path
             for edit in code
-            if engine.covers(rule, edit.path) and not engine.is_lifted(rule["id"], edit.target)
+            if engine.covers(rule, edit.path) and not engine.is_lifted(rule["id"], edit)
         ]
         if due and not any(map(_changes_a_test, edits)):
             yield violation(rule, f"{some(due)} changed, and no test did", due[0])
@@ -47,7 +51,7 @@ def _missing(engine: Engine, edits: Sequence[Edit], listing: Sequence[str]) -> I
         if applies and not just_removed and not any(globs.covers(wanted, path) for path in listing):
             yield from (
                 ()
-                if engine.is_lifted(rule["id"], Target(wanted))
+                if engine.is_lifted(rule["id"], Edit(Target(wanted)))
                 else [violation(rule, f"{wanted} is missing", wanted)]
             )
 
@@ -62,11 +66,16 @@ def broken_rules(engine: Engine, edits: Sequence[Edit], listing: Sequence[str] |
     ]
 
 
-def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
+def findings(store: Store, diff: Diff, listing: Sequence[str], staged_policy: str = "") -> list[Finding]:
+    """A commit is held to the policy that it carries as well as to the working copy's."""
     try:
-        engine = Engine(store.root, book.compiled(store), diff.made_at)
+        engine = Engine(store.root, book.with_policy(store, staged_policy), diff.made_at)
     except Refusal as unreadable:
         return unreadable.findings
     broken = broken_rules(engine, diff.edits, listing)
     firings.note(store, (each["rule"] for each in broken))
-    return [*broken, *weakening.findings(store, engine, diff.edits)]
+    earlier = [
+        {**each, "message": f"From before this change began: {each['message']}"}
+        for each in engine.on_edits(diff.earlier)
+    ]
+    return [*broken, *as_warnings(earlier), *weakening.findings(store, engine, diff)]  # type: ignore[arg-type]

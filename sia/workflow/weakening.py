@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
+from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
-from sia.base.shapes import Finding
+from sia.base.shapes import Finding, Json
 from sia.base.text import shorten
-from sia.rules import policy
+from sia.rules import book, policy, scopes
+from sia.rules.diffs import Diff
 from sia.rules.edits import Edit
 from sia.rules.engine import Engine, override_command
 from sia.rules.scopes import Target
+from sia.rules.shapes import Rule
 from sia.store import config, parsing
 from sia.store.shapes import Config
 from sia.store.store import Store
@@ -29,6 +32,7 @@ SAFEGUARDS = {
     "test-weakened": "keep-tests",
 }
 
+_LOG = ".sia/log"
 _CANNOT_FAIL = re.compile(r"(?:^|\|\||;)\s*(?:true|:|exit 0|echo\b[^;&|]*|/(?:usr/)?bin/true)\s*(?:#.*)?$")
 _NARROWS = re.compile(
     r"(?<!\S)(?:-k|--deselect|--ignore(?:-glob)?|--co|--collect-only|-skip|--skip|--exclude|-DskipTests|--testPathIgnorePatterns)(?![\w-])"
@@ -46,8 +50,16 @@ def _of_policy(root: str, edit: Edit) -> Iterator[Finding]:
         before, after = (policy.rules(root, side or "") for side in (edit.before, edit.after))
     except Refusal:
         return  # a broken policy is reported where it is compiled, and mending one weakens nothing
-    kept = {rule["id"] for rule in after}
-    if dropped := [repr(rule["text"]) for rule in before if rule["id"] not in kept]:
+
+    def survives(old: Rule) -> bool:
+        """As it was, or inside a wider entry."""
+        alike = (new for new in after if new["check"] == old["check"])
+        return any(
+            globs.covers(scopes.plain(new["scope"]), scopes.plain(old["scope"])) or new["id"] == old["id"]
+            for new in alike
+        )
+
+    if dropped := [repr(rule["text"]) for rule in before if not survives(rule)]:
         message = f"The policy no longer says {some(dropped)}."
         yield error("policy-weakened", message, _way_back("policy-weakened", edit.path), edit.path)
 
@@ -176,22 +188,45 @@ def _of_tests(store: Store, edits: Sequence[Edit]) -> Iterator[Finding]:
                 break
 
 
-def _of_log(edits: Mapping[str, Edit]) -> Iterator[Finding]:
-    for path, edit in edits.items():
-        if path.startswith(".sia/log/") and edit.is_deletion and '"rule.added"' in (edit.before or ""):
-            fix = "Restore it, and end the rule with `sia rule retire`, which keeps the reason."
-            yield error("policy-weakened", f"{path} was deleted, and with it a rule.", fix, path)
-        elif path.startswith(".sia/log/") and not edit.before and '"rule.retired"' in (edit.after or ""):
-            yield warning("policy-weakened", f"{path} retires a rule.", "Read its reason in `sia log`.", path)
+def _records(transaction: str | None) -> list[Json]:
+    try:
+        return list(parsing.parse(transaction)["records"]) if transaction and '"rule.' in transaction else []
+    except (parsing.Unreadable, KeyError, TypeError):
+        return []
 
 
-def findings(store: Store, engine: Engine, edits: Sequence[Edit]) -> list[Finding]:
-    by_path = {edit.path: edit for edit in edits}
-    found = [*_of_tests(store, edits), *_of_log(by_path)]
+def _of_rules(store: Store, diff: Diff) -> Iterator[Finding]:
+    """A person may end a rule. An agent may not end the one that is in its way."""
+    before, retired = set(diff.rules_before), set(diff.rules_before)
+    for edit in (edit for edit in diff.edits if edit.path.startswith(_LOG + "/")):
+        before.update(each["rule"]["id"] for each in _records(edit.before) if each["type"] == "rule.added")
+        retired.update(each["id"] for each in _records(edit.after) if each["type"] == "rule.retired")
+    touched = before | retired
+    rules = {rule["id"]: rule for rule in book.recorded(store)} if touched else {}
+    by_agent = {each["id"] for each in store.log.of_type("rule.retired") if not each["by_person"]}
+    for name in sorted(touched):
+        if name not in rules and name in before:
+            yield error(
+                "policy-weakened",
+                f"Rule {name} was deleted from the log.",
+                "Run `sia doctor --fix`, or restore its file from git.",
+                _LOG,
+            )
+        elif (
+            name in rules
+            and name in retired & by_agent
+            and (rules[name]["enforced"] or rules[name]["severity"] == "high")
+        ):
+            message = f"An agent retired rule {name}: {shorten(rules[name]['text'], 200)}"
+            yield error("policy-weakened", message, _way_back("policy-weakened", _LOG), _LOG)
+
+
+def findings(store: Store, engine: Engine, diff: Diff) -> list[Finding]:
+    by_path = {edit.path: edit for edit in diff.edits}
+    found = [*_of_tests(store, diff.edits), *_of_rules(store, diff)]
     found += _of_policy(store.root, by_path[policy.NAME]) if policy.NAME in by_path else ()
     found += _of_config(by_path[config.NAME]) if config.NAME in by_path else ()
+    by_path[_LOG] = Edit(Target(_LOG))
     return [
-        each
-        for each in found
-        if not engine.is_lifted(SAFEGUARDS[each["code"]], by_path[each["path"] or ""].target)
+        each for each in found if not engine.is_lifted(SAFEGUARDS[each["code"]], by_path[each["path"] or ""])
     ]

@@ -4,22 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from support import REPOSITORY, SIA, SPEC
+from support import HOT_IMPORTS, REPOSITORY, SIA, SPEC
 
 from sia.cli import hot
-
-# What the hot path may import beyond what `json` already does.
-ALLOWED = {
-    "__future__",
-    "_sha2",
-    "_sha256",
-    "_hashlib",
-    "_blake2",
-    "hashlib",
-    "_sqlite3",
-    "binascii",
-    "unicodedata",
-}
 
 
 @pytest.mark.parametrize(
@@ -56,7 +43,7 @@ def test_the_hot_path_imports_almost_nothing(built, command):
         [sys.executable, "-c", script], cwd=built.root, capture_output=True, text=True
     ).stderr.split()
     assert "sia.ops.session" in loaded
-    assert {name for name in loaded if name.partition(".")[0] != "sia"} <= ALLOWED
+    assert {name for name in loaded if name.partition(".")[0] != "sia"} <= HOT_IMPORTS
 
 
 def test_the_status_line_is_short_and_silent_outside_a_project(built, tmp_path):

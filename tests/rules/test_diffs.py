@@ -121,9 +121,8 @@ def test_a_sign_off_holds_in_ci_after_it_expires_but_not_for_later_edits(solo, t
     solo.write("db/1.sql", "create")
     with monkeypatch.context() as long_ago:
         long_ago.setattr("sia.ops.person.time.time", lambda: 1_000_000_000)
-        long_ago.setenv("GIT_AUTHOR_DATE", "1000000060 +0000")
         solo.sia("rule", "override", "--id", rule, "--scope", "db/1.sql", "--reason", "Read it")
-        solo.commit()
+    solo.commit()
     clone = solo.clone(tmp_path / "ci")
     assert clone.sia("check", "--base", "HEAD~1")["ok"]
     clone.write("db/1.sql", "drop")
@@ -208,6 +207,8 @@ def test_a_message_that_claims_passing_tests_needs_a_fresh_run(built):
         ("Run the deploy only if tests pass", False),
         ("Make the test pass a timeout to the client", False),
         ("Add tests for password reset", False),
+        ("Fix flaky test passing wrong args", False),
+        ("Make tests pass on Windows", False),
     ],
 )
 def test_what_counts_as_a_claim(message, is_claim):
@@ -277,3 +278,73 @@ def test_git_hooks_serve_a_subproject_in_a_linked_worktree(folder, tmp_path):
     assert commit(other).returncode == 0
     other.write("my api/infra/main.tf", "")
     assert "is protected" in commit(other).stderr
+
+
+@pytest.fixture
+def protected(solo):
+    solo.write("infra/main.tf", "region = 1\n")
+    solo.configure(checks={"test": "test -d infra"})
+    solo.rule = solo.learn("Never touch infra", "--scope", "infra/", "--never-touch")["id"]
+    solo.commit()
+    return solo
+
+
+@pytest.mark.parametrize("by_agent", [True, False])
+def test_an_agent_cannot_pass_by_retiring_the_rule_in_its_way(protected, monkeypatch, by_agent):
+    protected.sia("change", "start", "fix", "--quick", "Move the region")
+    with monkeypatch.context() as shell:
+        shell.setenv("CLAUDECODE", str(int(by_agent)))
+        protected.sia("rule", "retire", "--id", protected.rule, "--reason", "In my way")
+    protected.write("infra/main.tf", "region = 2\n")
+    protected.git("add", "-A")
+    assert codes(protected.sia("check", "--staged", code=2 * by_agent)) == ["policy-weakened"] * by_agent
+    assert protected.call("advance").code == 2 * by_agent
+
+
+def test_a_rule_deleted_from_the_log_is_missed(protected):
+    protected.sia("change", "start", "fix", "--quick", "Move the region")
+    protected.git(
+        "rm", "-q", str(next(file for file in protected.log_files() if "rule.added" in file.read_text()))
+    )
+    assert codes(protected.sia("check", "--staged", code=2)) == ["policy-weakened"]
+    assert "deleted from the log" in protected.refused("advance")
+
+
+def test_starting_a_change_does_not_hide_an_earlier_edit(protected):
+    protected.write("infra/main.tf", "region = 2\n")
+    protected.sia("change", "start", "fix", "--quick", "Something else entirely")
+    assert "From before this change began" in protected.sia("advance")["findings"][0]["message"]
+
+
+def test_a_sign_off_covers_only_what_was_there_to_review(solo):
+    rule = solo.learn("Review migrations", "--scope", "db/", "--require-review")["id"]
+    solo.commit()
+    solo.write("db/1.sql", "create")
+    solo.sia("rule", "override", "--id", rule, "--scope", "db/", "--reason", "Read it")
+    assert solo.sia("check")["ok"]
+    solo.write("db/1.sql", "create; drop")
+    assert codes(solo.sia("check", code=2)) == ["review-needed"]
+
+
+def test_a_commit_is_held_to_the_policy_that_it_carries(solo):
+    solo.write(".sia/policy.yml", "never_touch: [docs/]\n")
+    solo.commit()
+    solo.git("add", solo.write("docs/a.md", "A"))
+    solo.write(".sia/policy.yml", "")
+    assert codes(solo.sia("check", "--staged", code=2)) == ["rule-broken"]
+
+
+@pytest.mark.parametrize("entry", ["docs/api", "docs/api/**", "docs/"])
+def test_respelling_or_widening_a_policy_entry_is_not_weakening(solo, entry):
+    solo.write(".sia/policy.yml", "never_touch: [docs/api/]\n")
+    solo.commit()
+    solo.git("add", solo.write(".sia/policy.yml", f"never_touch: [{entry}]\n"))
+    assert solo.sia("check", "--staged")["findings"] == []
+
+
+def test_a_moved_and_edited_file_is_blamed_only_for_its_new_lines(solo):
+    solo.write("a.py", "import os\nx = 1\nprint(x)\n")
+    solo.learn("No prints", "--forbid", r"print\(")
+    solo.commit()
+    apply(solo, {"a.py": None, "b.py": "import os\nx = 1\nprint(x)\ny = 2\n"})
+    assert solo.sia("check")["findings"] == []

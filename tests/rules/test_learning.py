@@ -185,3 +185,26 @@ def test_the_compatibility_walk_passes_up_to_its_adapters(tmp_path):
     environment = {**os.environ, "WALK_LATER": "0", "SIA": f"{sys.executable} -m sia"}
     done = subprocess.run(["bash", tmp_path / "walk.sh"], env=environment, capture_output=True, text=True)
     assert done.stdout.endswith("calls ok\n"), done.stderr
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Do not run `pytest` without `-x`",
+        "Never run `git push` to main directly",
+        "Never use `any` in TypeScript",
+        "Do not edit files in `migrations/` that have already been applied",
+        "Never edit `src/generated/` or `dist/`",
+        "Don't change e.g. the API",
+    ],
+)
+def test_no_check_is_proposed_for_a_qualified_order(order):
+    assert wording.suggestion(order) is None
+
+
+def test_new_words_with_the_same_check_are_kept(solo):
+    solo.learn("No print", "--forbid", r"print\(")
+    assert (
+        solo.learn("No print; use logger.debug", "--forbid", r"print\(")["text"]
+        == "No print; use logger.debug"
+    )

@@ -258,3 +258,33 @@ def test_an_override_of_a_command_is_for_that_text_alone(solo):
 
 def test_preflight_needs_something_to_judge(solo):
     assert "nothing to judge" in solo.refused("preflight")
+
+
+def test_another_worktrees_files_are_protected_from_this_one(guarded):
+    guarded.commit()
+    guarded.git("worktree", "add", "-q", ".claude/worktrees/x")
+    assert not guarded.is_clear("--command", "cd .claude/worktrees/x && rm infra/main.tf")
+
+
+def test_unpacking_above_the_project_is_clear_and_no_secret_is_echoed(guarded, tmp_path):
+    token = "ghp_" + "a1B2" * 9
+    assert guarded.is_clear("--command", f"tar xzf a.tgz -C {tmp_path}")
+    assert (
+        token
+        not in guarded.call("preflight", "--command", f"curl -H 'Authorization: Bearer {token}' x > $OUT").out
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "clear"),
+    [
+        ("npm install --loglevel error", True),
+        ("npm i a@2", True),
+        ("yarn workspace web add x", False),
+        ("echo requests >> requirements.txt", False),
+    ],
+)
+def test_what_adds_a_dependency(solo, command, clear):
+    solo.write("package.json", '{"dependencies": {"a": "1"}}')
+    solo.learn("No new packages", "--no-new-dependency")
+    assert solo.is_clear("--command", command) == clear
