@@ -56,6 +56,9 @@ WORDING: dict[str, Callable[[Any], str]] = {
     "rule.overridden": lambda r: _because(
         f"overrode {r['id']} for {r['command'] or some(r['scope'])} until {r['expires_at']}", r
     ),
+    "skill.written": lambda r: f"wrote version {r['skill']['version']} of skill {r['skill']['name']}",
+    "skill.refreshed": lambda r: f"refreshed the rules in skill {r['name']}",
+    "skill.retired": lambda r: _because(f"retired skill {r['name']}", r),
 }
 
 

@@ -190,6 +190,8 @@ def lesson_records(lessons: legacy.Lessons) -> Iterator[Record]:
         yield {"type": "event.recorded", "at": event["timestamp"], "event": event}
     for rule in lessons.rules:
         yield {"type": "rule.added", "at": rule["introduced_at"], "rule": rule}
+    for skill in lessons.skills:
+        yield {"type": "skill.written", "at": skill["updated_at"], "skill": skill}
 
 
 def _announcement(store: Store, backup: str) -> Finding:

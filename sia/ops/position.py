@@ -71,6 +71,14 @@ def _last_runs(store: Store) -> dict[str, RunStatus | None]:
     }
 
 
+def _stale_skills(store: Store) -> list[Finding]:
+    if not store.log.version("skill"):
+        return []
+    from sia.workflow.skills import staleness
+
+    return staleness.findings(store)
+
+
 def status(store: Store, position: Position | None) -> Status:
     change = position and position.change
     return {
@@ -91,7 +99,7 @@ def status(store: Store, position: Position | None) -> Status:
         "branch": git.branch(store.root),
         "last_runs": _last_runs(store),
         "drift": position.drifts if position else [],
-        "findings": position.findings() if position else [],
+        "findings": [*(position.findings() if position else ()), *_stale_skills(store)],
     }
 
 

@@ -51,7 +51,7 @@ def _document_findings(at: Position, stage: Stage, files: Sequence[Evidence]) ->
     answered = "plan-out-of-date" if "plan" not in at.change.accepted else None
     others = amendment.standing_evidence(at.store, at.change)
     drifted = [each for each in at.drift_findings() if each["code"] != answered]
-    return [*drifted, *gates.review(gates.Offer(stage, files, others))]
+    return [*drifted, *gates.review(gates.Offer(stage, files, others, at.store))]
 
 
 def _prove(

@@ -59,12 +59,20 @@ def _events(store: Store) -> str:
     return "".join(json.dumps(event, sort_keys=True) + "\n" for event in events.recorded(store))
 
 
+def _skills(store: Store) -> str:
+    from sia.workflow.skills import book
+
+    return files.pretty(list(book.recorded(store).values()))
+
+
 def views(store: Store) -> Views:
     pointer = f"{git.branch(store.root)} {files.signature(store.path('local', layout.POINTERS))}"
+    skills = store.log.version("skill")
     return {
         "state.json": (f"{store.log.version('change')} {pointer}", lambda: files.pretty(_state(store))),
         "rules.json": (store.log.version("rule"), lambda: _rules(store)),
         "events.jsonl": (store.log.version("event"), lambda: _events(store)),
+        **({"skills.json": (skills, lambda: _skills(store))} if skills else {}),
     }
 
 

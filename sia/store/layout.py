@@ -20,7 +20,7 @@ FOLDER = ".sia"
 CONFIG = "config.json"
 POINTERS = "current.json"
 INDEX = "log-1.sqlite"
-IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "events.jsonl")
+IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "events.jsonl", "skills.json")
 IGNORE_FILE = "# Rebuilt from the log, or this checkout's own.\n" + "".join(f"/{name}\n" for name in IGNORED)
 _ASIDE = "local/set-aside"
 # What SIA writes through, a folder before its content. The place for damaged things comes first.

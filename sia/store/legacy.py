@@ -1,4 +1,4 @@
-"""Reading a store written by `sia-package`, which kept its truth in state.json, rules.json and events.jsonl."""
+"""Reading a store written by `sia-package`, which kept its truth in the files that are now views."""
 
 import json
 import os
@@ -10,12 +10,12 @@ from typing_extensions import TypedDict
 from sia.base import text, validation
 from sia.base.errors import StoreFault
 from sia.base.findings import count, warning
-from sia.base.shapes import Finding
+from sia.base.shapes import Finding, Json
 from sia.store import layout, parsing, projections
-from sia.store.records import Event, Name, Rule, Stage
+from sia.store.records import Event, Name, Rule, Skill, Stage
 from sia.store.store import Store
 
-FILES = ("state.json", "rules.json", "events.jsonl")
+FILES = ("state.json", "rules.json", "events.jsonl", "skills.json")
 BACKUP = "local/backup"
 _MOST_STARTS_ON_A_LINE = 1000
 
@@ -63,6 +63,7 @@ class State(TypedDict):
 class Lessons(NamedTuple):
     rules: list[Rule]
     events: list[Event]
+    skills: list[Skill]
     findings: list[Finding]
 
 
@@ -71,15 +72,18 @@ def damaged(name: str, reason: str, line: int | None = None) -> StoreFault:
     fix = "Correct the file, or run `sia doctor --fix` to restore it from git."
     if name == "state.json":
         fix += " Failing that, `sia init --force --mode MODE` starts again and keeps the rules and events."
-    elif name == "rules.json":
-        fix += " Failing that, a file that holds only [] goes on without the old rules."
+    elif name in ("rules.json", "skills.json"):
+        fix += (
+            f" Failing that, a file that holds only [] goes on without the old {name.removesuffix('.json')}."
+        )
     return StoreFault.of("old-store-damaged", f"{path} is damaged: {reason}.", fix, path, line)
 
 
 def verify(name: str, source: str) -> Any:
     value = parsing.parse(source)
     parsing.refuse_newer(value, f".sia/{name}")
-    if found := validation.problems(State if name == "state.json" else list[Rule], value):
+    shape = {"state.json": State, "rules.json": list[Rule], "skills.json": list[Json]}[name]
+    if found := validation.problems(shape, value):
         raise parsing.Unreadable(validation.explain(found))
     return value
 
@@ -149,8 +153,26 @@ def read_state(store: Store) -> State:
     return _load(store, "state.json")  # type: ignore[no-any-return]
 
 
+def read_skills(store: Store) -> tuple[list[Skill], list[Finding]]:
+    """Only sia-package 0.7 has skills. Each is kept with every key that it has."""
+    skills, findings = [], []
+    defaults = {"version": 1, "paths": ["**"], "hosts": ["claude", "codex"], "updated_at": "", "files": {}}
+    for entry in _load(store, "skills.json") if os.path.lexists(store.path("skills.json")) else ():
+        skill: Any = {**defaults, **entry}
+        if found := validation.problems(Skill, skill):
+            message = f"The entry {str(entry.get('name'))[:80]!r} is no whole skill ({validation.explain(found[:1])})."
+            fix = f"Write it again with `sia skill write`; the old files are kept in .sia/{BACKUP}."
+            findings.append(warning("skill-skipped", message, fix, ".sia/skills.json"))
+        else:
+            skill["files"] = {path.replace("\\", "/"): held for path, held in skill["files"].items()}
+            skills.append(skill)
+    return skills, findings
+
+
 def read_lessons(store: Store) -> Lessons:
-    return Lessons(_load(store, "rules.json"), *read_events(store))
+    rules = _load(store, "rules.json")
+    (events, torn), (skills, partial) = read_events(store), read_skills(store)
+    return Lessons(rules, events, skills, [*torn, *partial])
 
 
 def receipt(store: Store, run_id: str, task: str, step: str) -> Identity | None:

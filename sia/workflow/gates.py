@@ -8,12 +8,14 @@ from sia.base.findings import as_errors, count, error, errors, some, warning
 from sia.base.shapes import Finding
 from sia.store.records import AcceptedRequirement, Stage, StageAccepted
 from sia.store.shapes import Config
+from sia.store.store import Store
 from sia.workflow import evidence, stages
 from sia.workflow.change import Change
 from sia.workflow.documents import ids
 from sia.workflow.documents.copies import is_copy
 from sia.workflow.documents.judge import judge
 from sia.workflow.evidence import Evidence
+from sia.workflow.skills import gate as skills
 
 
 class Offer(NamedTuple):
@@ -22,6 +24,7 @@ class Offer(NamedTuple):
     stage: Stage
     files: Sequence[Evidence]
     others: Mapping[Stage, Sequence[Evidence]]
+    store: Store | None = None  # only the skills gate looks beyond the documents
 
     @property
     def requirements(self) -> list[AcceptedRequirement]:
@@ -99,15 +102,23 @@ def covers_the_spec(offer: Offer) -> Iterator[Finding]:
         yield warning("requirement-uncited", message, fix, offer.files[0].path)
 
 
+def lists_the_skills(offer: Offer) -> Iterator[Finding]:
+    if offer.store:
+        yield from skills.findings(offer.store, offer.files)
+
+
 Check = Callable[[Offer], Iterator[Finding]]
 _DOCUMENT_GATE: tuple[Check, ...] = (is_given, is_real, is_its_own)
-_PLAN_GATE: tuple[Check, ...] = (*_DOCUMENT_GATE, cites_only_the_spec, covers_the_spec)
+_GATES: dict[Stage, tuple[Check, ...]] = {
+    "skills": (*_DOCUMENT_GATE, lists_the_skills),
+    "plan": (*_DOCUMENT_GATE, cites_only_the_spec, covers_the_spec),
+}
 
 
 def review(offer: Offer) -> list[Finding]:
     """The findings of each check, up to the first that refuses."""
     found: list[Finding] = []
-    for check in _PLAN_GATE if offer.stage == "plan" else _DOCUMENT_GATE:
+    for check in _GATES.get(offer.stage, _DOCUMENT_GATE):
         found += check(offer)
         if errors(found):
             break

@@ -84,13 +84,18 @@ def _start_afresh(store: Store) -> str:
         rules = legacy.verify("rules.json", on_disk(store, "rules.json"))
     except (parsing.Unreadable, SiaError):
         rules = []
-    lessons = legacy.Lessons(rules, *legacy.read_events(store))
+    try:
+        skills = legacy.read_skills(store)[0]
+    except SiaError:
+        skills = []
+    lessons = legacy.Lessons(rules, legacy.read_events(store)[0], skills, [])
     store.refresh()
     if records := list(migration.lesson_records(lessons)):
         store.append(*records)
     kept = [store.set_aside(name) for name in legacy.FILES if os.path.lexists(store.path(name))]
     setup.begin(store)
-    saved = f"{count(len(rules), 'rule')} and {count(len(lessons.events), 'event')}"
+    saved = f"{count(len(skills), 'skill')}, " if skills else ""
+    saved += f"{count(len(rules), 'rule')} and {count(len(lessons.events), 'event')}"
     return "No copy of the log was found, so a new one was started." + (
         f" It has {saved} from the last views, which are {', '.join(kept)}." if kept else ""
     )

@@ -77,16 +77,16 @@ def settings(store: Store) -> Iterator[Problem]:
 
 
 def _old_copies(store: Store, name: str) -> Iterator[str]:
-    """Of two sides of a conflict, rules can be joined. Taking one side of the state would lose the other."""
+    """Of two sides of a conflict, rules or skills can be joined. Taking one side of the state would lose the other."""
     sides = conflict_sides(on_disk(store, name))
     if not sides:
         yield from committed(store, name, 1)
-    elif name == "rules.json":
+    elif key := {"rules.json": "id", "skills.json": "name"}.get(name):
         try:
-            rules = [rule for side in sides for rule in legacy.verify(name, side)]
+            entries = [entry for side in sides for entry in legacy.verify(name, side)]
         except (parsing.Unreadable, SiaError):
             return
-        yield files.pretty(list({rule["id"]: rule for rule in rules}.values()))
+        yield files.pretty(list({str(entry.get(key)): entry for entry in entries}.values()))
 
 
 def _migrate(store: Store) -> str:

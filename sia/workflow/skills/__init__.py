@@ -1,0 +1,1 @@
+"""Project skills: Agent Skills that quote the requirement they serve."""

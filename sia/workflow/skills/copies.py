@@ -1,0 +1,94 @@
+"""A skill's files on disk: which are still as SIA wrote them, and changing only those."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from typing import Literal
+
+from sia.base import files, paths, text
+from sia.base.errors import Refusal
+from sia.base.findings import warning
+from sia.base.hashes import digest
+from sia.base.shapes import Finding
+from sia.store import layout
+from sia.store.store import Store
+from sia.workflow.skills import book
+
+State = Literal["absent", "ours", "edited", "foreign"]
+
+
+def folder_of(path: str) -> str:
+    """The folder of the skill that a file belongs to, as in `.claude/skills/NAME`."""
+    return "/".join(path.split("/")[:3])
+
+
+def require_writable(root: str, path: str) -> None:
+    """Asked of every file before the first is written, so that a refusal leaves nothing behind."""
+    folder = os.path.dirname(os.path.join(root, paths.within(root, path)))
+    while not os.path.lexists(folder):
+        folder = os.path.dirname(folder)
+    if not os.path.isdir(folder) or not os.access(folder, os.W_OK | os.X_OK):
+        shown = paths.relative(root, folder) or "."
+        message = f"{path} cannot be written, because {shown} is not a writable folder."
+        raise Refusal.of("skill-blocked", message, f"Move {shown} away, or correct its permissions.", path)
+
+
+def left_alone(path: str) -> Finding:
+    fix = "To have SIA manage it again, put your edits in the skill's body, delete the file and run `sia skill write`."
+    return warning("skill-edited", f"{path} was edited by hand, so it was left alone.", fix, path)
+
+
+class Copies:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._hashes = book.hashes(store)
+
+    def real(self, path: str) -> str | None:
+        """Where a skill's file is. None for any other path, since a cloned log could name whatever it liked."""
+        parts, found = path.split("/"), paths.resolve(self._store.root, path)
+        is_skills = len(parts) > 3 and parts[0].startswith(".") and parts[1] == "skills" and ".." not in parts
+        return (
+            os.path.join(self._store.root, found) if is_skills and found and not paths.keeper(found) else None
+        )
+
+    def read(self, path: str) -> str | None:
+        real = self.real(path)
+        return text.try_read(real) if real else None
+
+    def state(self, path: str) -> State:
+        if not os.path.lexists(os.path.join(self._store.root, path)):
+            return "absent"
+        # One host's folder is often a link to another's.
+        inner, real = path.split("/", 2)[-1], self.real(path)
+        twins = [other for other in self._hashes if other.endswith(f"/{inner}") and self.real(other) == real]
+        known = {held for other in twins for held in self._hashes[other]}
+        content = self.read(path)
+        if content is not None and not known.isdisjoint(
+            map(digest, (content, content.replace("\n", "\r\n")))
+        ):
+            return "ours"
+        return "edited" if known else "foreign"
+
+    def edited(self, candidates: Iterable[str]) -> list[str]:
+        return [path for path in candidates if self.state(path) == "edited"]
+
+    def write(self, path: str, content: str) -> None:
+        """A file that was converted to CRLF stays so."""
+        real = self.real(path)
+        assert real is not None
+        with contextlib.suppress(FileNotFoundError), open(real, "rb") as file:
+            if b"\r\n" in file.read():
+                content = content.replace("\n", "\r\n")
+        layout.make_ignored(self._store.path("local"))
+        files.write(real, content, self._store.path("local", "tmp"))
+
+    def remove(self, candidates: Iterable[str]) -> list[str]:
+        """Remove those that are unedited, and then the skill's folders if nothing else is in them."""
+        ours = {path: real for path in candidates if self.state(path) == "ours" and (real := self.real(path))}
+        for real in ours.values():
+            files.remove(real)
+        folders = {folder for path in ours for folder in (os.path.dirname(path), folder_of(path))}
+        for folder in sorted(folders, reverse=True):
+            with contextlib.suppress(OSError):
+                os.rmdir(os.path.join(self._store.root, folder))
+        return list(ours)

@@ -1,0 +1,76 @@
+"""Holding a manifest, written by SIA or by hand, against the skills that exist."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sia.base.findings import as_errors, error, some, warning
+from sia.base.shapes import Finding
+from sia.store.records import SKILL_NAME_PATTERN
+from sia.store.store import Store
+from sia.workflow.documents.fences import fenced
+from sia.workflow.evidence import Evidence
+from sia.workflow.skills import book, installed, staleness
+
+_PAGE = re.compile(r"(?<![\w/~.])(?:\./)?\.[\w-]+/skills/([a-z0-9-]+)/SKILL\.md")
+_LABELLED = re.compile(r"(?i:\s*[-*+]\s+\**skill\**:\**)\s+`?([a-z0-9-]+)`?\s*(?:$|[,(:]|at\b|in\b)")
+_DROPPED = re.compile(r"(?i)\b(?:retired|removed|dropped|rejected|deferred|planned|not needed)\b")
+
+
+class _Entry(NamedTuple):
+    name: str
+    path: str
+    line: int
+    is_claimed: bool  # the manifest says that it is installed, where a bare name may be only a candidate
+    is_dropped: bool
+
+
+def _cells(line: str) -> list[str]:
+    cells = re.split(r"(?<!\\)\|", line.strip().strip("|"))
+    return [re.sub(r"^\[(.*)\]\(.*\)$", r"\1", cell.strip()).strip("`* ") for cell in cells]
+
+
+def _entries(file: Evidence) -> Iterator[_Entry]:
+    lines = re.sub(r"(?s)<!--.*?-->", lambda found: "\n" * found[0].count("\n"), file.content).split("\n")
+    code = {at for start, end in fenced(lines).items() for at in range(start, end + 1)}
+    head: list[str] = []
+    for at, line in enumerate(lines):
+        if at in code:
+            continue
+        is_row = line.lstrip().startswith("|")
+        row = dict(zip(head, _cells(line), strict=False)) if is_row else {}
+        head = (head or [cell.lower() for cell in _cells(line)]) if is_row else []
+        status = row.get("status", "").lower()
+        name = row.get("skill") or (status and row.get("name")) or ""
+        if labelled := _LABELLED.match(line):
+            name = labelled[1]
+        is_dropped = bool(_DROPPED.search(status or _PAGE.sub("", line).replace(name, "")))
+        if re.fullmatch(SKILL_NAME_PATTERN, name) and name != "none":
+            yield _Entry(name, file.path, at + 1, status in ("active", "installed"), is_dropped)
+        # A row's other cells quote requirements, which may speak of any skill.
+        for named in () if status else _PAGE.findall(line):
+            yield _Entry(named, file.path, at + 1, True, is_dropped)
+
+
+def _absent(store: Store, files: Sequence[Evidence]) -> Iterator[Finding]:
+    entries = [entry for file in files for entry in _entries(file)]
+    # SIA's table, which says that a skill is retired, may follow an older one that still lists it.
+    settled = {*installed.pages(store.root), *(entry.name for entry in entries if entry.is_dropped)}
+    for entry in sorted(entries, key=lambda entry: not entry.is_claimed):
+        if entry.name not in settled:
+            settled.add(entry.name)
+            report = error if entry.is_claimed else warning
+            message = f"The manifest lists skill {entry.name}, which has no SKILL.md in the project."
+            fix = "Write it with `sia skill write`, or take it out: `sia skill retire` does that for one that SIA wrote."
+            yield report("skill-missing", message, fix, entry.path, entry.line)
+
+
+def findings(store: Store, files: Sequence[Evidence]) -> Iterator[Finding]:
+    yield from _absent(store, files)
+    words = {word for file in files for word in re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)*", file.content.lower())}
+    sources, skills = staleness.Sources(store), book.active(store)
+    for skill in skills:
+        yield from as_errors(sources.findings(skill)) if skill["name"] in words else ()
+    if files and (omitted := [skill["name"] for skill in skills if skill["name"] not in words]):
+        fix = f"List every skill, or offer {book.MANIFEST}, which `sia skill write` keeps current."
+        yield warning("skill-unlisted", f"The manifest leaves out {some(omitted)}.", fix, files[0].path)

@@ -1,0 +1,45 @@
+"""The skills that hosts will find in the project, whoever wrote them."""
+
+import glob
+import os
+
+from sia.base import paths, text
+from sia.base.redaction import redact
+from sia.store.store import Store
+from sia.workflow.skills import book
+from sia.workflow.skills.shapes import InstalledSkill
+
+
+def pages(root: str) -> dict[str, list[str]]:
+    """The SKILL.md files of each skill, by its name. Every host keeps them in `.HOST/skills/NAME/`."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(glob.glob(".*/skills/*/SKILL.md", root_dir=root)):
+        found.setdefault(path.split(os.sep)[2], []).append(path.replace(os.sep, "/"))
+    return found
+
+
+def _description(root: str, path: str) -> str:
+    import yaml
+
+    page = text.try_read(os.path.join(root, path)) if paths.resolve(root, path) else None
+    head = page[4:].partition("\n---")[0] if page and page.startswith("---\n") else ""
+    try:
+        fields = yaml.load(head, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        # Hosts accept a bare colon in a description, which YAML does not.
+        fields = dict(line.partition(":")[::2] for line in head.split("\n"))
+    found = fields.get("description") if isinstance(fields, dict) else None
+    return redact(" ".join(found.split())[:1024]) if isinstance(found, str) else ""
+
+
+def skills(store: Store) -> list[InstalledSkill]:
+    managed = {skill["name"] for skill in book.active(store)}
+    return [
+        {
+            "name": name,
+            "description": _description(store.root, files[0]),
+            "files": files,
+            "managed": name in managed,
+        }
+        for name, files in sorted(pages(store.root).items())
+    ]

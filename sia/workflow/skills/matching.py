@@ -1,0 +1,99 @@
+"""Which skills a task would call for, going by its words and the paths that it names."""
+
+import re
+from collections.abc import Sequence
+
+from sia.base import globs
+from sia.base.findings import some
+from sia.rules import scopes
+from sia.store.store import Store
+from sia.workflow.skills import book, installed, staleness
+from sia.workflow.skills.shapes import InstalledSkill, Match
+
+_COMMON = frozenset(
+    re.findall(
+        r"\w+",
+        "a about add after all also an and any are as at be before by can change code do does file fix for from "
+        "has have how if in into is it its make me my need new no not of on or our please project should skill "
+        "so that the their them then these this to update use used user using want was we what when whenever "
+        "which will with work you your",
+    )
+)
+# These scripts put no space between words, so pairs of characters stand in for them.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_PATH = re.compile(r"[\w.@*\[\]/\\-]+")
+
+
+def _stem(word: str) -> str:
+    for ending, plain in (("ies", "y"), ("ss", "ss"), ("s", "")):
+        if word.endswith(ending) and len(word) > 3:
+            word = word.removesuffix(ending) + plain
+            break
+    ending = next((each for each in ("ing", "ion", "ed", "er") if word.endswith(each)), "")
+    word = word.removesuffix(ending) if len(word) - len(ending) > 2 else word
+    return re.sub(r"(.)\1$", r"\1", word.rstrip("e")) if len(word) > 3 else word
+
+
+_COMMON_STEMS = frozenset(map(_stem, _COMMON))
+
+
+def _paths(text: str) -> list[str]:
+    found = (word.rstrip(".").replace("\\", "/") for word in _PATH.findall(text))
+    return list(dict.fromkeys(word for word in found if re.search(r"\w/|\w\.[A-Za-z]\w*$", word)))
+
+
+def _words(text: str) -> dict[str, str]:
+    """Each telling word, by its stem. Of a path only the file's own name tells anything."""
+    for path in _paths(text):
+        text = text.replace(path, re.sub(r"\.\w+$", "", path.rstrip("/").rpartition("/")[2]))
+    text = globs.fold(text)
+    pairs = re.findall(f"(?=([{_UNSPACED}]{{2}}))", text)
+    words = re.findall(rf"[^\W_{_UNSPACED}]{{2,}}", text)
+    return {stem: word for word in [*words, *pairs] if (stem := _stem(word)) not in _COMMON_STEMS}
+
+
+def _covered(root: str, task: str, applies: Sequence[str]) -> list[str]:
+    """A skill for every path says nothing about any one of them."""
+    matcher = scopes.Scopes(root)
+    return [
+        path
+        for path in dict.fromkeys([*_paths(task), *(word for word in task.split() if word in applies)])
+        if len(path) <= globs.MAX_LENGTH
+        if any(
+            matcher.meets(scope, target)
+            for scope in applies
+            if scope not in scopes.EVERYTHING
+            for target in scopes.queried(root, root, path)
+        )
+    ]
+
+
+def _match(task: str, skill: InstalledSkill, covered: list[str], is_stale: bool) -> Match:
+    asked, offered = _words(task), _words(f"{skill['name']} {skill['description']}")
+    words = [word for stem, word in asked.items() if stem in offered]
+    is_named = skill["name"] in re.findall(r"[\w-]+", task.lower())
+    reasons = ["the task names it"] if is_named else []
+    reasons += [f"it applies to {some(covered)}"] if covered else []
+    reasons += [f"its name or description has the words {some(words, 8)}"] if words else []
+    return {
+        "name": skill["name"],
+        "triggers": is_named or bool(covered) or len(words) >= (1 if len(asked) <= 2 else 2),
+        "why": "; ".join(reasons),
+        "words": words,
+        "paths": covered,
+        "stale": is_stale,
+    }
+
+
+def matches(store: Store, task: str) -> list[Match]:
+    """Every skill with something in common with the task, the likeliest first."""
+    managed, sources = {skill["name"]: skill for skill in book.active(store)}, staleness.Sources(store)
+    found = []
+    for skill in installed.skills(store):
+        known = managed.get(skill["name"])
+        covered = _covered(store.root, task, known["paths"] if known else _paths(skill["description"]))
+        found.append(_match(task, skill, covered, bool(known and sources.findings(known))))
+    return sorted(
+        (each for each in found if each["why"]),
+        key=lambda each: (not each["triggers"], -2 * len(each["paths"]) - len(each["words"])),
+    )
