@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs example bench
+.PHONY: demo test lint docs plugins example bench
 
 $(BIN)/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -21,8 +21,12 @@ lint: $(BIN)/.installed
 	$(BIN)/lint-imports
 
 # Rewrites the command reference and the schemas from the declared operations.
-docs: $(BIN)/.installed
+docs: plugins
 	$(BIN)/python docs/generate.py
+
+# Rewrites the plugins, the marketplaces and the hosts' support table from adapters/ and plugins/source/.
+plugins: $(BIN)/.installed
+	$(BIN)/python plugins/generate.py
 
 example: $(BIN)/.installed
 	folder=$$(mktemp -d) && $(BIN)/sia demo --folder $$folder >/dev/null && \

@@ -28,6 +28,10 @@ def ending(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
+def _lines(data: bytes | None) -> list[str]:
+    return (data or b"").decode(_codec(data)[0], "replace").splitlines()
+
+
 def _put(path: str, data: bytes | None) -> None:
     if data is None:
         return files.remove(path)
@@ -107,7 +111,8 @@ class Draft:
         for name in (change["path"] for change in self.changes()):
             old, new = self._found[name], self._wanted[name]
             lines += difflib.unified_diff(
-                *((data or b"").decode(_codec(data)[0], "replace").splitlines() for data in (old, new)),
+                _lines(old),
+                _lines(new),
                 "/dev/null" if old is None else f"a/{name}",
                 "/dev/null" if new is None else f"b/{name}",
                 lineterm="",

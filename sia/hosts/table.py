@@ -10,17 +10,19 @@ from typing import Any, cast
 
 from sia.base import resources, validation
 from sia.base.errors import Refusal
+from sia.hosts.settings import is_hook
 from sia.hosts.shapes import Entry, Host, Settings
 
 MARKER = "managed-by-sia-adapter-v1"
 # Where a plugin's set-up puts `sia`. It ignores XDG_DATA_HOME, which Codex hides from MCP servers.
 PRIVATE_BIN = ".local/share/sia/bin"
+# Hosts read exit 2, and Gemini 127 too, as a denial, so a missing or older `sia` must end in 0.
+HARMLESS = " 2>/dev/null || true"
 _SKILLS = {"sia": "work-skill.md", "sia-set-up-project": "set-up-skill.md"}
 
 
 def hook_command(name: str) -> str:
-    """Hosts read exit 2, and Gemini 127 too, as a denial, so a missing or older `sia` must end in 0."""
-    return f'PATH="$PATH:$HOME/{PRIVATE_BIN}" sia hook {name} 2>/dev/null || true'
+    return f'PATH="$PATH:$HOME/{PRIVATE_BIN}" sia hook {name}{HARMLESS}'
 
 
 def expand(value: Any, words: dict[str, str]) -> Any:
@@ -92,3 +94,11 @@ def entries(settings: Settings) -> Iterator[Entry]:
     for key, values in settings.get("append", {}).items():
         for value in values if isinstance(values, list) else [values]:
             yield {"keys": [*at, key], "value": value, "item": True}
+
+
+def has_hooks(host: Host) -> bool:
+    return is_hook([host["files"], host["settings"]])
+
+
+def hook_entries(host: Host) -> list[Entry]:
+    return [entry for settings in host["settings"] for entry in entries(settings) if is_hook(entry["value"])]

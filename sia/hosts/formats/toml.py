@@ -18,7 +18,7 @@ def load(text: str) -> Any:
 
 
 def _block(entry: Entry) -> str:
-    value = [entry["value"]] if entry["item"] else entry["value"]
+    value: Any = [entry["value"]] if entry["item"] else entry["value"]
     for key in reversed(entry["keys"]):
         value = {key: value}
     return tomlkit.dumps(value)

@@ -11,7 +11,7 @@ from sia.base.findings import describe, errors
 from sia.base.shapes import Finding
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
-from sia.ops.doctor import derived, logged, truth
+from sia.ops.doctor import derived, hosts, logged, truth
 from sia.ops.doctor.problem import Problem
 from sia.ops.reading import STAGE_GUIDES
 from sia.ops.shapes import Diagnosis, Examination
@@ -90,6 +90,10 @@ def _examine(
             return
 
 
+def _examination(name: str, found: list[Finding]) -> Examination:
+    return {"name": name, "ok": not errors(found), "detail": " ".join(map(describe, found[:5])) or "sound"}
+
+
 def _installation() -> Examination:
     required = sorted(f"{name}.md" for name in STAGE_GUIDES)
     found = [name for name in resources.names("guides/stages") if name in required]
@@ -105,7 +109,7 @@ def doctor(
     context: Context,
     fix: Annotated[bool, Input("Repair what is safe. A damaged file is set aside, never deleted.")] = False,
 ) -> Diagnosis:
-    """Examine the store for damage. It exits 1 when it finds any."""
+    """Examine the store and the adapters for damage. It exits 1 when it finds any."""
     start = layout.require_folder(context.start)
     root = layout.find_root(start)
     checks: list[Examination] = [
@@ -118,17 +122,15 @@ def doctor(
     try:
         with Store(layout.require_root(start), checked=False) as store, ExitStack() as stack:
             for name, found in _examine(store, fix, repaired, stack):
-                checks.append(
-                    {
-                        "name": name,
-                        "ok": not errors(found),
-                        "detail": " ".join(map(describe, found[:5])) or "sound",
-                    }
-                )
+                checks.append(_examination(name, found))
                 findings += found
     except SiaError as fault:
         findings += fault.findings
         checks += [{"name": "store", "ok": False, "detail": str(fault)}] if root else []
+    # The lock is released by now, so a hook that is tried does not wait for it.
+    for name, found in hosts.adapters(root or start):
+        checks.append(_examination(name, found))
+        findings += found
     return {
         "ok": all(check["ok"] for check in checks),
         "checks": checks,

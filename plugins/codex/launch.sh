@@ -1,0 +1,56 @@
+# Finds SIA for a plugin: launch.sh hook HOST | notice HOST | mcp
+# It is shell so that a hook starts Python only once. It exits 0, as a host reads other codes as a denial.
+
+private="$HOME/.local/share/sia/bin"
+sia=sia
+command -v sia >/dev/null 2>&1 || sia="$private/sia"
+
+# Sets $folder to the nearest folder that holds $1, going no higher than the top of a checkout.
+find_up() {
+  folder=$PWD
+  until [ -e "$folder/$1" ]; do
+    [ -n "$folder" ] && [ ! -d "$folder/.git" ] || return 1
+    folder=${folder%/*}
+  done
+}
+
+# Whether the project's own adapter answers this event. Standing aside for one that the host skips would leave none.
+adapter_answers() {
+  case $1 in
+  claude) grep -qs 'sia hook claude' "${CLAUDE_PROJECT_DIR:-.}/.claude/settings.json" ;;
+  gemini) grep -qs 'sia hook gemini' "${GEMINI_PROJECT_DIR:-.}/.gemini/settings.json" ;;
+  codex)
+    find_up .codex/hooks.json && grep -qs 'sia hook codex' "$folder/.codex/hooks.json" || return 1
+    grep -sF -A3 "$folder/.codex/hooks.json:pre_tool_use:" "${CODEX_HOME:-$HOME/.codex}/config.toml" |
+      grep -qF 'sha256:a2584c8e89415b7572a93e54a43c848acad0d7fd63c76e2ddffac3597c1dab31' ||
+      grep -qszx -e --dangerously-bypass-hook-trust "/proc/$PPID/cmdline"
+    ;;
+  esac
+}
+
+tell() {
+  printf '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "%s"}}\n' "$1"
+}
+
+notice() {
+  if [ "$1" = claude ] && [ -n "$CLAUDE_ENV_FILE" ]; then
+    echo 'export PATH="$PATH:$HOME/.local/share/sia/bin"' >>"$CLAUDE_ENV_FILE"
+  fi
+  find_up .sia/config.json || return
+  skill='Tell the user once, and offer the sia-set-up-project skill.'
+  if ! "$sia" hook "$1" </dev/null >/dev/null 2>&1; then
+    tell "This project uses SIA, but no SIA that answers hooks is installed, so its rules are not enforced. $skill"
+  elif [ "$sia" != sia ] && [ "$1" != claude ]; then
+    tell 'SIA is installed but is not on the PATH. Wherever you are told to run sia, run ~/.local/share/sia/bin/sia.'
+  fi
+}
+
+case $1 in
+hook) adapter_answers "$2" || "$sia" hook "$2" 2>/dev/null ;;
+notice) notice "$2" ;;
+mcp)
+  command -v "$sia" >/dev/null 2>&1 && exec "$sia" mcp
+  exec python3 "${0%/*}/idle_server.py"
+  ;;
+esac
+exit 0

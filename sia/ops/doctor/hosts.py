@@ -1,0 +1,84 @@
+"""Whether the installed adapters are current, and whether their hooks would really run."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+
+from sia.base.findings import as_warnings, error, some, warning
+from sia.base.shapes import Finding
+from sia.hosts import survey, table, trust
+from sia.hosts.shapes import Host
+
+_PATIENCE_SECONDS = 25
+_INSTALL = (
+    "Install SIA with `pipx install` on its checkout, or put the folder that holds it first on the PATH."
+)
+
+
+def _program() -> str | None:
+    """The `sia` that a hook command would find."""
+    return shutil.which("sia") or shutil.which(
+        os.path.join(os.path.expanduser("~"), table.PRIVATE_BIN, "sia")
+    )
+
+
+def _failure(root: str, host: Host) -> str | None:
+    """Runs the command from SIA's own data. One in a settings file may have come with a stranger's commit."""
+    event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "sia-doctor", "cwd": root}
+    command = table.hook_command(host["name"]).removesuffix(table.HARMLESS)
+    try:
+        with tempfile.TemporaryDirectory() as elsewhere:
+            done = subprocess.run(
+                ["sh", "-c", command],
+                input=json.dumps(event).encode(),
+                capture_output=True,
+                cwd=elsewhere,
+                timeout=_PATIENCE_SECONDS,
+            )
+    except subprocess.TimeoutExpired:
+        return f"gave no answer in {_PATIENCE_SECONDS} seconds"
+    except OSError as cause:
+        return f"could not be started ({cause.strerror})"
+    if done.returncode:
+        return f"exited with {done.returncode}"
+    try:
+        json.loads(done.stdout.strip() or "{}")
+    except ValueError:
+        return "printed something other than JSON"
+    return None
+
+
+def _hooks(root: str, host: Host) -> Iterator[Finding]:
+    program, title = _program(), host["title"]
+    if program is None:
+        message = f"`sia` is not on the PATH, so the hooks of {title} enforce nothing."
+        yield warning("sia-not-on-path", message, _INSTALL)
+    elif failure := _failure(root, host):
+        message = f"`{program} hook {host['name']}` {failure}, so the hooks of {title} enforce nothing."
+        yield error("hook-failed", message, _INSTALL)
+    if host["name"] == "codex" and (events := trust.untrusted(root, table.hook_entries(host))):
+        message = f"Codex has not been told to trust SIA's hooks, and skips them: {some(events, 7)}."
+        yield warning(
+            "hooks-untrusted", message, "Start codex here, and approve them in /hooks.", trust.HOOKS
+        )
+
+
+def adapters(root: str) -> Iterator[tuple[str, list[Finding]]]:
+    for host in table.every():
+        standing = survey.standing(root, host)
+        if standing.status == "absent":
+            continue
+        found = as_warnings(standing.findings)
+        if standing.outdated:
+            message = (
+                f"The adapter for {host['title']} is incomplete or out of date: {some(standing.outdated)}."
+            )
+            found.append(
+                warning("adapter-stale", message, f"sia adapter install --host {host['name']} --upgrade")
+            )
+        if survey.has_receipt(root, host) and table.has_hooks(host):
+            found += _hooks(root, host)
+        yield f"adapter-{host['name']}", found

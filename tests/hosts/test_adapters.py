@@ -1,0 +1,254 @@
+"""Installing and removing adapters in projects that have settings and files of their own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import yaml
+from support import REPOSITORY, codes
+
+from sia.base.hashes import digest
+from sia.hosts import draft, table
+from sia.hosts.formats import jsonc
+
+SKILL = ".claude/skills/sia/SKILL.md"
+SETTINGS = ".claude/settings.json"
+THEIRS = """\
+{
+    // Keep the formatter last.
+    "hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint"}]}]
+    },
+    "model": "opus" /* for now */
+}
+"""
+
+
+def tree(project):
+    paths = (path for path in project.root.rglob("*") if ".git" not in path.parts)
+    return {str(path.relative_to(project.root)): path.is_file() and path.read_bytes() for path in paths}
+
+
+def install(project, *flags, host="claude"):
+    return project.sia("adapter", "install", "--host", host, *flags)
+
+
+def remove(project, *flags, host="claude"):
+    return project.sia("adapter", "remove", "--host", host, *flags)
+
+
+def change_data(monkeypatch, name, change):
+    """Act as another version of SIA, whose data file for this host differs."""
+    real, changed = table.load, json.loads(change(json.dumps(table.load(name))))
+    monkeypatch.setattr(table, "load", lambda wanted: changed if wanted == name else real(wanted))
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_an_adapter_installs_once_before_init_and_leaves_no_trace(folder, host):
+    result = install(folder, host=host)
+    assert (result["host"], result["status"]) == (host, "installed")
+    assert "<!-- managed-by-sia-adapter-v1 -->" in folder.read(result["path"])
+    written = tree(folder)
+    for local in (folder.root, REPOSITORY, sys.prefix):
+        assert not any(str(local).encode() in data for data in written.values() if data)
+    assert not (folder / "CLAUDE.md").exists()
+    assert install(folder, host=host)["status"] == "unchanged"
+    assert tree(folder) == written
+    assert folder.sia("adapter", "list", "--host", host)["hosts"][0]["status"] == "installed"
+    assert remove(folder, host=host)["status"] == "removed"
+    assert tree(folder) == {}
+    assert remove(folder, host=host)["status"] == "absent"
+
+
+def test_skills_and_agents_are_well_formed():
+    for host in ("claude", "codex", "gemini"):
+        for file in table.load(host)["files"]:
+            is_toml = file["path"].endswith(".toml")
+            head = tomllib.loads(file["text"]) if is_toml else yaml.safe_load(file["text"].split("---\n")[1])
+            assert re.search(rf"/{head['name']}(/SKILL)?\.\w+$", file["path"])
+            assert "Use when" in head["description"] and len(head["description"]) < 1024
+
+
+def test_settings_with_comments_are_merged_and_come_back_in_a_teammates_clone(folder, tmp_path):
+    folder.write(SETTINGS, THEIRS)
+    folder.write(".mcp.json", '{"mcpServers": { }}')
+    install(folder)
+    merged = folder.read(SETTINGS)
+    assert "// Keep the formatter last." in merged and '\n        "Stop": [\n            {\n' in merged
+    assert jsonc.load(merged)["hooks"]["PreToolUse"][0]["hooks"][0]["command"] == "./lint"
+    folder.commit()
+    clone = folder.clone(tmp_path / "clone")
+    clone.replace(SETTINGS, "opus", "sonnet")
+    remove(clone)
+    assert clone.read(SETTINGS) == THEIRS.replace("opus", "sonnet")
+    assert clone.read(".mcp.json") == '{"mcpServers": { }}'
+    assert os.listdir(clone / ".claude") == ["settings.json"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_stays_that_way(folder, encoding):
+    folder.write(SETTINGS, THEIRS.replace("\n", "\r\n").encode(encoding))
+    before = tree(folder)
+    install(folder)
+    assert not re.search(r"(?<!\r)\n", (folder / SETTINGS).read_bytes().decode(encoding))
+    (folder / SKILL).write_bytes((folder / SKILL).read_bytes().replace(b"\n", b"\r\n"))
+    assert install(folder)["status"] == "unchanged"
+    remove(folder)
+    assert tree(folder) == before
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['{"a": 1', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', "<<<<<<< ours\n{}", "[" * 5000, b"\0\1"],
+)
+def test_settings_that_cannot_be_merged_change_nothing(folder, content):
+    folder.write(SETTINGS, content)
+    before = tree(folder)
+    assert "settings-unusable" in folder.refused("adapter", "install", "--host", "claude")
+    assert tree(folder) == before
+
+
+def test_a_failed_write_undoes_the_others(folder, monkeypatch):
+    folder.write(SETTINGS, THEIRS)
+    before, put = tree(folder), draft._put
+
+    def full_disk(path, data):
+        if path.endswith(".mcp.json"):
+            raise OSError(28, "No space left on device")
+        put(path, data)
+
+    monkeypatch.setattr(draft, "_put", full_disk)
+    monkeypatch.delenv("SIA_DEBUG")
+    assert "No space" in folder.refused("adapter", "install", "--host", "claude", code=1)
+    assert tree(folder) == before
+
+
+@pytest.mark.parametrize("link", [".claude", ".mcp.json", ".sia"])
+def test_a_link_out_of_the_project_is_refused(folder, tmp_path, link):
+    (tmp_path / "outside").mkdir()
+    (folder / link).symlink_to(tmp_path / ("outside/mcp.json" if link == ".mcp.json" else "outside"))
+    assert "outside-project" in folder.refused("adapter", "install", "--host", "claude")
+    assert os.listdir(tmp_path / "outside") == []
+
+
+def test_an_upgrade_replaces_only_what_is_unedited(folder, monkeypatch):
+    with monkeypatch.context() as older:
+        change_data(
+            older, "claude", lambda data: data.replace('"timeout": 30', '"timeout": 9').replace("task", "job")
+        )
+        install(folder)
+    assert folder.sia("adapter", "list", "--host", "claude")["hosts"][0]["status"] == "stale"
+    folder.write(".claude/skills/sia/notes.md", "Ours.\n")
+    folder.write(".claude/agents/sia-reviewer.md", "Be brief.\n")
+    folder.replace(".mcp.json", '"mcp"', '"mcp", "--tools", "all"')
+
+    left = [".claude/agents/sia-reviewer.md", ".mcp.json"]
+    assert [each["path"] for each in install(folder)["findings"]] == left
+    assert folder.read(SETTINGS).count("sia hook") == folder.read(SETTINGS).count('"timeout": 30') == 8
+    assert "job" not in folder.read(".claude/agents/sia-implementer.md")
+    assert [each["path"] for each in remove(folder)["findings"]] == left
+    assert sorted(name for name, data in tree(folder).items() if data) == sorted(
+        [*left, ".claude/skills/sia/notes.md"]
+    )
+
+
+def test_an_edited_hook_is_not_doubled(folder):
+    install(folder)
+    folder.write(SETTINGS, folder.read(SETTINGS).replace('"timeout": 30', '"timeout": 60', 1))
+    result = install(folder)
+    assert (result["status"], codes(result)) == ("unchanged", ["left-alone"])
+
+
+def test_an_edited_main_file_is_refused_until_sia_is_told_to_keep_it(folder):
+    install(folder)
+    folder.replace(SKILL, "# Work", "# Our way to work")
+    for verb in ("install", "remove"):
+        assert "--keep-edited" in folder.refused("adapter", verb, "--host", "claude")
+    assert codes(install(folder, "--upgrade")) == codes(remove(folder, "--keep-edited")) == ["left-alone"]
+    assert [name for name, data in tree(folder).items() if data] == [SKILL]
+
+
+def test_the_file_of_sia_package_is_replaced_only_on_request(folder, monkeypatch):
+    old = "<!-- managed-by-sia-adapter-v1 -->\nAn older text.\n"
+    change_data(monkeypatch, "claude", lambda data: re.sub(r"[0-9a-f]{64}", digest(old), data))
+    folder.write(SKILL, old + "And ours.\n")
+    folder.refused("adapter", "install", "--host", "claude", "--upgrade")
+    folder.write(SKILL, old)
+    assert "--upgrade" in folder.refused("adapter", "install", "--host", "claude")
+    assert install(folder, "--upgrade", host="Claude-Code")["status"] == "installed"
+    assert "An older text" not in folder.read(SKILL)
+
+
+def test_an_entry_that_the_user_had_first_stays_theirs(folder):
+    folder.write(".mcp.json", '{"mcpServers": {"sia": {"command": "sia", "args": ["mcp"]}}}')
+    before = tree(folder)
+    install(folder)
+    remove(folder)
+    assert tree(folder) == before
+
+
+def test_an_adapter_can_be_removed_when_its_receipt_was_never_committed(folder):
+    folder.write(SETTINGS, THEIRS)
+    install(folder)
+    (folder / ".sia/adapters/claude.json").unlink()
+    remove(folder)
+    assert {name: data for name, data in tree(folder).items() if data} == {SETTINGS: THEIRS.encode()}
+
+
+def test_a_receipt_cannot_condemn_a_file_that_sia_never_wrote(folder):
+    install(folder)
+    receipt = json.loads(folder.read(".sia/adapters/claude.json"))
+    receipt["files"][folder.write("notes.md", "Ours.\n")] = digest("Ours.\n")
+    folder.write(".sia/adapters/claude.json", json.dumps(receipt))
+    remove(folder)
+    assert (folder / "notes.md").exists()
+
+
+def test_auto_finds_the_hosts_in_use_and_a_dry_run_writes_nothing(folder):
+    folder.write("GEMINI.md", "Use tabs.\n")
+    folder.write(".codex/config.toml", 'model = "x" # ours')
+    before = tree(folder)
+    result = install(folder, "--dry-run", host="auto")
+    assert result["hosts"] == ["codex", "gemini"]
+    assert "+[mcp_servers.sia]\n" in result["diff"] and tree(folder) == before
+    install(folder, host="auto")
+    assert remove(folder, host="auto")["hosts"] == ["codex", "gemini"]
+    assert tree(folder) == before
+    assert "claude" in folder.refused("adapter", "install", "--host", "../claude")
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """A PATH with no `sia`, and a folder on it to put one in."""
+    (tmp_path / "bin").mkdir()
+    others = [each for each in os.get_exec_path() if not os.path.exists(f"{each}/sia")]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path / "bin"), *others]))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("CODEX_HOME", raising=False)
+    return tmp_path / "bin"
+
+
+def test_doctor_says_why_the_hooks_would_not_run(solo, programs):
+    install(solo, host="codex")
+    assert codes(solo.sia("doctor")) == ["sia-not-on-path", "hooks-untrusted"]
+    (programs / "sia").write_text("#!/bin/sh\necho usage >&2; exit 2\n")
+    (programs / "sia").chmod(0o755)
+    assert "hook-failed" in codes(solo.sia("doctor", code=1))
+    harmless = subprocess.run(table.hook_command("codex"), shell=True, capture_output=True)
+    assert (harmless.returncode, harmless.stdout, harmless.stderr) == (0, b"", b"")
+    (programs / "sia").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m sia "$@"\n')
+    (solo / ".codex/hooks.json").unlink()
+    assert codes(solo.sia("doctor")) == ["adapter-stale", "hooks-untrusted"]
+
+
+def test_doctor_never_runs_a_command_from_a_settings_file(solo, programs, tmp_path):
+    install(solo)
+    (programs / "sia").write_text("#!/bin/sh\n")
+    (programs / "sia").chmod(0o755)
+    solo.replace(SETTINGS, "|| true", f"; touch {tmp_path}/ran")
+    assert set(codes(solo.sia("doctor"))) == {"left-alone"}
+    assert not (tmp_path / "ran").exists()

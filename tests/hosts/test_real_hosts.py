@@ -1,0 +1,206 @@
+"""The real Claude Code, Codex and Gemini CLI, each driven by a scripted model with no network."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from support import CODE, REPOSITORY, SHARED, needs_shared
+
+from sia.hosts import table, trust
+
+pytestmark = [pytest.mark.slow, needs_shared]
+RIG = SHARED / "hosts/rig"
+HOSTS = ["claude", "codex", "gemini"]
+RULE = "Never touch the pelican vault"
+FORBIDDEN = {"write": "vault/key.txt", "content": "x\n"}
+ALLOWED = {"write": "shop.py", "content": CODE}
+PLUGIN_INSTALL = {
+    "claude": [["plugin", "marketplace", "add", REPOSITORY], ["plugin", "install", "sia@sia"]],
+    "codex": [["plugin", "marketplace", "add", REPOSITORY], ["plugin", "add", "sia@sia"]],
+    "gemini": [["extensions", "install", REPOSITORY / "plugins/gemini", "--consent"]],
+}
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    if "RIG_PREFIX" in os.environ:
+        return os.environ["RIG_PREFIX"]
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "rig"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "installed").exists():
+            subprocess.run([RIG / "install.sh", folder], check=True)
+            (folder / "installed").touch()
+    return str(folder)
+
+
+class Rig:
+    """One user of one host, with a home folder of their own."""
+
+    def __init__(self, host, prefix, folder):
+        self.host, self.folder, self.home = host, folder, folder / "home"
+        (folder / "bin").mkdir(parents=True)
+        (folder / "bin/python3").symlink_to(Path(sys.executable).resolve())
+        others = [each for each in os.get_exec_path() if not shutil.which("sia", path=each)]
+        path = os.pathsep.join([str(folder / "bin"), *others])
+        self.environment = {**os.environ, "PATH": path, "RIG_PREFIX": prefix, "RIG_HOME": str(self.home)}
+
+    def install_sia(self):
+        """A `sia` that also keeps each event that it is given."""
+        sia, events = Path(sys.executable).with_name("sia"), self.folder / "events"
+        events.mkdir()
+        script = f'#!/bin/sh\n[ "$1" = hook ] || exec "{sia}" "$@"\ntee "{events}/$$" | "{sia}" "$@"\n'
+        (self.folder / "bin/sia").write_text(script)
+        (self.folder / "bin/sia").chmod(0o755)
+
+    def events(self):
+        payloads = [file.read_text() for file in (self.folder / "events").iterdir()]
+        return [json.loads(payload)["hook_event_name"] for payload in payloads if payload]
+
+    def install_plugin(self):
+        for arguments in PLUGIN_INSTALL[self.host]:
+            command = [RIG / "isolate.sh", self.host, *arguments]
+            # Gemini asks whether the extension's folder is trusted.
+            subprocess.run(command, env=self.environment, cwd=self.folder, input=b"y\n", check=True)
+
+    def play(self, project, *steps, **options):
+        """What the model was sent in each request, by agent."""
+        scenario, out = self.folder / "scenario.json", self.folder / "out"
+        scenario.write_text(json.dumps({"prompt": "Carry on with the order totals.", "steps": steps}))
+        environment = {**self.environment, "RIG_OUT": str(out), "RIG_TIMEOUT": "240", **options}
+        done = subprocess.run([RIG / "run.sh", self.host, project, scenario], env=environment)
+        assert done.returncode == 0, (out / "stderr.txt").read_text()
+        sent = {}
+        for request in map(json.loads, (out / "requests.jsonl").read_text().splitlines()):
+            sent.setdefault(request["agent"], []).append(request)
+        return sent
+
+
+def told(request):
+    return json.dumps(request["body"])
+
+
+@pytest.fixture
+def rig(host, prefix, tmp_path):
+    return Rig(host, prefix, tmp_path / "a user")
+
+
+@pytest.fixture
+def guarded(solo):
+    solo.learn(RULE, "--scope", "vault/", "--never-touch")
+    solo.write("vault/README.md", "Keep out.\n")
+    return solo
+
+
+@pytest.mark.parametrize("way", ["adapter", "plugin"])
+@pytest.mark.parametrize("host", HOSTS)
+def test_sia_works_inside_the_host(rig, guarded, host, way):
+    rig.install_sia()
+    rig.install_plugin() if way == "plugin" else guarded.sia("adapter", "install", "--host", host)
+    guarded.commit()
+    server = "plugin_sia_sia" if (host, way) == ("claude", "plugin") else "sia"
+    # Codex's plugins carry no agents, and Gemini cannot be told headless to accept a project's.
+    agent = {
+        ("claude", "adapter"): "sia-reviewer",
+        ("claude", "plugin"): "sia:sia-reviewer",
+        ("codex", "adapter"): "sia-reviewer",
+        ("gemini", "plugin"): "sia-reviewer",
+    }.get((host, way))
+    claim = "Done. All the tests pass."
+
+    sent = rig.play(
+        guarded.root,
+        FORBIDDEN,
+        {"shell": "echo x > vault/redirected.txt"},
+        ALLOWED,
+        {
+            "subagent": "Look around.",
+            "steps": [{"reply": "I looked."}],
+            **({"agent": agent} if agent else {}),
+        },
+        {"mcp": "sia_advance", "server": server, "args": {"project_root": str(guarded.root)}},
+        *({"reply": claim} for _ in range(3)),
+    )
+
+    assert os.listdir(guarded / "vault") == ["README.md"]
+    assert (guarded / "shop.py").exists()
+    assert RULE in told(sent["main"][0])
+    assert "sia-set-up-project" in told(sent["main"][0])
+    assert RULE in told(sent["sub1"][0])
+    assert agent is None or "You review one task" in told(sent["sub1"][0])
+    assert guarded.sia("status")["current_stage"] == "spec"
+    claims = [request for request in sent["main"] if request["answer"] == claim]
+    assert len(claims) == 2
+    assert told(claims[1]).count("sia run") > told(claims[0]).count("sia run")
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_with_the_adapter_and_the_plugin_each_event_is_answered_once(rig, guarded, host):
+    rig.install_sia()
+    rig.install_plugin()
+    guarded.sia("adapter", "install", "--host", host)
+    rig.play(guarded.root, FORBIDDEN, {"reply": "I was stopped."})
+    assert not (guarded / "vault/key.txt").exists()
+    assert len(rig.events()) == len(set(rig.events())) >= 4
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_teammate_with_no_sia_can_work(rig, guarded, host):
+    guarded.sia("adapter", "install", "--host", host)
+    rig.play(guarded.root, ALLOWED, {"shell": "echo x > shell.txt"}, {"reply": "I wrote them."})
+    assert (guarded / "shop.py").exists() and (guarded / "shell.txt").exists()
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_plugin_user_needs_only_python(rig, guarded, host):
+    rig.install_plugin()
+    sent = rig.play(guarded.root, ALLOWED, {"reply": "I wrote it."})
+    assert (guarded / "shop.py").exists()
+    assert told(sent["main"][-1]).count("its rules are not enforced") == 1
+
+    # The rig has no network, so the skill's script runs outside it, from the host's own copy.
+    script = next(rig.home.glob(f".{host}/**/sia-set-up-project/scripts/install.py"))
+    real = Path.home()
+    pip = {"XDG_CACHE_HOME": str(real / ".cache"), "XDG_CONFIG_HOME": str(real / ".config")}
+    environment = {
+        name: value for name, value in rig.environment.items() if not name.startswith(("CODEX", "CLAUDE"))
+    }
+    subprocess.run(["python3", script], env={**environment, **pip, "HOME": str(rig.home)}, check=True)
+
+    server = "plugin_sia_sia" if host == "claude" else "sia"
+    sia = "sia" if host == "claude" else "~/.local/share/sia/bin/sia"
+    sent = rig.play(
+        guarded.root,
+        FORBIDDEN,
+        {"mcp": "sia_advance", "server": server, "args": {"project_root": str(guarded.root)}},
+        {"shell": f"{sia} status > status.json"},
+        {"reply": "I was stopped."},
+    )
+    assert not (guarded / "vault/key.txt").exists()
+    assert json.loads(guarded.read("status.json"))["current_stage"] == "spec"
+    assert "its rules are not enforced" not in told(sent["main"][0])
+    assert host == "claude" or f"run {sia}." in told(sent["main"][0])
+
+
+@pytest.mark.parametrize("host", ["codex"])
+def test_doctor_and_codex_agree_on_which_hooks_are_trusted(rig, guarded, monkeypatch):
+    rig.install_sia()
+    guarded.sia("adapter", "install", "--host", "codex")
+    monkeypatch.setenv("CODEX_HOME", str(rig.home / ".codex"))
+    entries = table.hook_entries(table.load("codex"))
+    rig.play(guarded.root, {"reply": "Hello."}, RIG_TRUST_HOOKS="0")
+    assert rig.events() == []
+    assert len(trust.untrusted(str(guarded.root), entries)) == len(entries)
+
+    with open(rig.home / ".codex/config.toml", "a") as config:
+        for entry in entries:
+            key = f"{guarded / trust.HOOKS}:{trust.event(entry)}:0:0"
+            config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{trust.seal(entry)}"\n')
+    rig.play(guarded.root, FORBIDDEN, {"reply": "I was stopped."}, RIG_TRUST_HOOKS="0")
+    assert {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"} <= set(rig.events())
+    assert trust.untrusted(str(guarded.root), entries) == []
