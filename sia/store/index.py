@@ -12,8 +12,7 @@ import time
 # The `sqlite3` wrapper imports `datetime`, which the hot path has no use for.
 from _sqlite3 import DatabaseError, connect
 
-from sia.base import files
-from sia.base.version import __version__
+from sia.base import files, version
 from sia.store import layout, seals
 
 TYPE_CHECKING = False
@@ -26,6 +25,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
+# An install from git may bring new code under the same version, but it always rewrites the files.
+_BUILD = f"{version.__version__} {files.signature(version.__file__)}"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS txn (name TEXT PRIMARY KEY, id TEXT, signature TEXT, body TEXT, seal INTEGER);
 CREATE TABLE IF NOT EXISTS departed (name TEXT PRIMARY KEY, body TEXT, at REAL);
@@ -259,8 +260,8 @@ class Index:
         return str(rows[0][0]) if rows else ""
 
     def memo(self, key: str, stamp: str, compute: Callable[[], T]) -> T:
-        """The JSON value of `compute`, worked out again only when `stamp` or SIA's version changes."""
-        key, stamp = ascii(key), f"{__version__} {stamp}"
+        """The JSON value of `compute`, worked out again only when `stamp` or SIA itself changes."""
+        key, stamp = ascii(key), f"{_BUILD} {stamp}"
         for kept in self._documents("SELECT body, seal FROM memo WHERE key = ? AND stamp = ?", key, stamp):
             return kept  # type: ignore[no-any-return]
         value = compute()
