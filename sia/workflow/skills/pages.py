@@ -22,7 +22,6 @@ def committed_rules(store: Store) -> list[Rule]:
 
 def rules_block(store: Store, rules: Sequence[Rule], paths: Sequence[str]) -> str:
     matcher = scopes.Scopes(store.root)
-    # Nothing here looks at which files exist, so every clone writes the same block.
     targets = [
         scopes.Target(path.rstrip("/"), is_glob=True, is_folder=path.endswith("/"))
         for given in paths

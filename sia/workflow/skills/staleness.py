@@ -35,11 +35,10 @@ class Sources:
 
     def _text_and_hashes(self, path: str) -> tuple[str, set[str]] | None:
         if path not in self._read:
-            file = evidence.now(self._store, path)
-            self._read[path] = file and (
-                comparable(file.content),
-                {each["hash"] for each in file.document["requirements"]},
-            )
+            self._read[path] = None
+            if file := evidence.now(self._store, path):
+                hashes = {each["hash"] for each in file.document["requirements"]}
+                self._read[path] = comparable(file.content), hashes
         return self._read[path]
 
     def _holds(self, path: str, citation: Citation) -> bool:
