@@ -16,7 +16,19 @@ if TYPE_CHECKING:
         def write(self, event: Event, answer: Answer) -> Reply: ...
 
 
-MODULES = {"claude": "claude", "codex": "claude", "gemini": "gemini"}
+MODULES = {
+    "claude": "claude",
+    "codex": "claude",
+    "gemini": "gemini",
+    "antigravity": "antigravity",
+    "cline": "cline",
+    "copilot": "copilot",
+    "cursor": "cursor",
+    "kiro": "kiro",
+    "opencode": "opencode",
+    "qwen": "qwen",
+    "windsurf": "windsurf",
+}
 
 
 def load(host: str) -> Dialect:

@@ -1,0 +1,23 @@
+"""OpenCode, through SIA's own plugin, which wraps OpenCode's tool calls in Claude Code's protocol."""
+
+from __future__ import annotations
+
+from sia.hosts.dialects import claude, tools
+from sia.hosts.dialects.events import text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Json
+    from sia.hosts.dialects.events import Event
+
+_ROLES: dict[str, tools.Role] = {"write": "write", "edit": "write", "apply_patch": "patch", "bash": "shell"}
+
+write = claude.write
+
+
+def read(payload: Json) -> Event | None:
+    event = claude.read(payload)
+    if event and event.kind in ("before", "after"):
+        event.takes_context = False
+        tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    return event

@@ -1,0 +1,41 @@
+"""The hooks of Qwen Code: Claude Code's protocol, with tools of its own."""
+
+from __future__ import annotations
+
+import re
+
+from sia.hosts.dialects import claude, tools
+from sia.hosts.dialects.events import text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Json
+    from sia.hosts.dialects.events import Event
+
+_ROLES: dict[str, tools.Role] = {
+    "write_file": "write",
+    "edit": "write",
+    "notebook_edit": "write",
+    "run_shell_command": "shell",
+    "monitor": "shell",
+}
+
+write = claude.write
+
+
+def read(payload: Json) -> Event | None:
+    event = claude.read(payload)
+    if event is None:
+        return None
+    if event.kind in ("before", "after"):
+        # An answer before a tool must hold a decision, and "allow" would skip the person's approval.
+        event.takes_context = False
+        tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+        if event.command and re.search(r"(?m)^Exit Code: -?[1-9]", event.text):
+            event.failed = True
+    elif event.kind == "prompt":
+        # `prompt` is whatever goes to the model next, which need not be the person's words.
+        event.text = text_of(payload, "submitted_prompt")
+    elif isinstance(running := payload.get("background_tasks"), list):
+        event.has_background_work = any(text_of(each, "status") == "running" for each in running)
+    return event

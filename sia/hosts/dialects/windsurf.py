@@ -1,0 +1,41 @@
+"""The hooks of Windsurf, whose agent hears a hook only through exit 2 and stderr."""
+
+from __future__ import annotations
+
+from sia.hosts.dialects import tools
+from sia.hosts.dialects.events import Event, Reply, mapping_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shapes import Json
+    from sia.hosts.dialects.events import Answer, Kind
+
+_KINDS: dict[str, Kind] = {
+    "pre_user_prompt": "prompt",
+    "pre_write_code": "before",
+    "pre_run_command": "before",
+    "pre_mcp_tool_use": "before",
+    "post_write_code": "after",
+    "post_run_command": "after",
+}
+_ROLES: dict[str, tools.Role] = {"write_code": "write", "run_command": "shell"}
+
+
+def read(payload: Json) -> Event | None:
+    action, details = text_of(payload, "agent_action_name"), mapping_of(payload, "tool_info")
+    if action not in _KINDS:
+        return None
+    event = Event(_KINDS[action], payload)
+    event.session, event.text = text_of(payload, "trajectory_id"), text_of(details, "user_prompt")
+    event.takes_context = False
+    if action == "pre_mcp_tool_use":
+        tools.read(event, {}, text_of(details, "mcp_tool_name"), details.get("mcp_tool_arguments"))
+    else:
+        tools.read(event, _ROLES, action.partition("_")[2], details)
+    return event
+
+
+def write(event: Event, answer: Answer) -> Reply:
+    """After a tool, exit 2 blocks nothing and so can carry context. On a prompt it would drop the prompt."""
+    said = answer.refusal or (answer.context if event.kind == "after" else "")
+    return Reply(error=said, exit_code=2) if said else Reply(error=answer.notice)
