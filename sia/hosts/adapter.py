@@ -117,7 +117,7 @@ class Adapter:
             raise Refusal.of("adapter-old", f"{path} was written by sia-package.", fix, path)
         if not keep_edited and (state == "foreign" or (state == "edited" and not upgrade)):
             raise self._refuse_main_file("install")
-        self._put_files()
+        self._put_files(upgrade)
         self._put_regions()
         wanted = self._entries()
         self._withdraw(wanted)
@@ -141,14 +141,13 @@ class Adapter:
         receipts.write(self.draft, self.host["name"], None)
         self.draft.prunable |= {RECEIPTS, os.path.dirname(RECEIPTS)} if self.has_receipt else set()
 
-    def _put_files(self) -> None:
+    def _put_files(self, upgrade: bool) -> None:
         for file in self.host["files"]:
             path, wanted = file["path"], fingerprint(file["text"])
             content = self.draft.read(path)
             if content is None or fingerprint(content) != wanted:
-                if content is not None and not (
-                    self._is_ours(path, content) or fingerprint(content) in file.get("replaces", [])
-                ):
+                is_old = upgrade and fingerprint(content or "") in table.replaced(path)
+                if content is not None and not (is_old or self._is_ours(path, content)):
                     self._leave(path, path)
                     self._new["files"][path] = self._old["files"].get(path, wanted)
                     continue
@@ -176,6 +175,8 @@ class Adapter:
         for entry in entries:
             if entry in rivalled:
                 self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
+                # It stays on the receipt through an upgrade, so that a remove still mentions it.
+                owned += [entry] if any(each["keys"] == entry["keys"] for each in owned) else []
             elif not settings.has(entry):
                 settings.add(entry)
                 owned.append(entry)
@@ -208,10 +209,16 @@ class Adapter:
 
     def _drop_entries(self, path: str, entries: list[Entry], *, tell: bool) -> None:
         settings = SettingsFile(path, self.draft.read(path), dict(self._old["before"].get(path, {})))
-        for entry in reversed(entries):
+        frame = [each for each in entries if not each["item"] and "sia" not in json.dumps(each)]
+        own = [each for each in entries if each not in frame]
+        for entry in reversed(own):
             if settings.has(entry):
                 settings.remove(entry)
-        for entry in entries:
+        # The user's later entries, in a file that SIA began, may need its frame, such as `version`.
+        if not settings.has_grown_beyond(frame):
+            for entry in filter(settings.has, reversed(frame)):
+                settings.remove(entry)
+        for entry in own:
             if tell and settings.has_rival(entry):
                 self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
         self.draft.write(path, settings.content)

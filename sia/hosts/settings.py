@@ -57,6 +57,10 @@ class SettingsFile:
             return is_hook(entry["value"]) and any(map(is_hook, self.values(entry)))
         return bool(self.values(entry))
 
+    def has_grown_beyond(self, entries: list[Entry]) -> bool:
+        """Whether a file that SIA began now holds more than these."""
+        return ABSENT in self._before and bool(self._data.keys() - {each["keys"][0] for each in entries})
+
     def _edit(self, change: Callable[[str, Entry, dict[str, str]], str], entry: Entry) -> None:
         self._text = self._attempt(lambda: change(self._text, entry, self._before))
         self._data = self._attempt(lambda: self._format.load(self._text))

@@ -96,6 +96,12 @@ def entries(settings: Settings) -> Iterator[Entry]:
             yield {"keys": [*at, key], "value": value, "item": True}
 
 
+def replaced(path: str) -> list[str]:
+    """The hashes of what sia-package wrote at `path`, for any of the hosts that share it."""
+    files = (file for host in every() for file in host["files"] if file["path"] == path)
+    return [old for file in files for old in file.get("replaces", [])]
+
+
 def has_hooks(host: Host) -> bool:
     return is_hook([host["files"], host["settings"]])
 

@@ -208,6 +208,28 @@ def test_a_receipt_cannot_condemn_a_file_that_sia_never_wrote(folder):
     assert (folder / "notes.md").exists()
 
 
+def test_hosts_that_share_files_can_go_in_any_order(folder):
+    folder.write("AGENTS.md", "Use tabs.")
+    before = tree(folder)
+    for order in (table.names(), table.names()[::-1]):
+        for host in table.names():
+            assert install(folder, host=host)["findings"] == []
+        for host in order:
+            assert folder.sia("adapter", "list", "--host", host)["hosts"][0]["status"] == "installed"
+            assert remove(folder, host=host)["findings"] == []
+        assert tree(folder) == before
+
+
+def test_a_file_that_sia_began_keeps_the_version_that_the_users_hooks_need(folder):
+    install(folder, host="cursor")
+    folder.replace(".cursor/hooks.json", '"hooks": {', '"hooks": {\n    "stop": [{"command": "./ours"}],')
+    remove(folder, host="cursor")
+    assert json.loads(folder.read(".cursor/hooks.json")) == {
+        "version": 1,
+        "hooks": {"stop": [{"command": "./ours"}]},
+    }
+
+
 def test_auto_finds_the_hosts_in_use_and_a_dry_run_writes_nothing(folder):
     folder.write("GEMINI.md", "Use tabs.\n")
     folder.write(".codex/config.toml", 'model = "x" # ours')

@@ -71,9 +71,12 @@ class Rig:
     def play(self, project, *steps, **options):
         """What the model was sent in each request, by agent."""
         scenario, out = self.folder / "scenario.json", self.folder / "out"
-        scenario.write_text(json.dumps({"prompt": "Carry on with the order totals.", "steps": steps}))
+        scenario.write_text(json.dumps({"steps": steps}))
+        # A scripted model answers before an MCP server has started, and Codex does not wait for one by default.
+        patience = ["-c", "mcp_optional_startup_grace_ms=30000"] if self.host == "codex" else []
+        command = [RIG / "run.sh", self.host, project, scenario, "Carry on with the order totals.", *patience]
         environment = {**self.environment, "RIG_OUT": str(out), "RIG_TIMEOUT": "240", **options}
-        done = subprocess.run([RIG / "run.sh", self.host, project, scenario], env=environment)
+        done = subprocess.run(command, env=environment)
         assert done.returncode == 0, (out / "stderr.txt").read_text()
         sent = {}
         for request in map(json.loads, (out / "requests.jsonl").read_text().splitlines()):
