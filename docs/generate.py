@@ -27,6 +27,11 @@ gets JSON on stdout and nothing else. `guide` and `template` always print Markdo
 
 `sia --install-completion` sets up completion for bash, zsh, fish or PowerShell.
 """
+FOR_HOSTS = """\
+## For hosts
+
+`sia hook HOST` answers one [hook event](hooks.md), and `sia mcp [--tools all]` is the [MCP server](mcp.md).
+"""
 # The shapes that scripts most often read. `sia schema NAME` prints that of any command.
 SCHEMAS = ("config", "transaction", "next", "status", "inspect", "run", "trace", "check", "preflight")
 
@@ -60,6 +65,7 @@ def pages() -> dict[str, str]:
             sections += [
                 part for each in OPERATIONS.values() if each.name.split()[0] == name for part in _entry(each)
             ]
+    sections.append(FOR_HOSTS)
     schemas = {f"schemas/{name}.json": files.pretty(reading.schema(Context(), name)) for name in SCHEMAS}
     return {"commands.md": "\n".join(sections), **schemas}
 

@@ -50,6 +50,7 @@ def test_every_record_has_words_in_the_log():
 
 def test_pages_name_only_real_commands_and_pages():
     known = {word for name in OPERATIONS for word in (name, name.split()[0])}
+    known |= {"hook", "mcp"}
     for page in PAGES:
         content = page.read_text()
         assert set(re.findall(r"`sia ([a-z][a-z-]*)", content)) <= known, page

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from sia.base import globs, paths
 from sia.base.text import try_read
@@ -21,12 +22,8 @@ if TYPE_CHECKING:
 
 _KEPT_BY_SIA = (".sia/log", ".sia/local", ".sia/cache", ".sia/runs")
 _SETTINGS = (".sia/config.json", ".sia/policy.yml")
-_HOST_SETTINGS = (
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".gemini/settings.json",
-)
+# How the hosts' settings, their scripts and git's hooks call SIA.
+_HOOK_CALLS = ("sia hook", '"$sia" hook', '["hook"', "# sia:start")
 
 
 def without_options(words: Sequence[str]) -> list[str]:
@@ -75,21 +72,20 @@ def _of_edit(store: Store, edit: Edit) -> Iterator[Step]:
         yield "log", f"write SIA's own record ({edit.path}), which only sia commands do"
     elif path in _SETTINGS and (how := _weakens(store, edit)):
         yield "settings", how
-    elif (
-        path.startswith(".git/hooks/")
-        and "# sia:start" not in (edit.after or "")
-        and "# sia:start" in (try_read(os.path.join(store.root, edit.path)) or "")
-    ):
-        yield "settings", f"take SIA out of {edit.path}"
     elif path == ".sia/policy.yaml":
         yield "settings", "add a policy file that SIA refuses to read"
-    elif path in _HOST_SETTINGS:
-        before = try_read(os.path.join(store.root, edit.path)) or ""
-        fewer = (edit.after or "").count("sia hook") < (before if edit.before is None else edit.before).count(
-            "sia hook"
-        )
-        if fewer or ("disableAllHooks" in (edit.after or "") and "disableAllHooks" not in before):
-            yield "settings", f"switch SIA's hooks off in {edit.path}"
+    elif path.startswith(".") and not path.endswith(".md") and _unhooks(store, edit):
+        yield "settings", f"switch SIA's hooks off in {edit.path}"
+
+
+def _unhooks(store: Store, edit: Edit) -> bool:
+    """Every host keeps its hooks in a hidden folder."""
+    before = (try_read(os.path.join(store.root, edit.path)) or "") if edit.before is None else edit.before
+    after = edit.after or ""
+    was_off, is_off = (re.search(r'disableAllHooks"\s*:\s*true', side) for side in (before, after))
+    if is_off and not was_off:
+        return True
+    return any(after.count(call) < before.count(call) for call in _HOOK_CALLS)
 
 
 def _of_shelves(call: Call) -> Iterator[Step]:

@@ -18,6 +18,7 @@ from sia.rules.shapes import Rule
 from sia.store.records import CheckKind, Event, Examples, Record, RuleCheck, RuleOverridden, Severity
 from sia.store.scrubbing import scrub
 from sia.store.store import Store
+from sia.workflow.skills import upkeep
 
 RuleId = Annotated[str, Input("The rule's id.", "ID", flag="--id")]
 Text = Annotated[str, Input("The rule, as an order to an agent.", "TEXT")]
@@ -131,7 +132,9 @@ def learn(
             check,
             examples,
         )
-        return _reported(store, _record_correction(store, event, new, for_user=user))
+        rule_id = _record_correction(store, event, new, for_user=user)
+        context.notify(upkeep.refresh_rules(store))
+        return _reported(store, rule_id)
 
 
 @operation("rule add")
@@ -176,6 +179,7 @@ def add(
             examples,
         )
         shelves.append(store, {"type": "rule.added", "rule": learning.as_record(new)}, for_user=False)
+        context.notify(upkeep.refresh_rules(store))
         return _reported(store, new["id"])
 
 
@@ -265,4 +269,5 @@ def retire(
             },
             for_user=rule["origin"] == "user",
         )
+        context.notify(upkeep.refresh_rules(store))
         return book.find(store, rule_id)

@@ -20,6 +20,7 @@ from sia.rules.convergence import DEFAULT_CLASS
 from sia.rules.shapes import Rule
 from sia.store.store import Store
 from sia.workflow.proof import snapshot
+from sia.workflow.skills import upkeep
 
 
 @operation("rule sync")
@@ -61,7 +62,7 @@ def sync(context: Context) -> Sync:
             )
             if host.body != body:
                 host.put(body)
-        return {"files": files, "findings": findings}
+        return {"files": files, "findings": findings + upkeep.refresh_rules(store)}
 
 
 def _drafts(store: Store, sources: list[str]) -> Iterator[tuple[Proposal, Rule]]:
@@ -132,4 +133,5 @@ def import_rules(
                 shelves.append(
                     store, {"type": "rule.added", "rule": learning.as_record(rule)}, for_user=False
                 )
+        context.notify(upkeep.refresh_rules(store) if accept else ())
         return {"proposals": [proposal for proposal, _ in drafts]}

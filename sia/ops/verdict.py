@@ -25,6 +25,7 @@ from sia.workflow.change import Change, version
 from sia.workflow.proof import runs, trace
 from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree
+from sia.workflow.skills import upkeep
 
 
 def _touched_since(store: Store, base: str) -> list[Change]:
@@ -190,6 +191,7 @@ def check(
             found += net.findings(store, diff, list(tree.content))
         found += _unbacked(tree, standings, _messages(context, store.root, base, message))
         found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
+        found += () if at_commit else upkeep.findings(store)
         checked: list[CheckedChange] = []
         for each in selected:
             # A finished change is held to its proof while it is under review, as in its own pull request.

@@ -82,7 +82,7 @@ def review(store: Store, change: Change, replacements: Replacements) -> list[Fin
     found = [
         each
         for stage, files in replacements.items()
-        for each in gates.review(gates.Offer(stage, files, others))
+        for each in gates.review(gates.Offer(stage, files, others, store))
     ]
     if "spec" in replacements and "plan" not in replacements:
         found += as_warnings(

@@ -175,3 +175,16 @@ def test_hooks_are_silent_outside_a_project_and_dirty_nothing_inside(claude, tmp
         heard += [conversation.stop("All tests pass.")]
         assert [each.output == {} for each in heard] == [silent] * 4
         assert conversation.project.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "cursor", "kiro", "cline", "opencode"])
+def test_an_agent_may_not_take_any_hosts_hooks_out(claude, host):
+    claude.project.sia("adapter", "install", "--host", host)
+    folder = {"cline": ".clinerules"}.get(host, f".{host}")
+    assert "hooks off" in claude.shell(f"rm -r {folder}").refusal
+
+
+def test_other_edits_to_a_hosts_settings_are_free(claude):
+    claude.project.sia("adapter", "install", "--host", "claude")
+    assert not claude.edit(".claude/settings.json", "{", '{"model": "opus",').refusal
+    assert claude.write(".claude/settings.local.json", '{"disableAllHooks": true}').refusal

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import codes
 
@@ -96,3 +98,19 @@ def test_import_proposes_and_records_only_what_is_accepted(solo):
     assert not solo.is_clear("--scope", "infra/a")
     solo.sia("rule", "sync")
     assert len(solo.sia("rule", "import")["proposals"]) == 3
+
+
+def test_a_new_rule_reaches_the_skills_that_it_covers(built):
+    spec = {
+        "name": "sums",
+        "description": "Adds prices. Use when changing shop.py.",
+        "body": "Keep every amount in whole pence, add them as integers, and format the result only when it is printed.",
+        "requirements": [{"source": "docs/spec.md", "quote": "must add up the prices"}],
+    }
+    built.sia("skill", "write", "--spec-json", json.dumps(spec))
+    rule = built.learn("Never use floats for money")["id"]
+    assert "Never use floats" in built.read(".claude/skills/sums/SKILL.md")
+    built.sia("rule", "retire", "--id", rule, "--reason", "Moved on")
+    assert "Never use floats" not in built.read(".claude/skills/sums/SKILL.md")
+    built.replace("docs/spec.md", "add up the prices", "sum the prices")
+    assert "skill-stale" in codes(built.sia("check", code=2))

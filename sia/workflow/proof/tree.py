@@ -8,6 +8,7 @@ from sia.base.hashes import canonical, digest
 from sia.store.store import Store
 from sia.workflow.proof import ledger, snapshot
 from sia.workflow.proof.snapshot import Snapshot
+from sia.workflow.skills import book as skills
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _SOURCE = re.compile(
@@ -45,7 +46,7 @@ class Tree:
             "documents", self.store.log.version("change"), lambda: _documents(self.store)
         )
         outputs = (path for kept in ledger.read(self.store).values() for path in kept[-1]["outputs"])
-        return {*documents, *outputs}
+        return {*documents, *outputs, *skills.documents(self.store)}
 
     def changed_since(self, before: Snapshot, outputs: Iterable[str] = ()) -> list[str]:
         exempt = self._exempt.union(outputs)

@@ -344,3 +344,19 @@ def test_next_loads_no_skill_code_without_skills_and_no_library_with_them(projec
     without = loaded()
     project.sia(*writing())
     assert loaded() - without == {f"sia.workflow.skills{name}" for name in ("", ".book", ".staleness")}
+
+
+def test_writing_or_retiring_a_skill_expires_no_run_and_needs_no_owner(built):
+    built.sia("run")
+    built.sia(*writing(body=LONG))
+    assert set(built.proof().values()) == {"proven"}
+    assert built.sia("advance")["findings"] == []
+    built.sia("skill", "retire", "--name", "money-sums", "--reason", "Done")
+    assert set(built.proof().values()) == {"proven"}
+
+
+def test_an_amended_manifest_faces_the_skills_gate(project):
+    project.sia(*writing())
+    project.sia("advance", "--evidence", MANIFEST)
+    project.write(MANIFEST, project.read(MANIFEST) + "\nWe also use `.claude/skills/vat/SKILL.md`.\n")
+    assert "skill-missing" in project.refused("amend")
