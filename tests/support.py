@@ -30,6 +30,7 @@ HOT_IMPORTS = {
     "hashlib",
     "_sqlite3",
     "binascii",
+    "gc",
     "unicodedata",
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -63,4 +64,11 @@ def run() -> None:
     if os.name == "posix" and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
         # File names and arguments must mean the same under every locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    sys.exit(main(sys.argv[1:]))
+    if hot.COMMANDS.isdisjoint(sys.argv[1:2]):
+        sys.exit(main(sys.argv[1:]))
+    # Collecting garbage and tearing the interpreter down would be a tenth of a hot call. Its files are closed by now.
+    gc.disable()
+    code = main(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(code)

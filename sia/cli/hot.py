@@ -12,6 +12,7 @@ _FORMS: dict[str, tuple[set[str], set[str]]] = {
     "status": ({"--json", "--line"}, set()),
     "preflight": ({"--json"}, {"--scope", "--acknowledge", "--command"}),
 }
+COMMANDS = {*_FORMS, "hook"}
 
 
 def status_line(context: Context) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from sia.base.errors import Refusal
-from sia.hosts.formats import jsonc, toml, yml
+from sia.hosts.formats import jsonc, toml
 from sia.hosts.shapes import Entry
 
-_FORMATS = {".toml": toml, ".yml": yml, ".yaml": yml}
+_FORMATS = {".toml": toml}
 _BLANK = "blank"
 ABSENT = "absent"
 

@@ -12,8 +12,7 @@ from sia.hosts.settings import SettingsFile
 
 SERVER = {"keys": ["servers", "sia"], "value": {"command": "sia", "args": ["mcp"]}, "item": False}
 HOOK = {"keys": ["hooks", "Stop"], "value": {"command": "sia hook x"}, "item": True}
-READ = {"keys": ["read"], "value": "SIA.md", "item": True}
-ENTRIES = {"a.json": [SERVER, HOOK], "a.toml": [SERVER], "a.yml": [READ]}
+ENTRIES = {"a.json": [SERVER, HOOK], "a.toml": [SERVER]}
 FILES = {
     "a.json": [
         "{}",
@@ -28,16 +27,6 @@ FILES = {
         '{"hooks": 1, "hooks": {}}',
     ],
     "a.toml": ["a = 1", "a = 1\n\n\n", "[servers.b]\nc = 1 # why\n\n[other]\n", "[servers]\n"],
-    "a.yml": [
-        "model: x",
-        "# only a comment\n",
-        "read: OURS.md # why\nmodel: x\n",
-        "read:\nmodel: x\n",
-        "read: []\n",
-        "read: [a, 'b']\n",
-        "read:\n  - a # why\n\nmodel: x\n",
-        "read:\n- a",
-    ],
 }
 
 
