@@ -8,7 +8,10 @@ try:
     # `hashlib` loads OpenSSL, which takes longer than hashing every document of a change.
     from _sha256 import sha256  # type: ignore[import-not-found,unused-ignore]
 except ImportError:
-    from hashlib import sha256
+    try:
+        from _sha2 import sha256  # type: ignore[import-not-found,unused-ignore]
+    except ImportError:
+        from hashlib import sha256
 
 
 def digest(content: str | bytes, length: int = 64) -> str:

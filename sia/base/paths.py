@@ -7,6 +7,7 @@ import unicodedata
 
 from sia.base.errors import Refusal
 
+PROSE = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc")
 _OWN_FOLDERS = {".sia": "SIA", ".git": "git"}
 
 

@@ -1,7 +1,7 @@
 """What the person has said yes to in this conversation.
 
-Something that needs their say-so has a subject: a path to review, or one of SIA's protected steps. A subject that
-was refused waits for their next prompt.
+Whatever needs their say-so has a subject: a path to review, one of SIA's own files, or a step such as retiring one
+rule. A subject that was refused waits for their answer.
 """
 
 from __future__ import annotations
@@ -12,18 +12,28 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.hooks.journal import Journal
 
-PATH = "path:"
+REVIEW = "edit"
+OWN_FILE = "write"
+SURE_WORDS = "I allow it"
 
 
-def is_given(journal: Journal, subject: str) -> bool:
-    """Leave for a path lasts the conversation. For anything else it lasts until the person speaks again."""
-    if subject.startswith(PATH):
-        given = (each["subject"] for each in journal.since(None, "given"))
-        return any(
-            each.startswith(PATH) and globs.covers(each[len(PATH) :], subject[len(PATH) :]) for each in given
-        )
-    return any(each["subject"] == subject for each in journal.since("prompt", "given"))
+def subject(verb: str, thing: str) -> str:
+    """It reads as what is allowed, such as "edit db/1.sql" or "retire rule-1a2b3c4d5e"."""
+    return f"{verb} {thing}"
 
 
-def ask(journal: Journal, subject: str, rule: str | None = None) -> None:
-    journal.add("asked", subject=subject, rule=rule)
+def is_given(journal: Journal, wanted: str) -> bool:
+    """Leave to edit a path that needs review lasts the conversation. Any other lasts until the person speaks again."""
+    verb, _, thing = wanted.partition(" ")
+    given = (
+        each["subject"].partition(" ")
+        for each in journal.since(None if verb == REVIEW else "prompt", "given")
+    )
+    things = [allowed for own, _, allowed in given if own == verb]
+    return thing in things or (
+        verb in (REVIEW, OWN_FILE) and any(globs.covers(each, thing) for each in things)
+    )
+
+
+def ask(journal: Journal, wanted: str, rule: str | None = None) -> None:
+    journal.add("asked", subject=wanted, rule=rule)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from sia.hooks.routing import Call
     from sia.rules.edits import Edit
 
+_ASK = f"End your turn by asking them: a yes clears it, and the words '{consent.SURE_WORDS}' always do."
+
 
 def reminders(call: Call, engine: Engine, edits: Sequence[Edit]) -> str:
     """Rules with no check, each said once to each agent. An edit cannot acknowledge one, so none blocks."""
@@ -41,13 +43,13 @@ def _broken(call: Call, engine: Engine, edits: Sequence[Edit]) -> Iterator[str]:
         each
         for each in found
         if each["code"] != "review-needed"
-        or not consent.is_given(call.journal, f"{consent.PATH}{each['path']}")
+        or not consent.is_given(call.journal, consent.subject(consent.REVIEW, each["path"] or ""))
     ]
     firings.note(call.store, (each["rule"] for each in due))
     for each in preflight.first_of_each(due):
         if each["code"] == "review-needed":
-            consent.ask(call.journal, f"{consent.PATH}{each['path']}", each["rule"])
-            yield f"{describe(each)} Tell the user what you mean to change there and ask. Their reply clears it."
+            consent.ask(call.journal, consent.subject(consent.REVIEW, each["path"] or ""), each["rule"])
+            yield f"{describe(each)} Tell the user what you mean to change there. {_ASK}"
         else:
             yield f"{describe(each)} {each['fix']}"
 
@@ -56,8 +58,8 @@ def _unpermitted(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
     for subject, what in dict(protection.steps(call, edits)).items():
         if not consent.is_given(call.journal, subject):
             consent.ask(call.journal, subject)
-            yield f"Without the user's say-so an agent may not {what}. If it is needed, say why and ask them."
-        elif subject in ("approve", "override") or subject.startswith("retire"):
+            yield f"Without the user's say-so an agent may not {what}. If it is needed, say why. {_ASK}"
+        elif subject.startswith(("run sia approve", "override", "retire")):
             from sia.ops import person
 
             person.permit(call.store, subject)
@@ -68,6 +70,10 @@ def answer(call: Call) -> Answer:
     if call.script and call.script.unparsed:
         fix = "Correct its syntax, or split it into smaller commands."
         return Answer(refusal=f"SIA cannot judge this command: {call.script.unparsed.rstrip('.')}. {fix}")
+    if protection.forges_an_event(call):
+        return Answer(
+            refusal="SIA stopped this. Only the host may send events to `sia hook`; use `sia preflight` for a verdict."
+        )
     edits = writes.edits(call)
     if reasons := [*_broken(call, engine, edits), *_unpermitted(call, edits)]:
         return Answer(

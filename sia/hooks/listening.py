@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sia.base import globs
+from sia.base import globs, paths
 from sia.base.text import shorten
 from sia.hooks import consent, phrases
 from sia.hosts.dialects.events import Answer
@@ -18,109 +18,93 @@ if TYPE_CHECKING:
     from sia.base.shapes import Json
     from sia.hooks.routing import Call
 
-# How a prompt, or the agent's question, speaks of each protected step.
-TOPICS = {
-    "log": r"\.sia/(?:log|local|runs)|\bsia'?s log\b",
-    "settings": (
-        r"\.sia/(?:config|policy)|\bpolicy\b|\bsia'?s? (?:config|hooks?)|\bsia init\b|\b(?:check"
-        r"|test) command\b|\b(?:remove|uninstall) sia\b"
-    ),
-    "approve": r"\bapprov",
-    "override": r"\boverrid",
-}
 _NUDGE = (
     "SIA: that reads as a correction. If it should hold beyond this task, record it now with "
     "`sia rule learn --text RULE --user-quote THEIR_WORDS --scope GLOB`, adding a check such as --never-touch, "
     "--forbid REGEX or --block-command CMD when a machine can test it. Then do as they asked."
 )
+# Stands among the subjects that a reply raises when it asks for a document to be approved.
+_APPROVAL = "approval"
 
 
-def is_about(subject: str, text: str) -> bool:
-    if subject.startswith(consent.PATH):
-        return any(
-            part and globs.fold(part) in globs.fold(text)
-            for part in subject[len(consent.PATH) :].split("/")[-2:]
-        )
-    return (
-        re.search(TOPICS.get(subject, r"\bretir|\b(?:drop|remove|delete)\b.*\brule"), text, re.IGNORECASE)
-        is not None
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W\d_]{3,}|rule-\w+", globs.fold(text))}
+
+
+def raised(call: Call, reply: str) -> list[str]:
+    """Which of the things that wait for the person the agent's reply puts to them."""
+    request = phrases.last_request(reply)
+    said, vague = _stems(request), {consent.REVIEW, consent.OWN_FILE, "run", "sia", "src", "rule"}
+    waiting = [each["subject"] for each in call.journal.since("prompt", "asked")]
+    found = [each for each in waiting if not said.isdisjoint(_stems(each) - vague)]
+    return [*found, *([_APPROVAL] if "appro" in said and not found else [])]
+
+
+def _answered(call: Call, words: str, waiting: list[Json]) -> tuple[list[Json], bool]:
+    """The refused things that the prompt says yes to, and whether it says yes to a request for approval."""
+    replies = call.journal.since("prompt", "reply")
+    if phrases.allows_it(words):
+        return waiting, False
+    if not phrases.is_yes(words):
+        return [], False
+    put = replies[-1]["raised"] if replies else [each["subject"] for each in waiting]
+    return [each for each in waiting if each["subject"] in put], _APPROVAL in put
+
+
+def _reviewed(engine: Engine, named: list[str]) -> Iterator[tuple[str, str]]:
+    """Each named path that a rule wants reviewed, with that rule."""
+    for scope in (scopes.normal(engine.root, word) or "" for word in named):
+        for rule in engine.of_kind("require-review") if scope.strip("*/.") else ():
+            if engine.covers(rule, scope.rstrip("/")):
+                yield scope, rule["id"]
+
+
+def _named_rule(engine: Engine, naming: str) -> str | None:
+    """By its id, or by words that fit one rule and no other."""
+    said = _stems(naming) - {"rule", "the", "that", "this", "about", "for", "never"}
+    by_id = [rule for rule in engine.rules if rule["id"] in naming]
+    fitting = by_id or [
+        rule for rule in engine.rules if not said.isdisjoint(_stems(f"{rule['text']} {rule['scope']}"))
+    ]
+    return fitting[0]["id"] if len(fitting) == 1 else None
+
+
+def _ordered(engine: Engine, words: str) -> Iterator[str]:
+    """Subjects that the prompt allows by name, before anything has been refused."""
+    named = phrases.paths_to_edit(words)
+    yield from (consent.subject(consent.REVIEW, scope) for scope, _ in _reviewed(engine, named))
+    own = (scopes.normal(engine.root, word) or "" for word in named)
+    yield from (
+        consent.subject(consent.OWN_FILE, path)
+        for path in own
+        if paths.contains(".sia", path) and path.strip("/") != ".sia"
     )
+    for verb in ("retire", "override"):
+        rules = (_named_rule(engine, naming) for naming in phrases.rules_to(verb, words))
+        yield from (consent.subject(verb, rule) for rule in rules if rule)
 
 
-def _waiting(call: Call) -> list[Json]:
-    """What was refused since the person last spoke, unless the agent then ended its turn on another matter."""
-    asked, replies = call.journal.since("prompt", "asked"), call.journal.since("prompt", "reply")
-    return [each for each in asked if not replies or each["subject"] in replies[-1]["raised"]]
-
-
-def _named_paths(call: Call, engine: Engine, sentence: str) -> Iterator[tuple[str, str]]:
-    """Each path in the sentence that a rule wants reviewed, with that rule."""
-    for word in re.findall(r"[\w.*/-]*[\w*/]", sentence)[:200]:
-        scope = scopes.normal(call.store.root, word)
-        if scope and scope.strip("*/."):
-            yield from (
-                (scope, rule["id"])
-                for rule in engine.of_kind("require-review")
-                if engine.covers(rule, scope.rstrip("/"))
-            )
-
-
-def _given(call: Call, engine: Engine, words: str, waiting: list[Json]) -> set[str]:
-    is_yes = phrases.is_bare_yes(words) or any(map(phrases.is_bare_approval, phrases.approvals(words)))
-    subjects = {each["subject"] for each in waiting if is_yes}
-    for sentence in phrases.permissions(words):
-        subjects.update(consent.PATH + scope for scope, _ in _named_paths(call, engine, sentence))
-        subjects.update(
-            each["subject"]
-            for each in waiting
-            if is_about(each["subject"], sentence) and each["subject"] != "approve"
-        )
-        subjects.update(subject for subject in ("log", "settings", "override") if is_about(subject, sentence))
-    for sentence in (each for each in phrases.firm(words) if is_about("retire", each)):
-        said = set(re.findall(r"[\w-]{4,}", sentence.lower())) - {
-            "rule",
-            "retire",
-            "never",
-            "always",
-            "that",
-            "this",
-            "please",
-        }
-        named = (
-            rule
-            for rule in engine.rules
-            if not said.isdisjoint(
-                re.findall(r"[\w-]{4,}", f"{rule['id']} {rule['text']} {rule['scope']}".lower())
-            )
-        )
-        subjects.update(f"retire {rule['id']}" for rule in named)
-    return subjects
-
-
-def _sign_offs(call: Call, engine: Engine, words: str, waiting: list[Json]) -> Iterator[str]:
+def _sign_offs(
+    call: Call, engine: Engine, words: str, approved: list[str], answered: list[Json]
+) -> Iterator[str]:
     """Leave to edit a path is for this conversation. Approving the change goes in the log, for the diff's sake."""
-    for sentence in phrases.approvals(words):
-        due = [(each["subject"][len(consent.PATH) :], each["rule"]) for each in waiting if each["rule"]]
-        found = dict.fromkeys(
-            due if phrases.is_bare_approval(sentence) else _named_paths(call, engine, sentence)
+    pending = [
+        (each["subject"].partition(" ")[2], each["rule"])
+        for each in answered
+        if each["rule"] and "" in approved
+    ]
+    for scope, rule in dict.fromkeys([*_reviewed(engine, approved), *pending]):
+        from sia.ops import person
+
+        person.lift(
+            call.store, rule, [scope], None, f"In a prompt: {shorten(words, 200)}", person.SIGN_OFF_SECONDS
         )
-        for scope, rule in found:
-            from sia.ops import person
-
-            person.lift(
-                call.store,
-                rule,
-                [scope],
-                None,
-                f"In a prompt: {shorten(sentence, 200)}",
-                person.SIGN_OFF_SECONDS,
-            )
-            yield f"SIA recorded the user's sign-off for {scope}."
+        call.journal.add("given", subject=consent.subject(consent.REVIEW, scope))
+        yield f"the sign-off of {scope}"
 
 
-def _stage_approval(call: Call, words: str, is_yes: bool) -> Iterator[str]:
-    sentences = phrases.approvals(words)
-    if not call.store.config.get("approve") or not (sentences or is_yes):
+def _stage_approval(call: Call, approved: list[str], is_unnamed: bool) -> Iterator[str]:
+    if not call.store.config.get("approve") or not (approved or is_unnamed):
         return
     from sia.ops import person, position
 
@@ -128,30 +112,40 @@ def _stage_approval(call: Call, words: str, is_yes: bool) -> Iterator[str]:
     stage = person.awaited(at) if at else None
     if at is None or stage is None:
         return
-    if is_yes or any(
-        phrases.is_bare_approval(each) or re.search(rf"(?i)\b{stage.rpartition('-')[2]}", each)
-        for each in sentences
+    named = person.waiting_files(at, stage)
+    if is_unnamed or not {stage, stage.rpartition("-")[2], *map(globs.fold, named)}.isdisjoint(
+        map(globs.fold, approved)
     ):
-        if named := person.waiting_files(at, stage):
+        if named:
             person.approve(at, stage, named, None, "prompt")
-            yield f"SIA recorded the user's approval of the {stage}, {', '.join(named)}. Go on with `sia next`."
+            yield f"the approval of the {stage}, {', '.join(named)}"
         else:
-            call.journal.add("given", subject="approve")
-            yield f"SIA: the user approves the {stage}. Record that with `sia approve {stage} --evidence PATH`."
+            call.journal.add("given", subject=consent.subject("run", "sia approve"))
+            yield f"leave to run `sia approve {stage} --evidence PATH`"
 
 
 def answer(call: Call) -> Answer:
     words = phrases.own_words(call.event.text)
     if not words or call.event.agent:
         return Answer()
-    engine, waiting = Engine(call.store.root, book.compiled(call.store)), _waiting(call)
-    replies = call.journal.since("prompt", "reply")
-    answers_request = phrases.is_bare_yes(words) and bool(replies) and "approve" in replies[-1]["raised"]
+    engine, waiting = (
+        Engine(call.store.root, book.compiled(call.store)),
+        call.journal.since("prompt", "asked"),
+    )
+    (answered, asked_to_approve), approved = _answered(call, words, waiting), phrases.approved(words)
     call.journal.add("prompt")
-    for subject in sorted(_given(call, engine, words, waiting)):
+    for each in waiting if words.endswith("?") else ():  # a question leaves the matter open
+        consent.ask(call.journal, each["subject"], each["rule"])
+    given = list(dict.fromkeys([*(each["subject"] for each in answered), *_ordered(engine, words)]))
+    for subject in given:
         call.journal.add("given", subject=subject)
-    recorded = [*_sign_offs(call, engine, words, waiting), *_stage_approval(call, words, answers_request)]
-    notice = " ".join(each.partition(" Go on")[0] for each in recorded if each.startswith("SIA recorded"))
+    heard = [
+        *(f"leave to {subject}" for subject in given),
+        *_sign_offs(call, engine, words, approved, answered),
+        *_stage_approval(call, approved, asked_to_approve or ("" in approved and not answered)),
+    ]
+    notice = f"SIA took this from the user's prompt: {'; '.join(heard)}." if heard else ""
     return Answer(
-        context="\n".join([*recorded, *([_NUDGE] if phrases.is_correction(words) else [])]), notice=notice
+        context="\n".join(filter(None, [notice, _NUDGE if phrases.is_correction(words) else ""])),
+        notice=notice,
     )

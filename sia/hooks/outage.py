@@ -5,31 +5,41 @@ from __future__ import annotations
 import os
 
 from sia.base import paths
+from sia.hooks import writes
+from sia.hooks.protection import without_options
 from sia.hosts.dialects.events import Answer
+from sia.rules.edits import Edit
+from sia.rules.scopes import Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Finding
-    from sia.hosts.dialects.events import Event
+    from sia.hosts.dialects.events import Event, FileWrite
     from sia.rules.shell.script import Script
 
-_READERS = {
-    "cat",
-    "cd",
-    "diff",
-    "echo",
-    "grep",
-    "head",
-    "jq",
-    "ls",
-    "nl",
-    "pwd",
-    "rg",
-    "tail",
-    "true",
-    "wc",
-    "which",
-}
+# Any of these that writes a file is seen to do so.
+_READERS = frozenset(
+    {
+        "cat",
+        "cd",
+        "diff",
+        "echo",
+        "find",
+        "grep",
+        "head",
+        "jq",
+        "ls",
+        "nl",
+        "pwd",
+        "rg",
+        "sed",
+        "sort",
+        "tail",
+        "true",
+        "wc",
+        "which",
+    }
+)
 _GIT_READERS = {"blame", "diff", "log", "ls-files", "rev-parse", "show", "status"}
 _SIA_READERS = {
     "--version",
@@ -46,29 +56,43 @@ _SIA_READERS = {
 }
 
 
-def _only_looks(program: str, words: list[str]) -> bool:
+def only_looks(program: str, words: list[str]) -> bool:
     if program == "git":
-        return not _GIT_READERS.isdisjoint(words[:1])
+        return not _GIT_READERS.isdisjoint([word for word in words if not word.startswith("--")][:1])
     if program == "sia":
-        from sia.hooks.protection import without_options
-
         return not _SIA_READERS.isdisjoint(without_options(words)[:1])
     return program in _READERS
 
 
+def _is_repair(event: Event, root: str, broken: str, write: FileWrite) -> bool:
+    """An edit that makes the broken file readable again, and leaves it no weaker than its last commit."""
+    from sia.rules import diffs
+    from sia.workflow import weakening
+
+    _, after, is_fragment = writes.sides(event.cwd, write)
+    if paths.resolve(root, os.path.join(event.cwd, write.path)) != broken or is_fragment:
+        return False
+    committed = diffs.in_git(root, "HEAD", [broken]).get(broken) or ""
+    return weakening.in_settings(root, Edit(Target(broken), committed, after)) is None
+
+
+def _is_harmless(root: str, broken: str | None, script: Script) -> bool:
+    restored = [
+        each
+        for each in script.writes
+        if paths.resolve(root, each.path) == broken and each.by.startswith("git ")
+    ]
+    restoring = {each.by for each in restored if not each.removes}
+    others = [each for each in script.commands if each.source not in restoring]
+    is_seen = not script.unparsed and not script.unseen and len(restored) == len(script.writes)
+    return is_seen and all(only_looks(each.program, each.argv[1:]) for each in others)
+
+
 def answer(event: Event, root: str, script: Script | None, finding: Finding, trouble: str) -> Answer:
-    broken = (
-        finding["path"]
-        if finding["path"] in (".sia/policy.yml", ".sia/policy.yaml", ".sia/config.json")
-        else None
-    )
-    is_repair = all(
-        broken and paths.resolve(root, os.path.join(event.cwd, write.path)) == broken
-        for write in event.writes
-    )
-    commands = script.commands if script else []
-    is_harmless = not (script and (script.writes or script.unparsed or script.unseen))
-    if is_repair and is_harmless and all(_only_looks(each.program, each.argv[1:]) for each in commands):
+    broken = finding["path"] if finding["path"] in (".sia/policy.yml", ".sia/config.json") else None
+    repairs = all(broken and _is_repair(event, root, broken, write) for write in event.writes)
+    may_call = event.call is None or event.call[0] in _SIA_READERS
+    if repairs and may_call and (script is None or _is_harmless(root, broken, script)):
         return Answer()
-    meanwhile = f"Until then you may read files, run `sia doctor`{f', and edit {broken}' if broken else ''}."
-    return Answer(refusal=f"{trouble} {meanwhile}", notice=trouble)
+    mend = f", and mend {broken} without dropping anything from it" if broken else ""
+    return Answer(refusal=f"{trouble} Until then you may read files, run `sia doctor`{mend}.", notice=trouble)

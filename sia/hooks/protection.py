@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 
-from sia.base import globs, paths
+from sia.base import git, globs, paths
 from sia.base.text import try_read
+from sia.hooks import consent
 from sia.rules import book, shelves
 
 TYPE_CHECKING = False
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _KEPT_BY_SIA = (".sia/log", ".sia/local", ".sia/cache", ".sia/runs")
 _SETTINGS = (".sia/config.json", ".sia/policy.yml")
+_UNREAD = "change {} in a way that SIA cannot read beforehand (the edit tool shows it)"
 # How the hosts' settings, their scripts and git's hooks call SIA.
 _HOOK_CALLS = ("sia hook", '"$sia" hook', '["hook"', "# sia:start")
 
@@ -48,44 +50,67 @@ def _value(words: Sequence[str], flag: str) -> str | None:
 
 def _weakens(store: Store, edit: Edit) -> str | None:
     if edit.is_fragment or edit.is_deletion:
-        return f"change {edit.path} in a way that SIA cannot read beforehand (the edit tool shows it)"
+        return _UNREAD.format(edit.path)
     from sia.workflow import weakening
 
     return weakening.in_settings(store.root, edit)
 
 
+def _own_folder(store: Store, edit: Edit) -> str | None:
+    """The part of SIA's record that the edit would write."""
+    path = globs.fold(edit.path)
+    # A report or a review may be left in its task's folder, and deleting the cache loses nothing.
+    is_new_paper = paths.contains(".sia/runs", path) and path.endswith(".md")
+    if (is_new_paper and not os.path.lexists(os.path.join(store.root, edit.path))) or (
+        paths.contains(".sia/cache", path) and edit.is_deletion
+    ):
+        return None
+    return next(
+        (
+            own
+            for own in _KEPT_BY_SIA
+            if paths.contains(own, path) or (edit.target.is_folder and path == ".sia")
+        ),
+        None,
+    )
+
+
 def _of_edit(store: Store, edit: Edit) -> Iterator[Step]:
     path = globs.fold(edit.path)
-    holds = [
-        own for own in (*_KEPT_BY_SIA, *_SETTINGS) if edit.target.is_folder and paths.contains(path, own)
-    ]
-    # A report or a review may be left in its task's folder, and deleting the cache loses nothing.
-    is_new_paper = (
-        paths.contains(".sia/runs", path)
-        and path.endswith(".md")
-        and not os.path.lexists(os.path.join(store.root, edit.path))
-    )
-    is_harmless = is_new_paper or (paths.contains(".sia/cache", path) and edit.is_deletion)
-    if (not is_harmless and any(paths.contains(own, path) for own in _KEPT_BY_SIA)) or (
-        path and holds and not is_harmless
-    ):
-        yield "log", f"write SIA's own record ({edit.path}), which only sia commands do"
+    subject = consent.subject(consent.OWN_FILE, path)
+    if own := _own_folder(store, edit):
+        yield (
+            consent.subject(consent.OWN_FILE, own),
+            f"write SIA's own record ({own}), which only sia commands do",
+        )
     elif path in _SETTINGS and (how := _weakens(store, edit)):
-        yield "settings", how
+        yield subject, how
     elif path == ".sia/policy.yaml":
-        yield "settings", "add a policy file that SIA refuses to read"
+        yield subject, "add a policy file that SIA refuses to read"
     elif path.startswith(".") and not path.endswith(".md") and _unhooks(store, edit):
-        yield "settings", f"switch SIA's hooks off in {edit.path}"
+        is_unread = edit.before is None and not edit.is_deletion
+        yield (
+            subject,
+            _UNREAD.format(edit.path)
+            if is_unread
+            else f"change SIA's hooks or switch them off in {edit.path}",
+        )
 
 
 def _unhooks(store: Store, edit: Edit) -> bool:
-    """Every host keeps its hooks in a hidden folder."""
+    """Every host keeps its hooks in a hidden folder. A line that calls SIA, or matches tools for it, must stay."""
     before = (try_read(os.path.join(store.root, edit.path)) or "") if edit.before is None else edit.before
     after = edit.after or ""
     was_off, is_off = (re.search(r'disableAllHooks"\s*:\s*true', side) for side in (before, after))
     if is_off and not was_off:
         return True
-    return any(after.count(call) < before.count(call) for call in _HOOK_CALLS)
+    if not any(call in before for call in _HOOK_CALLS):
+        return False
+    pieces = (
+        piece for line in before.split("\n") for piece in (line.split(",") if len(line) > 400 else [line])
+    )
+    ours = {piece.strip(" \t,") for piece in pieces if any(mark in piece for mark in (*_HOOK_CALLS, "sia_"))}
+    return any(after.count(piece) < before.count(piece) for piece in ours)
 
 
 def _of_shelves(call: Call) -> Iterator[Step]:
@@ -98,12 +123,18 @@ def _of_shelves(call: Call) -> Iterator[Step]:
             if paths.overlap(
                 paths.real(path), paths.real(shelf)
             ) and "/sia/" in f"{paths.real(path)}/".removeprefix(call.store.root):
-                yield "log", f"write the rules kept in {shelf}"
+                yield (
+                    consent.subject(consent.OWN_FILE, "the shared rules"),
+                    f"write the rules kept in {shelf}",
+                )
 
 
 def _of_operation(store: Store, name: str, rule_id: object, check: object, is_forced: bool) -> Iterator[Step]:
-    if name in ("approve", "rule override"):
-        yield name.rpartition(" ")[2], f"run `sia {name}`, which is the person's to do"
+    running = consent.subject("run", f"sia {name}")
+    if name == "approve":
+        yield running, "give an approval"
+    elif name == "rule override":
+        yield consent.subject("override", str(rule_id)), f"override rule {rule_id}"
     elif name == "rule retire":
         rules = [
             rule for rule in book.compiled(store)["rules"] if rule["severity"] == "high" or rule["enforced"]
@@ -114,27 +145,49 @@ def _of_operation(store: Store, name: str, rule_id: object, check: object, is_fo
         ):
             yield f"retire {rule['id']}", f"retire rule {rule['id']} ({rule['text'][:100]})"
     elif name in ("adapter remove", "git-hooks remove"):
-        yield "settings", f"switch SIA's hooks off with `sia {name}`"
+        yield running, f"switch SIA's hooks off with `sia {name}`"
     elif name == "init" and is_forced:
-        yield "settings", "give up the change under way with `sia init --force`"
+        yield running, "give up the change under way with `sia init --force`"
     elif name == "init" and isinstance(check, str):
         from sia.workflow import weakening
 
         if how := weakening.in_new_check(store, check):
-            yield "settings", how
+            yield running, how
+
+
+def _sia_commands(call: Call) -> list[list[str]]:
+    commands = call.script.commands if call.script else ()
+    found = (without_options(each.argv[1:]) for each in commands if each.program == "sia")
+    return [words for words in found if words and {"--help", "-h"}.isdisjoint(words[-1:])]
+
+
+def forges_an_event(call: Call) -> bool:
+    """An event sent from the agent's shell could pass for the person's prompt."""
+    return any(words[0] == "hook" for words in _sia_commands(call))
+
+
+def _of_git(call: Call) -> Iterator[Step]:
+    for command in call.script.commands if call.script else ():
+        words = [word.lower() for word in command.argv]
+        is_setting = command.program == "git" and "config" in words and "core.hookspath" in words[:-1]
+        if is_setting and "# sia:start" in (
+            try_read(os.path.join(git.common_directory(call.store.root) or "", "hooks", "pre-commit")) or ""
+        ):
+            yield consent.subject("run", "git config core.hooksPath"), "switch SIA's git hooks off"
 
 
 def steps(call: Call, edits: Sequence[Edit]) -> Iterator[Step]:
     for edit in edits:
         yield from _of_edit(call.store, edit)
     yield from _of_shelves(call)
-    for command in (each for each in call.script.commands if each.program == "sia") if call.script else ():
-        words = without_options(command.argv[1:])
-        if words and {"--help", "-h"}.isdisjoint(words[-1:]) and "--dry-run" not in words[2:3]:
-            name = " ".join(words[:2]) if words[0] in ("rule", "adapter", "git-hooks") else words[0]
-            yield from _of_operation(
-                call.store, name, _value(words, "--id"), _value(words, "--check"), "--force" in words
-            )
+    yield from _of_git(call)
+    for words in (
+        words for words in _sia_commands(call) if words[0] != "adapter" or "--dry-run" not in words
+    ):
+        name = " ".join(words[:2]) if words[0] in ("rule", "adapter", "git-hooks") else words[0]
+        yield from _of_operation(
+            call.store, name, _value(words, "--id"), _value(words, "--check"), "--force" in words
+        )
     if call.event.call:
         tool, given = call.event.call
         name = tool.replace("_", " ").replace("git hooks", "git-hooks")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from sia.base import clock
 from sia.base.findings import describe
@@ -85,21 +84,10 @@ def _unseen_edits(call: Call, engine: Engine) -> Iterator[str]:
                 yield f"{describe(each)} If a command of yours did that, undo it; either way, tell the user."
 
 
-def _raised(call: Call) -> list[str]:
-    """Which of the things that wait for the person the reply puts to them."""
-    subjects = [
-        each["subject"]
-        for each in call.journal.since("prompt", "asked")
-        if listening.is_about(each["subject"], call.event.text)
-    ]
-    asks = re.search(r"(?i)\bapprov[^.!?\n]*\?|\b(?:please|you|your) approv", call.event.text[-2000:])
-    return [*subjects, *(["approve"] if asks else [])]
-
-
 def answer(call: Call) -> Answer:
     event = call.event
     if event.kind == "stop":
-        call.journal.add("reply", raised=_raised(call))
+        call.journal.add("reply", raised=listening.raised(call, event.text))
     if event.is_retry:
         # Sending it back twice could loop for ever, so the person is told instead.
         was_claim = (

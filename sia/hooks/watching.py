@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from sia.base import paths
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.text import shorten
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 SAME_FAILURES = 3
 EDITS_WITHOUT_A_TEST = 10
 
-_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", ".adoc")
 _RUNNERS = {
     "pytest",
     "py.test",
@@ -71,10 +71,19 @@ def _runs_tests(call: Call) -> bool:
     )
 
 
+def _looks_failed(call: Call, output: str) -> bool:
+    """For a host that gives no exit code. A file that is being read may well speak of errors."""
+    if call.script is None or not re.search(_LOOKS_FAILED, output):
+        return False
+    from sia.hooks.outage import only_looks
+
+    return not all(only_looks(each.program, each.argv[1:]) for each in call.script.commands)
+
+
 def _failure(call: Call) -> str | None:
     """What tells this failure from another, less the times and addresses that differ on every run."""
     event, output = call.event, call.event.text[-20_000:]
-    if not (event.failed or (event.failed is None and event.command and re.search(_LOOKS_FAILED, output))):
+    if not (event.failed or (event.failed is None and _looks_failed(call, output))):
         return None
     steady = re.sub(
         r"0x[0-9a-f]+|\d+(?:\.\d+)? ?m?s\b|\d+\.\d+|\d\d:\d\d:\d\d|PGID: \d+|\b[0-9a-f]{12}\b|/tmp/\S+",
@@ -108,7 +117,7 @@ def _edited(call: Call) -> list[str]:
 
 
 def is_code(path: str) -> bool:
-    return not path.lower().endswith(_PROSE) and not path.startswith(".")
+    return not path.lower().endswith((*paths.PROSE, ".txt")) and not path.startswith(".")
 
 
 def _untested(call: Call) -> str:

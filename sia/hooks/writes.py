@@ -25,7 +25,7 @@ def _applied(before: str, write: FileWrite) -> str | None:
     return before
 
 
-def _sides(cwd: str, write: FileWrite) -> tuple[str | None, str | None, bool]:
+def sides(cwd: str, write: FileWrite) -> tuple[str | None, str | None, bool]:
     """What is there, what will be, and whether those are only the replaced fragments."""
     source = os.path.join(cwd, write.moved_from or write.path)
     before = text.try_read(source) or ""
@@ -42,7 +42,7 @@ def edits(call: Call) -> list[Edit]:
     root, cwd, found = call.store.root, call.event.cwd, []
     for write in call.event.writes:
         if named := scopes.spellings(root, os.path.join(cwd, write.path.replace("\0", ""))):
-            before, after, is_fragment = _sides(cwd, write)
+            before, after, is_fragment = sides(cwd, write)
             found += [
                 Edit(Target(path), before, after, is_fragment=is_fragment, is_deletion=write.removes)
                 for path in named

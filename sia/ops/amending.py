@@ -70,7 +70,7 @@ def approve(
     Gates listed under "approve" in the config wait for it. It is refused inside an agent's shell.
     """
     with Session(context, thorough=True) as store, store.lock:
-        via = person.require(store, "approve", "sia approve")
+        via = person.require(store, "run sia approve", "sia approve")
         at = Position(store, changes.require_current(store))
         changes.require_open(at.change)
         stage = _to_approve(at, stage)

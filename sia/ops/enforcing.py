@@ -170,6 +170,6 @@ def override(
                 for path in scopes.spellings(store.root, write.path)[:1]
                 if path
             ]
-        person.require(store, "override", "sia rule override")
+        person.require(store, f"override {rule_id}", "sia rule override")
         person.lift(store, rule_id, normal, command, reason, seconds)
         return as_override(store.log.of_type("rule.overridden")[-1])

@@ -12,7 +12,7 @@ from sia.hosts.settings import SettingsFile
 
 SERVER = {"keys": ["servers", "sia"], "value": {"command": "sia", "args": ["mcp"]}, "item": False}
 HOOK = {"keys": ["hooks", "Stop"], "value": {"command": "sia hook x"}, "item": True}
-ENTRIES = {"a.json": [SERVER, HOOK], "a.toml": [SERVER]}
+ENTRIES = {"a.json": [SERVER, HOOK, {**HOOK, "keys": ["hooks", "SessionStart"]}], "a.toml": [SERVER]}
 FILES = {
     "a.json": [
         "{}",
@@ -25,6 +25,7 @@ FILES = {
         '{\n\t"a": "}//", // why\n\t"hooks": {\n\t\t"Stop": [\n\t\t\t1,\n\t\t],\n\t},\n}\n',
         '// top\n{ "servers": { "b": {} }, "hooks": {\n} }\n// end',
         '{"hooks": 1, "hooks": {}}',
+        '{\n  "hooks": {"Stop": []}\n}',
     ],
     "a.toml": ["a = 1", "a = 1\n\n\n", "[servers.b]\nc = 1 # why\n\n[other]\n", "[servers]\n"],
 }

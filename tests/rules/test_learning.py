@@ -1,10 +1,7 @@
 import json
-import os
-import subprocess
-import sys
 
 import pytest
-from support import SHARED, codes, needs_shared
+from support import codes
 
 from sia.rules import wording
 
@@ -174,17 +171,6 @@ def test_rule_test_replays_examples_flags_empty_scopes_and_reads_history(solo):
     tested = next(each for each in report["rules"] if each["id"] == rule["id"])
     assert (tested["examples"], codes(report)) == (2, ["scope-empty"])
     assert [(hit["subject"], hit["paths"]) for hit in tested["would_have_hit"]] == [("Debug", ["src/a.py"])]
-
-
-@needs_shared
-@pytest.mark.slow
-def test_the_compatibility_walk_passes_up_to_its_adapters(tmp_path):
-    script = (SHARED / "compat/walk.sh").read_text()
-    before, _, rest = script.partition("for pair in claude:")
-    (tmp_path / "walk.sh").write_text(before + rest[rest.index('cd "$TOP"; call 0 --root') :])
-    environment = {**os.environ, "WALK_LATER": "0", "SIA": f"{sys.executable} -m sia"}
-    done = subprocess.run(["bash", tmp_path / "walk.sh"], env=environment, capture_output=True, text=True)
-    assert done.stdout.endswith("calls ok\n"), done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import tomllib
 from pathlib import Path
 
+import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -26,6 +27,7 @@ def test_a_plain_pattern_has_a_shortcut():
     assert checks.needle(r"\bconsole\.log\(") == "console.log("
 
 
+@pytest.mark.slow
 def test_the_table_of_commands_holds_through_preflight(tmp_path):
     table = tomllib.loads((Path(__file__).parent / "shell/commands.toml").read_text())
     project = Scratch(tmp_path / "project")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 
-from sia.hosts.dialects.events import Event, Reply, file_write, flattened, mapping_of, own_call, text_of
+from sia.hosts.dialects import tools
+from sia.hosts.dialects.events import Event, Reply, flattened, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Json
     from sia.hosts.dialects.events import Answer, Kind
+    from sia.hosts.dialects.tools import Role
 
 _KINDS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -21,24 +23,17 @@ _KINDS: dict[str, Kind] = {
     "Stop": "stop",
     "SubagentStop": "subagent-stop",
 }
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "write"),
+    "apply_patch": "patch",
+    "Bash": "shell",
+}
 _TRANSCRIPT_TAIL = 1_000_000
 
 
 def _read_tool(event: Event) -> None:
     payload = event.payload
-    tool, arguments = text_of(payload, "tool_name"), mapping_of(payload, "tool_input")
-    if tool in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
-        event.writes = file_write(arguments)
-    elif tool == "apply_patch":
-        from sia.hosts.dialects import patch
-
-        event.writes = patch.writes(
-            text_of(arguments, "command", "input", "patch") or text_of(payload, "tool_input")
-        )
-    elif tool == "Bash":
-        event.command, event.command_folder = text_of(arguments, "command"), text_of(arguments, "workdir")
-    else:
-        event.call = own_call(tool, arguments)
+    tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
     event.text = text_of(payload, "error") or flattened(payload.get("tool_response"))
     if payload["hook_event_name"] == "PostToolUseFailure":
         event.failed = not payload.get("is_interrupt")

@@ -91,29 +91,3 @@ def flattened(value: Any, depth: int = 4) -> str:
         return value
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return "\n".join(flattened(part, depth - 1) for part in parts) if depth else ""
-
-
-def file_write(arguments: Json) -> list[FileWrite]:
-    """The write, edit and multi-edit tools of most hosts share these argument names."""
-    path = text_of(arguments, "file_path", "notebook_path", "absolute_path", "path")
-    if not path:
-        return []
-    if isinstance(arguments.get("content"), str):
-        return [FileWrite(path, content=arguments["content"])]
-    edits = arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]
-    replacements = [
-        (
-            text_of(each, "old_string"),
-            text_of(each, "new_string", "new_source"),
-            bool(each.get("replace_all") or each.get("allow_multiple")),
-        )
-        for each in edits
-        if isinstance(each, dict)
-    ]
-    return [FileWrite(path, replacements=replacements)]
-
-
-def own_call(tool: str, arguments: Json) -> tuple[str, Json] | None:
-    """Hosts and plugins put different prefixes before a tool's name."""
-    server, found, name = tool.rpartition("_sia_")
-    return (name, arguments) if found and server.startswith("mcp") else None

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 
-from sia.hosts.dialects.events import Event, Reply, file_write, mapping_of, own_call, text_of
+from sia.hosts.dialects import tools
+from sia.hosts.dialects.events import Event, Reply, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Json
     from sia.hosts.dialects.events import Answer, Kind
+    from sia.hosts.dialects.tools import Role
 
 _KINDS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -18,23 +20,16 @@ _KINDS: dict[str, Kind] = {
     "AfterTool": "after",
     "AfterAgent": "stop",
 }
+_ROLES: dict[str, Role] = {"write_file": "write", "replace": "write", "run_shell_command": "shell"}
 
 
 def _read_tool(event: Event) -> None:
     tool, arguments = text_of(event.payload, "tool_name"), mapping_of(event.payload, "tool_input")
     response = mapping_of(event.payload, "tool_response")
     event.takes_context = False
-    if tool in ("write_file", "replace"):
-        event.writes = file_write(arguments)
-    elif tool == "run_shell_command":
-        event.command, event.command_folder = (
-            text_of(arguments, "command"),
-            text_of(arguments, "dir_path", "directory"),
-        )
-    elif tool == "invoke_agent" and event.kind == "before":
+    tools.read(event, _ROLES, tool, arguments)
+    if tool == "invoke_agent" and event.kind == "before":
         event.kind = "subagent"
-    else:
-        event.call = own_call(tool, arguments)
     if response:
         event.text = text_of(response, "llmContent")
         event.failed = bool(response.get("error") or re.search(r"(?m)^Exit Code: -?[1-9]", event.text))

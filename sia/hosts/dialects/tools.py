@@ -29,9 +29,9 @@ _NEW = (
     "new_source",
     "code",
 )
-_EVERYWHERE = ("replace_all", "replaceAll", "AllowMultiple")
+_EVERYWHERE = ("replace_all", "replaceAll", "allow_multiple", "AllowMultiple")
 _SEVERAL = ("edits", "ReplacementChunks")
-_FOLDER = ("cwd", "Cwd", "workdir", "working_directory", "directory")
+_FOLDER = ("cwd", "Cwd", "workdir", "working_directory", "dir_path", "directory")
 
 
 def decoded(value: Any) -> Any:
@@ -79,6 +79,7 @@ def read(event: Event, roles: Mapping[str, Role], tool: str, given: Any) -> None
     given = decoded(given)
     role, arguments = roles.get(tool), given if isinstance(given, dict) else {}
     text = given if isinstance(given, str) else text_of(arguments, "patchText", "input", "patch")
+    text = text or (text_of(arguments, "command") if role == "patch" else "")
     if role is None:
         event.call = _own_call(tool, arguments)
     elif role == "shell":

@@ -108,6 +108,10 @@ def add(text: str, entry: Entry, before: dict[str, str]) -> str:
     at, last = parent.start + 1 + len(inside.rstrip(_SPACE)), parent.children[-1] if parent.children else None
     unit = (_indent(text, trail[0].children[0].lead) if trail[0].children else "") or "  "
     outer, rest = _indent(text, parent.start), text[at:]
+    if not inside.strip() and depth and "\n" not in text[trail[-2].start : trail[-2].end]:
+        # Breaking the line of a one-line parent would change how later entries are laid out in it.
+        before.setdefault(_place(keys[:depth]), inside)
+        return text[:at] + label + json.dumps(value) + rest
     if "\n" not in inside and inside.strip():
         addition = " " + label + json.dumps(value)
     else:

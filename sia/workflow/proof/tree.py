@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from sia.base.hashes import canonical, digest
+from sia.base.paths import PROSE
 from sia.store.store import Store
 from sia.workflow.proof import ledger, snapshot
 from sia.workflow.proof.snapshot import Snapshot
 from sia.workflow.skills import book as skills
 
-_PROSE = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _SOURCE = re.compile(
     r"\.(bash|bats|c|cc|clj|cpp|cs|dart|erl|exs?|go|groovy|h|hpp|hs|java|[cm]?[jt]sx?|kts?|lua|m|ml|php|pl|proto"
     r"|py[ix]?|r|rb|rs|scala|sh|sql|svelte|swift|vue|zig)$",
@@ -30,7 +30,7 @@ def _documents(store: Store) -> list[str]:
         anchors = [*record.get("evidence", []), record.get("source")] if "runs" not in record else []
         named = [*record.get("sources", []), *(anchor["path"] for anchor in anchors if anchor)]
         # Tests often read plain text, so it counts as a document only where nothing else could pass the gate.
-        endings = (*_PROSE, ".txt") if record.get("requirements") or record.get("tasks") else _PROSE
+        endings = (*PROSE, ".txt") if record.get("requirements") or record.get("tasks") else PROSE
         found.update(path for path in named if path.lower().endswith(endings))
     return sorted(found)
 
