@@ -9,7 +9,7 @@ from sia.cli.app import PANELS, PRESENTATION
 from sia.ops import reading
 from sia.ops.context import Context
 from sia.ops.declare import REQUIRED, Operation, Parameter
-from sia.ops.registry import OPERATIONS
+from sia.ops.registry import operations
 
 LEAD = """\
 # Commands
@@ -63,7 +63,10 @@ def pages() -> dict[str, str]:
         sections.append(f"## {panel}\n")
         for name in names:
             sections += [
-                part for each in OPERATIONS.values() if each.name.split()[0] == name for part in _entry(each)
+                part
+                for each in operations().values()
+                if each.name.split()[0] == name
+                for part in _entry(each)
             ]
     sections.append(FOR_HOSTS)
     schemas = {f"schemas/{name}.json": files.pretty(reading.schema(Context(), name)) for name in SCHEMAS}

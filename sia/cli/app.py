@@ -12,8 +12,8 @@ import typer
 from sia.base.version import __version__
 from sia.cli import hot, output
 from sia.ops.context import Context
-from sia.ops.declare import REQUIRED, Input, Operation, Parameter
-from sia.ops.registry import OPERATIONS
+from sia.ops.declare import OPERATIONS, REQUIRED, Input, Operation, Parameter
+from sia.ops.registry import operations
 
 PANELS = {
     "Every day": ("next", "advance", "status", "run", "check", "amend", "approve"),
@@ -151,6 +151,7 @@ def build(only: str | None = None) -> Any:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_top)
+    operations(only)
     for panel, names in PANELS.items():
         for name in (name for name in names if only in (None, name)):
             if name not in OPERATIONS or any(each.startswith(name + " ") for each in OPERATIONS):

@@ -37,13 +37,15 @@ def main() -> None:
     # Imported after the listener starts, so that a call cancelled meanwhile never begins.
     from sia.mcp import answers
     from sia.ops.context import Context
-    from sia.ops.registry import OPERATIONS
+    from sia.ops.registry import operations
+
+    declared = operations()
 
     def answer(name: str, root: str, arguments: dict[str, Any]) -> answers.Answer:
         notes: list[str] = []
         try:
             with contextlib.chdir(root):
-                result = OPERATIONS[name].invoke(Context(tell=notes.append), **arguments)
+                result = declared[name].invoke(Context(tell=notes.append), **arguments)
             return answers.success(result, notes)
         except Exception as cause:
             if not isinstance(cause, SiaError | OSError):

@@ -12,7 +12,7 @@ from sia.base.findings import error
 from sia.base.shapes import Finding
 from sia.mcp import table
 from sia.ops.declare import REQUIRED, Operation, Parameter
-from sia.ops.registry import OPERATIONS
+from sia.ops.registry import operations
 
 ROOT = "project_root"
 
@@ -69,8 +69,9 @@ class Tool:
 
 
 def listed(everything: bool) -> list[Tool]:
-    names = dict.fromkeys([*table.DEFAULT, *(sorted(OPERATIONS) if everything else ())])
-    return [Tool(OPERATIONS[name]) for name in names if name in OPERATIONS and not _is_barred(name)]
+    declared = operations()
+    names = dict.fromkeys([*table.DEFAULT, *(sorted(declared) if everything else ())])
+    return [Tool(declared[name]) for name in names if name in declared and not _is_barred(name)]
 
 
 def served(everything: bool) -> dict[str, Tool]:
@@ -80,7 +81,7 @@ def served(everything: bool) -> dict[str, Tool]:
 
 
 def why_absent(name: str) -> str:
-    command = next((each.name for each in OPERATIONS.values() if Tool(each).name == name), None)
+    command = next((each.name for each in operations().values() if Tool(each).name == name), None)
     if command is None:
         return f"Unknown tool: {name[:80]}. tools/list names the tools."
     if _is_barred(command):

@@ -11,7 +11,8 @@ from sia.base.errors import Refusal
 from sia.base.findings import errors, some
 from sia.base.shapes import Json
 from sia.ops.context import Context
-from sia.ops.declare import OPERATIONS, Input, operation
+from sia.ops.declare import Input, operation
+from sia.ops.registry import operations
 from sia.ops.shapes import Explanation, FoundRequirement, FoundTask, Inspection
 from sia.store.records import Transaction
 from sia.store.shapes import Config
@@ -122,7 +123,7 @@ def published() -> dict[str, Any]:
     """Shapes by schema name: the store's files, and the result of each operation."""
     results = {
         name.replace(" ", "-"): each.result
-        for name, each in OPERATIONS.items()
+        for name, each in operations().items()
         if each.result not in (str, Json)
     }
     return {"config": Config, "transaction": Transaction, **results}

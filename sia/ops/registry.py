@@ -1,46 +1,35 @@
 """Every operation, by name."""
 
-from sia.ops import (
-    adapters,
-    amending,
-    changes,
-    demo,
-    doctor,
-    enforcing,
-    feedback,
-    git_hooks,
-    history,
-    learning,
-    progress,
-    proof,
-    reading,
-    rule_files,
-    setup,
-    skills,
-    tasks,
-    verdict,
-)
-from sia.ops.declare import OPERATIONS
+from importlib import import_module
 
-__all__ = ["OPERATIONS"]
+from sia.ops.declare import OPERATIONS, Operation
 
-_DECLARING = (
-    adapters,
-    skills,
-    amending,
-    enforcing,
-    git_hooks,
-    learning,
-    rule_files,
-    changes,
-    demo,
-    doctor,
-    feedback,
-    history,
-    progress,
-    proof,
-    reading,
-    setup,
-    tasks,
-    verdict,
-)
+# The commands that each module declares, so that a call imports only its own.
+HOMES = {
+    "adapters": ("adapter",),
+    "amending": ("amend", "approve"),
+    "changes": ("change",),
+    "demo": ("demo",),
+    "doctor": ("doctor",),
+    "learning": ("rule",),
+    "enforcing": ("preflight", "rule"),
+    "rule_files": ("rule",),
+    "feedback": ("record", "capture", "convergence"),
+    "git_hooks": ("git-hooks",),
+    "history": ("log",),
+    "progress": ("next", "status", "advance"),
+    "proof": ("run", "trace"),
+    "reading": ("guide", "template", "inspect", "explain", "schema"),
+    "setup": ("init", "owner"),
+    "skills": ("skill",),
+    "tasks": ("task", "integration"),
+    "verdict": ("check",),
+}
+
+
+def operations(command: str | None = None) -> dict[str, Operation]:
+    """All of them, or at least those of one command."""
+    for module, commands in HOMES.items():
+        if command is None or command in commands:
+            import_module(f"sia.ops.{module}")
+    return OPERATIONS

@@ -4,7 +4,8 @@ import jsonschema
 import pytest
 
 from sia.mcp import listing, table, tools
-from sia.ops.declare import OPERATIONS, Operation
+from sia.ops.declare import Operation
+from sia.ops.registry import operations
 
 # The ceiling is 12,000 bytes. The rest is kept for search, notes and orchestration.
 BUDGET = 8_000
@@ -15,7 +16,7 @@ def names(found):
 
 
 def declare(monkeypatch, name):
-    monkeypatch.setitem(OPERATIONS, name, Operation(name, OPERATIONS["status"].function, 2))
+    monkeypatch.setitem(operations(), name, Operation(name, operations()["status"].function, 2))
 
 
 def test_the_default_list_is_small(host):
@@ -45,9 +46,9 @@ def test_what_is_for_a_person_is_never_a_tool(monkeypatch, name):
 
 def test_the_table_names_only_real_operations_and_flags():
     named = {*table.DEFAULT, *table.COMPATIBLE, *table.READ_ONLY, *table.NEED_NO_PROJECT}
-    assert {name for name in named - set(OPERATIONS) if not name.startswith("orchestrate ")} == set()
+    assert {name for name in named - set(operations()) if not name.startswith("orchestrate ")} == set()
     for name, keys in [*table.WITHHELD.items(), *table.RARE_ARGUMENTS.items()]:
-        assert keys <= {each.flag[2:].replace("-", "_") for each in OPERATIONS[name].parameters}
+        assert keys <= {each.flag[2:].replace("-", "_") for each in operations()[name].parameters}
 
 
 def test_every_schema_is_valid_and_arguments_need_no_references():

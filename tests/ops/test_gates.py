@@ -170,3 +170,10 @@ def test_real_specs_and_plans_pass_their_gates(tmp_path, pair):
     assert len(project.call("next").out.encode()) <= 4096
     adopted = project.sia("change", "start", "adopted", "--from", "/".join(pair["spec"].split("/")[:3]))
     assert adopted["completed_stages"] == ["intake", "spec", "plan"]
+
+
+def test_no_break_spaces_read_as_spaces(folder):
+    plain = folder.sia("inspect", folder.write("plan.md", PLAN), "--as", "plan")
+    assert (
+        folder.sia("inspect", folder.write("plan.md", PLAN.replace(" ", "\u00a0")), "--as", "plan") == plain
+    )

@@ -29,7 +29,7 @@ def without_managed(text: str) -> str:
 
 
 def split(text: str) -> list[str]:
-    text = unicodedata.normalize("NFC", text).lstrip("\ufeff")
+    text = unicodedata.normalize("NFC", text).lstrip("\ufeff").replace("\u00a0", " ")
     return [line.rstrip() for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sia.base.errors import Refusal
 from sia.base.findings import count, error, some, warning
@@ -17,8 +18,10 @@ from sia.workflow.documents.layouts import Entry, entries
 from sia.workflow.documents.placeholders import CLARIFICATION, is_placeholder
 from sia.workflow.documents.progress import managed_lines
 from sia.workflow.documents.requirements import Definition, definitions
-from sia.workflow.documents.verdict import Signal, deciding, open_failure, signals
 from sia.workflow.documents.wording import plain, without_code, words
+
+if TYPE_CHECKING:
+    from sia.workflow.documents.verdict import Signal
 
 MIN_WORDS = 3
 MIN_WORDS_OF_PROSE_SPEC_OR_PLAN = 8
@@ -58,8 +61,15 @@ class Evidence:
         return entries(self.blocks) if self.kind == "plan" else []
 
     @cached_property
-    def signals(self) -> list[Signal]:
-        return signals(self.blocks) if self.kind in ("review", "integration") else []
+    def verdict(self) -> "tuple[Signal | None, Signal | None]":
+        """The statement that decides, and a failure that nothing says was fixed."""
+        if self.kind not in ("review", "integration"):
+            return None, None
+        # Its patterns take longer to compile than any other document takes to judge.
+        from sia.workflow.documents import verdict
+
+        found = verdict.signals(self.blocks)
+        return verdict.deciding(found), verdict.open_failure(found)
 
     @property
     def purpose(self) -> str:
@@ -104,7 +114,7 @@ def has_no_conflict(doc: Evidence) -> Iterator[Finding]:
 
 
 def does_not_reject(doc: Evidence) -> Iterator[Finding]:
-    signal = deciding(doc.signals)
+    signal = doc.verdict[0]
     if signal and signal.verdict == "rejected":
         message = f'{doc.path} does not approve the work: "{shorten(signal.text, 100)}"'
         fix = f"Fix what it found, then repeat the {doc.kind} and end it with the new verdict."
@@ -174,7 +184,7 @@ def says_enough(doc: Evidence) -> Iterator[Finding]:
     is_prose = doc.kind in ("spec", "plan") and not doc.requirements and not doc.tasks
     needed = MIN_WORDS_OF_PROSE_SPEC_OR_PLAN if is_prose else MIN_WORDS
     said = len(set(doc.body.words))
-    if said < needed and not (said and deciding(doc.signals)):
+    if said < needed and not (said and doc.verdict[0]):
         message = f"{doc.path} says too little to be evidence: {count(said, 'word')}."
         yield error("document-too-short", message, f"Write {doc.purpose}.", doc.path)
 
@@ -244,13 +254,13 @@ def hides_no_work(doc: Evidence) -> Iterator[Finding]:
 def gives_a_verdict(doc: Evidence) -> Iterator[Finding]:
     if doc.kind not in ("review", "integration"):
         return
-    if not deciding(doc.signals):
+    if not doc.verdict[0]:
         fix = "End it with `Verdict: approved` or `Verdict: changes requested`."
         yield warning("verdict-missing", f"{doc.path} gives no verdict.", fix, doc.path)
     elif len(set(doc.body.words)) < MIN_WORDS:
         message = f"{doc.path} approves without saying what was checked."
         yield warning("verdict-unsupported", message, f"Write {doc.purpose}.", doc.path)
-    elif (failure := open_failure(doc.signals)) and not failure.explicit:
+    elif (failure := doc.verdict[1]) and not failure.explicit:
         message = f'{doc.path} approves, yet also says: "{shorten(failure.text, 100)}"'
         fix = "Say how the failure was resolved, or change the verdict."
         yield warning("verdict-contradicted", message, fix, doc.path, failure.line)
