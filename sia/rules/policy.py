@@ -1,5 +1,6 @@
 """`.sia/policy.yml`: rules that a team writes by hand."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
@@ -16,7 +17,6 @@ from sia.store import parsing
 from sia.store.records import CheckKind, RuleCheck, Severity
 
 NAME = ".sia/policy.yml"
-MAX_BYTES = 200_000
 
 
 class Section(NamedTuple):
@@ -52,6 +52,10 @@ def _compose(source: str) -> yaml.Node | None:
     if line := parsing.conflict_line(source):
         raise broken(
             "it holds git conflict markers", "Keep the entries of both sides and remove the markers.", line
+        )
+    if deep := re.search(r"(?:[\[{]\s*+){50}", source):  # the parser would take seconds to give up
+        raise broken(
+            "it nests too deeply", "Give each key a plain list.", source.count("\n", 0, deep.start()) + 1
         )
     try:
         node: yaml.Node | None = yaml.compose(source, yaml.SafeLoader)
