@@ -10,6 +10,7 @@ from sia.hooks.protection import without_options
 from sia.hosts.dialects.events import Answer
 from sia.rules.edits import Edit
 from sia.rules.scopes import Target
+from sia.store.layout import SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def _is_harmless(root: str, broken: str | None, script: Script) -> bool:
 
 
 def answer(event: Event, root: str, script: Script | None, finding: Finding, trouble: str) -> Answer:
-    broken = finding["path"] if finding["path"] in (".sia/policy.yml", ".sia/config.json") else None
+    broken = finding["path"] if finding["path"] in SETTINGS else None
     repairs = all(broken and _is_repair(event, root, broken, write) for write in event.writes)
     may_call = event.call is None or event.call[0] in _SIA_READERS
     if repairs and may_call and (script is None or _is_harmless(root, broken, script)):

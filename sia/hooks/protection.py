@@ -9,6 +9,7 @@ from sia.base import git, globs, paths
 from sia.base.text import try_read
 from sia.hooks import consent
 from sia.rules import book, shelves
+from sia.store.layout import SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     Step = tuple[str, str]
 
 _KEPT_BY_SIA = (".sia/log", ".sia/local", ".sia/cache", ".sia/runs")
-_SETTINGS = (".sia/config.json", ".sia/policy.yml")
 _UNREAD = "change {} in a way that SIA cannot read beforehand (the edit tool shows it)"
 # How the hosts' settings, their scripts and git's hooks call SIA.
 _HOOK_CALLS = ("sia hook", '"$sia" hook', '["hook"', "# sia:start")
@@ -83,7 +83,7 @@ def _of_edit(store: Store, edit: Edit) -> Iterator[Step]:
             consent.subject(consent.OWN_FILE, own),
             f"write SIA's own record ({own}), which only sia commands do",
         )
-    elif path in _SETTINGS and (how := _weakens(store, edit)):
+    elif path in SETTINGS and (how := _weakens(store, edit)):
         yield subject, how
     elif path == ".sia/policy.yaml":
         yield subject, "add a policy file that SIA refuses to read"

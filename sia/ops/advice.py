@@ -217,7 +217,7 @@ def advise(store: Store, position: Position | None) -> Advice:
         advice = _to_dispatch(position) if change.is_dispatched else _to_build(position)
     else:
         advice = _to_reflect() if stage == "feedback" else _to_write(position, stage)
-    if stage in ("execution", "feedback") and "execution" in change.stages:
+    if change.is_executing:
         advice = _to_mend(position, advice)
     if position.owner != "sia":
         lead = f"This stage belongs to {position.owner}: use its workflow, and give SIA what it produces."

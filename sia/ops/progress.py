@@ -96,7 +96,7 @@ def advance(
         warnings: list[Finding] = []
         if skip is not None:
             record = _skip(at, stage, skip, files, refusal)
-        elif stage in ("execution", "feedback") and "execution" in change.stages:
+        elif change.is_executing:
             try:
                 record, warnings = _prove(context, at, stage, files, refusal)
             except Refusal as refused:

@@ -13,7 +13,7 @@ from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.ops.shapes import Ownership, Status
-from sia.rules import book, policy
+from sia.rules import policy
 from sia.store import config, layout, legacy, projections
 from sia.store.names import require_name
 from sia.store.records import Mode, Record, Stage
@@ -128,8 +128,8 @@ def _create(store: Store, mode: Mode | None, check: str | None) -> bool:
 
 
 def _write_starter(store: Store) -> None:
-    if not any(os.path.lexists(store.path(name)) for name in (book.POLICY, "policy.yaml")):
-        store.write(book.POLICY, policy.starter())
+    if not any(os.path.lexists(store.path(name)) for name in (layout.POLICY, "policy.yaml")):
+        store.write(layout.POLICY, policy.starter())
 
 
 def _rescue(context: Context, store: Store) -> None:

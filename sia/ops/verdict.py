@@ -30,7 +30,7 @@ from sia.workflow.skills import upkeep
 
 def _touched_since(store: Store, base: str) -> list[Change]:
     """Changes with a new record since `base`, and open ones whose evidence or files have moved."""
-    changed = git.changed_since(store.root, git.fork_point(store.root, base)) or []
+    changed = git.changed_since(store.root, base) or []
     logged = store.log.changes_in(
         [os.path.basename(path) for path in changed if path.startswith(".sia/log/")]
     )
@@ -73,16 +73,12 @@ def _unapproved(store: Store, change: Change) -> Iterator[Finding]:
             yield warning("approval-needed", message, f"sia approve {stage}")
 
 
-def _is_executing(change: Change) -> bool:
-    return "execution" in change.stages and change.stage in ("execution", "feedback")
-
-
 def _of_work(at: Position, tree: Tree, under_review: bool) -> Iterator[Finding]:
     """A change that is over is frozen, so nothing about its files can fail."""
     if at.change.stage is not None or under_review:
         yield from at.drift_findings()
         yield from _unapproved(at.store, at.change)
-    if _is_executing(at.change):
+    if at.change.is_executing:
         yield from execution.untrue(at, Baseline(tree, at.change))
         yield from as_warnings(execution.unfinished(at))
 
@@ -98,14 +94,14 @@ def _of_proof(
     if logged is not None:
         return logged, list(trace.findings(change, logged))
     rows, findings = execution.proof(at, tree, standings)
-    return rows, [*runs.findings(standings), *findings] if _is_executing(change) else []
+    return rows, [*runs.findings(standings), *findings] if change.is_executing else []
 
 
 def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Diff]:
     """Since the base; else the work of each change under way; else whatever is not committed."""
     root = tree.store.root
     if base:
-        return [diffs.since(root, git.fork_point(root, base))]
+        return [diffs.since(root, base)]
     started = [
         change
         for change in selected
@@ -146,11 +142,7 @@ def _messages(context: Context, root: str, base: str | None, file: str | None) -
             "------ >8 ------"
         )[0]
         return ["\n".join(line for line in written.split("\n") if not line.startswith("#"))]
-    return (
-        [git.line(root, "log", "--format=%B", f"{git.fork_point(root, base)}..HEAD", "--", ".") or ""]
-        if base
-        else []
-    )
+    return [git.line(root, "log", "--format=%B", f"{base}..HEAD", "--", ".") or ""] if base else []
 
 
 @operation("check")
@@ -175,7 +167,8 @@ def check(
     if at_commit and (base or change):
         raise Refusal.of("bad-input", "--staged and --message judge one commit.", "Drop --base and --change.")
     with Session(context, thorough=True) as store:
-        selected, tree = [] if at_commit else _select(store, change, base), Tree(store)
+        fork = git.fork_point(store.root, base) if base else None
+        selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
         standings, found = runs.standings(tree), config.misspellings(store.config)
         if rerun:
             tree, standings, output = execution.refresh(context, tree, [], everything=True)
@@ -187,9 +180,9 @@ def check(
             found += net.findings(
                 store, diffs.staged(store.root), git.paths(store.root, "ls-files") or [], carried
             )
-        for diff in () if at_commit else _diffs(tree, selected, base):
+        for diff in () if at_commit else _diffs(tree, selected, fork):
             found += net.findings(store, diff, list(tree.content))
-        found += _unbacked(tree, standings, _messages(context, store.root, base, message))
+        found += _unbacked(tree, standings, _messages(context, store.root, fork, message))
         found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
         found += () if at_commit else upkeep.findings(store)
         checked: list[CheckedChange] = []

@@ -9,6 +9,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.hashes import digest
 from sia.rules import scopes, shelves
+from sia.store.layout import POLICY, POLICY_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 RANK = {"low": 0, "medium": 1, "high": 2}
 TYPES = ("rule.added", "rule.reinforced", "rule.retired")
-POLICY = "policy.yml"
 
 
 def as_added(rule: records.Rule, origin: Literal["project", "unmerged", "user"]) -> Rule:
@@ -100,11 +100,7 @@ def policy_source(store: Store) -> str:
             "Move its entries to .sia/policy.yml and delete it.",
             ".sia/policy.yaml",
         )
-    return (
-        text.read(store.path(POLICY), f".sia/{POLICY}", 200_000)
-        if os.path.lexists(store.path(POLICY))
-        else ""
-    )
+    return text.read(store.path(POLICY), POLICY_PATH, 200_000) if os.path.lexists(store.path(POLICY)) else ""
 
 
 def learned(store: Store) -> list[Rule]:

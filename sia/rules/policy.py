@@ -13,10 +13,10 @@ from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.rules import scopes
 from sia.rules.shapes import Rule
-from sia.store import parsing
+from sia.store import layout, parsing
 from sia.store.records import CheckKind, RuleCheck, Severity
 
-NAME = ".sia/policy.yml"
+NAME = layout.POLICY_PATH
 
 
 class Section(NamedTuple):

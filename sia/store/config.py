@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from sia.base.errors import Refusal
 from sia.base.findings import warning
-from sia.store import parsing
+from sia.store import layout, parsing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Finding
     from sia.store.shapes import Check, Config
 
-NAME = ".sia/config.json"
+NAME = layout.CONFIG_PATH
 DEFAULT_TIMEOUT_SECONDS = 600
 
 

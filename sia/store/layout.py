@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 FOLDER = ".sia"
 CONFIG = "config.json"
+POLICY = "policy.yml"
+# The files that people edit, from the project's root.
+SETTINGS = CONFIG_PATH, POLICY_PATH = f"{FOLDER}/{CONFIG}", f"{FOLDER}/{POLICY}"
 POINTERS = "current.json"
 INDEX = "log-1.sqlite"
 IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "events.jsonl", "skills.json")

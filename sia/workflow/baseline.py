@@ -8,6 +8,7 @@ from sia.base.redaction import redact
 from sia.rules import book, diffs
 from sia.rules.diffs import Diff, Side
 from sia.rules.edits import Edit
+from sia.store.layout import SETTINGS
 from sia.store.store import Store
 from sia.workflow import changes
 from sia.workflow.change import Change
@@ -15,7 +16,6 @@ from sia.workflow.proof import snapshot
 from sia.workflow.proof.snapshot import Snapshot
 from sia.workflow.proof.tree import Tree
 
-SETTINGS = (".sia/config.json", ".sia/policy.yml")
 _COPY_BUDGET = 10_000_000
 
 
@@ -118,7 +118,7 @@ class Baseline:
         edits = list(self.edits.values())
         fork = upstream(self._root) if edits and self._commit else None
         if fork and fork != self._commit and (own := git.changed_since(self._root, fork)) is not None:
-            edits = [edit for edit in edits if edit.path in set(own)]
+            edits = [self.edits[path] for path in own if path in self.edits]
         return Diff(
             [*edits, *self._settings()],
             diffs.edit_times(self._root),

@@ -97,6 +97,11 @@ class Change:
         return "abandoned" if self.abandoned is not None else "open" if self.stage else "finished"
 
     @property
+    def is_executing(self) -> bool:
+        """Whether its next gate judges the work and runs the checks, as feedback does again after execution."""
+        return "execution" in self.stages and self.stage in ("execution", "feedback")
+
+    @property
     def is_quick(self) -> bool:
         return self.stages == ["execution"]
 

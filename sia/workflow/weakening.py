@@ -23,7 +23,7 @@ from sia.workflow.change import Change
 from sia.workflow.documents import ids
 from sia.workflow.plan import Plan
 from sia.workflow.proof import catalog, sources
-from sia.workflow.proof.sources import SourceTest
+from sia.workflow.proof.sources.shapes import SourceTest
 
 # A person lifts one of these with `sia rule override`, as if it were a rule.
 SAFEGUARDS = {

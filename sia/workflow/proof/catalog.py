@@ -9,7 +9,7 @@ from sia.base import text
 from sia.workflow.proof import sources
 from sia.workflow.proof.reports.shapes import TestResult
 from sia.workflow.proof.runs import Standing
-from sia.workflow.proof.sources import SourceTest
+from sia.workflow.proof.sources.shapes import SourceTest
 from sia.workflow.proof.tree import Tree
 
 

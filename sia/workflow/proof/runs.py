@@ -176,13 +176,14 @@ def findings(found: Sequence[Standing]) -> list[Finding]:
 def logged(tree: Tree, found: Sequence[Standing]) -> list[LoggedRun]:
     receipts = [standing.receipt for standing in found if standing.receipt]
     outputs = sorted({path for receipt in receipts for path in receipt["outputs"]})
+    content = tree.token(outputs)
     return [
         {
             "check": receipt["check"],
             "command": receipt["command"],
             "at": receipt["at"],
             "executed": receipt["executed"],
-            "content": tree.token(outputs),
+            "content": content,
             "outputs": outputs,
         }
         for receipt in receipts
