@@ -1,0 +1,73 @@
+"""What a project's Python imports as it starts in a copy. It leads every import of the real tree to the copy.
+
+It runs in any Python 3, so it imports nothing of SIA. An error is swallowed, since the tests must still run.
+"""
+
+import os
+import sys
+
+
+def _lead_imports(real, copy):
+    from importlib import machinery
+
+    def is_within(folder, path):
+        return (path + os.sep).startswith(folder + os.sep)
+
+    homes = [os.path.realpath(home) for home in (sys.prefix, sys.base_prefix)]
+    spared = [copy, *(home for home in homes if home != real and is_within(real, home))]
+
+    def led(path):
+        if not isinstance(path, str) or not os.path.isabs(path) or is_within(copy, path):
+            return path
+        found = os.path.realpath(path)
+        is_installed = "site-packages" in found[len(real) :] or any(is_within(each, found) for each in spared)
+        return copy + found[len(real) :] if is_within(real, found) and not is_installed else path
+
+    def folder_finder(path):
+        """For a folder that joins the path later."""
+        if led(path) == path:
+            raise ImportError
+        return machinery.FileFinder(
+            led(path),
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+        )
+
+    def follow(finder):
+        """An editable install's import hook."""
+        ask = finder.find_spec
+
+        def find_spec(name, path=None, target=None):
+            spec = ask(name, path, target)
+            if spec is None or led(spec.origin) == spec.origin:
+                return spec
+            from importlib.util import spec_from_file_location
+
+            origin = led(spec.origin)
+            return spec_from_file_location(name, origin) if os.path.exists(origin) else None
+
+        finder.find_spec = staticmethod(find_spec) if isinstance(finder, type) else find_spec
+
+    sys.path[:] = map(led, sys.path)
+    sys.path_hooks.insert(0, folder_finder)
+    for path in [path for path in sys.path_importer_cache if led(path) != path]:
+        del sys.path_importer_cache[path]
+    standard = (machinery.BuiltinImporter, machinery.FrozenImporter, machinery.PathFinder)
+    for finder in sys.meta_path:
+        if finder not in standard and hasattr(finder, "find_spec"):
+            follow(finder)
+
+
+def _give_way():
+    """To the `sitecustomize` that this one hides. With none, `site` expects the ImportError."""
+    here = os.path.dirname(__file__)
+    sys.path[:] = [path for path in sys.path if path != here]
+    del sys.modules["sitecustomize"]
+    __import__("sitecustomize")
+
+
+try:  # noqa: SIM105 - importing contextlib would slow every start
+    _lead_imports(os.environ["SIA_REAL_TREE"], os.environ["SIA_COPIED_TREE"])
+except Exception:
+    pass
+_give_way()
