@@ -9,8 +9,11 @@ from sia.ops.declare import Input
 from sia.ops.position import Position
 from sia.store.records import Record
 from sia.store.store import Store
-from sia.workflow import amendment, approval, changes
+from sia.workflow import amendment, approval, changes, evidence
 from sia.workflow.change import Change
+from sia.workflow.evidence import Evidence
+from sia.workflow.proof import catalog, links, runs
+from sia.workflow.proof.tree import Tree
 
 EvidencePaths = Annotated[
     list[str] | None,
@@ -28,11 +31,23 @@ def require_approvals(store: Store, change: Change, offers: amendment.Replacemen
         raise Refusal([approval.waiting(stage, files) for stage, files in waiting.items()], refusal)
 
 
+def _rewordings(at: Position, spec: Sequence[Evidence]) -> list[Record]:
+    changed = links.reworded(at.change, evidence.requirements(spec))
+    if not changed:
+        return []
+    tree = Tree(at.store)
+    return list(links.rewordings(tree, catalog.build(tree, runs.standings(tree)), changed))
+
+
 def expiries(at: Position, offers: amendment.Replacements) -> list[Record]:
     if "spec" not in offers:
         return []
     reworded = amendment.reworded(at.change, offers["spec"])
-    return [*amendment.expired_tasks(at.change, at.plan, reworded), *tasks.expired(at.board, reworded)]
+    return [
+        *amendment.expired_tasks(at.change, at.plan, reworded),
+        *tasks.expired(at.board, reworded),
+        *_rewordings(at, offers["spec"]),
+    ]
 
 
 def commit(store: Store, change: Change, records: Sequence[Record]) -> None:

@@ -19,6 +19,7 @@ from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
 from sia.workflow.plan import Plan
 from sia.workflow.proof import catalog, links, runs
+from sia.workflow.proof.ages import Ages
 from sia.workflow.proof.catalog import Test
 from sia.workflow.proof.tree import Tree
 from sia.workflow.suggestions import Match, Ranking
@@ -47,15 +48,16 @@ class Suggestions(TypedDict):
 
 
 def _suggestion(
-    requirement: str, kind: Literal["task", "test"], match: Match, accept: str, tested: str | None = None
+    requirement: str, kind: Literal["task", "test"], match: Match, accept: str, hint: str = ""
 ) -> Suggestion:
+    shared = f"shares {', '.join(match.words)}" if match.words else ""
     return {
         "requirement": requirement,
         "kind": kind,
         "target": match.name,
         "score": match.score,
         "words": match.words,
-        "reason": f"shares {', '.join(match.words)}" + (f"; tests {tested}" if tested else ""),
+        "reason": "; ".join(filter(None, [shared, hint])),
         "accept": accept,
     }
 
@@ -104,6 +106,12 @@ def _of_tasks(plan: Plan, wanted: dict[str, str]) -> list[Suggestion]:
     return found
 
 
+def _planned(tests: Sequence[Test], age: Ages, is_linked: bool) -> list[str]:
+    """Of the unlinked tests in a task's files, those that the change wrote or edited. The old ones are a last resort."""
+    fresh = [test.id for test in tests if not age.is_unchanged(test)]
+    return fresh if fresh or is_linked else [test.id for test in tests]
+
+
 def _report(store: Store, change: Change) -> Suggestions:
     plan, tree = Plan(store, change), Tree(store)
     written = passages.of_requirements(evidence.present(store, change.paths("spec")))
@@ -112,16 +120,25 @@ def _report(store: Store, change: Change) -> Suggestions:
     linked = links.find(Baseline.of(tree, change), change, plan, known)
     for_tasks, ranking = _of_tasks(plan, wanted), Ranking(wanted, _test_texts(store.root, known.tests))
     tested = _tested(store, plan) if known.tests else {}
+    age = links.ages(tree, change)
     report: Suggestions = {"change": change.name, "suggestions": [], "unmatched": []}
     for name in wanted:
         found = [each for each in for_tasks if each["requirement"] == name]
         tasks = [*(task["id"] for task in plan.citing([name])), *(each["target"] for each in found)]
         files = {test: path for task in tasks for test, path in tested.get(task, {}).items()}
         favoured = {test.id: files[test.path] for test in known.tests if test.path in files}
-        for match in ranking.best(name, suggestions.TEST_FLOOR, favoured):
-            if all(link.test.id != match.name for link in linked[name]):
-                accept = f"sia trace link {paths.quoted(name)} --test {paths.quoted(match.name)}"
-                found.append(_suggestion(name, "test", match, accept, favoured.get(match.name)))
+        taken = {link.test.id for link in linked[name]}
+        free = [test for test in links.in_planned_files(change, plan, known, name) if test.id not in taken]
+        offers = {
+            match.name: (match, f"tests {favoured[match.name]}" if match.name in favoured else "")
+            for match in ranking.best(name, suggestions.TEST_FLOOR, favoured)
+            if match.name not in taken
+        }
+        for match in ranking.among(name, _planned(free, age, bool(taken))):
+            offers.setdefault(match.name, (match, "a task that cites it names this file"))
+        for match, hint in offers.values():
+            accept = f"sia trace link {paths.quoted(name)} --test {paths.quoted(match.name)}"
+            found.append(_suggestion(name, "test", match, accept, hint))
         report["suggestions"] += found
         report["unmatched"] += [] if found or tasks or linked[name] else [name]
     return report

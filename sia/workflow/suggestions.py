@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sia.retrieval import terms
@@ -56,18 +56,29 @@ class Ranking:
         length = math.hypot(*weights.values())
         return {term: weight / length for term, weight in weights.items()}
 
-    def best(self, requirement: str, floor: float, favoured: Collection[str] = ()) -> list[Match]:
-        """The few that reach `floor` and come near the best. Often there are none."""
+    def _matches(
+        self, requirement: str, names: Iterable[str], floor: float, favoured: Collection[str]
+    ) -> list[Match]:
         text = self._texts[requirement]
         asked, found = self._vector(_counts(text)), []
-        for name, vector in self._vectors.items():
+        for name in names:
+            vector = self._vectors[name]
             shared = {term: asked[term] * vector[term] for term in asked.keys() & vector.keys()}
             score = min(1.0, math.fsum(shared.values()) + _FAVOUR * (name in favoured))
             if score >= floor:
                 words = _spelled(text, sorted(shared, key=lambda term: (-shared[term], term)))
-                found += [Match(name, round(score, 2), words[:5])] if len(words) >= _FEWEST_WORDS else []
-        found.sort(key=lambda each: -each.score)
+                found.append(Match(name, round(score, 2), words[:5]))
+        return sorted(found, key=lambda each: -each.score)
+
+    def best(self, requirement: str, floor: float, favoured: Collection[str] = ()) -> list[Match]:
+        """The few that reach `floor` and come near the best. Often there are none."""
+        matches = self._matches(requirement, self._vectors, floor, favoured)
+        found = [each for each in matches if len(each.words) >= _FEWEST_WORDS]
         return [each for each in found[:_MOST] if each.score >= _SHARE_OF_BEST * found[0].score]
+
+    def among(self, requirement: str, names: Sequence[str]) -> list[Match]:
+        """The best few of some candidates that are likely for another reason, however few words they share."""
+        return self._matches(requirement, [name for name in names if name in self._vectors], 0, names)[:_MOST]
 
 
 def task_texts(plan: Sequence[Evidence]) -> dict[str, str]:

@@ -1,4 +1,5 @@
 ((function_definition name: (_) @name) @definition.function (#set! test "^test_"))
+((command name: (_) @_test . argument: (_) @name) @definition.test (#eq? @_test "@test"))
 (program (variable_assignment name: (variable_name) @name) @definition.variable)
 (declaration_command (variable_assignment name: (variable_name) @name)) @definition.variable
 

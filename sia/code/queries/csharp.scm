@@ -13,7 +13,7 @@
 (property_declaration name: (_) @name) @definition.field
 (field_declaration (_ (variable_declarator name: (_) @name))) @definition.field
 (attribute_list) @decorator
-((attribute name: (_) @test) (#any-of? @test "Fact" "Theory" "Test" "TestCase" "TestMethod"))
+((attribute name: (_) @test) (#match? @test "(Fact|Theory|(^|[.])(Test|TestCase|TestCaseSource|(Data)?TestMethod))$"))
 
 (using_directive name: (_) @import.alias (_) @import.module)
 (using_directive !name [(identifier) (qualified_name)] @import.module)

@@ -1,11 +1,15 @@
 ; What JavaScript and TypeScript share. An inner node is written `(_ field: ...)` wherever its fields tell what it
 ; is, because each named parent adds milliseconds to compiling.
 
-; needs: it( it. test( test. describe context( suite( specify(
+; A test has a title and a body, or a computed title and a function, or only a title while it is still to write.
+; needs: it( it. test( test. describe context suite specify
 ((call_expression
    function: (_) @_test
-   arguments: (_ . [(string) (template_string)] @name [(arrow_function) (function_expression)])) @definition.test
- (#match? @_test "^([xf]?(it|describe)|test(\\.describe)?|context|suite|specify)(\\.(only|skip|each|concurrent|serial)\\b[\\s\\S]*)?$"))
+   arguments: [(_ . (comment)* . [(string) (template_string) (binary_expression)] @name . (_))
+               (_ . (_) @name . [(arrow_function) (function_expression)])]) @definition.test
+ (#match? @_test "^([xf]?(it|describe)|x?(test|context|specify)|suite|(t|ctx|Deno)\\.test)(\\s*\\.\\s*(describe|only|skip|todo|fixme|fail|fails|failing|concurrent|sequential|serial|parallel|shuffle))*(\\s*\\.\\s*(each|for|skipIf|runIf|if)\\s*[(`<][\\s\\S]*)?$"))
+((call_expression function: (_) @_test arguments: (_ . [(string) (template_string)] @name .)) @definition.test
+ (#match? @_test "^(x?it|it\\.skip|(it|test)\\.todo)$"))
 
 ; A name that `require` binds is an import.
 ; needs: require

@@ -1,5 +1,5 @@
 (package_clause (_) @package)
-((function_declaration name: (_) @name) @definition.function (#set! test "^(Test|Benchmark|Fuzz|Example)([^a-z]|$)"))
+((function_declaration name: (_) @name) @definition.function (#set! test "^(?!TestMain$)(Test|Benchmark|Fuzz|Example)([^a-z]|$)"))
 ((method_declaration
    receiver: (_ (_ type: [(type_identifier) @owner
                           (_ . (type_identifier) @owner)
@@ -15,6 +15,12 @@
 ((const_spec (identifier) @name) @definition.constant (#not-eq? @name "_"))
 ((var_spec name: (identifier) @name) @definition.variable (#not-eq? @name "_"))
 (func_literal) @local
+
+; needs: .Run(
+((call_expression
+   function: (_ field: (_) @_run)
+   arguments: (_ . [(interpreted_string_literal) (raw_string_literal)] @name . (_ parameters: (_) @_given))) @definition.test
+ (#eq? @_run "Run") (#match? @_given "testing\\.T\\b"))
 
 (import_spec name: (package_identifier) @import.alias path: (_) @import.module)
 ((import_spec name: (dot) path: (_) @import.module) (#set! name "*"))

@@ -10,7 +10,7 @@
 (field_declaration declarator: (_ name: (_) @name)) @definition.field
 (constant_declaration declarator: (_ name: (_) @name)) @definition.constant
 (modifiers [(annotation) (marker_annotation)] @decorator)
-((modifiers (_ name: (_) @test)) (#match? @test "(^|[.])(Parameterized|Repeated)?Test(Factory)?$"))
+((modifiers (_ name: (_) @test)) (#match? @test "(^|[.])((Parameterized|Repeated)?Test(Factory|Template)?|Property)$"))
 
 (import_declaration) @import.tree
 

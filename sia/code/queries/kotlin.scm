@@ -10,7 +10,7 @@
 (class_parameter ["val" "var"] . (identifier) @name) @definition.field
 [(lambda_literal) (block)] @local
 (annotation) @decorator
-((annotation) @test (#match? @test "^@(Parameterized|Repeated)?Test\\b"))
+((annotation) @test (#match? @test "^@([\\w.]+[.])?((Parameterized|Repeated)?Test(Factory|Template)?|Property)\\b"))
 
 (import (qualified_identifier)) @import.tree
 

@@ -5,13 +5,14 @@
 (enum_declaration name: (_) @name) @definition.enum
 (enum_case name: (_) @name) @definition.constant
 (function_definition name: (_) @name) @definition.function
-((method_declaration name: (_) @name) @definition.method (#set! test "^test[A-Z_]"))
+((method_declaration name: (_) @name) @definition.method (#set! test "^test(?!ing|able|e[dr]|imon|s$)"))
 (const_declaration (_ . (name) @name)) @definition.constant
 (property_declaration (_ name: (_ (name) @name))) @definition.field
 ((function_call_expression function: (name) @_test arguments: (_ . (_ [(string) (encapsed_string)] @name) . (_ (anonymous_function)))) @definition.test
  (#any-of? @_test "it" "test" "describe"))
 (attribute_list) @decorator
-((attribute (name) @test) (#eq? @test "Test"))
+((attribute . (_) @test) (#match? @test "(^|\\W)Test$"))
+((comment) @test (#match? @test "\\s@test\\s"))
 
 ((namespace_use_declaration) @import.tree (#set! separator "\\") (#set! whole "yes"))
 (require_expression [(string) (encapsed_string)] @import.module)

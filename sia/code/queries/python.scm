@@ -1,5 +1,5 @@
 (class_definition name: (_) @name) @definition.class
-((function_definition name: (_) @name) @definition.function (#set! test "^test(_|[A-Z0-9]|$)"))
+((function_definition name: (_) @name) @definition.function (#set! test "^test(?!ing|able|e[dr]|imon|s(_|$))"))
 (type_alias_statement . (_ [(identifier) @name (_ . (identifier) @name)])) @definition.type
 (assignment left: [(identifier) @name (pattern_list (identifier) @name)]) @definition.variable
 (decorator) @decorator

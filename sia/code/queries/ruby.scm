@@ -6,7 +6,8 @@
 ((call !receiver method: (_) @_attribute arguments: (_ (simple_symbol) @name)) @definition.field
  (#any-of? @_attribute "attr_reader" "attr_writer" "attr_accessor"))
 ((call method: (_) @_test arguments: (_ . [(string) (constant) (scope_resolution)] @name) block: (_)) @definition.test
- (#any-of? @_test "describe" "context" "it" "specify" "test" "feature" "scenario"))
+ (#any-of? @_test "describe" "context" "it" "specify" "example" "test" "feature" "scenario"
+   "xdescribe" "xcontext" "xit" "xspecify" "xexample" "xfeature" "xscenario" "fdescribe" "fcontext" "fit"))
 
 ((call method: (_) @_require arguments: (_ . (string) @import.module))
  (#any-of? @_require "require" "require_relative" "load"))

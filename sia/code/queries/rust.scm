@@ -13,7 +13,7 @@
 (field_declaration name: (_) @name) @definition.field
 (impl_item type: [(reference_type type: (_) @name) (type_identifier) @name (generic_type) @name (scoped_type_identifier) @name]) @scope
 (attribute_item) @decorator
-((attribute_item) @test (#match? @test "^#.(\\w+::)*(test|rstest|test_case|bench)\\b"))
+((attribute_item) @test (#match? @test "^#.(\\w+::)*(test|rstest|test_case|wasm_bindgen_test|bench)\\b"))
 
 ((use_declaration (visibility_modifier) argument: (_) @import.tree) (#set! separator "::") (#set! kind "export"))
 ((use_declaration argument: (_) @import.tree) (#set! separator "::"))

@@ -1,16 +1,17 @@
 """The project's tests: those written in its files, joined with the results that runs reported."""
 
 import os
-import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sia.base import text
+from sia.base.hashes import digest
+from sia.code import roles
 from sia.code.roles import is_test_file
 from sia.workflow.proof import sources
 from sia.workflow.proof.reports.shapes import TestResult
 from sia.workflow.proof.runs import Standing
-from sia.workflow.proof.sources.shapes import SourceTest
+from sia.workflow.proof.sources.shapes import Reading, SourceTest
 from sia.workflow.proof.tree import Tree
 
 
@@ -22,7 +23,15 @@ class Test(NamedTuple):
     label: str
     skipped: bool
     results: list[tuple[Standing, TestResult]]
-    lines: range | None = None  # up to the next test
+    lines: range | None = None
+    fingerprint: str = ""
+    words: Sequence[str] = ()
+    # For an inherited test, the id of the place where it is written.
+    origin: str | None = None
+
+    @property
+    def written_in(self) -> str | None:
+        return self.origin.partition("::")[0] if self.origin else self.path
 
     @property
     def is_whole_file(self) -> bool:
@@ -34,33 +43,45 @@ class Catalog(NamedTuple):
     headers: dict[str, str]
 
 
-def _scan(tree: Tree, path: str) -> tuple[list[SourceTest], str]:
-    def scan() -> tuple[list[SourceTest], str]:
-        content = text.try_read(os.path.join(tree.store.root, path)) or ""
-        return sources.scan(path, content), sources.file_label(path, content)
+def may_hold_tests(path: str) -> bool:
+    """Rust keeps unit tests beside the code, and a mixin's tests are often in a file that is no test file."""
+    if is_test_file(path) or path.endswith(".rs"):
+        return True
+    return sources.can_inherit(path) and roles.role(path, True) == roles.TEST
 
-    return tree.store.log.memo("tests " + path, tree.content[path], scan)
+
+def _read(tree: Tree, path: str) -> Reading:
+    def read() -> Reading:
+        return sources.read(path, text.try_read(os.path.join(tree.store.root, path)) or "")
+
+    return tree.store.log.memo("tests " + path, tree.content[path], read)
+
+
+def read_old(tree: Tree, path: str, content: bytes) -> Reading:
+    old = content.decode(errors="replace")
+    return tree.store.log.memo("old tests " + path, digest(old, 16), lambda: sources.read(path, old))
 
 
 def identity(path: str, test: SourceTest) -> str:
     return "::".join([path, *test["suite"], test["name"]])
 
 
+def _test(path: str, found: SourceTest) -> Test:
+    lines = range(found["line"], found["end_line"] + 1)
+    origin = "::".join([*found["origin"], found["name"]]) if "origin" in found else None
+    label, skipped, fingerprint = found["label"], found["skipped"], found["fingerprint"]
+    return Test(identity(path, found), path, label, skipped, [], lines, fingerprint, found["words"], origin)
+
+
 def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
     reported = {result["file"] for standing in standings for result in standing.tests}
-    # Rust keeps unit tests beside the code.
-    files = [path for path in tree.content if is_test_file(path) or path in reported or path.endswith(".rs")]
-    scanned = {path: _scan(tree, path) for path in files}
-    written = {path: tests for path, (tests, _) in scanned.items()}
-    tests: dict[str, Test] = {}
-    for path, found in written.items():
-        starts = sorted(each["line"] for each in found)
-        for each in found:
-            name, end = (
-                identity(path, each),
-                next((line for line in starts if line > each["line"]), sys.maxsize),
-            )
-            tests[name] = Test(name, path, each["label"], each["skipped"], [], range(each["line"], end))
+    readings = {path: _read(tree, path) for path in tree.content if path in reported or may_hold_tests(path)}
+    written = {
+        path: found
+        for path, found in sources.collected(readings).items()
+        if is_test_file(path) or path in reported or path.endswith(".rs")
+    }
+    tests = {identity(path, each): _test(path, each) for path, found in written.items() for each in found}
     for standing in standings:
         paired = sources.pair(list(standing.tests), written)
         for result in standing.tests:
@@ -70,7 +91,8 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
                 (standing, result)
             )
     seen = {test.path for test in tests.values()}
-    for path, (_, header) in scanned.items():
-        if path not in seen and is_test_file(path):
+    headers = {path: readings[path]["header"] for path in written}
+    for path, header in headers.items():
+        if path not in seen and is_test_file(path) and not readings[path]["tests"]:
             tests[path] = Test(path, path, header, False, [])
-    return Catalog(list(tests.values()), {path: header for path, (_, header) in scanned.items()})
+    return Catalog(list(tests.values()), headers)

@@ -2,30 +2,45 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sia.base import paths
 from sia.code.roles import is_test_file
+from sia.store.records import AcceptedRequirement, RequirementReworded
 from sia.store.store import Store
 from sia.workflow import changes
 from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
 from sia.workflow.documents import ids
 from sia.workflow.plan import Plan
+from sia.workflow.proof import rewording
+from sia.workflow.proof.ages import Ages
 from sia.workflow.proof.catalog import Catalog, Test
+from sia.workflow.proof.tree import Tree
+from sia.workflow.shapes import PlanTask
+
+By = Literal["name", "header", "plan", "hand"]
 
 
 class Link(NamedTuple):
+    """It is not `confirmed` while the test is as it was for an earlier wording of the requirement."""
+
     test: Test
-    by_hand: bool
+    by: By
+    confirmed: bool = True
+
+    @property
+    def by_hand(self) -> bool:
+        return self.by == "hand"
 
 
 def named(catalog: Catalog, name: str) -> list[Test]:
     """The tests that a user's `name` stands for: an id, the end of one, a class, a file or a folder."""
 
     def answers_to(test: Test) -> bool:
-        known = (test.id, *(result["id"] for _, result in test.results))
+        known = (test.id, test.origin or test.id, *(result["id"] for _, result in test.results))
         in_path = test.path is not None and paths.contains(name, test.path)
         without_class = f"{test.path}::{test.id.rpartition('::')[2]}"
         return in_path or name == without_class or any(f"::{name}::" in f"::{each}::" for each in known)
@@ -33,24 +48,8 @@ def named(catalog: Catalog, name: str) -> list[Test]:
     return [test for test in catalog.tests if answers_to(test)]
 
 
-class _Ages:
-    """Which tests the change itself wrote or edited."""
-
-    def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
-        self._written: dict[str, list[int]] = {}
-
-    def is_old(self, test: Test) -> bool:
-        """False when it cannot be told."""
-        if self._baseline.touched is None or test.path is None:
-            return False
-        edit = self._baseline.edits.get(test.path)
-        if edit is None or edit.before is None or test.lines is None:
-            return edit is None
-        if test.path not in self._written:
-            lines = (edit.after or "").split("\n")
-            self._written[test.path] = [number for number in edit.new_lines() if lines[number - 1].strip()]
-        return not any(number in test.lines for number in self._written[test.path])
+def ages(tree: Tree, change: Change) -> Ages:
+    return Ages(tree, change)
 
 
 def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
@@ -66,7 +65,7 @@ def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
     return reused
 
 
-def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, Test]]:
+def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, Link]]:
     """A file's header speaks for all its tests, unless one of them names the requirement itself."""
     in_file: dict[str | None, list[Test]] = defaultdict(list)
     precise: set[tuple[str, str | None]] = set()
@@ -74,22 +73,62 @@ def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, T
         in_file[test.path].append(test)
         for name in ids.mentions(test.label, names):
             precise.add((name, test.path))
-            yield name, test
+            yield name, Link(test, "name")
     for path, header in catalog.headers.items():
         for name in ids.mentions(f"{path.rpartition('/')[2]}\n{header}", names):
-            yield from ((name, test) for test in in_file[path] if (name, path) not in precise)
+            yield from ((name, Link(test, "header")) for test in in_file[path] if (name, path) not in precise)
 
 
-def _by_plan(catalog: Catalog, plan: Plan, name: str, ages: _Ages, in_progress: set[str]) -> Iterator[Test]:
-    """The tests of each file that a citing task names or, when it is to modify the file, those that it wrote."""
+def _is_left_over(link: Link, name: str, age: Ages, proved_before: list[str]) -> bool:
+    """Most specs start again at FR-001, so a mention that was there before this change belongs to the earlier one."""
+    if not age.is_known:
+        return link.test.id in proved_before
+    return age.is_unchanged(link.test) and not (link.by == "name" and age.has_come_to_name(link.test, name))
+
+
+def _named_files(plan: Plan, name: str) -> Iterator[tuple[PlanTask, str, str]]:
+    """Each task that cites a requirement, with each file that it names, as written and as found."""
     for task in plan.citing([name]):
         for file in task["files"] if plan.states[task["id"]] != "skipped" else ():
-            for path in plan.locate(file):
-                tests = [
-                    test for test in catalog.tests if test.path == path and (test.lines or is_test_file(path))
-                ]
-                only_new = file in task["changed_files"] and path not in in_progress
-                yield from (test for test in tests if not (only_new and ages.is_old(test)))
+            yield from ((task, file, path) for path in plan.locate(file))
+
+
+def _earlier_wordings(change: Change) -> Iterator[tuple[int, AcceptedRequirement]]:
+    """Every requirement that the change has accepted, with the place of the record that did."""
+    for place, record in enumerate(change.records):
+        if record["type"] == "stage.completed" or record["type"] == "stage.amended":
+            yield from ((place, each) for each in record.get("requirements", ()))
+
+
+def in_planned_files(change: Change, plan: Plan, catalog: Catalog, name: str) -> list[Test]:
+    """The tests in the files that a requirement's tasks name, but for those that name another requirement."""
+    files = {path for _, _, path in _named_files(plan, name)}
+    others = {each["id"] for _, each in _earlier_wordings(change) if ids.key(each["id"]) != ids.key(name)}
+    return [
+        test
+        for test in catalog.tests
+        if not files.isdisjoint((test.path, test.written_in))
+        and (test.lines or is_test_file(test.path or ""))
+        and not ids.mentions(test.label, others)
+    ]
+
+
+def _by_plan(change: Change, plan: Plan, catalog: Catalog, age: Ages) -> Iterator[tuple[str, Test]]:
+    """The tests that the change wrote, in each file that the plan names for one requirement alone."""
+    cited: dict[str | None, set[str]] = defaultdict(set)
+    created: set[str] = set()
+    for each in change.requirements:
+        for task, file, path in _named_files(plan, each["id"]):
+            cited[path].add(each["id"])
+            created.update([path] if file in task["new_files"] else ())
+    gated = {row["id"]: row["tests"] for row in change.proven_by["proof"]} if change.proven_by else {}
+    for name in (each["id"] for each in change.requirements):
+        for test in in_planned_files(change, plan, catalog, name):
+            # With no base, as in a shallow clone, there is only the word of the plan and of the last gate.
+            is_said_new = test.path in created or test.id in gated.get(name, ())
+            is_alone = cited[test.path] | cited[test.written_in] == {name}
+            if is_alone and (age.is_new(test) if age.is_known else is_said_new):
+                yield name, test
 
 
 def _by_hand(catalog: Catalog, plan: Plan, given: str) -> list[Test]:
@@ -105,7 +144,7 @@ def _frozen(change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link
     by_id = {test.id: [test] for test in catalog.tests}
     return {
         each["id"]: [
-            Link(test, by_hand=True)
+            Link(test, "hand")
             for name in rows.get(each["id"], [])
             for test in by_id.get(name) or _by_hand(catalog, plan, name)
         ]
@@ -117,26 +156,50 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
     """Links by requirement id."""
     if change.state == "finished":
         return _frozen(change, plan, catalog)
-    names, ages = [each["id"] for each in change.requirements], _Ages(baseline)
+    tree, store = baseline.tree, baseline.tree.store
+    names, age = [each["id"] for each in change.requirements], ages(tree, change)
     found: dict[str, dict[str, Link]] = {name: {} for name in names}
-    # Most specs start again at FR-001, so a mention that was there before this change belongs to the earlier one.
-    store = baseline.tree.store
     reused = store.log.memo(
-        "reused ids " + change.id, store.log.version("change"), lambda: _reused_ids(store, change)
+        "reused ids " + change.id,
+        f"{store.log.version('change')} {change.work}",
+        lambda: _reused_ids(store, change),
     )
-    for name, test in _by_mention(catalog, names):
-        if name not in reused or not (
-            test.id in reused[name] if baseline.touched is None else ages.is_old(test)
-        ):
-            found[name][test.id] = Link(test, by_hand=False)
-    labelled = {test for links in found.values() for test in links}
-    for name in names:
-        # A test that says whose it is does not go to another requirement on the plan's word. One that only its
-        # file's header speaks for does, unless that requirement has its own tests there.
-        precise = {link.test.path for link in found[name].values()}
-        for test in _by_plan(catalog, plan, name, ages, baseline.in_progress):
-            if test.id not in labelled or not (test.path in precise or ids.mentions(test.label, names)):
-                found[name][test.id] = Link(test, by_hand=False)
+    for name, link in _by_mention(catalog, names):
+        if name not in reused or not _is_left_over(link, name, age, reused[name]):
+            found[name][link.test.id] = link
+    for name, test in _by_plan(change, plan, catalog, age):
+        found[name].setdefault(test.id, Link(test, "plan"))
+    rewording.last_seen(tree, catalog)
+    for name, links in found.items():
         for given in (given for requirement, given in change.links if ids.key(requirement) == ids.key(name)):
-            found[name].update({test.id: Link(test, by_hand=True) for test in _by_hand(catalog, plan, given)})
+            links.update({test.id: Link(test, "hand") for test in _by_hand(catalog, plan, given)})
+        tests = [link.test for link in links.values()]
+        for each in rewording.unconfirmed(tree, change, name, tests, partial(_by_hand, catalog, plan)):
+            links[each] = links[each]._replace(confirmed=False)
     return {name: list(links.values()) for name, links in found.items()}
+
+
+def reworded(change: Change, offered: Sequence[AcceptedRequirement]) -> dict[str, Change]:
+    """Each offered requirement whose words differ from its last, with the change as it was when it had those."""
+    last = {ids.key(each["id"]): (place, each) for place, each in _earlier_wordings(change)}
+    current = {ids.key(each["id"]): each for each in change.requirements}
+    found = {}
+    for each in offered:
+        key = ids.key(each["id"])
+        if key in current and current[key]["hash"] != each["hash"]:
+            found[current[key]["id"]] = change
+        elif key not in current and key in last and last[key][1]["hash"] != each["hash"]:
+            found[last[key][1]["id"]] = _before_next_spec(change, last[key][0])
+    return found
+
+
+def _before_next_spec(change: Change, place: int) -> Change:
+    later = (at for at, record in enumerate(change.records) if at > place and "requirements" in record)
+    return Change(change.start, change.records[: next(later, None)])
+
+
+def rewordings(tree: Tree, catalog: Catalog, changed: dict[str, Change]) -> Iterator[RequirementReworded]:
+    for name, then in changed.items():
+        linked = find(Baseline.of(tree, then), then, Plan(tree.store, then), catalog).get(name, [])
+        if tests := rewording.left_behind(tree, catalog, [link.test for link in linked]):
+            yield {"type": "requirement.reworded", "change": then.id, "requirement": name, "tests": tests}
