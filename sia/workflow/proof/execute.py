@@ -7,7 +7,7 @@ import glob
 import os
 import struct
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,14 +15,15 @@ from sia.base import process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.workflow.proof import compact
-from sia.workflow.proof.reports import formats, pytest, totals
+from sia.workflow.proof.reports import formats, launch, pytest, totals
 from sia.workflow.proof.reports import junit as junit_xml
+from sia.workflow.proof.reports.causes.printed import of_command
 from sia.workflow.proof.reports.files import Files, folders
-from sia.workflow.proof.reports.results import plain, result, worst
+from sia.workflow.proof.reports.results import plain, result, strongest, worst
 
 if TYPE_CHECKING:
     from sia.store.records import RunStatus
-    from sia.workflow.proof.reports.shapes import TestResult
+    from sia.workflow.proof.reports.shapes import Cause, TestResult
 
 MAX_REPORT_BYTES = 200_000_000
 
@@ -42,6 +43,8 @@ class Execution(NamedTuple):
     format: str
     executed: int | None
     summary: str
+    # Why the command failed as a whole. None when it passed.
+    cause: Cause | None = None
 
 
 class _Evidence(NamedTuple):
@@ -52,19 +55,30 @@ class _Evidence(NamedTuple):
 
 
 def execute(
-    command: str, root: str, *, timeout: float, output_path: str, junit: str | None = None
+    command: str,
+    root: str,
+    *,
+    timeout: float,
+    output_path: str,
+    junit: str | None = None,
+    env: Mapping[str, str] | None = None,
+    trial: bool = False,
+    only: Sequence[TestResult] = (),
 ) -> Execution:
-    files = Files(root, command)
-    env = {name: value for name, value in os.environ.items() if not name.startswith(_OUTER_RUNNER)}
+    """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run."""
+    files, asked = Files(root, command), launch.Asked(trial, only)
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUTER_RUNNER)}
+    env = inherited | dict(env or {})
     _drop_doubtful_bytecode(files.root)
     before = _stamps([*_matching(files.root, junit), *pytest.own_reports(env, command, files.root, "")])
     with tempfile.TemporaryDirectory(prefix="sia-run-", ignore_cleanup_errors=True) as scratch:
         # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
         raw, home = os.path.join(scratch, "output"), os.path.join(scratch, "pytest")
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
-        added |= pytest.offer(home, env, command, files.root)
+        added |= pytest.offer(home, env, command, files.root, asked)
+        adapted = launch.extend(launch.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
         with pytest.collecting(home):
-            finished = process.run(command, root, timeout=timeout, env=env | added, output_path=raw)
+            finished = process.run(adapted, root, timeout=timeout, env=env | added, output_path=raw)
         output = plain(Path(raw).read_bytes().decode("utf-8", "replace"))
         from_pytest = pytest.read(home, files)
     reports = _matching(files.root, junit)
@@ -84,7 +98,17 @@ def execute(
     rest = output if evidence.rest == printed else redact(evidence.rest)
     summary = compact.summarise(headline, evidence.tests, output, rest, status == "passed")
     tests, executed = evidence.tests, evidence.totals.executed
-    return Execution(status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary)
+    cause = None if status == "passed" else _cause(finished, tests, printed, files)
+    return Execution(
+        status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary, cause
+    )
+
+
+def _cause(finished: process.Finished, tests: list[TestResult], output: str, files: Files) -> Cause:
+    if finished.timed_out:
+        return "error"
+    causes = [test["cause"] for test in tests if "cause" in test]
+    return strongest(causes) if causes else of_command(output, finished.exit_code, files)
 
 
 def _gather(output: str, from_pytest: list[TestResult] | None, reports: list[str], files: Files) -> _Evidence:

@@ -68,7 +68,7 @@ def test_two_sessions_from_a_script_and_a_subfolder(root, prefix):
     assert outcomes(run) == {"api/tests/test_a.py::test_bad": "failed", "web/test_b.py::test_good": "passed"}
 
 
-@pytest.mark.parametrize("prefix", ["", "PYTHONPATH=src "])
+@pytest.mark.parametrize("prefix", ["", "env 'PYTHONPATH=src' "])
 def test_the_users_own_options_and_report_are_kept(root, monkeypatch, prefix):
     monkeypatch.setenv("PYTEST_ADDOPTS", "-k good --junitxml=mine.xml")
     run = check(root, f"{prefix}{PYTEST} -q", {"test_a.py": GOOD + BAD})
@@ -76,7 +76,9 @@ def test_the_users_own_options_and_report_are_kept(root, monkeypatch, prefix):
     assert "test_good" in (root / "mine.xml").read_text()
 
 
-@pytest.mark.parametrize("command", [f"{PYTEST} -n 1", f"PYTHONPATH=src {PYTEST}"], ids=["xdist", "fallback"])
+@pytest.mark.parametrize(
+    "command", [f"{PYTEST} -n 1", f"env 'PYTHONPATH=src' {PYTEST}"], ids=["xdist", "fallback"]
+)
 def test_a_pytest_started_by_a_test_is_not_counted(root, command):
     outer = """
 import subprocess, sys
@@ -119,7 +121,7 @@ def test_bytecode_from_the_same_second_is_not_trusted(root):
     assert check(root, f"{PYTHON} -c 'import price; assert price.PRICE == 2'").status == "passed"
 
 
-def test_unittest_is_read_with_v_and_counted_without(root):
+def test_unittest_is_read_with_or_without_v(root):
     text = "import unittest\nclass Cart(unittest.TestCase):\n    def test_a(self): pass\n"
     files = {"tests/unit/test_cart.py": text, "tests/slow/test_cart.py": text}
     run = check(root, f"{PYTHON} -m unittest discover -s tests/unit -v", files)
@@ -128,7 +130,7 @@ def test_unittest_is_read_with_v_and_counted_without(root):
         "tests/slow/test_cart.py::Cart::test_a": "passed"
     }
     run = check(root, f"{PYTHON} -m unittest discover -s tests/unit")
-    assert (run.status, run.tests, run.format, run.executed) == ("passed", [], "none", 1)
+    assert (outcomes(run), run.executed) == ({"tests/unit/test_cart.py::Cart::test_a": "passed"}, 1)
     assert check(root, f"{PYTHON} -m unittest").executed == 0
 
 

@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from sia.base.text import try_read
+from sia.code import roles
 
 _NOT_SOURCE = {"node_modules", "__pycache__", "site-packages"}
+_INSTALLED = re.compile(r"\b(?:node_modules|(?:site|dist)-packages)[/\\]|^(?:node:|<)")
 _BUILT = {"build", "dist", "target", "vendor"}
 
 
@@ -44,6 +46,9 @@ class Files:
     def named(self, name: str) -> list[str]:
         return self._by_name.get(name, [])
 
+    def every(self) -> list[str]:
+        return [path for paths in self._by_name.values() for path in paths]
+
     def text(self, path: str) -> str:
         if path not in self._texts:
             self._texts[path] = try_read(os.path.join(self.root, path)) or ""
@@ -54,6 +59,16 @@ class Files:
         if (path, holding) not in self._found:
             self._found[path, holding] = self._find(path.replace("\\", "/"), holding)
         return self._found[path, holding]
+
+    def own(self, path: str) -> str | None:
+        """The project's own file that a stack frame names, and not a library's."""
+        if _INSTALLED.search(path):
+            return None
+        file = self.find(path)
+        return None if file is None or file.startswith("vendor/") else file
+
+    def is_test(self, file: str) -> bool:
+        return roles.role(file, is_code=True) == roles.TEST
 
     def _find(self, path: str, holding: str) -> str | None:
         if "\0" in path:

@@ -10,11 +10,12 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from sia.base.text import decode
-from sia.workflow.proof.reports.results import plain, result, worst
+from sia.workflow.proof.reports.causes.printed import of_test
+from sia.workflow.proof.reports.results import held_to, plain, result, worst
 
 if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
-    from sia.workflow.proof.reports.shapes import Outcome, TestResult
+    from sia.workflow.proof.reports.shapes import Cause, Outcome, TestResult
 
 _ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:27|x1[bB]|0|x0);")
 _SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|bats)$")
@@ -35,21 +36,62 @@ def read(data: bytes, files: Files, source: str = "report") -> list[TestResult]:
         tree = fromstring(_ILLEGAL.sub("", text).strip())
     except (ParseError, ValueError) as cause:
         return [result(source, source, [], None, "failed", f"The report is not readable XML: {cause}")]
-    return worst(_results(tree, files))
+    return worst(_held(tree, list(_results(tree, files))))
+
+
+def _held(tree: Element, tests: list[TestResult]) -> list[TestResult]:
+    """A report that counts failures and names none has still failed."""
+    counted = [suite for suite in tree.iter() if _number(suite, "failures") + _number(suite, "errors")]
+    excused = any(_tag(each) in ("failure", "error", "flakyFailure", "flakyError") for each in tree.iter())
+    if not counted or excused or any(test["outcome"] == "failed" for test in tests):
+        return tests
+    name = counted[-1].get("name") or "suite"
+    return [
+        *held_to(tests, 0),
+        result(name, name, [], None, "failed", "It counts failures that it does not name."),
+    ]
+
+
+def _number(element: Element, name: str) -> int:
+    value = element.get(name, "")
+    return int(value) if re.fullmatch("[0-9]{1,9}", value) else 0
+
+
+def _uncounted(suite: Element) -> list[Element]:
+    """Jest writes a todo as a test that passed in no time, and leaves it out of the suite's count."""
+    cases = [child for child in suite if _tag(child) == "testcase"]
+    excess = len(cases) - _number(suite, "tests")
+    if excess <= 0 or "tests" not in suite.attrib or not all(_is_jest(case) for case in cases):
+        return []
+    return [case for case in cases if case.get("time") == "0" and not len(case)]
+
+
+def _is_jest(case: Element) -> bool:
+    return case.get("classname") == case.get("name") or " " in case.get("name", "")
 
 
 def _results(tree: Element, files: Files) -> Iterator[TestResult]:
     pending: list[tuple[Element, tuple[Element, ...]]] = [(tree, ())]
+    doubtful: set[Element] = set()
     while pending:
         element, suites = pending.pop()
         tag = _tag(element)
         if tag == "testcase":
             id, name, suite, file = _identity(element, suites, files)
-            yield result(id, name, suite, file, *_outcome(element))
+            outcome, message = _outcome(element)
+            if outcome == "passed" and element in doubtful:
+                outcome, message = (
+                    "skipped",
+                    "The report counts fewer tests than it names, so this may be a todo.",
+                )
+            cause = _cause(element, files, file) if outcome == "failed" else "error"
+            flaky = any(_tag(child).startswith("flaky") for child in element)
+            yield result(id, name, suite, file, outcome, message, cause, flaky=flaky)
         elif tag in ("error", "failure") and suites:
             name = suites[-1].get("name") or "suite"
             yield result(name, name, [], None, "failed", _message(element))
         else:
+            doubtful.update(_uncounted(element))
             inner = (*suites[-32:], element) if tag == "testsuite" else suites
             pending += [(child, inner) for child in reversed(element)]
 
@@ -71,6 +113,14 @@ def _outcome(case: Element) -> tuple[Outcome, str]:
     if status in ("failed", "failure", "fail", "error"):
         return "failed", ""
     return ("skipped" if status in ("skipped", "notrun", "disabled", "ignored", "pending") else "passed"), ""
+
+
+def _cause(case: Element, files: Files, file: str | None) -> Cause:
+    fault = next((child for child in case if _tag(child).lower().endswith(("failure", "error"))), case)
+    if fault.get("message") == "collection failure":
+        return "missing"
+    text = fault.text or fault.get("message", "")
+    return of_test(text, files, file, "assertion" if _tag(fault) == "failure" else "error")
 
 
 def _message(element: Element) -> str:

@@ -16,16 +16,18 @@ import shlex
 import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sia.base.text import try_read
 from sia.workflow.proof.reports import junit
+from sia.workflow.proof.reports.causes import python
 from sia.workflow.proof.reports.results import UNFINISHED, result, worst
 from sia.workflow.proof.reports.totals import PYTEST_CLOSING
 
 if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
-    from sia.workflow.proof.reports.shapes import TestResult
+    from sia.workflow.proof.reports.launch import Asked
+    from sia.workflow.proof.reports.shapes import Cause, TestResult
 
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "Makefile")
 _OWN_REPORT = re.compile(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
@@ -34,11 +36,12 @@ _OPENING = re.compile(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short t
 _CLOSING = re.compile(PYTEST_CLOSING)
 
 
-def offer(home: str, env: Mapping[str, str], command: str, root: str) -> dict[str, str]:
+def offer(home: str, env: Mapping[str, str], command: str, root: str, asked: Asked) -> dict[str, str]:
     """Put the plugin in `home`, and return the variables that lead pytest to it."""
     asks_itself = re.search(r"junit-?xml", _settings(env, command, root))
     fallback = "" if asks_itself else shlex.quote("--junitxml=" + os.path.join(home, "fallback.xml"))
-    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": fallback}
+    go_on = "--continue-on-collection-errors --maxfail=0" if asked.trial else ""
+    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": f"{fallback} {go_on}".strip()}
     info = Path(home, "sia_results-1.dist-info")
     info.mkdir(parents=True)
     (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
@@ -50,13 +53,24 @@ def offer(home: str, env: Mapping[str, str], command: str, root: str) -> dict[st
         link.symlink_to(loader)
     except OSError:
         link.write_bytes(loader.read_bytes())
-    Path(home, "added.json").write_bytes(json.dumps(added).encode())
+    wishes = {"added": added, "trial": asked.trial, "only": _only(asked, root)}
+    Path(home, "asked.json").write_bytes(json.dumps(wishes).encode())
     separators = {"PYTHONPATH": os.pathsep, "PYTEST_ADDOPTS": " "}
     return {
         name: separators[name].join(filter(None, [env.get(name), value]))
         for name, value in added.items()
         if value
     }
+
+
+def _only(asked: Asked, root: str) -> dict[str, list[str]]:
+    only: dict[str, list[str]] = {}
+    for test in asked.only:
+        if test["file"] is None:
+            return {}
+        name = test["id"].partition("::")[2].partition("[")[0]
+        only.setdefault(os.path.realpath(os.path.join(root, test["file"])), []).append(name)
+    return only
 
 
 def _settings(env: Mapping[str, str], command: str, root: str) -> str:
@@ -124,7 +138,7 @@ def _recorded(path: str, files: Files) -> Iterator[TestResult]:
     running: dict[str, str] = {}
     for line in Path(path).read_bytes().splitlines():
         try:
-            nodeid, file, outcome, message = json.loads(line)
+            nodeid, file, outcome, message, seen = json.loads(line)
         except ValueError:
             continue
         if outcome == "started":
@@ -133,9 +147,21 @@ def _recorded(path: str, files: Files) -> Iterator[TestResult]:
             running.pop(nodeid, None)
         if outcome in ("passed", "failed", "skipped"):
             message = message.replace(files.root + os.sep, "")
-            yield result(*_identity(nodeid, file, files), outcome, message)
+            id, name, suite, own = _identity(nodeid, file, files)
+            cause = _cause(seen, message, files, own) if outcome == "failed" else "error"
+            yield result(id, name, suite, own, outcome, message, cause, flaky=bool(seen.get("retried")))
     for nodeid, file in running.items():
         yield result(*_identity(nodeid, file, files), "failed", UNFINISHED)
+
+
+def _cause(seen: dict[str, Any], message: str, files: Files, file: str | None) -> Cause:
+    if seen.get("when") == "collect":
+        return "missing"
+    if not seen.get("raised"):
+        # pytest-check gathers failed assertions and raises nothing.
+        return "assertion" if "Failed Checks: " in message else "error"
+    cause = python.cause([python.Raised(*each) for each in seen["raised"]], files, file)
+    return "error" if cause == "assertion" and seen["when"] == "setup" else cause
 
 
 def _identity(nodeid: str, path: str, files: Files) -> tuple[str, str, list[str], str | None]:

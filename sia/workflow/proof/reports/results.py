@@ -10,11 +10,12 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 
 if TYPE_CHECKING:
-    from sia.workflow.proof.reports.shapes import Outcome, TestResult
+    from sia.workflow.proof.reports.shapes import Cause, Outcome, TestResult
 
 UNFINISHED = "The test started and did not finish."
 
 _RANK = {"passed": 0, "skipped": 1, "failed": 2}
+_CAUSES = ("assertion", "crash", "missing", "error")
 _MESSAGE_LINES = 10
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([A-Z])")
 
@@ -32,9 +33,17 @@ def plain(text: str) -> str:
 
 
 def result(
-    id: str, name: str, suite: Sequence[str], file: str | None, outcome: Outcome, message: str = ""
+    id: str,
+    name: str,
+    suite: Sequence[str],
+    file: str | None,
+    outcome: Outcome,
+    message: str = "",
+    cause: Cause = "error",
+    *,
+    flaky: bool = False,
 ) -> TestResult:
-    return {
+    test: TestResult = {
         "id": _safe(id),
         "name": _safe(name),
         "suite": [_safe(part) for part in suite],
@@ -42,6 +51,33 @@ def result(
         "outcome": outcome,
         "message": "" if outcome == "passed" else _brief(message),
     }
+    if outcome == "failed":
+        test["cause"] = cause
+    if flaky and outcome == "passed":
+        test["flaky"] = True
+    return test
+
+
+def strongest(causes: Iterable[Cause]) -> Cause:
+    """The cause that says most about the code."""
+    return min(causes, key=_CAUSES.index, default="error")
+
+
+def held_to(tests: list[TestResult], passes: int) -> list[TestResult]:
+    """With more passes than the runner counted, there is no telling which are real, so none is."""
+    read = sum(test["outcome"] == "passed" for test in tests)
+    if read <= passes:
+        return tests
+    return [
+        not_passed(test, f"The runner counted {max(0, passes)} passed, and its report names {read}.")
+        for test in tests
+    ]
+
+
+def not_passed(test: TestResult, why: str) -> TestResult:
+    if test["outcome"] != "passed":
+        return test
+    return result(test["id"], test["name"], test["suite"], test["file"], "skipped", why)
 
 
 def _safe(text: str) -> str:
@@ -62,9 +98,11 @@ def worst(results: Iterable[TestResult]) -> list[TestResult]:
     kept: dict[str, TestResult] = {}
     for test in results:
         known = kept.setdefault(test["id"], test)
-        if (_RANK[test["outcome"]], bool(test["message"])) > (
-            _RANK[known["outcome"]],
-            bool(known["message"]),
-        ):
+        if _weight(test) > _weight(known):
             kept[test["id"]] = test
     return list(kept.values())
+
+
+def _weight(test: TestResult) -> tuple[int, int, bool, bool]:
+    telling = -_CAUSES.index(test.get("cause", "error"))
+    return _RANK[test["outcome"]], telling, bool(test["message"]), test.get("flaky", False)

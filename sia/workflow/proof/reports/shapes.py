@@ -1,10 +1,11 @@
 """What a runner said about one test."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 Outcome = Literal["passed", "failed", "skipped"]
+Cause = Literal["assertion", "crash", "missing", "error"]
 
 
 class TestResult(TypedDict):
@@ -16,3 +17,7 @@ class TestResult(TypedDict):
     file: str | None
     outcome: Outcome
     message: str
+    # Every failed result has one.
+    cause: NotRequired[Cause]
+    # It failed, and then passed on the runner's own retry.
+    flaky: NotRequired[bool]

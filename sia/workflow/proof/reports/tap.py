@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from sia.workflow.proof.reports.causes.printed import of_test
 from sia.workflow.proof.reports.results import Reading, result, worst
 
 if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
-    from sia.workflow.proof.reports.shapes import Outcome, TestResult
+    from sia.workflow.proof.reports.shapes import Cause, Outcome, TestResult
 
 _POINT = re.compile(r"(not )?ok(?: ++(\d++)(?!\S))?(?: ++-(?!\S))?(?: (.*))?$")
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?: *#.*)?$")
@@ -180,9 +181,19 @@ def _results(top: _Point, suite: list[str], file: str | None, files: Files) -> I
         id = f"{file}::{title}" if file and not is_file else title
         place = _place(point, fields, files)
         known = file or (place and place.rpartition(":")[0]) or None
-        yield result(
-            id, names[-1], [*suite, *names[:-1]], known, point.outcome, _message(point, fields, place)
-        )
+        message = _message(point, fields, place)
+        cause = _cause(point, fields, files, known) if point.outcome == "failed" else "error"
+        yield result(id, names[-1], [*suite, *names[:-1]], known, point.outcome, message, cause)
+
+
+def _cause(point: _Point, fields: dict[str, str], files: Files, file: str | None) -> Cause:
+    if point.name in ("TAP plan", "Bail out!"):
+        return "error"
+    named = re.search(r"(?m)^ *name: ['\"]?(\w+)", "\n".join(point.yaml))
+    said = fields.get("error") or fields.get("message") or ""
+    frames = [f"  at {line.strip()}" for key in ("stack", "at") for line in fields.get(key, "").splitlines()]
+    text = "\n".join([f"{named[1]}: {said.strip()}" if named else said, *point.notes, *frames])
+    return of_test(text, files, file, "assertion")
 
 
 def _is_path(name: str, files: Files) -> bool:

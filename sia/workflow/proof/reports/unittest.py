@@ -9,11 +9,12 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.workflow.proof.reports.results import UNFINISHED, Reading, result, worst
+from sia.workflow.proof.reports.causes import python
+from sia.workflow.proof.reports.results import UNFINISHED, Reading, held_to, result, worst
 
 if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
-    from sia.workflow.proof.reports.shapes import Outcome, TestResult
+    from sia.workflow.proof.reports.shapes import Cause, Outcome, TestResult
 
 _TITLE = r"([^\s()]++) \(([^\s()]*+)\)"
 _START = re.compile(rf"{_TITLE}(?: \.\.\.(?: |$)|$)")
@@ -79,7 +80,10 @@ def _run(lines: list[str], files: Files) -> list[TestResult]:
         tests.append(_problem(body[begin : end - 1], files))
     if closing and closing[1] == "FAILED" and all(test["outcome"] != "failed" for test in tests):
         tests.append(result("unittest", "unittest", [], None, "failed", lines[-1]))
-    return tests
+    if not closing:
+        return tests
+    expected = re.search(r"expected failures=(\d{1,9})", lines[-1])
+    return held_to(worst(tests), int(lines[-3].split()[1][:9]) - int(expected[1] if expected else 0))
 
 
 def _unglued(line: str) -> list[str]:
@@ -132,19 +136,36 @@ def _problem(lines: list[str], files: Files) -> TestResult:
     said = next((after[index:] for index, line in enumerate(after) if line[:1].strip()), [title[1].lower()])
     places = (re.match(r'  File "(.*)", line (\d+)', trace[index]) for index in reversed(frames))
     place = next((f"at {file}:{at[2]}" for at in places if at and (file := files.find(at[1]))), "")
-    return _result(title[2], title[3], files, "failed", "\n".join([*said, title[4], place]))
+    message = "\n".join([*said, title[4], place])
+    return _result(title[2], title[3], files, "failed", message, _cause(title, "\n".join(trace), files))
 
 
-def _result(name: str, owner: str, files: Files, outcome: Outcome, message: str) -> TestResult:
+def _cause(title: re.Match[str], trace: str, files: Files) -> Cause:
+    if title[3].startswith("unittest.loader."):
+        return "missing"
+    if "Failed doctest test" in trace and "Exception raised:" not in trace:
+        return "assertion"
+    chain = python.printed(trace)
+    cause = python.cause(chain, files, files.module(title[3].split("."))[0])
+    in_set_up = any(function.startswith("setUp") for raised in chain[:1] for _, _, function in raised.frames)
+    # FAIL is unittest's word for any subclass of AssertionError.
+    if cause == "assertion" or (cause == "error" and title[1] == "FAIL"):
+        return "error" if in_set_up else "assertion"
+    return cause
+
+
+def _result(
+    name: str, owner: str, files: Files, outcome: Outcome, message: str, cause: Cause = "error"
+) -> TestResult:
     if owner.startswith("unittest.loader."):
         # A module that could not be imported, or skipped itself. Some versions print only its last part.
         dotted = owner.split(".", 3)[3] if owner.count(".") > 2 else name
         file, inner = files.module(dotted.split("."))
-        return result("::".join([file, *inner]) if file else dotted, name, [], file, outcome, message)
+        return result("::".join([file, *inner]) if file else dotted, name, [], file, outcome, message, cause)
     method = owner.rpartition(".")[2]
     if method.startswith("test") and name.endswith(method):
         name = method
     parts = owner.removesuffix(f".{name}").split(".")
     file, suite = files.module(parts)
     id = "::".join([file, *suite, name]) if file else ".".join([*parts, name])
-    return result(id, name, suite, file, outcome, message)
+    return result(id, name, suite, file, outcome, message, cause)
