@@ -170,7 +170,8 @@ def swapped_operator(place: Place) -> Iterator[Fault]:
     if sign in _OPPOSITE and (sign != "in" or node.type == "comparison_operator"):
         opposite = _OPPOSITE[sign]
         yield _became(DECISION, place, operator, place.dialect.unequal if opposite == "!=" else opposite)
-        if sign in _EDGE:
+        # Rust warns that an unsigned number is always `>= 0`.
+        if sign in _EDGE and not (place.dialect.tails and code.endswith(("> 0", "<= 0"))):
             yield _became(EDGE, place, operator, _EDGE[sign])
     elif sign in _LOGIC:
         # `go test` vets the code first, and refuses `a == 1 && a == 2`.
