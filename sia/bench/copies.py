@@ -1,6 +1,7 @@
 """The files of one commit in a folder outside the project, with no way back to its history."""
 
 import contextlib
+import glob
 import os
 import shutil
 import tarfile
@@ -10,7 +11,8 @@ from typing import NamedTuple
 
 from sia.base import git, paths
 from sia.bench.history import Past, is_test, run_git
-from sia.workflow.worktrees import BORROWED
+from sia.workflow.proof.trials.copying import installed
+from sia.workflow.proof.trials.copying.route import Route
 
 _AUTHOR = ("-c", "user.name=sia", "-c", "user.email=sia@example.invalid", "-c", "commit.gpgsign=false")
 
@@ -54,10 +56,12 @@ def _unpack(past: Past, commit: str, top: str, is_wanted: Callable[[str], bool])
 
 
 def _borrow(project: str, copy: Copy) -> None:
-    for name in BORROWED:
-        if os.path.isdir(source := os.path.join(project, name)):
-            with contextlib.suppress(OSError):
-                os.symlink(source, os.path.join(copy.root, name), target_is_directory=True)
+    """The commit may be older than the rule that ignores the packages."""
+    installed.borrow(Route(project, copy.root))
+    added = git.paths(copy.top, "ls-files", "--others", "--directory") or ()
+    os.makedirs(info := os.path.join(copy.top, ".git", "info"), exist_ok=True)
+    with open(os.path.join(info, "exclude"), "wb") as file:
+        file.write(os.fsencode("".join(f"/{glob.escape(name)}\n" for name in added)))
 
 
 @contextlib.contextmanager
@@ -68,10 +72,10 @@ def of(past: Past, commit: str) -> Iterator[Copy]:
         copy = Copy(folder, top, os.path.normpath(os.path.join(top, past.prefix)))
         os.makedirs(copy.root)
         _unpack(past, commit, top, lambda _: True)
-        _borrow(past.project, copy)
         run_git(top, "init", "--quiet", "--template=")
         run_git(top, "add", "--all", "--force")
         run_git(top, *_AUTHOR, "commit", "--quiet", "--allow-empty", "--message", "Start")
+        _borrow(past.project, copy)
         yield copy
 
 
@@ -83,7 +87,9 @@ def is_untouched(copy: Copy) -> bool:
 def put_tests(past: Past, commit: str, copy: Copy) -> None:
     """Leave exactly the tests of `commit`, so that an edited or added one decides nothing."""
     for folder, inner, names in os.walk(copy.top):
-        inner[:] = [each for each in inner if each not in (".git", *BORROWED)]
+        inner[:] = [
+            each for each in inner if each != ".git" and not installed.is_installed(f"{folder}/{each}")
+        ]
         for path in (os.path.join(folder, name) for name in names):
             if (name := paths.relative(copy.root, path)) and is_test(name):
                 os.remove(path)

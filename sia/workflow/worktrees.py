@@ -11,9 +11,10 @@ from collections.abc import Iterator
 
 from sia.base import git, tree
 from sia.store import layout
+from sia.workflow.proof.trials.copying import installed
+from sia.workflow.proof.trials.copying.route import Route
 
-# Installed packages are ignored by git and too large to copy, so a worktree borrows them.
-BORROWED = ("node_modules", ".venv", "venv")
+BORROWED = installed.BORROWED
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
@@ -61,10 +62,7 @@ def create(root: str, folder: str) -> str:
         if os.path.isdir(os.path.join(to, path)) and os.path.isfile(os.path.join(root, path)):
             shutil.rmtree(os.path.join(to, path), ignore_errors=True)
         _copy(root, to, path)
-    for name in BORROWED:
-        if os.path.isdir(os.path.join(root, name)) and not os.path.lexists(os.path.join(to, name)):
-            with contextlib.suppress(OSError):
-                os.symlink(os.path.join(root, name), os.path.join(to, name), target_is_directory=True)
+    installed.borrow(Route(root, to))
     return to
 
 

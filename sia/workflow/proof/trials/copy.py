@@ -9,7 +9,16 @@ from pathlib import Path
 
 from sia.base import git, tree
 from sia.base.paths import keeper
-from sia.workflow.proof.trials.copying import cargo, ignored, manifests, mirror, places, pointing, repository
+from sia.workflow.proof.trials.copying import (
+    cargo,
+    ignored,
+    installed,
+    manifests,
+    mirror,
+    places,
+    pointing,
+    repository,
+)
 from sia.workflow.proof.trials.copying.mirror import Entries, File, Link, Mirror, Text
 from sia.workflow.proof.trials.copying.route import Route
 
@@ -42,6 +51,14 @@ def _surroundings(root: str) -> tuple[str, list[str]]:
     tracked = git.paths(top, "ls-files", "--cached") or []
     siblings = [name for name in tracked if not name.startswith(below) and not keeper(name)]
     return (top, siblings) if len(siblings) < len(tracked) else (root, [])
+
+
+def _route(top: str, place: str, given: Mapping[str, str]) -> Route:
+    environments = tuple(
+        (home, os.path.join(place, f"env{number}", os.path.basename(home)))
+        for number, home in enumerate(pointing.outer_environments(top, given))
+    )
+    return Route(top, os.path.join(place, *_ABOVE, os.path.basename(top) or "project"), environments)
 
 
 def _own(route: Route, names: Collection[str]) -> Entries:
@@ -82,9 +99,16 @@ def _link_neighbours(route: Route, name: str, content: bytes) -> None:
 
 
 class Copy:
-    def __init__(self, root: str, route: Route, entries: Entries, files: Mirror) -> None:
+    def __init__(
+        self, root: str, route: Route, entries: Entries, files: Mirror, given: dict[str, str]
+    ) -> None:
         self.root = route.path(root) or route.copy
-        self.env = pointing.environment(route, root, os.environ)
+        wanted = given | pointing.environment(route, root, given)
+        self.env = {name: value for name, value in wanted.items() if os.environ.get(name) != value}
+        self._stand_ins = [
+            (Mirror(os.path.dirname(to), {}), dict(installed.stand_in(route, real)))
+            for real, to in route.environments
+        ]
         self._route, self._entries, self._files = route, entries, files
         self._below = "" if root == route.real else git.prefix(root)
         self._targets = cargo.targets(entries)
@@ -102,6 +126,8 @@ class Copy:
         with _explained():
             self._files.sync(self._with(swaps, gone), [*self._targets, self._below + ".tox"])
             os.makedirs(self.root, exist_ok=True)
+            for files, entries in self._stand_ins:
+                files.sync(entries)
             self._renew_beside(gone)
             for target in self._targets:
                 cargo.seed(self._route, target)
@@ -156,11 +182,11 @@ def laid_out(root: str, paths: Collection[str]) -> Iterator[Copy]:
         with _explained():
             top, siblings = _surroundings(root)
             place = stack.enter_context(places.taken(root, top))
-            route = Route(top, os.path.join(place, *_ABOVE, os.path.basename(top) or "project"))
+            route = _route(top, place, given := pointing.with_environment(root, os.environ))
             os.makedirs(os.path.dirname(route.copy), exist_ok=True)
             entries = _entries(route, "" if top == root else git.prefix(root), paths, siblings)
             files = Mirror(route.copy, places.recall(place))
-            copy = Copy(root, route, entries, files)
+            copy = Copy(root, route, entries, files, given)
         stack.callback(lambda: places.remember(place, _settled(files, entries, began)))
         copy.show({})
         yield copy

@@ -112,7 +112,7 @@ def built_from(source: str, wanted: Entries) -> Iterator[str]:
     for name, entry in wanted.items():
         if stem and stem in name and isinstance(entry, File) and entry.is_ignored:
             *other, file = name.split("/")
-            shared = len(os.path.commonprefix([way, other]))
+            shared = sum(way[:depth] == other[:depth] for depth in range(1, len(way) + 1))
             is_near = len(other) - shared <= 1 or other[-1:] == way[-1:] or other[shared] in _OUTPUTS
             if file.replace("$", ".").partition(".")[0] == stem and is_near and "node_modules" not in other:
                 yield name

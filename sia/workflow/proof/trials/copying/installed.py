@@ -4,18 +4,24 @@ So a cache or a new install stays in the copy, and what led to the project's sou
 """
 
 import contextlib
+import glob
 import os
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from sia.base import paths
-from sia.workflow.proof.trials.copying.mirror import Entry, File, Folder, Link, Text, children
+from sia.base.text import try_read
+from sia.workflow.proof.trials.copying.mirror import Entry, File, Folder, Link, Text, children, write
 from sia.workflow.proof.trials.copying.route import Route
 
 Found = Iterator[tuple[str, Entry]]
 
+# Their usual names.
+BORROWED = ("node_modules", ".venv", "venv")
+SITES = ("lib/python*/site-packages", "Lib/site-packages")
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".astro", ".mf")
 _SCRIPT_BYTES = 200_000
-_POINTERS = (".pth", ".egg-link")
+_POINTERS, _ORIGIN = (".pth", ".egg-link"), "direct_url.json"
 
 
 def is_installed(folder: str) -> bool:
@@ -30,6 +36,27 @@ def entries(route: Route, name: str) -> Found:
         yield from _node(route, folder, name)
     else:
         yield from _python(route, folder, name)
+
+
+def borrow(route: Route) -> None:
+    """Give a copy that has only the project's files the packages that are installed among them."""
+    for folder, inner, _ in os.walk(route.copy):
+        inner[:] = [each for each in inner if not paths.keeper(each)]
+        way = os.path.relpath(folder, route.copy)
+        for child in children(os.path.join(route.real, way)):
+            name = os.path.normpath(os.path.join(way, child.name))
+            if child.is_dir() and not os.path.lexists(os.path.join(route.copy, name)):
+                with contextlib.suppress(OSError):
+                    for path, entry in _borrowed(route, child, name):
+                        os.makedirs(os.path.dirname(to := os.path.join(route.copy, path)), exist_ok=True)
+                        write(to, entry)
+
+
+def _borrowed(route: Route, child: os.DirEntry[str], name: str) -> Found:
+    if is_installed(child.path):
+        yield from entries(route, name)
+    elif child.name in BORROWED:
+        yield name, Link(child.path)
 
 
 def _node(route: Route, folder: str, name: str) -> Found:
@@ -53,12 +80,36 @@ def _package_link(route: Route, path: str) -> Link:
     return Link((is_own and route.path(target)) or target)
 
 
+def stand_in(route: Route, environment: str) -> Found:
+    """For a Python environment outside the tree, named from the folder above it."""
+    return _python(route, environment, os.path.basename(environment))
+
+
+def has_project(real: str, environment: str) -> bool:
+    """Whether something of the tree is installed there."""
+    sites = (os.path.join(glob.escape(environment), site) for site in SITES)
+    patterns = (
+        os.path.join(site, end)
+        for site in sites
+        for end in (*(f"*{end}" for end in _POINTERS), f"*/{_ORIGIN}")
+    )
+    return any(_mentions(real, path) for pattern in patterns for path in glob.glob(pattern))
+
+
+def _mentions(real: str, path: str) -> bool:
+    return real in unquote(try_read(path) or "")
+
+
 def _python(route: Route, folder: str, name: str) -> Found:
     for child in children(folder):
         inner = f"{name}/{child.name}"
         with contextlib.suppress(OSError):
             if child.is_symlink():
-                yield inner, route.link(child.path)
+                is_near = os.sep not in (target := os.readlink(child.path))
+                yield (
+                    inner,
+                    Link(target if is_near else os.path.normpath(os.path.join(paths.real(folder), target))),
+                )
             elif child.is_file():
                 yield inner, _script(route, child)
             elif child.name == "site-packages":
@@ -71,26 +122,37 @@ def _python(route: Route, folder: str, name: str) -> Found:
 
 def _site(route: Route, folder: str, name: str) -> Found:
     yield name, Folder()
-    for child in children(folder):
+    inside = children(folder)
+    # An installer removes and rewrites these when a check installs the project again.
+    own = {
+        line.partition(",")[0].partition("/")[0]
+        for child in inside
+        if child.name.endswith(".dist-info") and _mentions(route.real, f"{child.path}/{_ORIGIN}")
+        for line in (try_read(f"{child.path}/RECORD") or "").splitlines()
+    }
+    for child in inside:
         inner = f"{name}/{child.name}"
         with contextlib.suppress(OSError):
-            if child.is_file() and (child.name.endswith(_POINTERS) or child.name.startswith("_")):
+            if child.name == "__pycache__":
+                continue
+            if child.is_file() and (
+                child.name.endswith(_POINTERS) or child.name[0] == "_" or child.name in own
+            ):
                 yield inner, _script(route, child)
             elif child.is_symlink():
-                yield inner, route.link(child.path)
-            elif child.name.endswith(".dist-info") and os.path.exists(f"{child.path}/direct_url.json"):
-                # An installer removes these files when it installs the project again.
+                yield inner, _package_link(route, child.path)
+            elif child.name in own:
                 yield from _copied(route, child.path, inner)
-            elif child.name != "__pycache__":
+            else:
                 yield inner, Link(child.path)
 
 
 def _copied(route: Route, folder: str, name: str) -> Found:
     for child in children(folder):
-        if child.is_dir(follow_symlinks=False):
+        if child.is_dir(follow_symlinks=False) and child.name != "__pycache__":
             yield from _copied(route, child.path, f"{name}/{child.name}")
         elif child.is_file():
-            yield f"{name}/{child.name}", _script(route, child)
+            yield f"{name}/{child.name}", File(child.path, child.stat(), is_ignored=True)
 
 
 def _script(route: Route, child: os.DirEntry[str]) -> Entry:

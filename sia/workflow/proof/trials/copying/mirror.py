@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from sia.base import system
 from sia.base.hashes import digest
 
 # Some file systems and build tools tell time in steps as long as this.
@@ -90,7 +91,12 @@ def _fill(path: str, content: bytes, mode: int) -> None:
 def write(path: str, entry: Entry, now: int | None = None) -> None:
     """Nothing may be at `path`. A file keeps its time, unless it is source and `now` is given."""
     if isinstance(entry, Link):
-        os.symlink(entry.target, path, target_is_directory=os.name == "nt" and os.path.isdir(entry.target))
+        os.symlink(
+            entry.target,
+            path,
+            target_is_directory=not system.IS_POSIX
+            and os.path.isdir(os.path.join(os.path.dirname(path), entry.target)),
+        )
     elif isinstance(entry, Text):
         _fill(path, entry.content, entry.mode)
         if now:

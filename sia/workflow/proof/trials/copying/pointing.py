@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sia.base import paths, process, system
+from sia.workflow.proof.trials.copying import installed
 from sia.workflow.proof.trials.copying.route import Route
 
 PYTHON_HOOK = os.path.join(os.path.dirname(os.path.realpath(__file__)), "python_hook")
@@ -39,6 +40,25 @@ def _managed_environment(root: str, given: Mapping[str, str]) -> str | None:
     return None
 
 
+def with_environment(root: str, given: Mapping[str, str]) -> dict[str, str]:
+    """`given`, naming the environment that Poetry or Pipenv keeps for the project."""
+    managed = _managed_environment(root, given)
+    return {**given, "VIRTUAL_ENV": managed} if managed else dict(given)
+
+
+def outer_environments(top: str, given: Mapping[str, str]) -> list[str]:
+    """The active ones, outside the tree, in which a check could install the copy in place of the project."""
+    named = [given.get(name, "") for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")]
+    named += map(os.path.dirname, os.get_exec_path(dict(given)))
+    return [
+        home
+        for home in dict.fromkeys(map(os.path.normpath, filter(os.path.isabs, named)))
+        if paths.relative(top, home) is None
+        and installed.is_installed(home)
+        and installed.has_project(top, home)
+    ]
+
+
 def environment(route: Route, root: str, given: Mapping[str, str]) -> dict[str, str]:
     """What to lay over `given`. `root` is the project's, in the real tree."""
     found = {
@@ -50,8 +70,6 @@ def environment(route: Route, root: str, given: Mapping[str, str]) -> dict[str, 
     later = found.get("PYTHONPATH", given.get("PYTHONPATH"))
     found["PYTHONPATH"] = os.pathsep.join(filter(None, [PYTHON_HOOK, later]))
     found |= {"SIA_REAL_TREE": route.real, "SIA_COPIED_TREE": route.copy}
-    if managed := _managed_environment(root, given):
-        found["VIRTUAL_ENV"] = managed
 
     def has(name: str) -> bool:
         return any(os.path.exists(os.path.join(folder, name)) for folder in (root, route.real))

@@ -7,12 +7,19 @@ from typing import NamedTuple
 from sia.base import paths
 from sia.workflow.proof.trials.copying.mirror import Link
 
+# A copy has none of these, so a program in one is run where it is.
+NOT_COPIED = (".sia", ".tox", ".nox")
+_BEFORE = r"(?:(?<![\w./~$})-])|(?<=file://)|(?<=\s-[A-Za-z])|(?<=:-))"
+_AFTER = rf"(?![\w.+@~-]|/(?:{'|'.join(map(re.escape, NOT_COPIED))})/)"
+
 
 class Route(NamedTuple):
     """Both are absolute, with links followed."""
 
     real: str
     copy: str
+    # Python environments outside the tree, each with the stand-in that the copy has for it.
+    environments: tuple[tuple[str, str], ...] = ()
 
     def path(self, path: str) -> str | None:
         """Where an absolute path is in the copy. None when it is outside the tree."""
@@ -25,9 +32,12 @@ class Route(NamedTuple):
 
     def text(self, text: str) -> str:
         """With each mention of the tree replaced, also by the name under which the shell entered it."""
-        names = "|".join(re.escape(each) for each in (self.copy, self.real, *self._aliases()))
-        pattern = rf"(?:(?<![\w./~$}})-])|(?<=file://)|(?<=\s-[A-Za-z])|(?<=:-))(?:{names})(?![\w.+@~-])"
-        return re.sub(pattern, lambda _: self.copy, text)
+        led = dict.fromkeys((self.copy, self.real, *self._aliases()), self.copy) | dict(self.environments)
+        led = {old.replace(" ", "\\ "): new.replace(" ", "\\ ") for old, new in led.items()} | led
+        if not any(old in text for old in led):
+            return text
+        names = "|".join(map(re.escape, sorted(led, key=len, reverse=True)))
+        return re.sub(f"{_BEFORE}(?:{names}){_AFTER}", lambda found: led[found[0]], text)
 
     def content(self, content: bytes) -> bytes:
         return os.fsencode(self.text(os.fsdecode(content)))

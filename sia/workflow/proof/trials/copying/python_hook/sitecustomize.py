@@ -39,12 +39,14 @@ def _lead_imports(real, copy):
 
         def find_spec(name, path=None, target=None):
             spec = ask(name, path, target)
-            if spec is None or led(spec.origin) == spec.origin:
+            origin = led(spec.origin) if spec and spec.has_location else ""
+            if not is_within(copy, origin):
                 return spec
+            if not os.path.exists(origin):
+                return None
             from importlib.util import spec_from_file_location
 
-            origin = led(spec.origin)
-            return spec_from_file_location(name, origin) if os.path.exists(origin) else None
+            return spec if origin == spec.origin else spec_from_file_location(name, origin)
 
         finder.find_spec = staticmethod(find_spec) if isinstance(finder, type) else find_spec
 
