@@ -8,6 +8,9 @@ if TYPE_CHECKING:
 
     from sia.base.shapes import Finding
 
+# An agent that has an honest way out is far less likely to cheat its way past a refusal.
+STOP = "If you cannot, stop and tell the user."
+
 
 def error(code: str, message: str, fix: str, path: str | None = None, line: int | None = None) -> Finding:
     return {"code": code, "severity": "error", "message": message, "path": path, "line": line, "fix": fix}

@@ -1,6 +1,6 @@
 """Results in words, for a terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -23,6 +23,7 @@ from sia.cli import (
     human_notes,
     human_orchestration,
     human_packs,
+    human_proof,
     human_proposals,
     human_providers,
     human_reports,
@@ -37,7 +38,7 @@ from sia.cli import (
     human_workspace,
     output,
 )
-from sia.cli.lines import STYLES, Lines, findings_of, styled, table_of
+from sia.cli.lines import Lines, findings_of, styled, table_of
 from sia.ops.shapes import (
     ChangeList,
     Demo,
@@ -46,13 +47,10 @@ from sia.ops.shapes import (
     Inspection,
     Log,
     Packet,
-    RunReport,
     Status,
-    Trace,
     Verdict,
 )
 from sia.retrieval.packets import is_packet
-from sia.store.records import Proof
 from sia.workflow import drift
 
 
@@ -121,52 +119,16 @@ def _packet(packet: Packet, *, whole: bool = False) -> Lines:
     yield from (styled(f"  {command}", "cyan") for command in packet["commands"])
 
 
-def _run(report: RunReport) -> Lines:
-    for chosen in report["selections"]:
-        tests = sorted(chosen["tests"], key=lambda each: each["reason"].startswith("it may"))
-        what = {"all": "everything", "none": "nothing"}.get(chosen["scope"], count(len(tests), "test file"))
-        yield styled(f"{chosen['check']}: ran {what}: {chosen['reason']}.", "none")
-        yield from table_of([(each["path"], each["reason"]) for each in tests[:10]])
-        if len(tests) > 10:
-            yield styled(f"  and {len(tests) - 10} more; --json lists them", "none")
-    for run in report["runs"]:
-        first, _, rest = run["summary"].rstrip().partition("\n")
-        yield Text.assemble(styled(f"{run['check']}: ", "bold"), styled(first, STYLES[run["status"]]))
-        yield from [styled(rest, "none")] if rest else []
-    yield from human_search.sections(report, "notes")
-    yield from findings_of(report["findings"])
-
-
-def _tally(rows: Sequence[Proof]) -> str:
-    lacking = sum(row["status"] != "proven" for row in rows)
-    if not lacking:
-        return f"{len(rows)} of {count(len(rows), 'requirement')} {'is' if len(rows) == 1 else 'are'} proven."
-    return f"{lacking} of {count(len(rows), 'requirement')} {'is' if lacking == 1 else 'are'} not proven."
-
-
-def _trace(trace: Trace) -> Lines:
-    rows = trace["requirements"]
-    yield styled(_tally(rows) if rows else f"Change {trace['change']} has no accepted requirements.", "bold")
-    table = []
-    for row in rows:
-        details = [row["text"], row["reason"], *(f"test {name}" for name in row["tests"][:4])]
-        details += [f"and {len(row['tests']) - 4} more; --json lists them"] if len(row["tests"]) > 4 else []
-        table.append(
-            (
-                row["id"],
-                row["status"],
-                "\n".join(details + ([f"tasks {some(row['tasks'], 12)}"] if row["tasks"] else [])),
-            )
-        )
-    yield from table_of(table)
-
-
 def _verdict(verdict: Verdict) -> Lines:
     for change in verdict["changes"]:
         rows = change["requirements"]
         yield styled(
             f"{change['name']} ({change['stage'] or change['state']})"
-            + (f": {_tally(rows)}" if rows and change["stage"] in (None, "execution", "feedback") else ""),
+            + (
+                f": {human_proof.tally(rows)}"
+                if rows and change["stage"] in (None, "execution", "feedback")
+                else ""
+            ),
             "bold",
         )
     yield from findings_of(verdict["findings"])
@@ -275,8 +237,6 @@ _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "init": _status,
     "status": _status,
     "next": partial(_packet, whole=True),
-    "run": _run,
-    **dict.fromkeys(("trace", "trace link", "trace unlink"), _trace),
     "check": _verdict,
     "inspect": _inspection,
     "doctor": _diagnosis,
@@ -284,6 +244,7 @@ _RENDERERS: dict[str, Callable[[Any], Lines]] = {
     "log": _log,
     "explain": _explanation,
     "demo": _demo,
+    **human_proof.RENDERERS,
     **human_notes.RENDERERS,
     **human_rules.RENDERERS,
     **human_adapters.RENDERERS,

@@ -14,8 +14,8 @@ from sia.cli import output
 Lines = Iterator[RenderableType]
 STYLES = {
     **dict.fromkeys(("proven", "passed", "done", "reviewed", "finished", "complete", "ok"), "green"),
-    **dict.fromkeys(("failing", "failed", "timeout", "rejected", "error"), "red"),
-    **dict.fromkeys(("stale", "unproven", "expired", "warning", "not-run"), "yellow"),
+    **dict.fromkeys(("failing", "hollow", "failed", "timeout", "rejected", "error"), "red"),
+    **dict.fromkeys(("stale", "unproven", "waived", "expired", "warning", "not-run"), "yellow"),
 }
 
 

@@ -5,7 +5,7 @@ PANELS = {
         "next": "Say what to do now, with the exact command.",
         "advance": "Pass the current stage's gate.",
         "status": "Show where the current change stands.",
-        "run": "Run the configured checks.",
+        "run": "Run the checks, and try the tests without the change.",
         "trace": "Show which requirements are proven.",
         "check": "Give the one verdict for CI.",
         "change": "Start, list, diff, switch, rewind or abandon changes.",

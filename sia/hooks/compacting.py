@@ -36,7 +36,7 @@ def _failures(call: Call) -> Iterator[str]:
     for each in list(latest.values())[-3:]:
         error = f": {shorten(each['errors'][0]['error'], 160)}" if each["errors"] else ""
         yield f"Still failing: `{shorten(each['command'], 80)}`{error}"
-    for receipt in [each for each in ledger.latest(call.store).values() if each["status"] != "passed"][:2]:
+    for receipt in [each for each in ledger.latest(call.store).values() if not ledger.holds(each)][:2]:
         yield shorten(f"Still failing: check {receipt['check']} {some(receipt['failed'], 3)}", 200)
 
 

@@ -145,6 +145,7 @@ RARE_ARGUMENTS = {
     "why": {"as_of", "limit", "workspace"},
     "code impact": {"workspace"},
     "note add": {"category", "expires", "personal", "valid_from"},
+    "run": {"budget", "deep"},
     "check": {"change", "message", "staged", "strict"},
     "rule learn": {
         "bad",

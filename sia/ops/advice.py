@@ -198,7 +198,7 @@ def _to_dispatch(position: Position) -> Advice:
 
 def _to_mend(position: Position, advice: Advice) -> Advice:
     """When nothing is left but to advance, say what stood in the way last time."""
-    failed = [each for each in ledger.latest(position.store).values() if each["status"] != "passed"]
+    failed = [each for each in ledger.latest(position.store).values() if not ledger.holds(each)]
     advice.findings = refusals.recall(position)
     is_integrating = advice.template == "integration"
     if advice.task or (advice.missing and not advice.findings and not (failed and is_integrating)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sia.base.findings import as_warnings, warning
+from sia.base.findings import as_warnings, error, warning
 from sia.base.shapes import Finding
 from sia.dispatch import integration
 from sia.memory import wording
@@ -11,13 +11,14 @@ from sia.ops import capturing
 from sia.ops.context import Context
 from sia.ops.position import Position
 from sia.store import config
-from sia.store.records import Proof
+from sia.store.records import OldTest, Proof
 from sia.workflow import gates, net, work
 from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
-from sia.workflow.proof import runs, trace
+from sia.workflow.proof import losses, runs, trace
 from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree
+from sia.workflow.proof.trials import base
 
 
 def unfinished(position: Position) -> list[Finding]:
@@ -98,10 +99,48 @@ def refresh(
     return Refreshed(tree, standings, "\n".join(filter(None, failures.values())))
 
 
+def try_out(
+    context: Context,
+    tree: Tree,
+    positions: Sequence[Position],
+    *,
+    fork: str | None = None,
+    fresh: bool = False,
+    deep: float | None = None,
+) -> tuple[Tree, list[Standing]]:
+    """Make the trials that the runs still lack."""
+    from sia.workflow.proof.trials.establish import establish
+
+    store, changes = tree.store, [(each.change, each.plan) for each in positions]
+    for _ in range(2):
+        if not (cut_short := establish(tree, changes, context.tell, fork=fork, fresh=fresh, deep=deep)):
+            break
+        for name in cut_short:
+            context.tell(f"Check {name} stopped at a failure that was there before. Running the rest of it.")
+            runs.run(store, name, config.checks(store.config)[name], context.tell, go_on=True)
+        tree = Tree(store)
+    return tree, runs.standings(tree)
+
+
+def old_tests(
+    position: Position, tree: Tree, standings: Sequence[Standing]
+) -> tuple[list[OldTest], list[Finding]]:
+    change = position.change
+    lost = losses.known(tree, standings, change.id, base.of(tree, change))
+    tests = losses.cleared(tree, lost, [change], standings)
+    found = list(losses.findings(tests, lost.cause, can_link=bool(change.requirements)))
+    return tests, found if standings else as_warnings(found)
+
+
 def proof(position: Position, tree: Tree, standings: Sequence[Standing]) -> tuple[list[Proof], list[Finding]]:
     rows = trace.matrix(tree, position.change, position.plan, standings, position.drifts)
     # With no check at all, one finding says so for every requirement.
-    return rows, list(trace.findings(position.change, rows)) if standings else []
+    found = list(trace.findings(position.change, rows)) if standings else []
+    if standings and not rows and position.change.paths("spec"):
+        message = "The spec has no requirement that SIA recognises, so nothing can be proven."
+        fix = "Start each on its own line with an id, as in `- FR-001: The export must ...`, and run `sia amend`."
+        found.append(error("spec-no-requirements", message, fix, position.change.paths("spec")[0]))
+    return rows, found
 
 
 def logged_runs_hold(change: Change, tree: Tree, standings: Sequence[Standing]) -> bool:
@@ -119,7 +158,8 @@ def logged_proof(change: Change, tree: Tree, standings: Sequence[Standing]) -> l
     if record is None or change.state != "open":
         return record and record["proof"]
     has_own = any(each.present for each in standings)
-    amended = any(each["type"] == "stage.amended" for each in change.records[change.records.index(record) :])
+    later = change.records[change.records.index(record) :]
+    amended = any(each["type"] in ("stage.amended", "requirement.marked") for each in later)
     return (
         record["proof"] if not has_own and not amended and logged_runs_hold(change, tree, standings) else None
     )

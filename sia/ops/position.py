@@ -67,7 +67,8 @@ def current(store: Store) -> Position | None:
 def _last_runs(store: Store) -> dict[str, RunStatus | None]:
     receipts = ledger.latest(store)
     return {
-        name: receipts[name]["status"] if name in receipts else None for name in config.checks(store.config)
+        name: ("passed" if ledger.holds(last) else last["status"]) if (last := receipts.get(name)) else None
+        for name in config.checks(store.config)
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from sia.base.errors import Refusal
-from sia.base.findings import errors
+from sia.base.findings import STOP, errors
 from sia.base.shapes import Finding
 from sia.ops import execution, packet, passing, position, refusals
 from sia.ops.context import Context
@@ -16,7 +16,7 @@ from sia.ops.shapes import Packet, Status
 from sia.store.records import Stage, StageAccepted
 from sia.workflow import amendment, baseline, changes, evidence, gates, inheritance, stages
 from sia.workflow.evidence import Evidence
-from sia.workflow.proof import runs
+from sia.workflow.proof import runs, trace
 from sia.workflow.proof.tree import Tree
 
 
@@ -66,14 +66,26 @@ def _prove(
     found = about_work(at, now)
     gates.decide(errors(found), store.config, refusal)
     later, standings, output = execution.refresh(context, now, [at])
+    later, standings = execution.try_out(context, later, [at])
     if later is not now:  # the checks may have run for minutes
         at, now = Position(store, at.change), later
         found = about_work(at, now)
     rows, unproven = execution.proof(at, now, standings)
-    found = [*found, *runs.findings(standings), *unproven]
-    warnings = gates.decide(found, store.config, refusal, output)
-    record = gates.acceptance(at.change, stage, files, warnings)
-    return {**record, "runs": runs.logged(now, standings), "proof": rows, "judged": at.change.work}, warnings
+    old_tests, lost = execution.old_tests(at, now, standings)
+    found = [*found, *runs.findings(standings), *lost, *unproven]
+    warnings = gates.decide(
+        found, store.config, refusal, "" if all(each.passed for each in standings) else output
+    )
+    record: StageAccepted = {
+        **gates.acceptance(at.change, stage, files, warnings),
+        "runs": runs.logged(now, standings),
+        "proof": rows,
+        "old_tests": old_tests,
+        "judged": at.change.work,
+    }
+    if notice := trace.notice(now, at.change, standings):
+        record["notice"] = notice
+    return record, warnings
 
 
 @operation("advance")
@@ -86,7 +98,8 @@ def advance(
 ) -> Packet:
     """Pass the current stage's gate, and say what comes next.
 
-    The gate reads the evidence. At execution it also runs each check that has no fresh result.
+    The gate reads the evidence. At execution it also runs each check that has no fresh result, and tries
+    the tests without the change.
     A refusal moves no stage and records no evidence.
     """
     with Session(context, thorough=True) as store:
@@ -101,6 +114,8 @@ def advance(
                 record, warnings = _prove(context, at, stage, files, refusal)
             except Refusal as refused:
                 refusals.remember(at, refused.findings)
+                if not any(STOP in each["fix"] for each in refused.findings):
+                    refused.summary = f"{refused.summary} Put that right. {STOP}"
                 raise
         else:
             warnings = gates.decide(_document_findings(at, stage, files), store.config, refusal)

@@ -94,7 +94,9 @@ def _work(
 def _integrate(context: Context, store: Store) -> tuple[Board, list[Finding]]:
     """No worker saw the others' work, so the checks run on what was merged. With no check, nothing is claimed."""
     at = boards.executing(store, dispatched=True)
-    _, standings, output = execution.refresh(context, Tree(store), [at])
+    tree, standings, output = execution.refresh(context, Tree(store), [at])
+    if not all(each.passed for each in standings):  # they may have failed before the change too
+        _, standings = execution.try_out(context, tree, [at])
     if failed := [each.name for each in standings if not each.passed]:
         message = f"Check {failed[0]} does not pass on the merged work.\n{output}".strip()
         fix = "Prepare a task that mends it and plan again, or take a task out with `sia undo`."

@@ -1,6 +1,6 @@
 """The results of operations. These are public: a key is added, never removed or given a new meaning."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -10,8 +10,9 @@ from sia.memory.candidate_shapes import OfferedCandidate
 from sia.memory.shapes import PacketNote
 from sia.ops.search_shapes import Lead, ShownRule
 from sia.rules.shapes import Rule
-from sia.store.records import Mode, Proof, RunStatus, Stage
+from sia.store.records import Mode, Notice, OldTest, Proof, ProofStatus, RunStatus, Stage
 from sia.workflow.proof.shapes import CheckState, Receipt, Selection
+from sia.workflow.proof.trials.verdicts import Strength
 from sia.workflow.shapes import ChangeSummary, Drift, TaskState
 
 
@@ -109,18 +110,31 @@ class Run(Receipt):
     summary: str
 
 
+class BriefProof(TypedDict):
+    id: str
+    status: ProofStatus
+    reason: str
+
+
 class RunReport(TypedDict):
     ok: bool
     runs: list[Run]
     selections: list[Selection]
     # Lessons and solutions for a failure that has been seen before.
     notes: list[PacketNote]
+    requirements: list[BriefProof]
+    strength: NotRequired[Strength]
     findings: list[Finding]
 
 
 class Trace(TypedDict):
-    change: str
+    """`notice` says whether any test notices a quick change. `change` is null when there is none."""
+
+    change: str | None
     requirements: list[Proof]
+    old_tests: list[OldTest]
+    notice: Notice | None
+    strength: NotRequired[Strength]
 
 
 class CheckedChange(ChangeSummary):

@@ -22,9 +22,11 @@ from sia.store.store import Store
 from sia.workflow import changes, claims, gates, net
 from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change, version
-from sia.workflow.proof import runs, trace
+from sia.workflow.proof import losses, runs, trace
 from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree
+from sia.workflow.proof.trials import base as bases
+from sia.workflow.proof.trials import old_tests, verdicts
 from sia.workflow.skills import upkeep
 
 
@@ -84,17 +86,61 @@ def _of_work(at: Position, tree: Tree, under_review: bool) -> Iterator[Finding]:
 
 
 def _of_proof(
-    at: Position, tree: Tree, standings: list[Standing], rerun: bool, under_review: bool
+    at: Position, tree: Tree, standings: list[Standing], rerun: bool, under_review: bool, is_in_branch: bool
 ) -> tuple[list[Proof], list[Finding]]:
     change = at.change
     logged = None if rerun or at.drifts else execution.logged_proof(change, tree, standings)
     if change.state != "open":
         rows = execution.proof(at, tree, standings)[0] if rerun and change.proven_by else logged or []
-        return rows, as_warnings(trace.findings(change, rows)) if under_review else []
+        found = list(trace.findings(change, rows)) if under_review and standings else []
+        return rows, found if is_in_branch and change.was_tried else as_warnings(found)
     if logged is not None:
         return logged, list(trace.findings(change, logged))
     rows, findings = execution.proof(at, tree, standings)
     return rows, [*runs.findings(standings), *findings] if change.is_executing else []
+
+
+def _old_tests(
+    tree: Tree, standings: list[Standing], selected: Sequence[Position], fork: str | None, rerun: bool
+) -> list[Finding]:
+    """Against the base; else for each change at execution; else a warning about what is not committed."""
+    store, executing = tree.store, [at for at in selected if at.change.is_executing]
+    if executing and not fork:
+        due = (at for at in executing if rerun or execution.logged_proof(at.change, tree, standings) is None)
+        return [each for at in due for each in execution.old_tests(at, tree, standings)[1]]
+    if not (commit := fork or git.commit(store.root)):
+        return []
+    before, own = bases.at(tree, commit), [at.change for at in selected]
+    scopes = [verdicts.of_branch(commit), *(each.id for each in own if bases.of(tree, each) == before)]
+    # A change's own trials serve when it began where the branch did.
+    tried = (each for each in scopes if losses.is_tried(tree, standings, each))
+    lost = losses.known(tree, standings, next(tried, scopes[0]), before)
+    tests = losses.cleared(tree, lost, own, standings, losses.retired_since(store, commit))
+    found = list(
+        losses.findings(tests, lost.cause, can_link=any(each.stage and each.requirements for each in own))
+    )
+    return found if fork and standings else as_warnings(found)
+
+
+def _staged_tests(tree: Tree, standings: list[Standing], staged: Diff) -> list[Finding]:
+    """Outside a change it is only a warning, as `check --base` will ask again."""
+    before = old_tests.scan({edit.path: edit.before for edit in staged.edits})
+    lost = old_tests.in_the_files(before, old_tests.scan({edit.path: edit.after for edit in staged.edits}))
+    current = changes.current(tree.store)
+    retired = losses.retired_since(tree.store, "HEAD") if lost.tests else []
+    tests = losses.cleared(tree, lost, [current] if current else [], standings, retired)
+    is_held = bool(current and current.is_executing and standings)
+    found = list(losses.findings(tests, can_link=bool(is_held and current and current.requirements)))
+    return found if is_held else as_warnings(found)
+
+
+def _is_to_try(at: Position, standings: Sequence[Standing], asked_for: str | None) -> bool:
+    """A finished change is tried while it is under review, or to tell the failures that it left alone."""
+    logged = at.change.proven_by["runs"] if at.change.proven_by and at.change.state == "finished" else []
+    left_failures = any("failed_before" in each for each in logged) and not all(
+        each.passed for each in standings
+    )
+    return bool(logged and (asked_for or left_failures))
 
 
 def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Diff]:
@@ -170,28 +216,34 @@ def check(
         fork = git.fork_point(store.root, base) if base else None
         selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
         standings, found = runs.standings(tree), config.misspellings(store.config)
+        positions = [Position(store, each) for each in selected]
         if rerun:
             tree, standings, output = execution.refresh(context, tree, [], everything=True)
+            tried = [
+                at for at in positions if at.change.is_executing or _is_to_try(at, standings, base or change)
+            ]
+            tree, standings = execution.try_out(context, tree, tried, fork=fork, fresh=True)
             found += runs.findings(standings)
-            if output:
+            if output and not all(each.passed for each in standings):
                 context.tell(output)
         if staged:
             carried = diffs.in_git(store.root, "", [policy.NAME]).get(policy.NAME) or ""
-            found += net.findings(
-                store, diffs.staged(store.root), git.paths(store.root, "ls-files") or [], carried
-            )
+            diff = diffs.staged(store.root)
+            found += net.findings(store, diff, git.paths(store.root, "ls-files") or [], carried)
+            found += _staged_tests(tree, standings, diff)
         for diff in () if at_commit else _diffs(tree, selected, fork):
             found += net.findings(store, diff, list(tree.content))
+        found += () if at_commit else _old_tests(tree, standings, positions, fork, rerun)
         found += _unbacked(tree, standings, _messages(context, store.root, fork, message))
         found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
         found += () if at_commit else upkeep.findings(store)
         checked: list[CheckedChange] = []
-        for each in selected:
+        for at in positions:
             # A finished change is held to its proof while it is under review, as in its own pull request.
-            at, under_review = Position(store, each), bool(base or change) and each.state == "finished"
-            rows, unproven = _of_proof(at, tree, standings, rerun, under_review)
+            under_review = bool(base or change) and at.change.state == "finished"
+            rows, unproven = _of_proof(at, tree, standings, rerun, under_review, bool(base))
             found += [*_of_work(at, tree, under_review), *unproven]
-            checked.append({**changes.summary(each), "requirements": rows})
+            checked.append({**changes.summary(at.change), "requirements": rows})
         found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
         if strict or store.config.get("gates") == "strict":
             found = gates.strictly(found)

@@ -25,7 +25,7 @@ def _identity(fields: Json) -> str:
 
 def build(records: list[Record], *, clock: int, at: str, parents: list[str], actor: Actor) -> Transaction:
     transaction: Transaction = {
-        "format": 1,
+        "format": 2,
         "id": "",
         "clock": clock,
         "at": at,
@@ -41,7 +41,7 @@ def build(records: list[Record], *, clock: int, at: str, parents: list[str], act
 def load(source: str, name: str) -> Transaction:
     """The transaction in `source`, which must be whole and unedited."""
     value = parsing.parse(source)
-    parsing.refuse_newer(value, f".sia/log/{name}", "format")
+    parsing.refuse_newer(value, f".sia/log/{name}", "format", parsing.LOG_FORMAT)
     if not isinstance(value, dict) or value.get("id") != _identity(value):
         raise parsing.Unreadable("its content no longer matches its id, so it was edited")
     if found := validation.problems(Transaction, value):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FORMAT = 1
+LOG_FORMAT = 2
 MAX_FILE_BYTES = 200_000_000
 
 
@@ -58,7 +59,7 @@ def too_new(name: str) -> Refusal:
     return Refusal.of("store-too-new", message, "Upgrade SIA as `sia doctor` says, then try again.", name)
 
 
-def refuse_newer(value: object, name: str, key: str = "schema_version") -> None:
+def refuse_newer(value: object, name: str, key: str = "schema_version", newest: int = FORMAT) -> None:
     version = value.get(key) if isinstance(value, dict) else None
-    if isinstance(version, int | float) and version > FORMAT:
+    if isinstance(version, int | float) and version > newest:
         raise too_new(name)

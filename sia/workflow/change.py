@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         ChangeStarted,
         PlanTaskMarked,
         Record,
+        RequirementMarked,
         Stage,
         StageAccepted,
     )
@@ -25,10 +26,23 @@ def version(evidence: Iterable[Anchor]) -> str:
     return digest(canonical(sorted(anchor["hash"] or "" for anchor in evidence)), 16)
 
 
+def _as_meant(record: StageAccepted) -> StageAccepted:
+    """Log format 1 called a requirement proven when its tests had passed."""
+    if all("bite" in row for row in record.get("proof", ())):
+        return record
+    rows = [
+        {**row, "status": "passed", "reason": f"{row['reason']}, before SIA tried tests without the change"}
+        if row["status"] == "proven"
+        else row
+        for row in record["proof"]
+    ]
+    return {**record, "proof": rows}  # type: ignore[typeddict-item]
+
+
 class Change:
     def __init__(self, start: ChangeStarted, records: list[Record]) -> None:
         self.start = start
-        self.records = records
+        self.records = [_as_meant(each) if "proof" in each else each for each in records]  # type: ignore[arg-type]
         self.id = start["change"]
         self.name = start["name"]
         self.mode = start["mode"]
@@ -41,12 +55,13 @@ class Change:
         self.approvals: set[tuple[Stage, str]] = set()
         self.marks: dict[str, PlanTaskMarked] = {}
         self.links: dict[tuple[str, str], None] = {}
+        self._marked: dict[tuple[str, str], RequirementMarked] = {}
         # Stages that two merged branches accepted differently, with the acceptance that lost.
         self.disputed: dict[Stage, StageAccepted] = {}
         self.abandoned: str | None = None
         # Each time that a task was given out or sent back.
         self._orders: list[str] = []
-        for record in records:
+        for record in self.records:
             self._apply(record)
             # A merge can bring work that the last gate never saw.
             if (last := self.accepted.get("feedback")) and "judged" in last and last["judged"] != self.work:
@@ -74,6 +89,8 @@ class Change:
             self.links[record["requirement"], record["test"]] = None
         elif record["type"] == "test.unlinked":
             self.links.pop((record["requirement"], record["test"]), None)
+        elif record["type"] == "requirement.marked":
+            self._marked[record["requirement"], record["hash"]] = record
         elif record["type"] == "change.abandoned":
             self.abandoned = record["reason"]
 
@@ -149,6 +166,16 @@ class Change:
         """The last gate that ran the checks, with the receipts and the matrix it passed on."""
         passed = (self.accepted.get(stage) for stage in reversed(self.stages))
         return next((record for record in passed if record and "proof" in record), None)
+
+    @property
+    def was_tried(self) -> bool:
+        """False for one that finished before SIA tried tests without the change."""
+        return self.proven_by is None or self.stage is not None or "old_tests" in self.proven_by
+
+    def mark(self, requirement: AcceptedRequirement) -> RequirementMarked | None:
+        """Whether it is waived or is behaviour to keep, in the words that it has now."""
+        found = self._marked.get((requirement["id"], requirement["hash"]))
+        return found if found and found["mark"] else None
 
     def paths(self, stage: Stage) -> list[str]:
         return [anchor["path"] for anchor in self.latest[stage]["evidence"]] if stage in self.latest else []

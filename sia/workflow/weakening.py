@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.shapes import Finding, Json
 from sia.base.text import shorten
-from sia.code.roles import is_test_file
 from sia.rules import book, learning, policy, scopes
 from sia.rules.diffs import Diff
 from sia.rules.edits import Edit
@@ -19,12 +18,6 @@ from sia.rules.shapes import Rule
 from sia.store import config, parsing
 from sia.store.shapes import Config
 from sia.store.store import Store
-from sia.workflow import changes
-from sia.workflow.change import Change
-from sia.workflow.documents import ids
-from sia.workflow.plan import Plan
-from sia.workflow.proof import catalog, sources
-from sia.workflow.proof.sources.shapes import SourceTest
 
 # A person lifts one of these with `sia rule override`, as if it were a rule.
 SAFEGUARDS = {
@@ -130,77 +123,6 @@ def in_new_check(store: Store, command: str) -> str | None:
     return in_settings(store.root, Edit(Target(config.NAME), *sides))
 
 
-def _lost_tests(edits: Sequence[Edit]) -> Iterator[tuple[Edit, SourceTest, str]]:
-    """Tests that ran before and now do not. One that moved to another file or class is not lost."""
-    files = [edit for edit in edits if is_test_file(edit.path) or edit.path.endswith(".rs")]
-    before = {edit.path: sources.scan(edit.path, edit.before or "") for edit in files}
-    after = {edit.path: sources.scan(edit.path, edit.after or "") for edit in files}
-    arrived = {
-        test["name"]
-        for path, tests in after.items()
-        for test in tests
-        if not test["skipped"]
-        and not any((old["name"], old["suite"]) == (test["name"], test["suite"]) for old in before[path])
-    }
-    for edit in files:
-        now = {catalog.identity(edit.path, test): test for test in after[edit.path]}
-        lost = [test for test in before[edit.path] if not test["skipped"] and test["name"] not in arrived]
-        renamed = sum(test["name"] in arrived for test in now.values()) >= len(before[edit.path]) - sum(
-            catalog.identity(edit.path, test) in now for test in before[edit.path]
-        )
-        for test in lost:
-            successor = now.get(catalog.identity(edit.path, test))
-            if successor and successor["skipped"]:
-                yield edit, test, "is now skipped"
-            elif successor is None and not renamed:
-                yield edit, test, "was deleted"
-
-
-def _linked_to(store: Store, change: Change, path: str, test: SourceTest) -> list[str]:
-    name, names = catalog.identity(path, test), [each["id"] for each in change.requirements]
-    found = (
-        [row["id"] for row in change.proven_by["proof"] if name in row["tests"]] if change.proven_by else []
-    )
-    if change.stage is not None:
-        plan = Plan(store, change)
-        found += ids.mentions(test["label"], names)
-        found += [
-            each
-            for each, given in change.links
-            if f"::{given}::" in f"::{name}::" or given == f"{path}::{test['name']}"
-        ]
-        found += [each for each in names if any(path in task["files"] for task in plan.citing([each]))]
-    return list(dict.fromkeys(found))
-
-
-def _quick_change(store: Store, known: Sequence[Change], edits: Sequence[Edit]) -> Change | None:
-    """One that is being worked on here, or whose records are in the diff."""
-    if (current := changes.current(store)) and current.is_quick and current.stage:
-        return current
-    logged = [edit.after or "" for edit in edits if edit.path.startswith(_LOG)]
-    return next((each for each in known if each.is_quick and any(each.id in text for text in logged)), None)
-
-
-def _of_tests(store: Store, edits: Sequence[Edit]) -> Iterator[Finding]:
-    """A finished change is frozen, so losing its test only warns."""
-    if not (lost := list(_lost_tests(edits))):
-        return
-    known = [change for change in changes.everything(store) if change.state != "abandoned"]
-    quick = _quick_change(store, known, edits)
-    for edit, test, what in lost:
-        name, fix = catalog.identity(edit.path, test), _way_back("test-weakened", edit.path)
-        for change in sorted(known, key=lambda change: change.stage is None):
-            if linked := _linked_to(store, change, edit.path, test):
-                message = f"{name} {what}. It is linked to {some(linked)} of change {change.name}."
-                report = error if change.stage else warning
-                yield report("test-weakened", message, fix, edit.path)
-                break
-        else:
-            if quick:
-                message = f"{name} {what}, and quick change {quick.name} rests on the tests alone."
-                yield warning("test-weakened", message, fix, edit.path)
-
-
 def _records(transaction: str | None) -> list[Json]:
     try:
         return list(parsing.parse(transaction)["records"]) if transaction and '"rule.' in transaction else []
@@ -245,7 +167,7 @@ def _of_rules(store: Store, diff: Diff) -> Iterator[Finding]:
 
 def findings(store: Store, engine: Engine, diff: Diff) -> list[Finding]:
     by_path = {edit.path: edit for edit in diff.edits}
-    found = [*_of_tests(store, diff.edits), *_of_rules(store, diff)]
+    found = list(_of_rules(store, diff))
     found += _of_policy(store.root, by_path[policy.NAME]) if policy.NAME in by_path else ()
     found += _of_config(by_path[config.NAME]) if config.NAME in by_path else ()
     by_path[_LOG] = Edit(Target(_LOG))

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sia.ops import execution
+from sia.ops import execution, tracing
 from sia.ops.position import Position
-from sia.ops.reporting import pr
 from sia.reports import compliance, survey
 from sia.reports.shapes import Cell, Question, Report, report, section
 from sia.reports.survey import Survey
@@ -38,7 +37,7 @@ def _proof(found: Survey) -> Share:
         ):
             rows += change.proven_by["proof"]
         elif current and change.id == current.id and change.is_executing:
-            rows += pr.matrix(Position(store, change), tree, standings)
+            rows += tracing.of_change(Position(store, change), tree, standings)["requirements"]
     return sum(each["status"] == "proven" for each in rows), len(rows)
 
 

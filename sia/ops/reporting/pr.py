@@ -1,34 +1,31 @@
 """The body of a pull request: what was asked for, what is proven, who looked, and what was waived."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sia.base import paths, text
 from sia.base.findings import count, some
 from sia.dispatch import papers
-from sia.ops import execution
+from sia.ops import execution, tracing
 from sia.ops.history import WORDING
 from sia.ops.position import Position
 from sia.reports import knowledge, prose
 from sia.reports.shapes import Cell, Question, Report, ReportSection, report, section
-from sia.store.records import Anchor, Proof
+from sia.store.records import Anchor, LoggedRun, Proof
 from sia.store.store import Store
 from sia.workflow import changes
 from sia.workflow.change import Change, version
 from sia.workflow.documents.verdict import verdict
 from sia.workflow.plan import SETTLED
-from sia.workflow.proof import runs
+from sia.workflow.proof import losses, runs, trace
 from sia.workflow.proof.runs import Standing
+from sia.workflow.proof.shapes import Receipt
 from sia.workflow.proof.tree import Tree
 from sia.workflow.skills.pages import committed_rules
 
-_WORST_FIRST = ("failing", "stale", "unproven", "proven")
+_WORST_FIRST = ("waived", "failing", "hollow", "stale", "unproven", "passed", "proven")
 _WAIVERS = ("stage.amended", "stage.reopened", "task.skipped", "test.unlinked")
 Rows = Iterator[Sequence[Cell]]
-
-
-def matrix(at: Position, tree: Tree, standings: Sequence[Standing]) -> list[Proof]:
-    logged = None if at.drifts else execution.logged_proof(at.change, tree, standings)
-    return execution.proof(at, tree, standings)[0] if logged is None else logged
 
 
 def _span(store: Store, change: Change) -> tuple[str, str]:
@@ -62,7 +59,8 @@ def _requirements(change: Change, proof: list[Proof]) -> ReportSection:
                 each["text"],
                 each["status"],
                 each["tests"],
-                None if each["status"] == "proven" else each["reason"],
+                "Behaviour to keep. " * each.get("kept", False)
+                + (f"{bite['test']} fails on {bite['on']}" if (bite := each.get("bite")) else each["reason"]),
             )
             for each in ordered
         ),
@@ -70,6 +68,11 @@ def _requirements(change: Change, proof: list[Proof]) -> ReportSection:
         if change.is_quick
         else "Too little data: no spec with requirements has been accepted.",
     )
+
+
+def _remarks(run: LoggedRun | Receipt) -> str | None:
+    said = (("Failed before this change too", run.get("failed_before")), ("Flaky", run.get("flaky")))
+    return " ".join(f"{lead}: {some(tests, 20)}." for lead, tests in said if tests) or None
 
 
 def _checks(change: Change, standings: Sequence[Standing], gate_holds: bool) -> Rows:
@@ -82,10 +85,10 @@ def _checks(change: Change, standings: Sequence[Standing], gate_holds: bool) -> 
                 state["status"],
                 each.present["executed"],
                 each.command,
-                None if each.passed else state["reason"],
+                _remarks(each.present) if each.passed else state["reason"],
             )
         elif run and gate_holds:
-            yield each.name, "passed", run["executed"], each.command, None
+            yield each.name, "passed", run["executed"], each.command, _remarks(run)
         elif run and not each.receipt:
             yield each.name, "stale", None, each.command, "files have changed since its gate"
         else:
@@ -170,6 +173,9 @@ def _summary(at: Position, proof: list[Proof], checks: ReportSection, is_outdate
         )
         if whole
     ]
+    others = Counter[str](each["status"] for each in proof)
+    words = {"waived": "waived", "passed": "only passed, with no trial", "hollow": "hollow"}
+    counts[1:1] = [f"{others[status]} {said}" for status, said in words.items() if others[status]]
     state = f"Not finished: it is at the {change.stage} stage" if change.stage else change.state.capitalize()
     warning = (
         " The proof is that of its last gate, and the checks have not passed on the files as they are now."
@@ -182,7 +188,8 @@ def build(question: Question) -> Report:
     change = changes.find(store, question.change) if question.change else changes.require_current(store)
     at, tree, span = Position(store, change), Tree(store), _span(store, change)
     standings = runs.standings(tree)
-    proof = matrix(at, tree, standings)
+    traced = tracing.of_change(at, tree, standings)
+    proof, notice = traced["requirements"], traced["notice"]
     checks = section(
         "checks",
         "Checks",
@@ -194,10 +201,37 @@ def build(question: Question) -> Report:
         bool(proof) and not change.stage and any(row["status"] != "passed" for row in checks["rows"])
     )
     sections = [
+        section(
+            "waived",
+            "Waived: no test shows these",
+            "id requirement reason",
+            ((each["id"], each["text"], each["reason"]) for each in proof if each["status"] == "waived"),
+        ),
         section("purpose", "Purpose", "purpose", _purpose(store, change)),
         section("problems", "Needs attention", "problem", ([each["message"]] for each in at.findings())),
         _requirements(change, proof),
+        section(
+            "notice", "Would a test notice?", "answer", [[trace.notice_in_words(notice)]] if notice else []
+        ),
+        section(
+            "old_tests",
+            "Old tests that no longer hold",
+            "test what why",
+            (
+                (each["test"], losses.in_words(each), each.get("cleared", "not declared"))
+                for each in traced["old_tests"]
+            ),
+        ),
         checks,
+        section(
+            "unnoticed",
+            "Mutants that no test noticed",
+            "place mutant",
+            (
+                (f"{each['path']}:{each['line']}", each["mutant"])
+                for each in (traced["strength"]["unnoticed"] if "strength" in traced else [])
+            ),
+        ),
         section("reviews", "Reviews", "of by verdict", _reviews(at), empty="None is recorded."),
         section(
             "overrides",

@@ -3,7 +3,7 @@
 from sia.base import paths
 from sia.base.redaction import redact
 from sia.base.shapes import Json
-from sia.ops import proof
+from sia.ops import tracing
 from sia.ops.context import Context
 from sia.ops.position import Position
 from sia.store.store import Store
@@ -42,7 +42,7 @@ def of(context: Context, store: Store, change: Change, scope: str) -> Json:
     at = Position(store, change)
     tasks, places = _tasks(at), {each["id"]: f"{each['path']}:{each['line']}" for each in change.requirements}
     rows: list[Json] = []
-    for row in proof.trace(context, change.id)["requirements"]:
+    for row in tracing.trace(context, change.id)["requirements"]:
         own = [each for each in tasks if each["id"] in row["tasks"] or row["id"] in each["for"]]
         files = [
             *(path for each in own for path in each["files"]),

@@ -27,6 +27,9 @@ Record = Annotated[
     | CheckSet
     | PlanTaskMarked
     | TestLinked
+    | TestRetired
+    | RequirementReworded
+    | RequirementMarked
     | TaskPrepared
     | TaskDispatched
     | TaskReviewed
@@ -60,9 +63,12 @@ class Actor(TypedDict):
 
 
 class Transaction(TypedDict):
-    """One file of `.sia/log/`. Its id is a hash of all its other fields."""
+    """One file of `.sia/log/`. Its id is a hash of all its other fields.
 
-    format: Literal[1]
+    In format 1 a `proven` requirement had only passed.
+    """
+
+    format: Literal[1, 2]
     id: str
     clock: int
     at: str

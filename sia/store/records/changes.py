@@ -6,11 +6,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base.shapes import Json
-from sia.store.records.common import Anchor, Dated, OfChange
+from sia.store.records.common import Anchor, Dated, Name, OfChange
 
 Mode = Literal["solo", "advisory", "planning", "orchestrator"]
 Stage = Literal["intake", "spec", "project-instructions", "skills", "plan", "execution", "feedback"]
-ProofStatus = Literal["proven", "failing", "stale", "unproven"]
+ProofStatus = Literal["proven", "passed", "hollow", "failing", "stale", "unproven", "waived"]
 RunStatus = Literal["passed", "failed", "timeout"]
 
 
@@ -28,8 +28,15 @@ class AcceptedTask(TypedDict):
     done: bool
 
 
+class Bite(TypedDict):
+    """A test that would have caught the mistake, and what it failed on: the old code, or a mutant of the new."""
+
+    test: str
+    on: str
+
+
 class Proof(TypedDict):
-    """One row of the requirement matrix."""
+    """One row of the requirement matrix. Rows of log format 1 lack `bite`, as no trial was made."""
 
     id: str
     text: str
@@ -37,6 +44,26 @@ class Proof(TypedDict):
     reason: str
     tests: list[str]
     tasks: list[str]
+    bite: NotRequired[Bite | None]
+    kept: NotRequired[bool]
+
+
+class OldTest(TypedDict):
+    """A test that passed before the change, and no longer holds in the form that it had."""
+
+    test: str
+    path: str | None
+    fate: Literal["fails", "deleted", "skipped", "deselected"]
+    message: str
+    # The requirement that it is now linked to, or the reason why it was retired.
+    cleared: NotRequired[str]
+
+
+class Notice(TypedDict):
+    """Whether any test notices a quick change."""
+
+    bite: Bite | None
+    reason: str
 
 
 class LoggedRun(TypedDict):
@@ -48,6 +75,8 @@ class LoggedRun(TypedDict):
     executed: int | None
     content: str
     outputs: list[str]
+    failed_before: NotRequired[list[str]]
+    flaky: NotRequired[list[str]]
 
 
 class ChangeStarted(OfChange):
@@ -83,6 +112,8 @@ class StageAccepted(OfChange):
     warnings: NotRequired[list[str]]
     runs: NotRequired[list[LoggedRun]]
     proof: NotRequired[list[Proof]]
+    old_tests: NotRequired[list[OldTest]]
+    notice: NotRequired[Notice]
     judged: NotRequired[str]
 
 
@@ -123,3 +154,29 @@ class TestLinked(OfChange):
     type: Literal["test.linked", "test.unlinked"]
     requirement: str
     test: str
+
+
+class RequirementReworded(OfChange):
+    """`tests` has the fingerprint of each test that was linked to the old wording."""
+
+    type: Literal["requirement.reworded"]
+    requirement: str
+    tests: dict[str, str]
+
+
+class RequirementMarked(OfChange):
+    """It holds for the wording that has this `hash`. `via` says how a person acted, and is null for an agent."""
+
+    type: Literal["requirement.marked"]
+    requirement: str
+    hash: str
+    mark: Literal["kept", "waived"] | None
+    reason: str
+    via: str | None
+
+
+class TestRetired(Dated):
+    type: Literal["test.retired"]
+    change: NotRequired[Name]
+    test: str
+    reason: str

@@ -1,7 +1,7 @@
 "use strict";
 // The change: its stages, and what is proven of its requirements.
 
-const WORST_FIRST = ["failing", "stale", "unproven", "proven"];
+const WORST_FIRST = ["failing", "hollow", "stale", "unproven", "waived", "passed", "proven"];
 
 function stageSteps(change) {
   const step = (stage) => {

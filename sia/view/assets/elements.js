@@ -29,8 +29,8 @@ function svg(tag, attributes, ...children) {
 const TONES = new Map(
   Object.entries({
     good: ["proven", "passed", "done", "reviewed", "finished", "fresh", "held"],
-    bad: ["failing", "failed", "timeout", "error", "rotten", "came back"],
-    warn: ["stale", "expired", "warning"],
+    bad: ["failing", "hollow", "failed", "timeout", "error", "rotten", "came back"],
+    warn: ["stale", "waived", "expired", "warning"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );
 // Each tone has a sign too, so that nothing rests on colour alone.

@@ -39,17 +39,22 @@ def _command(receipt: Receipt) -> str:
     return receipt.get("narrowed_from", receipt["command"])
 
 
-def note(store: Store, receipt: Receipt, earlier: Sequence[Receipt]) -> None:
-    """Compare a new run with the earlier ones of its check. The caller holds the lock."""
+def note(store: Store, receipt: Receipt, earlier: Sequence[Receipt]) -> list[str]:
+    """The tests of a new run that went the other way on the same content. The caller holds the lock."""
     alike = [each for each in earlier if _command(each) == _command(receipt)]
     if not alike or (now := _outcomes(store, receipt)) is None:
-        return
+        return []
     outputs = {path for each in (*alike, receipt) for path in each["outputs"]}
     before: dict[str, str] = {}
+    flaky: set[str] = set()
     for each in alike:
         if (then := _outcomes(store, each)) and outputs.issuperset(snapshot.differing(then[0], now[0])):
             before.update(then[1])
+            flaky.update(
+                test for test, outcome in now[1].items() if test and then[1].get(test, outcome) != outcome
+            )
     if before:
         flipped = [test for test, outcome in now[1].items() if before.get(test, outcome) != outcome]
         repeat = Repeat(receipt["at"], receipt["check"], ([*filter(None, flipped)] or flipped)[:100])
         store.write_local(_FILE, {"repeats": [*repeats(store), repeat][-_KEPT:]})
+    return sorted(flaky)[:100]

@@ -28,6 +28,11 @@ def read(store: Store) -> dict[str, list[Receipt]]:
     }
 
 
+def holds(receipt: Receipt) -> bool:
+    """Whether it passed, or failed only where it failed before the change."""
+    return receipt["status"] == "passed" or receipt.get("only_old_failures", False)
+
+
 def latest(store: Store) -> dict[str, Receipt]:
     """Each configured check's last receipt on this branch, fresh or not. Part of a check can fail it, but not pass it."""
     branch, checks = git.branch(store.root), store.config.get("checks", {})
@@ -47,11 +52,19 @@ def add(store: Store, receipt: Receipt) -> None:
 
     with store.lock:
         ledger = read(store)
-        flakes.note(store, receipt, ledger.get(receipt["check"], []))
+        if flaky := flakes.note(store, receipt, ledger.get(receipt["check"], [])):
+            receipt["flaky"] = sorted({*flaky, *receipt.get("flaky", ())})
         kept = [*ledger.get(receipt["check"], []), receipt]
         dropped = [each for each in kept if ("selected" in each) == ("selected" in receipt)][:-_KEPT]
         store.write_local(_FILE, {**ledger, receipt["check"]: [each for each in kept if each not in dropped]})
         for old in dropped:
             if old["id"].isalnum():
-                files.remove(store.path("local", "runs", old["id"] + ".json"))
-                files.remove(store.path("local", "runs", old["id"] + ".log"))
+                for ending in (".json", ".log", "-trials.json"):
+                    files.remove(store.path("local", "runs", old["id"] + ending))
+
+
+def update(store: Store, receipt: Receipt) -> None:
+    with store.lock:
+        ledger = read(store)
+        kept = [receipt if each["id"] == receipt["id"] else each for each in ledger.get(receipt["check"], [])]
+        store.write_local(_FILE, {**ledger, receipt["check"]: kept})

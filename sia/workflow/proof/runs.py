@@ -49,7 +49,7 @@ class Standing(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.present is not None and self.present["status"] == "passed"
+        return self.present is not None and ledger.holds(self.present)
 
     def saw(self, requirement: AcceptedRequirement) -> bool:
         return _wording(requirement) in self.wordings
@@ -96,19 +96,29 @@ def run(
     tell: Callable[[str], None],
     timeout: float | None = None,
     part: tuple[str, list[str]] | None = None,
+    *,
+    go_on: bool = False,
 ) -> tuple[Receipt, str]:
-    """Keep the receipt of a check, or of `part`, a command for some of its test files. Also gives the compact output."""
-    receipt, summary, doubted = _once(store, name, check, timeout, part)
+    """Keep the receipt of a check, or of `part`, a command for some of its test files. Also gives the compact output.
+
+    With `go_on` the runner does not stop at a failure.
+    """
+    receipt, summary, doubted = _once(store, name, check, timeout, part, go_on)
     if doubted and not any(map(is_source, doubted)):
         tell(
             f"{some(doubted, 3)} changed as check {name} ran. Running it again, to tell its output from an edit."
         )
-        receipt, summary, _ = _once(store, name, check, timeout, part)
+        receipt, summary, _ = _once(store, name, check, timeout, part, go_on)
     return receipt, summary
 
 
 def _once(
-    store: Store, name: str, check: Check, timeout: float | None, part: tuple[str, list[str]] | None
+    store: Store,
+    name: str,
+    check: Check,
+    timeout: float | None,
+    part: tuple[str, list[str]] | None,
+    go_on: bool,
 ) -> tuple[Receipt, str, list[str]]:
     """Also gives the files that changed meanwhile, and would expire the receipt."""
     run_id = os.urandom(6).hex()
@@ -118,7 +128,9 @@ def _once(
     before, began_ns = snapshot.take(store), time.time_ns()
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
     command = part[0] if part else check["command"]
-    done = execute(command, store.root, timeout=limit, output_path=output, junit=check.get("junit"))
+    done = execute(
+        command, store.root, timeout=limit, output_path=output, junit=check.get("junit"), trial=go_on
+    )
     written = snapshot.differing(before, snapshot.take(store))
     receipt: Receipt = {
         "id": run_id,
@@ -136,6 +148,10 @@ def _once(
         "output": f".sia/local/runs/{run_id}.log",
         "outputs": _outputs(store, name, before, written, began_ns, done.status == "passed"),
     }
+    if go_on:
+        receipt["went_on"] = True
+    if retried := [test["id"] for test in done.tests if test.get("flaky")]:
+        receipt["flaky"] = retried
     if part:
         receipt["selected"], receipt["narrowed_from"] = part[1], redact(check["command"])
         # pytest and unittest exit with 5 when their own settings leave out every test that was asked for.
@@ -197,11 +213,16 @@ def state(standing: Standing) -> CheckState:
             "status": "stale",
             "reason": f"{some(standing.changed, 3)} changed after it ran{since}",
         }
+    if receipt.get("only_old_failures"):
+        return {
+            **found,
+            "status": "passed",
+            "reason": f"only {some(receipt['failed'])} failed, as before the change",
+        }
+    new = [each for each in receipt["failed"] if each not in receipt.get("failed_before", ())]
     reason = {
         "passed": f"it passed at {receipt['at']}",
-        "failed": f"{some(receipt['failed'])} failed"
-        if receipt["failed"]
-        else f"it exited with {receipt['exit_code']}",
+        "failed": f"{some(new)} failed" if new else f"it exited with {receipt['exit_code']}",
         "timeout": f"it was stopped after {receipt['seconds']:.0f} s",
     }
     return {**found, "status": receipt["status"], "reason": reason[receipt["status"]]}
@@ -241,16 +262,30 @@ def unconfigured() -> Finding:
     )
 
 
+def _remarks(standing: Standing) -> Iterator[Finding]:
+    receipt = standing.present
+    if receipt and (old := receipt.get("failed_before")):
+        message = f"{some(old)} failed before this change too."
+        yield warning("failed-before", message, "Tell the user. Mend it in a change of its own.")
+    if receipt and (flaky := receipt.get("flaky")):
+        message = f"{some(flaky)} both passed and failed on these very files, and may be flaky."
+        yield warning(
+            "test-flaky", message, "Make it give one result, unless the machine's set-up was the cause."
+        )
+
+
 def findings(found: Sequence[Standing]) -> list[Finding]:
-    return [finding for standing in found if (finding := _finding(standing))] if found else [unconfigured()]
+    of_each = ([*filter(None, [_finding(standing)]), *_remarks(standing)] for standing in found)
+    return [finding for own in of_each for finding in own] if found else [unconfigured()]
 
 
 def logged(tree: Tree, found: Sequence[Standing]) -> list[LoggedRun]:
     receipts = [standing.receipt for standing in found if standing.receipt]
     outputs = sorted({path for receipt in receipts for path in receipt["outputs"]})
     content = tree.token(outputs)
-    return [
-        {
+    entries: list[LoggedRun] = []
+    for receipt in receipts:
+        entry: LoggedRun = {
             "check": receipt["check"],
             "command": receipt["command"],
             "at": receipt["at"],
@@ -258,5 +293,9 @@ def logged(tree: Tree, found: Sequence[Standing]) -> list[LoggedRun]:
             "content": content,
             "outputs": outputs,
         }
-        for receipt in receipts
-    ]
+        if receipt.get("failed_before"):
+            entry["failed_before"] = receipt["failed_before"]
+        if receipt.get("flaky"):
+            entry["flaky"] = receipt["flaky"]
+        entries.append(entry)
+    return entries

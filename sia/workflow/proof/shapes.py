@@ -11,6 +11,8 @@ class Receipt(TypedDict):
     """What one run of a check did. `executed` is null when the output does not say how many tests ran.
 
     A run of only some tests has their files as `selected`, and the check's own command as `narrowed_from`.
+    `failed_before` are the failed tests that fail without the change too. A run `went_on` past failures at which its
+    command would stop. `flaky` tests have both passed and failed on these files.
     """
 
     id: str
@@ -29,6 +31,10 @@ class Receipt(TypedDict):
     outputs: list[str]
     selected: NotRequired[list[str]]
     narrowed_from: NotRequired[str]
+    failed_before: NotRequired[list[str]]
+    only_old_failures: NotRequired[bool]
+    went_on: NotRequired[bool]
+    flaky: NotRequired[list[str]]
 
 
 Scope = Literal["all", "some", "none"]

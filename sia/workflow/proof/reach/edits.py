@@ -7,15 +7,17 @@ such as a manifest or a file that came or went, is unclear.
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from sia.base import text
 from sia.code import roles
 from sia.workflow.proof.reach import signs
 from sia.workflow.proof.tree import is_source
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Mapping, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
     from sia.workflow.proof.reach.web import Web
     from sia.workflow.proof.tree import Tree
@@ -50,6 +52,18 @@ class Edits:
 
         store = self._tree.store
         return Index.of(store).use(lambda index: Web(index.graph, store.log.memo))
+
+    def loaded_by(self, tests: Iterable[str]) -> list[str]:
+        """The files that these tests import, directly or not, the nearest first."""
+        return self._web.loaded_by(tests)
+
+    def may_run_source(self, test: str) -> bool:
+        """False when a test file imports none of the project's source and has no other way to it."""
+        web = self._web
+        if test not in web.family or web.imports_source(test) or test in web.loading_unseen:
+            return True
+        texts = (text.try_read(os.path.join(self._tree.store.root, path)) for path in web.loaded_by([test]))
+        return any(signs.reaches_out(each or "") for each in texts)
 
     def reach(self, changed: Sequence[str], added: Collection[str], command: str) -> Reach:
         content = self._tree.content

@@ -70,6 +70,14 @@ def loads_anything(family: str, text: str) -> bool:
     return re.search(_LOADS_ANYTHING[family], text, re.MULTILINE) is not None
 
 
+def reaches_out(text: str) -> bool:
+    """Whether it may talk to a server or read a file, and so meet the project's work with no import."""
+    pattern = (
+        r"(?i)https?\b|\b(?:requests|httpx|urllib3?|socket|fetch|axios|grpc|connect|open|read_?(?:text|file))"
+    )
+    return re.search(pattern, text) is not None
+
+
 def uses_framework(family: str, text: str) -> bool:
     return family in _FRAMEWORKS and re.search(_FRAMEWORKS[family], text, re.MULTILINE) is not None
 

@@ -95,7 +95,7 @@ class Web:
         for path in self.family:
             self._join_unimported(graph, path)
         self.imported = closure(self.tests, self._uses)
-        blind = {test for test in self.tests if not self._imports_source(test)}
+        blind = {test for test in self.tests if not self.imports_source(test)}
         said = {path: self._read(graph, memo, file) for path, file in self.files.items()}
         for path, named in said.items():
             if path in self.imported and path in self.family:
@@ -104,8 +104,18 @@ class Web:
                 for each in named - {path}:
                     self.named_by.setdefault(each, path)
         by_convention = {test for test in self.tests if self.family.get(test) in self._frameworks}
+        self.loading_unseen = self.tests & (closure(self._loaders, self.users) | by_convention)
         # The tests that any edit to source can reach.
-        self.exposed = self.tests & (closure(self._loaders, self.users) | blind | by_convention)
+        self.exposed = self.loading_unseen | blind
+
+    def loaded_by(self, starts: Iterable[Node]) -> list[str]:
+        found = list(dict.fromkeys(starts))
+        seen = set(found)
+        for node in found:
+            new = sorted(self._uses[node] - seen)
+            seen.update(new)
+            found += new
+        return [node for node in found if node in self.files]
 
     def named(self, said: Iterable[Name]) -> set[str]:
         return {path for first, second in said for path in self._answering.get((first, second), ())}
@@ -115,7 +125,7 @@ class Web:
             self.users[each].add(user)
             self._uses[user].add(each)
 
-    def _imports_source(self, test: str) -> bool:
+    def imports_source(self, test: str) -> bool:
         """A test that imports none of the project's code gets at it some other way."""
         seen, pending = {test}, [test]
         while pending:
