@@ -5,7 +5,8 @@
 ; needs: it( it. test( test. describe context suite specify
 ((call_expression
    function: (_) @_test
-   arguments: [(_ . (comment)* . [(string) (template_string) (binary_expression)] @name . (_))
+   arguments: [(_ . [(string) (template_string) (binary_expression)] @name . (_))
+               (_ . (comment) [(string) (template_string)] @name . (_))
                (_ . (_) @name . [(arrow_function) (function_expression)])]) @definition.test
  (#match? @_test "^([xf]?(it|describe)|x?(test|context|specify)|suite|(t|ctx|Deno)\\.test)(\\s*\\.\\s*(describe|only|skip|todo|fixme|fail|fails|failing|concurrent|sequential|serial|parallel|shuffle))*(\\s*\\.\\s*(each|for|skipIf|runIf|if)\\s*[(`<][\\s\\S]*)?$"))
 ((call_expression function: (_) @_test arguments: (_ . [(string) (template_string)] @name .)) @definition.test

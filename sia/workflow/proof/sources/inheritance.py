@@ -91,7 +91,7 @@ class _Classes:
                     **test,
                     "suite": heir["suite"],
                     "line": test["line"] if is_here else heir["line"],
-                    "end_line": test["end_line"] if is_here else heir["line"],
+                    "end_line": test["end_line"] if is_here else heir["line"] - 1,
                     "label": f"{heir['label']}\n{test['label']}",
                     "skipped": test["skipped"] or heir["skipped"],
                     "origin": list(base),

@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 class SourceTest(TypedDict):
     """`label` is all the text that may cite a requirement. A part of a name built at run time is `${...}`.
 
-    An inherited test has the file and the class where it is written as `origin`. If that is another file, its lines
-    are the first of the class that inherits it.
+    An inherited test has the file and the class where it is written as `origin`. If that is another file, it has no
+    lines here: its span is empty, at the class that inherits it.
     """
 
     name: str

@@ -126,13 +126,18 @@ def _comments(language: Language, tree: Tree) -> list[Node]:
     return [captures["comment"][0] for _, captures in matches]
 
 
+def _plain_shell(data: bytes) -> bytes:
+    """Bash's grammar lets a `[ ... ]` or an escaped backtick run on into the next test, but not plain words."""
+    return re.sub(rb"(?<!\S)(?:\[\[?|==)(?= )|\\`", lambda found: b"_" * len(found[0]), data)
+
+
 def parsed(language: Language, text: str) -> Source | None:
     """None when the grammar cannot be loaded."""
     reader = reader_for(language, text)
     if isinstance(reader, str):
         return None
     data = text.encode(errors="replace")
-    tree, _ = grammars.parse(language, data)
+    tree, _ = grammars.parse(language, _plain_shell(data) if language.name == "bash" else data)
     return Source(language, data, tree, reader.find(tree)[0])
 
 
