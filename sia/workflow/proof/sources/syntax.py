@@ -128,7 +128,7 @@ def _comments(language: Language, tree: Tree) -> list[Node]:
 
 def _plain_shell(data: bytes) -> bytes:
     """Bash's grammar lets a `[ ... ]` or an escaped backtick run on into the next test, but not plain words."""
-    return re.sub(rb"(?<!\S)(?:\[\[?|==)(?= )|\\`", lambda found: b"_" * len(found[0]), data)
+    return re.sub(rb"(?<!\S)\[\[?(?= )|\\`", lambda found: b"_" * len(found[0]), data)
 
 
 def parsed(language: Language, text: str) -> Source | None:
