@@ -7,9 +7,11 @@ They are not redacted, since a restored file must be the same file.
 from __future__ import annotations
 
 import os
+import re
 import stat
+import time
 
-from sia.base import paths
+from sia.base import files, paths
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from sia.store.store import Store
 
 FOLDER = "images"
+KEPT_SECONDS = 30 * 86_400
+# The folders of `.sia/local` whose files name images: the steps to undo, and the bases of changes.
+_USERS = ("steps", "bases")
 PLAIN, EXECUTABLE, LINK = "f", "x", "l"
 # Below this, loading OpenSSL takes longer than its faster hashing saves.
 _BYTES_FOR_OPENSSL = 500_000
@@ -122,3 +127,28 @@ def restore(store: Store, path: str, image: str | None, root: str | None = None)
         while folder and not os.listdir(os.path.join(root, folder)):
             os.rmdir(os.path.join(root, folder))
             folder = os.path.dirname(folder)
+
+
+def age(place: str) -> float:
+    try:
+        return time.time() - os.lstat(place).st_mtime
+    except OSError:
+        return 0.0
+
+
+def _places(store: Store, name: str) -> list[str]:
+    folder = store.path("local", name)
+    is_own = os.path.isdir(folder) and not os.path.islink(folder)
+    return [os.path.join(folder, each) for each in os.listdir(folder)] if is_own else []
+
+
+def prune(store: Store) -> None:
+    """Remove the old images that nothing names."""
+    old = [place for place in _places(store, FOLDER) if age(place) > KEPT_SECONDS]
+    named: set[bytes] = set()
+    for place in (place for user in _USERS for place in _places(store, user)) if old else ():
+        if found := _read(place):
+            named.update(re.findall(rb'"[fxl]([0-9a-f]{64})"', found[1]))
+    for place in old:
+        if os.fsencode(os.path.basename(place)) not in named:
+            files.remove(place)

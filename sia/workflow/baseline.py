@@ -4,13 +4,15 @@ import os
 from functools import cached_property
 
 from sia.base import git, text
+from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.rules import book, diffs
 from sia.rules.diffs import Diff, Side
 from sia.rules.edits import Edit
+from sia.store import images
 from sia.store.layout import FOLDER, SETTINGS
 from sia.store.store import Store
-from sia.workflow import changes
+from sia.workflow import changes, moments
 from sia.workflow.change import Change
 from sia.workflow.proof import snapshot
 from sia.workflow.proof.snapshot import Snapshot
@@ -20,7 +22,7 @@ _COPY_BUDGET = 10_000_000
 
 
 def _copies(root: str, paths: list[str]) -> dict[str, str]:
-    """The text of files that git cannot give back later, as far as the budget goes."""
+    """Redacted text, for the settings and for files of which no exact copy is kept."""
     found, room = {}, _COPY_BUDGET
     for path in paths:
         content = text.try_read(os.path.join(root, path), min(room, 500_000))
@@ -30,17 +32,25 @@ def _copies(root: str, paths: list[str]) -> dict[str, str]:
 
 
 def keep_start(store: Store, change_id: str) -> None:
-    content, commit = snapshot.take(store), git.commit(store.root)
-    dirty = git.changed_since(store.root, commit) if commit else None
-    uncommitted = [path for path in (content if dirty is None else dirty) if path in content]
+    moments.release(store)
+    now = moments.take(store)
+    tracked = git.paths(store.root, "diff", "--name-only", "--relative", now.commit) if now.commit else []
     kept = {
-        "content": content,
-        "uncommitted": uncommitted,
+        **now._asdict(),
         "rules": [rule["id"] for rule in book.recorded(store) if rule["status"] == "active"],
-        "in_progress": git.paths(store.root, "diff", "--name-only", "--relative", commit) if commit else [],
-        "copies": _copies(store.root, [*SETTINGS, *uncommitted]),
+        "in_progress": tracked,
+        "copies": _copies(
+            store.root, [*SETTINGS, *(path for path in now.uncommitted if path not in now.images)]
+        ),
     }
     store.write_local(f"bases/{change_id}-start.json", kept)
+
+
+def keep_end(store: Store, change_id: str) -> None:
+    """Note the work of a change that has just finished. What is edited after this is the next one's."""
+    change = changes.load(store, change_id)
+    if change and change.state == "finished" and "execution" in change.stages:
+        store.write_local(f"bases/{change_id}-end.json", moments.take(store)._asdict())
 
 
 def keep_plan(store: Store, change_id: str) -> None:
@@ -119,13 +129,24 @@ class Baseline:
         """Whether there was a base that this clone lacks, as a shallow one does."""
         return self._commit is not None and self.touched is None
 
+    def _kept(self, path: str) -> str | None:
+        image = self._start.get("images", {}).get(path)
+        if image is None:
+            copies: dict[str, str] = self._start.get("copies", {})
+            return copies.get(path)
+        try:
+            data = images.content(self.tree.store, image)
+        except Refusal:
+            return None
+        return text.decode(data) if image[0] != images.LINK and len(data) <= text.MAX_TEXT_BYTES else None
+
     def _before(self, paths: list[str]) -> Side:
         committed = diffs.in_git(self._root, self._commit, paths) if self._commit else {}
         if self.start is None:
             return committed
-        uncommitted, copies = set(self._start.get("uncommitted", ())), self._start.get("copies", {})
+        uncommitted = set(self._start.get("uncommitted", ()))
         return {
-            path: copies.get(path) if path in uncommitted else committed.get(path)
+            path: self._kept(path) if path in uncommitted else committed.get(path)
             for path in paths
             if path in self.start
         }
@@ -138,20 +159,28 @@ class Baseline:
             for edit in diffs.between(paths, self._before(paths), diffs.on_disk(self._root, paths))
         }
 
+    @property
+    def has_executed(self) -> bool:
+        return self._change.is_executing or "execution" in self._change.accepted
+
     def _committed_settings(self) -> Side:
         """As they were in the commit that first showed the change at execution."""
-        if not self._change.is_executing:
+        if not self.has_executed:
             return {}
         began = _first_transaction(self.tree.store, self._change, None if self._change.is_quick else "plan")
         adding = ("log", "-1", "--no-show-signature", "--format=%H", "--diff-filter=A", "--")
         commit = began and git.line(self._root, *adding, began)
         return diffs.in_git(self._root, commit or "HEAD", list(SETTINGS))
 
-    def _settings(self) -> list[Edit]:
+    @cached_property
+    def settings_before(self) -> Side:
         """Until execution begins, correcting the detected check or the starter policy is just setting up."""
         kept = (self._plan or self._start).get("copies") or self._committed_settings()
-        before = {path: kept[path] for path in SETTINGS if path in kept}
-        after = diffs.on_disk(self._root, SETTINGS)
+        return {path: kept[path] for path in SETTINGS if path in kept}
+
+    @cached_property
+    def settings(self) -> list[Edit]:
+        before, after = self.settings_before, diffs.on_disk(self._root, SETTINGS)
         changed = [path for path in before if before[path] != after.get(path)]
         if changed and self.merged:
             earlier, theirs = (diffs.in_git(self._root, end, changed) for end in self.merged)
@@ -176,7 +205,7 @@ class Baseline:
     def diff(self) -> Diff:
         edits = [edit for path, edit in self.edits.items() if path not in self.as_upstream]
         return Diff(
-            [*edits, *self._settings()],
+            [*edits, *self.settings],
             diffs.edit_times(self._root),
             self._start.get("rules", ()),
             self._earlier(),

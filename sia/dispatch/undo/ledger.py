@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     Credit = tuple[Key, Edit]
 
 FOLDER = "steps"
-KEPT_DAYS = 30
 _DAY = 86_400
+KEPT_DAYS = images.KEPT_SECONDS // _DAY
 _COLLECTED = "collected"
 
 
@@ -113,24 +113,13 @@ def everything(store: Store) -> list[Step]:
     return [step for place in _names(store, FOLDER) if place.endswith(".jsonl") and (step := _read(place))]
 
 
-def _age(place: str) -> float:
-    try:
-        return time.time() - os.lstat(place).st_mtime
-    except OSError:
-        return 0.0
-
-
 def _collect(store: Store) -> None:
-    """Once a day: forget old steps, and then the old images that nothing here names."""
+    """Once a day: forget old steps, and then the old images that nothing names."""
     mark = store.path("local", FOLDER, _COLLECTED)
-    if os.path.exists(mark) and _age(mark) < _DAY:
+    if os.path.exists(mark) and images.age(mark) < _DAY:
         return
     files.write(mark, "", store.path("local", "tmp"), durable=False)
-    named: set[bytes] = set()
     for place in _names(store, FOLDER):
-        if place.endswith(".jsonl") and _age(place) > KEPT_DAYS * _DAY:
+        if place.endswith(".jsonl") and images.age(place) > images.KEPT_SECONDS:
             files.remove(place)
-        named.update(re.findall(rb'"[fxl]([0-9a-f]{64})"', _bytes(place)))
-    for place in _names(store, images.FOLDER):
-        if os.fsencode(os.path.basename(place)) not in named and _age(place) > KEPT_DAYS * _DAY:
-            files.remove(place)
+    images.prune(store)

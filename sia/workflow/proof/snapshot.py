@@ -13,17 +13,29 @@ from sia.workflow.documents.fingerprint import without_managed
 Snapshot = dict[str, str]
 
 _HASHES = "hashes.json"
+_MANAGED = (".md", ".mdc")
 # A file changed twice within one tick of a coarse clock looks unchanged, so young files are always read.
 _SETTLED_NS = 2_000_000_000
+
+
+def _of_prose(content: str) -> str:
+    own = without_managed(content).strip()
+    return digest(own, 16) if own or not content.strip() else ""
+
+
+def of_bytes(name: str, data: bytes) -> str:
+    """What a snapshot would hold for a file of this name and content."""
+    is_prose = name.endswith(_MANAGED) and len(data) <= text.MAX_TEXT_BYTES
+    content = text.decode(data) if is_prose else None
+    return hashlib.sha256(data).hexdigest()[:16] if content is None else _of_prose(content)
 
 
 def _hash(path: str, status: os.stat_result) -> str:
     """Empty for a file that holds nothing but SIA's managed regions."""
     if not stat.S_ISREG(status.st_mode):
         return digest(os.path.realpath(path), 16)
-    if path.endswith((".md", ".mdc")) and (content := text.try_read(path)) is not None:
-        own = without_managed(content).strip()
-        return digest(own, 16) if own or not content.strip() else ""
+    if path.endswith(_MANAGED) and (content := text.try_read(path)) is not None:
+        return _of_prose(content)
     try:
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -15,6 +15,7 @@ from sia.workflow.skills import book as skills
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.workflow.baseline import Baseline
+    from sia.workflow.proof.trials.base import Base
 
 _DECLARATIVE = ("css", "less", "scss", "graphql", "nix", "prisma", "terraform")
 _ENDINGS = {mark for row, marks in ROWS if row.name not in _DECLARATIVE for mark in marks.split()}
@@ -29,6 +30,7 @@ class Tree:
         self.store = store
         self.content = snapshot.take(store)
         self.baselines: dict[str, Baseline] = {}
+        self.bases: dict[str, Base | str] = {}
 
     @cached_property
     def _exempt(self) -> set[str]:
@@ -42,9 +44,7 @@ class Tree:
         exempt = self._exempt.union(outputs)
         return [path for path in paths if path not in exempt]
 
-    def token(self, outputs: Iterable[str] = ()) -> str:
+    def token(self, outputs: Iterable[str] = (), content: Snapshot | None = None) -> str:
         """One hash of everything that counts, which another clone can compare with its own."""
-        exempt = self._exempt.union(outputs)
-        return digest(
-            canonical({path: held for path, held in self.content.items() if path not in exempt}), 16
-        )
+        exempt, content = self._exempt.union(outputs), self.content if content is None else content
+        return digest(canonical({path: held for path, held in content.items() if path not in exempt}), 16)
