@@ -255,6 +255,24 @@ def test_the_projects_own_sitecustomize_runs_and_a_full_path_in_a_test_is_led(fo
         assert run(copy, f"{PYTHON} go.py") == "old"
 
 
+def test_a_check_that_installs_cannot_alter_an_active_environment(folder, tmp_path, monkeypatch):
+    home, tools = Scratch(tmp_path / "env", git=False), Scratch(tmp_path / "tools", git=False)
+    site = "lib/python3/site-packages"
+    home.write("pyvenv.cfg", "")
+    home.write(f"{site}/shop/__init__.py", "")
+    home.write(f"{site}/shop.pth", f"{folder.root}\n")
+    home.write(f"{site}/shop-1.dist-info/direct_url.json", f'{{"url": "{folder.root.as_uri()}"}}')
+    home.write(f"{site}/shop-1.dist-info/RECORD", f"shop/__init__.py,,\n{home / site}/shop.pth,,\n")
+    (tools / tools.write("uv", '#!/bin/sh\necho "ran $1"\n')).chmod(0o755)
+    monkeypatch.setenv("VIRTUAL_ENV", str(home.root))
+    monkeypatch.setenv("PATH", str(tools.root), prepend=os.pathsep)
+    before = everything(home.root)
+    with copy_of(folder) as copy:
+        assert run(copy, "uv sync; uv run; echo $UV_NO_SYNC; cd /; uv sync") == "ran run\n1\nran sync"
+        assert run(copy, f"cd $VIRTUAL_ENV/{site}; cat shop.pth; rm $(cut -d, -f1 */RECORD)") == copy.root
+    assert everything(home.root) == before
+
+
 def workspace(project):
     project.write(".gitignore", "node_modules\n")
     project.write("packages/core/index.js", "#!/usr/bin/env node\nconsole.log('new')")

@@ -99,22 +99,24 @@ def _link_neighbours(route: Route, name: str, content: bytes) -> None:
 
 
 class Copy:
-    def __init__(
-        self, root: str, route: Route, entries: Entries, files: Mirror, given: dict[str, str]
-    ) -> None:
+    """`root` is the project's root in the copy. `env` is to be laid over the environment."""
+
+    def __init__(self, root: str, route: Route, entries: Entries, place: str, given: dict[str, str]) -> None:
         self.root = route.path(root) or route.copy
-        wanted = given | pointing.environment(route, root, given)
-        self.env = {name: value for name, value in wanted.items() if os.environ.get(name) != value}
-        self._stand_ins = [
+        self._route, self._entries, self._files = route, entries, Mirror(route.copy, places.recall(place))
+        self._below = "" if root == route.real else git.prefix(root)
+        self._targets = cargo.targets(entries)
+        self._beside = [
             (Mirror(os.path.dirname(to), {}), dict(installed.stand_in(route, real)))
             for real, to in route.environments
         ]
-        self._route, self._entries, self._files = route, entries, files
-        self._below = "" if root == route.real else git.prefix(root)
-        self._targets = cargo.targets(entries)
+        wanted = given | pointing.environment(route, root, given)
+        if guards := pointing.guards(route, root, given):
+            self._beside.append((Mirror(programs := os.path.join(place, "bin"), {}), guards))
+            wanted["PATH"] = programs + os.pathsep + wanted.get("PATH", os.defpath)
         if self._targets:
-            target = os.path.join(route.copy, min(self._targets, key=len))
-            self.env |= cargo.environment(root, target, os.environ)
+            wanted |= cargo.environment(root, os.path.join(route.copy, min(self._targets, key=len)), given)
+        self.env = {name: value for name, value in wanted.items() if os.environ.get(name) != value}
 
     def show(self, overlay: Overlay) -> None:
         """Make the copy the working tree with exactly this overlay, whatever earlier runs did to it."""
@@ -126,7 +128,7 @@ class Copy:
         with _explained():
             self._files.sync(self._with(swaps, gone), [*self._targets, self._below + ".tox"])
             os.makedirs(self.root, exist_ok=True)
-            for files, entries in self._stand_ins:
+            for files, entries in self._beside:
                 files.sync(entries)
             self._renew_beside(gone)
             for target in self._targets:
@@ -163,15 +165,14 @@ class Copy:
                 if is_source and os.path.splitext(child.name)[1] == ending:
                     os.utime(child.path, ns=(now, now))
 
-
-def _settled(files: Mirror, entries: Entries, began: int) -> mirror.Written:
-    """A file that was edited just before it was copied may be edited again, and still look the same."""
-    return {
-        name: held
-        for name, held in files.written.items()
-        if isinstance(entry := entries.get(name), Text)
-        or (isinstance(entry, File) and entry.status.st_ctime_ns < began - mirror.TICK_NS)
-    }
+    def settled(self, began: int) -> mirror.Written:
+        """A file that was edited just before it was copied may be edited again, and still look the same."""
+        return {
+            name: held
+            for name, held in self._files.written.items()
+            if not isinstance(entry := self._entries.get(name), File)
+            or entry.status.st_ctime_ns < began - mirror.TICK_NS
+        }
 
 
 @contextlib.contextmanager
@@ -185,8 +186,7 @@ def laid_out(root: str, paths: Collection[str]) -> Iterator[Copy]:
             route = _route(top, place, given := pointing.with_environment(root, os.environ))
             os.makedirs(os.path.dirname(route.copy), exist_ok=True)
             entries = _entries(route, "" if top == root else git.prefix(root), paths, siblings)
-            files = Mirror(route.copy, places.recall(place))
-            copy = Copy(root, route, entries, files, given)
-        stack.callback(lambda: places.remember(place, _settled(files, entries, began)))
+            copy = Copy(root, route, entries, place, given)
+        stack.callback(lambda: places.remember(place, copy.settled(began)))
         copy.show({})
         yield copy

@@ -7,6 +7,7 @@ import contextlib
 import glob
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import unquote
 
 from sia.base import paths
@@ -123,13 +124,7 @@ def _python(route: Route, folder: str, name: str) -> Found:
 def _site(route: Route, folder: str, name: str) -> Found:
     yield name, Folder()
     inside = children(folder)
-    # An installer removes and rewrites these when a check installs the project again.
-    own = {
-        line.partition(",")[0].partition("/")[0]
-        for child in inside
-        if child.name.endswith(".dist-info") and _mentions(route.real, f"{child.path}/{_ORIGIN}")
-        for line in (try_read(f"{child.path}/RECORD") or "").splitlines()
-    }
+    own = {name for child in inside if child.name.endswith(".dist-info") for name in _own(route, child)}
     for child in inside:
         inner = f"{name}/{child.name}"
         with contextlib.suppress(OSError):
@@ -147,10 +142,21 @@ def _site(route: Route, folder: str, name: str) -> Found:
                 yield inner, Link(child.path)
 
 
+def _own(route: Route, info: os.DirEntry[str]) -> Iterator[str]:
+    """What an installer removes and rewrites, should a check install the project again."""
+    if _mentions(route.real, f"{info.path}/{_ORIGIN}"):
+        yield info.name
+        for line in (try_read(f"{info.path}/RECORD") or "").splitlines():
+            yield line.partition(",")[0].partition("/")[0]
+
+
 def _copied(route: Route, folder: str, name: str) -> Found:
     for child in children(folder):
         if child.is_dir(follow_symlinks=False) and child.name != "__pycache__":
             yield from _copied(route, child.path, f"{name}/{child.name}")
+        elif child.name == "RECORD":
+            # Poetry lists the files to remove by their full paths.
+            yield f"{name}/RECORD", Text(route.content(Path(child.path).read_bytes()))
         elif child.is_file():
             yield f"{name}/{child.name}", File(child.path, child.stat(), is_ignored=True)
 

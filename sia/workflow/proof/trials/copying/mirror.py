@@ -83,9 +83,15 @@ def _origin(entry: File | Text) -> str:
 
 
 def _fill(path: str, content: bytes, mode: int) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode), "wb") as file:
-        file.write(content)
-    os.chmod(path, mode)
+    """With bare descriptors, since this is most of what laying out a large project waits for."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
+    try:
+        while content:
+            content = content[os.write(descriptor, content) :]
+        if stat.S_IMODE(os.fstat(descriptor).st_mode) != mode:
+            os.chmod(path, mode)
+    finally:
+        os.close(descriptor)
 
 
 def write(path: str, entry: Entry, now: int | None = None) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sia.base import paths, process, system
 from sia.workflow.proof.trials.copying import installed
+from sia.workflow.proof.trials.copying.mirror import Entries, Text
 from sia.workflow.proof.trials.copying.route import Route
 
 PYTHON_HOOK = os.path.join(os.path.dirname(os.path.realpath(__file__)), "python_hook")
@@ -23,6 +24,11 @@ _GIT = {
 }
 # Each finds its environment by the project's path, and would make an empty one for the copy.
 _MANAGERS = {"poetry.lock": ("poetry", "env", "info", "--path"), "Pipfile": ("pipenv", "--venv")}
+_SYNCS = {"uv": "sync", "poetry": "install|sync", "pdm": "install|sync", "pipenv": "install|sync"}
+_GUARD = """#!/bin/sh
+case "$(pwd -P)/" in {copy}/*) case "$1" in {steps}) exit 0 ;; esac ;; esac
+exec {program} "$@"
+"""
 _NOT_LED = ("PWD", "OLDPWD", "_", "HOME", "TMPDIR", "GOCACHE", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME")
 _SETS_PYTHON_PATH = re.compile(r"(?<![\w$-])PYTHONPATH=")
 
@@ -82,6 +88,17 @@ def environment(route: Route, root: str, given: Mapping[str, str]) -> dict[str, 
         # `mvn install` would put the copy's code where the user's other projects find it.
         options = found.get("MAVEN_OPTS", given.get("MAVEN_OPTS", ""))
         found["MAVEN_OPTS"] = f"{options} -Dmaven.install.skip=true -Dmaven.deploy.skip=true".strip()
+    return found
+
+
+def guards(route: Route, root: str, given: Mapping[str, str]) -> Entries:
+    """Programs to put first on PATH. With an older lock file, a sync would remove packages through their links."""
+    has_environment = route.environments or any(os.path.isdir(f"{each}/.venv") for each in (root, route.real))
+    found = Entries()
+    for name, steps in _SYNCS.items() if has_environment and system.IS_POSIX else ():
+        if program := shutil.which(name, path=given.get("PATH")):
+            script = _GUARD.format(copy=paths.quoted(route.copy), steps=steps, program=paths.quoted(program))
+            found[name] = Text(os.fsencode(script), 0o755)
     return found
 
 
