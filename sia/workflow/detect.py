@@ -252,18 +252,12 @@ def _script_flags(script: str) -> list[str] | None:
     if watches:
         return None
     if re.search(r"\bvitest(?: |$)", last):
-        return [
-            *([] if re.search(r"\brun\b", last) else ["--run"]),
-            *([] if has_reporter else ["--reporter=tap"]),
-        ]
+        return [] if re.search(r"\brun\b", last) else ["--run"]
     if re.search(r"\bng test\b", last):
         return ["--watch=false"]
     if re.search(r"\bmocha(?: |$)", last) and not has_reporter:
         return ["--reporter=tap"]
-    # Node reads options only before the first file name.
-    return (
-        ["--test-reporter=tap"] if re.fullmatch(r"node(?: --\S+)* --test", last) and not has_reporter else []
-    )
+    return []
 
 
 def _go(root: str) -> str:

@@ -15,7 +15,7 @@ from sia.base import process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.workflow.proof import compact
-from sia.workflow.proof.reports import formats, launch, pytest, totals
+from sia.workflow.proof.reports import formats, javascript, launch, marks, pytest, totals
 from sia.workflow.proof.reports import junit as junit_xml
 from sia.workflow.proof.reports.causes.printed import of_command
 from sia.workflow.proof.reports.files import Files, folders
@@ -70,22 +70,24 @@ def execute(
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUTER_RUNNER)}
     env = inherited | dict(env or {})
     _drop_doubtful_bytecode(files.root)
-    before = _stamps([*_matching(files.root, junit), *pytest.own_reports(env, command, files.root, "")])
+    before = _stamps([*_reports(files, junit), *pytest.own_reports(env, command, files.root, "")])
     with tempfile.TemporaryDirectory(prefix="sia-run-", ignore_cleanup_errors=True) as scratch:
         # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
-        raw, home = os.path.join(scratch, "output"), os.path.join(scratch, "pytest")
+        raw, home, node_home = (os.path.join(scratch, name) for name in ("output", "pytest", "node"))
+        node_option = javascript.offer(node_home, files, trial=trial, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
-        added |= pytest.offer(home, env, command, files.root, asked)
+        added |= pytest.offer(home, env, command, files.root, asked, node_option)
         adapted = launch.extend(launch.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
+        adapted = launch.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
         with pytest.collecting(home):
             finished = process.run(adapted, root, timeout=timeout, env=env | added, output_path=raw)
         output = plain(Path(raw).read_bytes().decode("utf-8", "replace"))
-        from_pytest = pytest.read(home, files)
-    reports = _matching(files.root, junit)
+        from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
+    reports = _reports(files, junit)
     if from_pytest is None:
         reports += pytest.own_reports(env, command, files.root, output)
     written = [path for path, stamp in _stamps(reports).items() if before.get(path) != stamp]
-    evidence = _gather(output, from_pytest, written, files)
+    evidence = _gather(output, from_pytest, from_node, written, files)
 
     printed, output = output, redact(output)
     Path(output_path).parent.mkdir(parents=True, exist_ok=True)
@@ -111,23 +113,43 @@ def _cause(finished: process.Finished, tests: list[TestResult], output: str, fil
     return strongest(causes) if causes else of_command(output, finished.exit_code, files)
 
 
-def _gather(output: str, from_pytest: list[TestResult] | None, reports: list[str], files: Files) -> _Evidence:
+def _gather(
+    output: str,
+    from_pytest: list[TestResult] | None,
+    from_node: list[TestResult],
+    reports: list[str],
+    files: Files,
+) -> _Evidence:
     others, pytest_spoke = pytest.outside_sessions(output)
     printed = formats.read(others, files)
-    if from_pytest and not pytest_spoke and (printed.by_format or totals.read(others).executed):
+    said = totals.read(others)
+    if from_pytest and not pytest_spoke and (printed.by_format or said.executed):
         # Another runner did the talking, so it was one of that runner's tests that started pytest.
         from_pytest = None
     reported = [test for path in reports for test in _read_report(path, files)]
-    by_format = {"junit": [*(from_pytest or []), *reported], **printed.by_format}
-    tests = worst(test for found in by_format.values() for test in found)
+    if from_pytest:
+        # pytest's own report calls an unexpected pass a pass, and does not know causes as well.
+        ran = {test["file"] for test in from_pytest}
+        reported = [test for test in reported if not test["file"] or test["file"] not in ran]
+    by_format = {"junit": reported, **printed.by_format}
+    by_format = {name: javascript.besides(from_node, found) for name, found in by_format.items()}
+    by_format = {"javascript": from_node, **by_format, "junit": [*(from_pytest or []), *by_format["junit"]]}
+    tests = worst(_portable(test, files.root) for found in by_format.values() for test in found)
+    tests = marks.unmarked(tests, files)
     if not tests:
         counted = totals.read(output)
         if counted.executed is None and (from_pytest is not None or reports or '"Action":"' in output):
-            counted = totals.Totals(0, False)
+            counted = totals.Totals(0, counted.failed)
         return _Evidence([], "none", counted, printed.rest)
     outcomes = [test["outcome"] for test in tests]
-    counted = totals.Totals(len(tests) - outcomes.count("skipped"), "failed" in outcomes)
+    counted = totals.Totals(len(tests) - outcomes.count("skipped"), said.failed or "failed" in outcomes)
     return _Evidence(tests, next(name for name, found in by_format.items() if found), counted, printed.rest)
+
+
+def _portable(test: TestResult, root: str) -> TestResult:
+    """A parameter can put the project's path into an id, which has to be the same in a copy."""
+    lead = os.path.join(root, "")
+    return {**test, "id": test["id"].replace(lead, ""), "name": test["name"].replace(lead, "")}
 
 
 def _headline(status: RunStatus, finished: process.Finished, evidence: _Evidence, timeout: float) -> str:
@@ -143,6 +165,13 @@ def _headline(status: RunStatus, finished: process.Finished, evidence: _Evidence
         lead = f"Failed in {finished.seconds:.1f} s ({how}{', but tests failed' if code == 0 else ''})"
     cut = " The output was too long, and its middle was not kept." if finished.truncated else ""
     return f"{lead}: {tally}.{cut}" if tally else f"{lead}.{cut}"
+
+
+def _reports(files: Files, pattern: str | None) -> list[str]:
+    """The JUnit reports that the check names, and those that Maven writes unasked."""
+    modules = (os.path.dirname(path) for path in files.named("pom.xml"))
+    usual = (os.path.join(glob.escape(each), "target", "*-reports", "TEST-*.xml") for each in modules)
+    return [path for each in (pattern, *usual) for path in _matching(files.root, each)]
 
 
 def _matching(root: str, pattern: str | None) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.workflow.proof.reports import go, tap, unittest
+from sia.workflow.proof.reports import cargo, go, tap, unittest
 from sia.workflow.proof.reports.results import Reading, plain
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Each reader gets what the ones before it left, so what a test prints is not taken for another runner.
 FORMATS: dict[str, Callable[[list[str], Files], Reading]] = {
     "go": go.read,
+    "cargo": cargo.read,
     "unittest": unittest.read,
     "tap": tap.read,
 }

@@ -7,11 +7,12 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from sia.workflow.proof.reports.results import UNFINISHED, Reading, result, worst
+from sia.workflow.proof.reports.causes import stacks
+from sia.workflow.proof.reports.results import UNFINISHED, Reading, result, strongest, worst
 
 if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
-    from sia.workflow.proof.reports.shapes import Outcome, TestResult
+    from sia.workflow.proof.reports.shapes import Cause, Outcome, TestResult
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
 _FRAMING = re.compile(r"\s*(?:=== [A-Z]+|--- [A-Z]+:|FAIL\b|PASS$|ok\s|exit status \d)")
@@ -43,7 +44,9 @@ def read(lines: list[str], files: Files) -> Reading:
             verdicts.append((key, _OUTCOMES[action]))
             output.setdefault(key, []).extend(output.get((str(event.get("FailedBuild")), ""), []))
     if len(rest) < len(lines):
-        verdicts += [((found[1], ""), "failed") for found in map(_NOT_BUILT.match, rest) if found]
+        for found in filter(None, map(_NOT_BUILT.match, rest)):
+            verdicts.append(((found[1], ""), "failed"))
+            output.setdefault((found[1], ""), []).append(found[0])
     passed = {key[0] for key, outcome in verdicts if not key[1] and outcome == "passed"}
     # Benchmarks get no verdict of their own.
     for key in (key for key in running if key[0] not in passed):
@@ -67,17 +70,39 @@ def _results(
 ) -> list[TestResult]:
     explained = {package for (package, test), outcome in verdicts if test and outcome == "failed"}
     places = {package: _place(package, files) for package in {key[0] for key, _ in verdicts}}
+    causes = _causes([key for key, outcome in verdicts if outcome == "failed"], output, files)
     tests = []
     for (package, test), outcome in verdicts:
         folder, functions = places[package]
         message = "" if outcome == "passed" else _message(output.get((package, test), []))
+        cause = causes.get((package, test), "error")
         if test:
             *suite, name = test.split("/")
             file = functions.get(test.partition("/")[0])
-            tests.append(result(f"{folder}::{test}", name, suite, file, outcome, message))
+            tests.append(result(f"{folder}::{test}", name, suite, file, outcome, message, cause))
         elif outcome == "failed" and package not in explained:
-            tests.append(result(folder, package, [], None, outcome, message or "The package failed."))
+            tests.append(result(folder, package, [], None, outcome, message or "The package failed.", cause))
     return tests
+
+
+def _causes(failed: list[_Key], output: dict[_Key, list[str]], files: Files) -> dict[_Key, Cause]:
+    """A test fails with its subtests, and Go prints a subtest's panic under the outermost test."""
+    texts = {key: "".join(output.get(key, [])) for key in failed}
+    causes: dict[_Key, Cause] = {}
+    inner: dict[_Key, list[Cause]] = {}
+    for key in sorted(texts, reverse=True):
+        (package, test), text = key, texts[key]
+        is_silent = not _message([text]).strip()
+        outermost = texts.get((package, test.partition("/")[0]), "")
+        causes[key] = stacks.go(outermost if is_silent else text, files)
+        if not test and re.search(r"\[(?:build|setup) failed\]", text):
+            causes[key] = "missing"
+        elif causes[key] == "assertion" and (not test or text.startswith(UNFINISHED)):
+            causes[key] = "error"
+        elif is_silent and key in inner:
+            causes[key] = strongest(inner[key])
+        inner.setdefault((package, test.rpartition("/")[0]), []).append(causes[key])
+    return causes
 
 
 def _message(output: list[str]) -> str:

@@ -36,12 +36,14 @@ _OPENING = re.compile(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short t
 _CLOSING = re.compile(PYTEST_CLOSING)
 
 
-def offer(home: str, env: Mapping[str, str], command: str, root: str, asked: Asked) -> dict[str, str]:
-    """Put the plugin in `home`, and return the variables that lead pytest to it."""
+def offer(
+    home: str, env: Mapping[str, str], command: str, root: str, asked: Asked, node_option: str
+) -> dict[str, str]:
+    """Put the plugin in `home`, and return the variables that it hides from tests, with SIA's additions."""
     asks_itself = re.search(r"junit-?xml", _settings(env, command, root))
     fallback = "" if asks_itself else shlex.quote("--junitxml=" + os.path.join(home, "fallback.xml"))
     go_on = "--continue-on-collection-errors --maxfail=0" if asked.trial else ""
-    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": f"{fallback} {go_on}".strip()}
+    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": f"{fallback} {go_on}".strip(), "NODE_OPTIONS": node_option}
     info = Path(home, "sia_results-1.dist-info")
     info.mkdir(parents=True)
     (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
@@ -55,7 +57,7 @@ def offer(home: str, env: Mapping[str, str], command: str, root: str, asked: Ask
         link.write_bytes(loader.read_bytes())
     wishes = {"added": added, "trial": asked.trial, "only": _only(asked, root)}
     Path(home, "asked.json").write_bytes(json.dumps(wishes).encode())
-    separators = {"PYTHONPATH": os.pathsep, "PYTEST_ADDOPTS": " "}
+    separators = {"PYTHONPATH": os.pathsep, "PYTEST_ADDOPTS": " ", "NODE_OPTIONS": " "}
     return {
         name: separators[name].join(filter(None, [env.get(name), value]))
         for name, value in added.items()

@@ -37,7 +37,7 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     if _ASKED["trial"]:
         # Turning the cache off would break the options and the fixture that use it, and `-o` comes too late.
         getattr(early_config, "_inicache", {})["cache_dir"] = os.path.join(_HOME, "cache")
-    before = {name: os.environ.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")}
+    before = {name: os.environ.get(name) for name in _ASKED["added"]}
     added = _ASKED["added"]
     for name, value in before.items():
         if value and added[name] and added[name] in value:
@@ -92,7 +92,7 @@ class _Filter:
         outcome = yield
         if outcome.excinfo is None:
             found = outcome.get_result()
-            found[:] = [each for each in found if self._names(each) or _path(each).endswith("__init__.py")]
+            found[:] = [each for each in found if self._names(each) or _is_needed(each)]
 
     @_hook(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -109,6 +109,12 @@ class _Filter:
 
     def _names(self, node: Any) -> list[str]:
         return self.only.get(os.path.realpath(_path(node)), [])
+
+
+def _is_needed(collector: Any) -> bool:
+    """pytest stops when it cannot collect a file that it was given by name."""
+    path = getattr(collector, "path", None) or collector.fspath
+    return bool(str(path).endswith("__init__.py") or collector.session.isinitpath(path))
 
 
 class _Witness:
@@ -249,8 +255,8 @@ class _Recorder:
     def _is_invented(self, report: Any) -> bool:
         """Installed plugins that run tests elsewhere make their own reports. The project has no need to."""
         hooks = (self.config.hook.pytest_runtest_makereport, self.config.hook.pytest_runtest_protocol)
-        makers = (each.function.__code__ for hook in hooks for each in hook.get_hookimpls())
-        paths = [code.co_filename for code in makers if "-packages" not in code.co_filename]
+        makers = (getattr(each.function, "__code__", None) for hook in hooks for each in hook.get_hookimpls())
+        paths = [code.co_filename for code in makers if code and "-packages" not in code.co_filename]
         return not hasattr(report, "node") and any(path.startswith(self.root) for path in paths)
 
     def _write(self, nodeid: str, outcome: str, message: str = "", seen: Any = None) -> None:

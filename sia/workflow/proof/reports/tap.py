@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sia.workflow.proof.reports.causes.printed import of_test
-from sia.workflow.proof.reports.results import Reading, result, worst
+from sia.workflow.proof.reports.results import Reading, held_to, result, worst
 
 if TYPE_CHECKING:
     from sia.workflow.proof.reports.files import Files
@@ -49,7 +49,10 @@ def read(lines: list[str], files: Files) -> Reading:
         stream.take(line.rstrip())
     stream.close()
     points = [*stream.points, *stream.faults]
-    return Reading(worst(test for point in points for test in _results(point, [], None, files)), stream.rest)
+    tests = worst(test for point in points for test in _results(point, [], None, files))
+    counts = [int(found[1]) for line in lines if (found := re.match(r"# pass +(\d{1,9})$", line))]
+    is_counted = counts and len(counts) == sum(bool(_PLAN.match(line)) for line in lines)
+    return Reading(held_to(tests, sum(counts)) if is_counted else tests, stream.rest)
 
 
 class _Stream:

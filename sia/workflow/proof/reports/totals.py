@@ -49,7 +49,7 @@ _RUNNERS: dict[str, tuple[str, Callable[[str], _Count]]] = {
     "vitest": (r" +Tests  (?:\d+ [\w ]+\| )*\d+ [\w ]+\(\d+\)$", _PASSED_FAILED),
     "mocha": (r"  \d+ passing \(\w+\)(?:\n  \d+ (?:pending|failing))*", _added(("passing",), ("failing",))),
     "node": (
-        r"ℹ pass \d+\nℹ fail \d+",
+        r"[ℹ#] pass \d+\n[ℹ#] fail \d+",
         lambda text: _PASSED_FAILED(re.sub(r"(pass|fail) (\d+)", r"\2 \1ed", text)),
     ),
     "bun": (r" *\d+ pass\n(?: *\d+ (?:skip|todo)\n)* *\d+ fail$", _added(("pass",), ("fail",))),
@@ -84,12 +84,17 @@ _NONE_RAN = re.compile(
     r"|Tests are skipped|There are no tests to run|1\.\.0\b|> Task \S*:test NO-SOURCE)"
     r"|\?\s+\S+\s+\[no test files\]|ok\s.{1,500}\[no tests to run\])"
 )
+# Tests that could not be built or loaded are in no count of tests.
+_BROKEN = re.compile(
+    r"\n(?:error: (?:could not compile `|(?:doc)?test failed, to rerun)|FAIL\t\S+ \[(?:build|setup) failed\]"
+    r"|Test Suites: [1-9]\d* failed| Test Files  [1-9]\d* failed|\[INFO\] BUILD FAILURE|[ℹ#] cancelled [1-9])"
+)
 _GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
 _GO_PACKAGE = re.compile(r"\n(ok  |FAIL)\t\S+\t(?:[\d.]+s|\(cached\))(?!.*no tests to run)")
 
 
 def read(text: str) -> Totals:
-    """Only a runner's last count says it failed: an earlier one may come from a run inside a test."""
+    """A failure in any binary, package or session counts."""
     # Patterns that start with a line break are searched far faster than those that start with `^`.
     text = "".join(f"\n{line}" for line in text.split("\n") if len(line) < 500)
     runs = [
@@ -97,9 +102,11 @@ def read(text: str) -> Totals:
         for pattern, count in _RUNNERS.values()
     ]
     runs = [counts for counts in (*runs, _go(text)) if counts]
+    broken = _BROKEN.search(text) is not None
     if not runs:
-        return Totals(0 if _NONE_RAN.search(text) else None, False)
-    return Totals(sum(ran for counts in runs for ran, _ in counts), any(counts[-1][1] for counts in runs))
+        return Totals(0 if _NONE_RAN.search(text) else None, broken)
+    every = [each for counts in runs for each in counts]
+    return Totals(sum(ran for ran, _ in every), broken or any(failed for _, failed in every))
 
 
 def _go(text: str) -> list[_Count]:

@@ -25,7 +25,7 @@ _JS_ABSENT = re.compile(
 )
 _JS_ASSERTION = re.compile(
     r"Assertion\w*Error|ERR_ASSERTION|\bexpect(?:\(.*\))?\.\w|Snapshot .*mismatched|snapshot|Received promise"
-    r"|^(?:Error: )?(?:expected |promise (?:resolved|rejected))|TestingLibraryElementError"
+    r"|^(?:Error: )?(?:expected |promise (?:resolved|rejected))|^assert[.(]|TestingLibraryElementError"
 )
 _JS_ASKS_FOR_NAME = re.compile(
     r"""typeof .*["'](?:function|undefined)["']|toBeTypeOf\(["']function|(?:toBeInstanceOf\(|instanceof )Function\b"""
@@ -46,21 +46,26 @@ _GO_FRAME = re.compile(r"^\t(.+\.go):\d+(?: \+0x\w+)?$", re.MULTILINE)
 _RUST_PANIC = re.compile(r"panicked at (?:'.*', )?(.+?):(\d{1,9}):\d+:?\n?(.*)")
 
 
-def javascript(text: str, files: Files, test_file: str | None = None) -> Cause:
-    frames = [
+def javascript_frames(text: str, files: Files) -> list[tuple[str, int]]:
+    """The project's own files and lines in a stack, innermost first."""
+    return [
         (file, int(line))
         for path, line in _JS_FRAME.findall(text)
         if (file := files.own(path) or files.own(unquote(path)))
     ]
+
+
+def javascript(text: str, files: Files, test_file: str | None = None) -> Cause:
+    frames = javascript_frames(text, files)
     in_test = [file == test_file or files.is_test(file) for file, _ in frames]
     said = re.split(r"\n\s*+(?:at |❯ )", text.strip(), maxsplit=1)[0]
     headline = said.partition("\n")[0]
-    if _TIMED_OUT.search(headline):
+    if _TIMED_OUT.search(headline) or re.search(r"snapshot was not written", said):
         return "error"
     if _JS_NOT_LOADED.search(said):
         return "missing"
     # `toThrow` prints the frames of the error that it caught before its own.
-    if in_test[:1] == [False] and not re.match(r"(?:Error: )?expect\(", headline):
+    if in_test[:1] == [False] and not re.match(r"(?:\w*Error: )?expect\(", headline):
         return "crash"
     if _JS_ABSENT.search(said):
         return "missing"
