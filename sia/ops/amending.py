@@ -41,7 +41,7 @@ def amend(
         passing.require_approvals(store, at.change, offers, refusal)
         expired = passing.expiries(at, offers)
         if "execution" in at.change.accepted and (expired or amendment.adds_tasks(at.change, offers)):
-            reason = "The amendment left tasks to do."
+            reason = "The amendment left work to do."
             expired.append(
                 {"type": "stage.reopened", "change": at.change.id, "stage": "execution", "reason": reason}
             )

@@ -80,7 +80,8 @@ def _lost(tree: Tree, standings: Sequence[Standing]) -> list[str]:
     commits = filter(None, (git.commit(store.root), baseline.upstream(store.root)))
     scopes = [(verdicts.of_branch(each), base.at(tree, each)) for each in commits]
     scopes += [(change.id, base.of(tree, change))] if change else []
-    return [each["test"] for scope in scopes for each in losses.known(tree, standings, *scope).tests]
+    found = [losses.known(tree, standings, *scope) for scope in scopes]
+    return [name for lost in found for name in (*(each["test"] for each in lost.tests), *lost.successors)]
 
 
 def _test_name(context: Context, store: Store, given: str) -> str:

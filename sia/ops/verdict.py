@@ -22,7 +22,7 @@ from sia.store.store import Store
 from sia.workflow import changes, claims, gates, net
 from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change, version
-from sia.workflow.proof import losses, runs, trace
+from sia.workflow.proof import catalog, losses, runs, trace
 from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree
 from sia.workflow.proof.trials import base as bases
@@ -124,8 +124,9 @@ def _old_tests(
 
 def _staged_tests(tree: Tree, standings: list[Standing], staged: Diff) -> list[Finding]:
     """Outside a change it is only a warning, as `check --base` will ask again."""
-    before = old_tests.scan({edit.path: edit.before for edit in staged.edits})
-    lost = old_tests.in_the_files(before, old_tests.scan({edit.path: edit.after for edit in staged.edits}))
+    root, paths = tree.store.root, [edit.path for edit in staged.edits if catalog.may_hold_tests(edit.path)]
+    old, new = (dict.fromkeys(paths) | git.contents(root, revision, paths) for revision in ("HEAD", ""))
+    lost = old_tests.between(tree, old, new)
     current = changes.current(tree.store)
     retired = losses.retired_since(tree.store, "HEAD") if lost.tests else []
     tests = losses.cleared(tree, lost, [current] if current else [], standings, retired)

@@ -1,7 +1,7 @@
 """The project's tests: those written in its files, joined with the results that runs reported."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sia.base import text
@@ -62,6 +62,18 @@ def read_old(tree: Tree, path: str, content: bytes) -> Reading:
     return tree.store.log.memo("old tests " + path, digest(old, 16), lambda: sources.read(path, old))
 
 
+def written(tree: Tree, swapped: Mapping[str, bytes | None]) -> dict[str, list[SourceTest]]:
+    """The tests of each file, were these files swapped into the working tree. None stands for no file."""
+    readings = {
+        path: _read(tree, path) for path in tree.content if path not in swapped and may_hold_tests(path)
+    }
+    readings |= {
+        path: read_old(tree, path, old) for path, old in swapped.items() if old and may_hold_tests(path)
+    }
+    found = sources.collected(readings)
+    return {path: tests for path, tests in found.items() if is_test_file(path) or path.endswith(".rs")}
+
+
 def identity(path: str, test: SourceTest) -> str:
     return "::".join([path, *test["suite"], test["name"]])
 
@@ -76,14 +88,14 @@ def _test(path: str, found: SourceTest) -> Test:
 def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
     reported = {result["file"] for standing in standings for result in standing.tests}
     readings = {path: _read(tree, path) for path in tree.content if path in reported or may_hold_tests(path)}
-    written = {
+    held = {
         path: found
         for path, found in sources.collected(readings).items()
         if is_test_file(path) or path in reported or path.endswith(".rs")
     }
-    tests = {identity(path, each): _test(path, each) for path, found in written.items() for each in found}
+    tests = {identity(path, each): _test(path, each) for path, found in held.items() for each in found}
     for standing in standings:
-        paired = sources.pair(list(standing.tests), written)
+        paired = sources.pair(list(standing.tests), held)
         for result in standing.tests:
             name = identity(*paired[result["id"]]) if result["id"] in paired else result["id"]
             label = "\n".join([*result["suite"], result["name"]])
@@ -91,7 +103,7 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
                 (standing, result)
             )
     seen = {test.path for test in tests.values()}
-    headers = {path: readings[path]["header"] for path in written}
+    headers = {path: readings[path]["header"] for path in held}
     for path, header in headers.items():
         if path not in seen and is_test_file(path) and not readings[path]["tests"]:
             tests[path] = Test(path, path, header, False, [])

@@ -47,7 +47,7 @@ def known(tree: Tree, standings: Sequence[Standing], scope: str, base: Base | st
     tests = {test["test"]: test for each in tried for test in each["old_tests"]}
     moved = {was: now for each in tried for was, now in each["successors"].items()}
     if (len(tried) < len(standings) or not standings) and not isinstance(base, str):
-        read = old_tests.of_base(tree, base)
+        read = old_tests.between(tree, base.files, {})
         tests, moved = {each["test"]: each for each in read.tests} | tests, read.successors | moved
     return Lost(list(tests.values()), moved, next((each["cause"] for each in tried if each["cause"]), ""))
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from sia.store.records import OldTest
 from sia.store.shapes import Check
 from sia.workflow.proof import catalog, sources
-from sia.workflow.proof.catalog import Catalog, Test
+from sia.workflow.proof.catalog import Catalog
 from sia.workflow.proof.reports.shapes import TestResult
 from sia.workflow.proof.runs import Standing
-from sia.workflow.proof.trials.old_tests import Lost, in_the_files, scan, successors
+from sia.workflow.proof.trials.old_tests import Lost, in_the_files, successors
 from sia.workflow.proof.trials.runner import Runner, Trial, first_line, stem
 from sia.workflow.proof.trials.sides import Sides
 
@@ -28,8 +28,8 @@ class Comparison:
         self._runner, self._sides, self._standing = runner, sides, standing
         self._tests = {test.id: test for test in known.tests}
         self._today = [result for test in known.tests for _, result in test.results]
-        self._before = scan(sides.base.files)
-        self._after = scan({path: sides.now(path) for path in sides.base.files})
+        self._before = catalog.written(sides.tree, sides.base.files)
+        self._after = catalog.written(sides.tree, {})
         today = runner.check(standing)
         self._check: Check = (sides.base.checks or {}).get(standing.name, today)
         self._is_reconfigured = self._check["command"] != today["command"] or sides.builds_differently
@@ -43,13 +43,7 @@ class Comparison:
             return None
         paths = {path for path in plain if self._before.get(path)}
         # Other files may inherit tests from these.
-        heirs = {
-            result["file"]
-            for test in self._tests.values()
-            if test.path in paths
-            for _, result in test.results
-        }
-        return paths.union(filter(None, heirs))
+        return paths | {test.path for test in self._tests.values() if test.path and test.written_in in paths}
 
     def _run(self, *, at_base: bool, paths: set[str] | None, attempt: str = "") -> Trial:
         overlay = dict(self._sides.base.files) if at_base else self._sides.old_tests
@@ -57,25 +51,13 @@ class Comparison:
 
     def _fate(self, name: str, result: TestResult, moved: Mapping[str, str]) -> Iterator[OldTest]:
         """Of a test that passes in its old form, and has no result of that name today."""
-        now: Test | None = self._tests.get(moved.get(name, name))
+        now = self._tests.get(moved.get(name, name))
         outcomes = {each["outcome"] for _, each in now.results} if now else set()
-        is_inherited = result["file"] not in (None, name.partition("::")[0]) and name not in moved
-        if is_inherited and any(each["name"] == result["name"] for each in self._arrivals()):
-            return
-        if outcomes <= {"skipped"} or is_inherited:
-            fate = (
-                "deleted"
-                if now is None or is_inherited
-                else "skipped"
-                if outcomes or now.skipped
-                else "deselected"
-            )
-            test = stem(result) if is_inherited else name
-            yield {"test": test, "path": result["file"], "fate": fate, "message": ""}  # type: ignore[typeddict-item]
-
-    def _arrivals(self) -> list[TestResult]:
-        new = {path for path, tests in self._after.items() if tests} | self._sides.old_tests.keys()
-        return [each for each in self._today if each["outcome"] != "skipped" and each["file"] in new]
+        lost: OldTest = {"test": name, "path": result["file"], "fate": "deleted", "message": ""}
+        if now is None:
+            yield lost
+        elif outcomes <= {"skipped"}:
+            yield {**lost, "fate": "skipped" if outcomes or now.skipped else "deselected"}
 
     def in_the_files(self, cause: str = "") -> Lost:
         return in_the_files(self._before, self._after, cause)
@@ -130,10 +112,7 @@ class Comparison:
     ) -> Iterator[OldTest]:
         failing = {each["id"] for each in self._today if each["outcome"] == "failed"}
         running, failures = _ran(self._today), _failures(old)
-        files = {each["file"] for each in passed if each["file"]} - self._sides.base.files.keys()
-        paired = sources.pair(
-            passed, {**scan({path: self._sides.now(path) for path in files}), **self._before}
-        )
+        paired = sources.pair(passed, self._before)
         held = {stem(each) for each in old.tests if each["outcome"] != "failed"}
         for result in (each for each in passed if each["id"] not in failing):
             name = catalog.identity(*paired[result["id"]]) if result["id"] in paired else stem(result)

@@ -1,13 +1,11 @@
 """The tests that the base had: which were deleted, skipped, renamed or moved, as far as the files show."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sia.base import paths, text
-from sia.code.roles import is_test_file
+from sia.base import paths
 from sia.store.records import OldTest
-from sia.workflow.proof import catalog, sources
+from sia.workflow.proof import catalog
 from sia.workflow.proof.sources.shapes import SourceTest
 from sia.workflow.proof.tree import Tree
 from sia.workflow.proof.trials.base import Base
@@ -24,15 +22,6 @@ class Lost(NamedTuple):
     successors: dict[str, str]
     # Why the trial could not be made, so that `tests` is only what the files show.
     cause: str = ""
-
-
-def scan(files: Mapping[str, bytes | str | None]) -> Written:
-    contents = {path: text.decode(held) if isinstance(held, bytes) else held for path, held in files.items()}
-    return {
-        path: sources.scan(path, content)
-        for path, content in contents.items()
-        if content and (is_test_file(path) or path.endswith(".rs"))
-    }
 
 
 def _by_id(written: Written) -> dict[str, SourceTest]:
@@ -75,13 +64,17 @@ def in_the_files(before: Written, after: Written, cause: str = "") -> Lost:
     return Lost(lost, moved, cause)
 
 
-def of_base(tree: Tree, base: Base) -> Lost:
-    now = {path: text.try_read(os.path.join(tree.store.root, path)) for path in base.files}
-    return in_the_files(scan(base.files), scan(now))
+def between(tree: Tree, old: Mapping[str, bytes | None], new: Mapping[str, bytes | None]) -> Lost:
+    """From the working tree with the `old` files to the one with the `new`."""
+    if not any(content and catalog.may_hold_tests(path) for path, content in old.items()):
+        return Lost([], {})
+    return in_the_files(catalog.written(tree, old), catalog.written(tree, new))
 
 
 def gone(tree: Tree, base: Base) -> list[str]:
-    return [each["test"] for each in of_base(tree, base).tests if each["fate"] == "deleted"]
+    """The base's tests that no longer go by their name."""
+    lost = between(tree, base.files, {})
+    return [*(each["test"] for each in lost.tests if each["fate"] == "deleted"), *lost.successors]
 
 
 def is_named(test: str, name: str) -> bool:
