@@ -272,6 +272,43 @@ def test_a_finished_change_is_in_the_base_of_the_next(main, branch, is_committed
         assert "no commit parts this change from first" in files(ci(main))
 
 
+@pytest.mark.parametrize("has_end", [True, False])
+def test_work_that_is_committed_before_the_work_of_the_earlier_change(feature, has_end):
+    start(feature, "first")
+    commit(feature, "long.py", NEW)
+    feature.write("a.py", NEW)
+    finish(feature, "first")
+    if not has_end:  # an earlier release finished it
+        next(feature.root.glob(".sia/local/bases/*-end.json")).unlink()
+    start(feature)
+    commit(feature, "b.py", NEW)
+    assert files(feature) == {"b.py": OLD}
+    feature.commit()
+    assert files(feature) == {"b.py": OLD}
+
+
+def test_an_author_whom_git_knows_by_another_name(folder, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Pat")
+    fill(folder).commit()
+    folder.git("switch", "-q", "-c", "feature")
+    commit(folder, "a.py", NEW)
+    start(init(folder))
+    commit(folder, "b.py", NEW)
+    assert everywhere(folder) == {"a.py": OLD, "b.py": OLD}
+
+
+def test_a_branch_that_main_took_in_by_rebasing(feature, monkeypatch):
+    commit(feature, "a.py", NEW)
+    start(feature)
+    commit(feature, "b.py", NEW)
+    feature.commit()
+    theirs(feature, "main", "long.py", NEW, None)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 600} +0000")
+    feature.git("rebase", "-q", "main")
+    deliver(feature, "feature", "--ff-only")
+    assert files(feature) == files(ci(feature)) == {"a.py": OLD, "b.py": OLD}
+
+
 def test_ci_sees_that_a_commit_holds_only_the_earlier_change(feature):
     start(feature, "first")
     feature.write("a.py", NEW)

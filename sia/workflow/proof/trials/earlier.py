@@ -49,9 +49,9 @@ def without_commits(tree: Tree, lineage: Lineage) -> tuple[str, dict[str, Old]]:
     moment = ended or _first_start(lineage)
     if moment is None:
         raise Unknown("there is no commit, and this folder has no record of how the change began")
-    differing = tree.counted(snapshot.differing(moment.content, tree.content))
+    changed = tree.counted(snapshot.differing(moment.content, tree.content))
     name = f"the end of change {lineage.finished.change.name}" if ended and lineage.finished else _START
-    return name, {path: kept(tree, moment, path) for path in differing}
+    return name, {path: kept(tree, moment, path) for path in changed}
 
 
 def _is_as_it_ended(tree: Tree, commit: str, span: Span) -> bool:
@@ -64,34 +64,27 @@ def _is_as_it_ended(tree: Tree, commit: str, span: Span) -> bool:
     return any(run["content"] == tree.token(run["outputs"], content) for run in runs)
 
 
-def _after_finished(
-    tree: Tree, lineage: Lineage, commits: Ownership, own: set[str], old: dict[str, Old]
-) -> bool:
-    """Put in the work that the change before left uncommitted. Whether there was any."""
-    last, began = lineage.finished, lineage.own.began()
-    assert last is not None
-    carrier, ended = commits.carrier(last), last.ended()
-    is_settled = (
-        carrier not in own
-        if carrier
-        else bool(git.contents(tree.store.root, "HEAD", [f"{FOLDER}/log/{last.finish}"]))
-    )
-    if ended is None:
-        is_mixed = carrier in commits.marked or not is_settled
-        if not is_mixed or (carrier and _is_as_it_ended(tree, carrier, last)):
-            return False
-        if began is None:
-            raise Unknown(f"no commit parts this change from {last.change.name}, which came before it")
-    before, moment = dict(old), ended or began
-    assert moment is not None
-    if ended is None and carrier:
-        old |= rewinding.at(tree, moment.commit)
-    # Once that work is committed, only a file that never was can still be missing from the history.
-    among = (
-        {path for path in moment.uncommitted if old.get(path, b"") is None} if ended and is_settled else None
-    )
-    _overlay(tree, old, moment, among and among.intersection(began.uncommitted if began else ()))
-    return before != old
+def _is_committed(tree: Tree, span: Span) -> bool:
+    return bool(git.contents(tree.store.root, "HEAD", [f"{FOLDER}/log/{span.finish}"]))
+
+
+def _end_of(tree: Tree, last: Span, own: Span, commits: Ownership) -> Moment | None:
+    """Where the change before ended. None when its last commit says so well enough."""
+    if ended := last.ended():
+        return ended
+    carrier = commits.carrier(last)
+    is_apart = carrier not in commits.marked if carrier else _is_committed(tree, last)
+    if is_apart or (carrier and _is_as_it_ended(tree, carrier, last)):
+        return None
+    if began := own.began():
+        return began
+    raise Unknown(f"no commit parts this change from {last.change.name}, which came before it")
+
+
+def _never_committed(old: dict[str, Old], ended: Moment, began: Moment | None) -> set[str]:
+    """Files that the change before made and then left out of its commit."""
+    still = set(began.uncommitted if began else ())
+    return {path for path in still.intersection(ended.uncommitted) if old.get(path, b"") is None}
 
 
 def _was_untracked(tree: Tree, old: dict[str, Old]) -> bool:
@@ -101,27 +94,25 @@ def _was_untracked(tree: Tree, old: dict[str, Old]) -> bool:
 
 def _first_import(lineage: Lineage, commits: Ownership, own: set[str]) -> str | None:
     """With no record of the start: the commit that brought in the project's files, unless they are the change's."""
-    first = next(
-        (each for each in commits.graph.commits if each.id in own and any(map(is_source, each.edits))), None
-    )
+    ours = [each for each in commits.graph.commits if each.id in own]
+    first = next((each for each in ours if any(map(is_source, each.edits))), None)
     if first is None:
         return None
-    seen = {
-        name for each in commits.graph.up_to([first.id]) for name in commits.graph.by_id[each].transactions
-    }
-    if lineage.own.executing_from not in seen:
-        return first.id
-    started = next((each for each in commits.graph.commits if each.id in commits.marked), first)
     named = [file for task in commits.plan.tasks for file in task["new_files"]]
     added = [path for path in first.edits if is_source(path) and os.path.basename(path) != "__init__.py"]
-    if started.id != first.id or all(any(paths.names(name, path) for name in named) for path in added):
+    if all(any(paths.names(name, path) for name in named) for path in added):
         return None
+    so_far = commits.graph.up_to([first.id])
+    if not any(lineage.own.executing_from in commits.graph.by_id[each].transactions for each in so_far):
+        return first.id
+    if commits.marked & so_far - {first.id}:
+        return None  # the change was committed before there was any source
     raise Unknown("the project's files were first committed together with this change")
 
 
 def from_history(tree: Tree, lineage: Lineage, head: str) -> tuple[str, dict[str, Old]]:
-    commits = Ownership(tree, lineage, head)
-    ended = lineage.finished.ended() if lineage.finished else None
+    commits, last = Ownership(tree, lineage, head), lineage.finished
+    ended = _end_of(tree, last, lineage.own, commits) if last else None
     own = commits.own(ended)
     # A commit of nothing but documents and the log need not be taken out.
     plain = (each for each in commits.graph.commits if len(each.parents) < 2)
@@ -129,10 +120,12 @@ def from_history(tree: Tree, lineage: Lineage, head: str) -> tuple[str, dict[str
     is_over = lineage.own.finish is not None
     anchor, old = rewinding.without(tree, commits.graph, working, head, is_over)
     name = f"commit {anchor[:7]}" if anchor else _START
-    if lineage.finished:
-        is_later = _after_finished(tree, lineage, commits, own, old)
-        return (f"the end of change {lineage.finished.change.name}" if is_later else name), old
-    if not _was_untracked(tree, old):
+    if last and ended:
+        carrier, committed = commits.carrier(last), dict(old)
+        is_settled = carrier not in own if carrier else _is_committed(tree, last)
+        _overlay(tree, old, ended, _never_committed(old, ended, lineage.own.began()) if is_settled else None)
+        return name if old == committed else f"the end of change {last.change.name}", old
+    if last or not _was_untracked(tree, old):
         return name, old
     if began := _first_start(lineage):
         if began.commit and began.commit != anchor and any(map(is_source, began.content)):

@@ -57,6 +57,16 @@ def walk(root: str, tips: Iterable[str], without: Iterable[str], *options: str) 
     return {commit: parents for commit, *parents in map(str.split, rows)}
 
 
+def holds(root: str, commit: str) -> bool:
+    return git.output(root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
+
+
+def has_author(root: str, names: Iterable[str]) -> bool:
+    return bool(
+        git.line(root, "rev-list", "-1", "-F", *(f"--author={name} <" for name in names), "HEAD", "--")
+    )
+
+
 def _is_copy_of_a_checkout(root: str) -> bool:
     """Its `origin/HEAD` is then only the branch that happened to be checked out."""
     origin = (git.line(root, "config", "remote.origin.url") or "").removeprefix("file://")

@@ -38,9 +38,6 @@ class Ownership:
         if self._is_shallow and any(not commit.parents for commit in self.graph.commits):
             raise Unknown(_SHALLOW)
         self.marked = {each.id for each in self.graph.commits if each.transactions & self.names}
-        self._authors = {self.graph.by_id[each].author for each in self.marked}.union(
-            *(span.actors for span in self._spans)
-        )
         self._before_start = self.graph.up_to(filter(None, [self._start]))
 
     @cached_property
@@ -50,7 +47,7 @@ class Ownership:
     def _started_on(self) -> str | None:
         """The commit that the change began on. Once that is gone, the one before the log first shows the change."""
         commit = self._spans[0].change.start.get("commit")
-        if commit is None and "commit" not in self._change.start:
+        if commit is None and ("imported" in self._change.start or "commit" not in self._change.start):
             raise Unknown("the change comes from an earlier release, which did not note where it began")
         if commit is None or git.commit(self._root, commit):
             return commit
@@ -94,6 +91,19 @@ class Ownership:
         following = (each.id for each in later if self._start in each.parents[:1] and self._is_by_us(each))
         is_first = (each.id for each in later if each.id in self.marked)
         return next(following, None) or next(is_first, None)
+
+    @cached_property
+    def _authors(self) -> set[str]:
+        """Those who logged the change or committed its log. If git knows none of them, whoever commits here."""
+        found = {actor for span in self._spans for actor in span.actors}
+        found.update(self.graph.by_id[each].author for each in self.marked)
+        is_known = any(each.author in found for each in self.graph.commits) or history.has_author(
+            self._root, found
+        )
+        unpushed = (
+            {} if is_known else history.walk(self._root, [self.head], [], "--not", "--remotes", "--not")
+        )
+        return found.union(each.author for each in self.graph.commits if each.id in unpushed)
 
     def _is_by_us(self, commit: Commit) -> bool:
         return commit.author in self._authors
@@ -191,7 +201,7 @@ class Ownership:
         last, ended_on = self._lineage.finished, ended.commit if ended else None
         exact = self.carrier(last) if last and ended else None
         floors = {commit for commit, _ in self.earlier_finishes()} - {exact}
-        if exact and ended_on not in self.graph.by_id:
+        if exact and ended_on and not history.holds(self._root, ended_on):  # it was rebased
             floors.update(self.graph.by_id[exact].parents)
         found -= self.graph.up_to(filter(None, [*floors, *theirs, ended_on]))
         passing = found & self.finishes.keys() - self.marked - {exact}
