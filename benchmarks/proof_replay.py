@@ -127,11 +127,12 @@ def replay(repository: Repository, commit: Commit, sia: list[str], kind: str) ->
         began = time.perf_counter()
         shell(repository, root, repository.check)
         check_seconds = time.perf_counter() - began
-        project.sia("trace", "link", "FR-001", *(f"--test={each}" for each in commit.tests))
+        for test in commit.tests:
+            project.sia("trace", "link", "FR-001", f"--test={test}")
         gate_seconds, runs, refusal = gate()
         row = project.sia("trace")["requirements"][0]
         if not refusal:
-            project.sia("change", "back", "execution", "--reason", "To pass the same gate again")
+            project.sia("change", "back", "--to", "execution", "--reason", "To pass the same gate again")
     except (Refused, subprocess.TimeoutExpired) as problem:
         return Outcome("not tried", str(problem))
     # No run the second time means something only if the first time's runs were seen.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -245,7 +245,7 @@ def _other_string(code: str) -> str:
     return f"{opening}{'changed' if plain else 'x' + content}{closing}"
 
 
-_CHANGES = {
+_CHANGES: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(dialects.NUMBERS, _other_number),
     **dict.fromkeys(dialects.STRINGS, _other_string),
     **dict.fromkeys(dialects.BOOLEANS, lambda code: _TRUTH.get(code, "")),
