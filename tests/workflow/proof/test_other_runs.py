@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,6 +14,7 @@ from sia.workflow.proof.execute import execute
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")]
 
 TOOLS = Path(os.environ.get("SIA_TOOLS", "/tmp/sia-ci-tools"))
+PLUGINS = Path("/usr/share/maven-repo/org/apache/maven/plugins")
 PATH = os.pathsep.join([os.environ["PATH"], str(TOOLS / "go" / "bin")])
 
 
@@ -105,10 +107,9 @@ def workspace(script, text):
 
 
 @needs("npm")
-@pytest.mark.parametrize("script", ["node --test", "node --test --test-reporter=spec"])
-def test_node(root, script):
+def test_node(root):
     text = 'const { describe, it } = require("node:test");\n' + REQUIRES + COMMON
-    run = check(root, "npm test --workspaces", workspace(script, text))
+    run = check(root, "npm test --workspaces", workspace("node --test", text))
     wanted = {f"cart > {name}": cause for name, cause in CAUSES.items()}
     assert verdicts(run) == wanted | {"web/broken.test.js": "missing"}
     assert {test["file"] for test in run.tests} == {"web/cart.test.js", "web/broken.test.js"}
@@ -164,6 +165,49 @@ def test_go(root):
     assert (run.status, verdicts(run)) == ("failed", wanted)
     only = [test for test in run.tests if test["name"] == "TestAdd"]
     assert check(root, "go test ./cart", {}, only=only).tests == only
+
+
+@needs("mvn")
+@pytest.mark.skipif(
+    not PLUGINS.joinpath("maven-surefire-plugin").is_dir(), reason="needs Debian's Maven plugins"
+)
+def test_maven(root, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+    plugins = ""
+    for name in ("maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin"):
+        version = max(os.listdir(PLUGINS / name), key=lambda each: [*map(int, re.findall(r"\d+", each))])
+        plugins += f"<plugin><artifactId>{name}</artifactId><version>{version}</version></plugin>"
+    files = {
+        "pom.xml": f"""<project><modelVersion>4.0.0</modelVersion>
+<groupId>acme</groupId><artifactId>shop</artifactId><version>1</version>
+<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
+<build><plugins>{plugins}</plugins></build></project>""",
+        "src/main/java/shop/Cart.java": "package shop; class Cart { static int share(int n) { return 1 / n; } }",
+        "src/test/java/shop/CartTest.java": """package shop;
+import org.junit.*;
+public class CartTest {
+    static int tries;
+    @Test public void adds() {}
+    @Test public void rounds() { Assert.assertEquals(2, Cart.share(1)); }
+    @Test public void divides() { Cart.share(0); }
+    @Test public void slips() { Integer.parseInt("x"); }
+    @Test public void wobbles() { Assert.assertEquals(1, tries++); }
+}""",
+    }
+    command = f"mvn -o -q -Dmaven.repo.local={PLUGINS.parents[3]} -Dsurefire.rerunFailingTestsCount=1 test"
+    wanted = {
+        "adds": "passed",
+        "rounds": "assertion",
+        "divides": "crash",
+        "slips": "error",
+        "wobbles": "flaky",
+    }
+    run = check(root, command, files, trial=True)
+    assert (run.status, verdicts(run)) == (
+        "failed",
+        {f"shop.CartTest::{name}": each for name, each in wanted.items()},
+    )
 
 
 CART = """

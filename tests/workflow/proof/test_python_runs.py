@@ -96,12 +96,13 @@ def test_each_failure_has_its_cause(tmp_path, command):
         ("no-such-program", "error"),
         (f"{PYTHON} -c 'import shop; shop.later()'", "crash"),
         (f"{PYTHON} -c 'import shop; shop.discount()'", "missing"),
+        (f"{PYTHON} check.py", "assertion"),
         (f"{PYTHON} -c 'import basket'", "missing"),
         (f"{PYTHON} -c 'import shop; assert shop.fee(1) == 2'", "assertion"),
     ],
 )
 def test_a_command_fails_for_a_cause_too(tmp_path, command, cause):
-    assert check(tmp_path, command, {"shop.py": SHOP}).cause == cause
+    assert check(tmp_path, command, {"shop.py": SHOP, "check.py": "assert 1 == 2"}).cause == cause
 
 
 @pytest.mark.slow

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.workflow.proof.reports import formats, junit, totals
+from sia.workflow.proof.reports import formats, junit, launch, totals
+from sia.workflow.proof.reports.causes.printed import of_command
 from sia.workflow.proof.reports.files import Files
 
 RECORDED = Path(__file__).parent / "recorded"
@@ -80,6 +81,17 @@ EXPECTED = {
     ),
 }
 LINES = sorted({line for name in EXPECTED for line in (RECORDED / name).read_text("utf-8").split("\n")})
+LINES += [
+    "     Running unittests src/lib.rs (target/debug/deps/shop-1f)",
+    "   Doc-tests shop",
+    "running 1 test",
+    "test a::b ... FAILED",
+    "test src/lib.rs - (line 1) ... ok",
+    "failures:",
+    "---- a::b stdout ----",
+    "thread 'a::b' panicked at src/lib.rs:0:1:",
+    "test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured",
+]
 
 
 @pytest.fixture(scope="module")
@@ -161,11 +173,54 @@ def test_unittest_that_stops_or_runs_names_together(files):
         ("[INFO] Tests run: 6, Failures: 0, Errors: 0, Skipped: 1", 5, False),
         ("Passed!  - Failed:     0, Passed:     7, Skipped:     1, Total:     8", 7, False),
         ("No tests found, exiting with code 0", 0, False),
+        ("test result: FAILED. 1 passed; 1 failed;\ntest result: ok. 2 passed; 0 failed;", 4, True),
+        ("Test Suites: 1 failed, 1 total\nTests:       0 total", 0, True),
+        ("error: could not compile `shop` (lib test)", None, True),
         ("All checks passed!", None, False),
     ],
 )
 def test_totals(text, executed, failed):
     assert totals.read(text) == (executed, failed)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1..2\nok 1 a\nok 2 b\n# pass 1\n",
+        "running 1 test\ntest a ... ok\ntest b ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured",
+        f"test_a (m.T) ... ok\ntest_b (m.T) ... ok\n{'-' * 70}\nRan 1 test in 0.1s\n\nOK",
+    ],
+)
+def test_no_more_pass_than_the_runner_counted(text, files):
+    assert list(outcomes(text, files).values()) == ["skipped", "skipped"]
+
+
+def test_a_failure_that_is_counted_and_not_named_fails(files):
+    report = b'<testsuite name="s" tests="1" failures="1"><testcase name="a"/></testsuite>'
+    assert [test["outcome"] for test in junit.read(report, files)] == ["skipped", "failed"]
+    text = "running 2 tests\ntest a ... ok\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured"
+    assert outcomes(text, files) == {"a": "passed", "cargo test": "failed"}
+
+
+def test_an_unexpected_pass_in_a_pytest_report_is_no_pass(tmp_path):
+    (tmp_path / "test_a.py").write_text("@pytest.mark.xfail\ndef test_x(): pass\ndef test_y(): pass\n")
+    cases = "".join(f'<testcase classname="test_a" name="test_{each}"/>' for each in "xy")
+    tests = junit.read(f'<testsuite name="pytest">{cases}</testsuite>'.encode(), Files(str(tmp_path)))
+    assert [test["outcome"] for test in tests] == ["skipped", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("command", "adapted"),
+    [
+        ("python -m unittest discover -f -s 'a b'", "python -m unittest discover -v -s 'a b'"),
+        ("go vet && go test $(go list ./...)", "go vet && go test -json -failfast=false $(go list ./...)"),
+        ("go test -v ./... 2>&1 | go-junit-report", None),
+        ("cargo -q test 2>&1 | tee log", "cargo test --no-fail-fast 2>&1 | tee log"),
+        ("echo 'go test' && which mvn", None),
+    ],
+)
+def test_a_command_is_adapted_for_a_trial(command, adapted):
+    assert launch.adapt(command, launch.Asked(trial=True)) == (adapted or command)
 
 
 def test_a_report_that_expands_entities_is_a_failure(files):
@@ -177,6 +232,8 @@ def test_a_report_that_expands_entities_is_a_failure(files):
 def test_no_output_makes_a_reader_raise(lines, files):
     text = "\n".join(lines)
     json.dumps([printed(text, files), junit.read(text.encode(), files), totals.read(text)])
+    assert of_command(text, 1, files) in ("assertion", "crash", "missing", "error")
+    assert all(("cause" in test) == (test["outcome"] == "failed") for test in printed(text, files))
 
 
 @given(

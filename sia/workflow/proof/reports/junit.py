@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from sia.base.text import decode
+from sia.workflow.proof.reports import marks
 from sia.workflow.proof.reports.causes.printed import of_test
 from sia.workflow.proof.reports.results import held_to, plain, result, worst
 
@@ -84,6 +85,8 @@ def _results(tree: Element, files: Files) -> Iterator[TestResult]:
                     "skipped",
                     "The report counts fewer tests than it names, so this may be a todo.",
                 )
+            elif outcome == "passed" and file and marks.is_xfail(name, files.text(file)):
+                outcome, message = "skipped", "It passed, but is marked as an expected failure."
             cause = _cause(element, files, file) if outcome == "failed" else "error"
             flaky = any(_tag(child).startswith("flaky") for child in element)
             yield result(id, name, suite, file, outcome, message, cause, flaky=flaky)

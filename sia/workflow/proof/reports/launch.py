@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from sia.workflow.proof.reports.shapes import TestResult
 
 _WORD = r"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
+# Such a program, like go-junit-report, expects the output as it is.
+_READ_BY_ANOTHER = re.compile(r"(?: *2>&1)? *\|&? *+(?!\||tee\b|cat\b|tail\b)")
 _LONGEST_FILTER = 8_000
 
 
@@ -54,7 +56,14 @@ def _cargo(words: list[str], asked: Asked) -> list[str]:
 
 def _maven(words: list[str], asked: Asked) -> list[str]:
     go_on = ["-Dmaven.test.failure.ignore=true", "-Dsurefire.skipAfterFailureCount=0"]
-    return [*words, *go_on] if asked.trial else words
+    if {"test", "package", "verify", "install"}.isdisjoint(words):
+        return words
+    # Surefire 2 leaves the project's own frames out of a stack.
+    settings = {"trimStackTrace": "false"}
+    if asked.trial:
+        settings |= {"maven.test.failure.ignore": "true", "surefire.skipAfterFailureCount": "0"}
+    own = [word for word in words if word.partition("=")[0].removeprefix("-D") not in settings]
+    return [*(f"-D{name}={value}" for name, value in settings.items()), *own]
 
 
 # The words that start a runner, and what becomes of those that follow.
@@ -74,7 +83,7 @@ def adapt(command: str, asked: Asked) -> str:
 
 def _changed(command: str, start: str, change: Callable[[list[str], Asked], list[str]], asked: Asked) -> str:
     def replace(found: re.Match[str]) -> str:
-        if found[1] is None:
+        if found[1] is None or _READ_BY_ANOTHER.match(command, found.end()):
             return found[0]
         head = _without(found[1].split(), "-q|--quiet")
         return " ".join([*head, *change(re.findall(_WORD, found[2]), asked)])
@@ -84,10 +93,14 @@ def _changed(command: str, start: str, change: Callable[[list[str], Asked], list
 
 
 def extend(command: str, variable: str, addition: str) -> str:
-    """Keep `addition` in a variable that the command sets for itself."""
+    """Keep `addition`, which starts with a separator, in a variable that the command sets for itself."""
 
     def replace(found: re.Match[str]) -> str:
         sets = found[0].startswith(f"{variable}=") and not re.search(rf"\$\{{?{variable}|`|\$$", found[0])
-        return found[0] + shlex.quote(addition) if sets else found[0]
+        # After `-e` it is a container's variable, and SIA's files are not there.
+        is_passed_on = command[: found.start()].rstrip().endswith((" -e", " --env"))
+        if not sets or is_passed_on:
+            return found[0]
+        return found[0] + shlex.quote(addition[1:] if found[0] == f"{variable}=" else addition)
 
     return re.sub(_WORD, replace, command)

@@ -1,4 +1,4 @@
-"""Tests that Jest and Vitest report as passed although they are only planned, or are meant to fail."""
+"""Tests that a report gives as passed although they are only planned, or are meant to fail."""
 
 from __future__ import annotations
 
@@ -29,6 +29,17 @@ def unmarked(tests: list[TestResult], files: Files) -> list[TestResult]:
         else test
         for test in tests
     ]
+
+
+def is_xfail(name: str, source: str) -> bool:
+    """Whether pytest is told, with no condition, that each test of this name fails."""
+    decorators = (
+        r"(?m)((?:^[ \t]*+@.*\n)*+)^[ \t]*+(?:async )?def " + re.escape(name.partition("[")[0]) + r"\("
+    )
+    found = re.findall(decorators, source) if "xfail" in source else []
+    return bool(found) and all(
+        re.search(r"mark\.xfail(?:\n|\(\)|\((?:reason|raises|strict)=)", each) for each in found
+    )
 
 
 def _titles(file: str | None, files: Files) -> tuple[list[str], list[str]]:

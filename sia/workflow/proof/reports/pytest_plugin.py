@@ -144,7 +144,8 @@ class _Witness:
     @_hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
         self.calls, self.trouble, self.raised = self.calls + 1, None, []
-        code, frames = self.code.get(id(item)), []
+        code = self.code.get(id(item))
+        frames: list[Any] = []
         if code is None or sys.getprofile() or getattr(threading, "_profile_hook", None):
             yield
             return

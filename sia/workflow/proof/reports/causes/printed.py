@@ -44,4 +44,8 @@ def of_command(output: str, exit_code: int | None, files: Files) -> Cause:
         return "missing"
     # What comes before the error is the command's other output.
     start = re.search(r"^(?:Traceback \(most|\w*Error\b.*\n(?:.*\n){0,40}?\s+at )", text, re.MULTILINE)
-    return of_test(text[start.start() if start else 0 :], files, None, "assertion")
+    text = text[start.start() if start else 0 :]
+    # A script that the check names and that asserts is a test, whatever it is called.
+    named = (files.own(word) for word in files.words if re.search(r"\.(?:py|[cm]?[jt]s)$", word))
+    script = next(filter(None, named), None) if "AssertionError" in text else None
+    return of_test(text, files, script, "assertion")
