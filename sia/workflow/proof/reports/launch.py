@@ -55,7 +55,6 @@ def _cargo(words: list[str], asked: Asked) -> list[str]:
 
 
 def _maven(words: list[str], asked: Asked) -> list[str]:
-    go_on = ["-Dmaven.test.failure.ignore=true", "-Dsurefire.skipAfterFailureCount=0"]
     if {"test", "package", "verify", "install"}.isdisjoint(words):
         return words
     # Surefire 2 leaves the project's own frames out of a stack.
