@@ -98,3 +98,6 @@ class Empty(unittest.TestCase):
         self.assertRaises(ValueError, slug, "?!")
 ''',
 }
+HOLLOW_TEST = TESTS["tests/test_accents.py"].replace(
+    'self.assertEqual(slug("Café crème"), "cafe-creme")', 'slug("Café crème")'
+)

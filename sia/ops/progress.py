@@ -128,4 +128,5 @@ def advance(
         )
         if stage in stages.DOCUMENTS:
             baseline.keep_plan(store, change.id)
+        baseline.keep_end(store, change.id)
         return packet.after_moving(store, warnings)

@@ -252,7 +252,7 @@ def test_the_projects_own_sitecustomize_runs_and_a_full_path_in_a_test_is_led(fo
     with copy_of(folder) as copy:
         copy.show({"src/shop.py": b"print('old')"})
         assert run(copy, f"PYTHONPATH=custom {PYTHON} go.py") == "custom\nold"
-        assert run(copy, f"{PYTHON} go.py") == "old"
+        assert run(copy, f"{PYTHON} go.py") == run(copy, f'{PYTHON} "$SIA_REAL_TREE/go.py"') == "old"
 
 
 def test_a_check_that_installs_cannot_alter_an_active_environment(folder, tmp_path, monkeypatch):
