@@ -11,7 +11,7 @@ def answer(request):
             "result": {
                 "protocolVersion": (request.get("params") or {}).get("protocolVersion", "2025-06-18"),
                 "capabilities": {"tools": {}},
-                "serverInfo": {"name": "sia", "version": "1.0.0"},
+                "serverInfo": {"name": "sia", "version": "2.0.0"},
             }
         }
     if method in ("ping", "tools/list"):
