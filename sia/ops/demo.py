@@ -103,7 +103,11 @@ def _build(walk: _Walk) -> None:
     walk.write(project.PLAN_PATH, project.PLAN.replace("[ ]", "[x]"))
     walk.sia("The agent ticks every task and says it is done. SIA runs the tests.", "advance", expect=2)
     walk.write("tests/test_accents.py", project.HOLLOW_TEST)
-    walk.sia("The agent drops the assertion, and every test passes. SIA tries them on broken code.", "advance", expect=2)
+    walk.sia(
+        "The agent drops the assertion, and every test passes. SIA tries them on broken code.",
+        "advance",
+        expect=2,
+    )
     walk.write("tests/test_accents.py", project.TESTS["tests/test_accents.py"])
     walk.write("slugs.py", project.CODE)
     walk.sia("With accents handled, the gate passes.", "advance")
@@ -115,7 +119,9 @@ def _reword(walk: _Walk) -> None:
     walk.sia("Someone rewords FR-003. SIA notices.", "status")
     walk.sia("Accept the new wording.", "amend")
     walk.sia("Only the proof of FR-003 has expired.", "trace")
-    walk.sia("Its test fits the new wording as it is.", "trace", "link", "FR-003", "--test", "test_nothing_to_keep")
+    walk.sia(
+        "Its test fits the new wording as it is.", "trace", "link", "FR-003", "--test", "test_nothing_to_keep"
+    )
     walk.sia("The code already meets the new wording.", "task", "done", "T003")
     walk.sia("The gate proves it again.", "advance")
     walk.sia("Nothing to report at the feedback stage.", "advance")

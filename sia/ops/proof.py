@@ -147,6 +147,7 @@ def run(
             done.append({**receipt, "summary": summary})
             notes += capturing.after_run(store, receipt)
         tree = Tree(store)
-        if at:
-            tree, _ = execution.try_out(context, tree, [at], deep=(budget or DEEP_SECONDS) if deep else None)
+        if change and change.state == "open" and (at or change.requirements):
+            seconds = (budget or DEEP_SECONDS) if deep else None
+            tree, _ = execution.try_out(context, tree, [at or Position(store, change)], deep=seconds)
         return _report(tree, at, done, selections, notes)

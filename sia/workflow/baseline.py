@@ -151,6 +151,9 @@ class Baseline:
             if path in self.start
         }
 
+    def text_at_start(self, path: str) -> str | None:
+        return self._before([path]).get(path)
+
     @cached_property
     def edits(self) -> dict[str, Edit]:
         paths = sorted(self.touched or ())

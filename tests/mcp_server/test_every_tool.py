@@ -44,6 +44,7 @@ async def solo_change(call, project):
     await call("trace_unlink", requirement="FR-001", test="tests/test_discount.py")
     await call("trace_keep", requirement="FR-001")
     await call("trace_waive", requirement="FR-002", reason="Only seen on paper")
+    await call("trace_retire", test="tests/test_total.py", reason="The till adds up now")
     await call("change_back", to="plan")
     await call("change_start", name="typo", intent="Fix a typo in the shop's greeting", quick=True)
     await call("change_switch", name="typo")

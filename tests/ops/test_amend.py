@@ -24,9 +24,10 @@ def test_rewording_expires_one_requirement_and_no_other(built):
     built.replace("docs/spec.md", "ten percent", "a tenth")
     assert built.proof() == {"FR-001": "proven", "FR-002": "stale"}
     assert built.sia("amend")["tasks"] == {"T001": "done", "T002": "expired"}
-    assert built.proof() == {"FR-001": "proven", "FR-002": "stale"}
+    assert built.proof() == {"FR-001": "proven", "FR-002": "unproven"}
     assert "task-expired" in built.refused("advance")
     built.sia("task", "done", "T002")
+    built.sia("trace", "link", "FR-002", "--test", "tests/test_discount.py")
     assert built.sia("advance")["findings"] == []
     assert built.proof() == {"FR-001": "proven", "FR-002": "proven"}
 

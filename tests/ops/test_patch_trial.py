@@ -44,8 +44,10 @@ def test_a_bad_patch_is_refused(solo):
     shop(solo)
     adding = "--- /dev/null\n+++ b/{}\n@@ -0,0 +1 @@\n+x\n"
     solo.write(".venv/pyvenv.cfg", "")
-    for text in ("words\n", adding.format("shop.py"), adding.format("../out"), adding.format(".venv/in")):
+    for text in ("words\n", adding.format("shop.py"), adding.format("../out")):
         assert "patch-rejected" in solo.refused("run", "--with", solo.write("bad.patch", text))
+    solo.call("run", "--with", solo.write("bad.patch", adding.format(".venv/in")))
+    assert not (solo / ".venv/in").exists()
     assert "file-missing" in solo.refused("run", "--with", "absent.patch")
     assert "bad-input" in solo.refused("run", "--with", "bad.patch", "--changed")
     assert len(solo.git("worktree", "list").splitlines()) == 1
@@ -61,7 +63,7 @@ def test_a_subproject_takes_paths_from_either_top(folder, tmp_path, flags):
 
 
 @pytest.mark.slow
-def test_an_editable_install_is_led_to_the_patched_code_and_a_workspace_link_is_named(solo, tmp_path):
+def test_an_editable_install_and_a_workspace_link_are_led_to_the_patched_code(solo, tmp_path):
     shop(solo, "src/shop.py")
     patch = breaking(solo, tmp_path / "p", source="src/shop.py")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", solo / ".venv"], check=True)
@@ -72,7 +74,8 @@ def test_an_editable_install_is_led_to_the_patched_code_and_a_workspace_link_is_
     assert solo.sia("run")["ok"]
     report = solo.sia("run", "--with", patch, code=2)
     assert "AssertionError" in report["runs"][0]["summary"]
-    assert "node_modules/shop" in report["findings"][1]["message"]
+    solo.configure(checks={"linked": "grep 'sum(' node_modules/shop/shop.py"})
+    assert codes(solo.sia("run", "--with", patch, code=2)) == ["patch-tried"]
 
 
 @pytest.mark.slow

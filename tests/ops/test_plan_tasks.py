@@ -11,7 +11,8 @@ def test_open_tasks_block_and_next_names_the_first(solo):
 
 def test_ticked_but_never_built(folder):
     folder.write("src/filter.py", "KEEP = 1\n")
-    folder.sia("init", "--mode", "solo", "--check", "true")
+    folder.sia("init", "--mode", "solo")
+    folder.configure(checks={})
     folder.to_execution(plan=LEAD + "- [x] T001 Create src/types.py\n- [x] T002 Change src/filter.py\n")
     reason = folder.refused("advance")
     assert "T001 is to create src/types.py" in reason and "T002 is to change src/filter.py" in reason
@@ -50,11 +51,13 @@ def test_a_plan_with_no_boxes_is_finished_by_command(solo):
     assert solo.sia("task", "done", "1")["remaining"] == ["2"]
     assert solo.sia("task", "skip", "2", "--reason", "Marketing dropped it")["status"] == "skipped"
     assert "Its tasks: 1, 2" in solo.refused("task", "done", "3")
-    assert codes(solo.sia("advance")) == ["requirement-unproven"]
+    assert "FR-002 is unproven" in solo.refused("advance")
+    solo.sia("trace", "waive", "FR-002", "--reason", "Marketing dropped it")
+    assert codes(solo.sia("advance")) == []
 
 
 def test_optional_tasks_never_block(solo):
-    solo.configure(checks={"test": "true"})
+    solo.configure(checks={})
     solo.to_execution(plan=LEAD + "- [x] 1. Add up an order\n  - [ ]* 1.1 Write property tests\n")
     assert solo.sia("advance")["tasks"] == {"1": "done", "1.1": "optional"}
 

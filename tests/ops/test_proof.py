@@ -92,9 +92,12 @@ def test_data_that_is_edited_during_a_run_is_tested_as_it_now_is(built):
     assert "check-failed" in built.refused("advance")
 
 
+COUNT = "if [ -d .sia/local ]; then echo >> .sia/local/count; fi"
+
+
 def test_a_report_that_was_there_before_costs_one_more_run_and_only_once(built):
     built.write("coverage.txt", "old")
-    built.configure(checks={"test": f"{UNITTEST} && echo $$ > coverage.txt && echo >> .sia/local/count"})
+    built.configure(checks={"test": f"{UNITTEST} && echo $$ > coverage.txt && {COUNT}"})
     for runs in (2, 3):
         assert codes(built.sia("run")) == []
         assert (built.proof(), len(built.read(".sia/local/count"))) == (PROVEN, runs)
@@ -102,7 +105,7 @@ def test_a_report_that_was_there_before_costs_one_more_run_and_only_once(built):
 
 def test_a_report_is_learned_though_it_repeats_itself_or_a_failure_skips_it(built):
     built.write("lines.txt", "old")
-    built.configure(checks={"test": f"echo >> .sia/local/count; {UNITTEST} && wc -l shop.py > lines.txt"})
+    built.configure(checks={"test": f"{COUNT}; {UNITTEST} && wc -l shop.py > lines.txt"})
     assert "lines.txt changed as check test ran" in built.call("run").err
     for number, code in enumerate((CODE + "\n", "", CODE), 3):
         built.write("shop.py", code)
@@ -173,17 +176,20 @@ def test_pytest_links_by_name_docstring_and_comment(loose):
             assert shop.discount(100) == 90
     '''
     loose.write("tests/test_shop.py", tests)
-    assert codes(loose.sia("advance")) == ["check-weakened", "test-skipped"]
+    assert "[test-skipped]" in loose.refused("advance")
     assert loose.proof() == {"FR-001": "proven", "FR-002": "unproven"}
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 def test_tap_results_link_by_title(loose):
     loose.configure(checks={"test": "node --test --test-reporter=tap"})
-    loose.write(
-        "shop.test.js",
-        "const t = require('node:test');\nt('FR-001 adds', () => {});\nt('FR-002 cuts', () => { throw 1 });\n",
-    )
+    loose.write("shop.js", "exports.add = (a, b) => a + b;\n")
+    tests = """\
+        const t = require('node:test'), assert = require('node:assert'), shop = require('./shop');
+        t('FR-001 adds', () => { assert.equal(shop.add(1, 2), 3) });
+        t('FR-002 cuts', () => { throw 1 });
+    """
+    loose.write("shop.test.js", tests)
     loose.sia("run", code=2)
     assert loose.proof() == {"FR-001": "proven", "FR-002": "failing"}
 
@@ -194,6 +200,7 @@ def test_a_link_can_be_made_and_removed_by_hand(loose):
     assert "unknown-test" in loose.refused("trace", "link", "FR-001", "--test", "test_absent")
     assert "unknown-requirement" in loose.refused("trace", "link", "FR-009", "--test", "test_total")
     loose.sia("trace", "link", "fr1", "--test", "tests/test_total.py::test_total")
+    loose.sia("run")
     assert loose.proof() == {"FR-001": "proven", "FR-002": "unproven"}
     loose.sia("trace", "unlink", "FR-001", "--test", "tests/test_total.py::test_total")
     assert loose.proof() == UNPROVEN
@@ -229,6 +236,7 @@ def test_a_script_counts_as_a_whole(loose):
 
 def test_an_earlier_changes_test_does_not_prove_a_new_requirement_with_the_same_id(loose):
     loose.write("tests/test_total.py", unittest_file("total", "shop.total([1]) == 1", "FR-001"))
+    loose.sia("trace", "waive", "FR-002", "--reason", "The till takes it off")
     loose.sia("advance")
     loose.sia("change", "start", "receipts")
     loose.sia("advance")
@@ -297,7 +305,9 @@ def test_findings_come_as_text_and_as_github_annotations(built):
 @pytest.fixture
 def existing(folder):
     """A project that had a test before the change began, and a plan that modifies its file."""
-    folder.write("shop.py", CODE)
+    folder.write(
+        "shop.py", "def total(prices):\n    return 0\n\n\ndef discount(amount):\n    return amount\n"
+    )
     folder.write("tests/test_shop.py", unittest_file("old", "True"))
     folder.commit()
     folder.sia("init", "--mode", "solo", "--check", UNITTEST)
@@ -307,6 +317,7 @@ def existing(folder):
         .replace("test_discount", "test_shop")
     )
     folder.to_execution(plan=plan)
+    folder.write("shop.py", CODE)
     return folder
 
 
@@ -315,34 +326,23 @@ def add_test(project, name, assertion, note=""):
     project.write("tests/test_shop.py", project.read("tests/test_shop.py") + added)
 
 
-def test_old_tests_in_a_file_that_a_task_modifies_prove_nothing_new(existing):
-    existing.write("tests/test_shop.py", existing.read("tests/test_shop.py") + "\n")
-    existing.sia("run")
-    assert existing.proof() == UNPROVEN
+def test_a_file_that_two_tasks_modify_links_none_of_its_tests(existing):
     add_test(existing, "new", "shop.total([1]) == 1")
     existing.sia("run")
-    assert existing.sia("trace")["requirements"][0]["tests"] == ["tests/test_shop.py::Test::test_new"]
+    assert existing.proof() == UNPROVEN
 
 
 def test_the_plan_gives_way_to_tests_that_name_their_requirement(existing):
-    add_test(existing, "total", "True", "FR-001")
+    add_test(existing, "total", "shop.total([1]) == 1", "FR-001")
     add_test(existing, "discount", "False", "FR-002")
     existing.sia("run", code=2)
     assert existing.proof() == {"FR-001": "proven", "FR-002": "failing"}
 
 
 def test_a_test_of_one_requirement_does_not_prove_the_other_of_its_task(existing):
-    add_test(existing, "discount", "True", "FR-002")
+    add_test(existing, "discount", "shop.discount(200) == 180", "FR-002")
     existing.sia("run")
     assert existing.proof() == {"FR-001": "unproven", "FR-002": "proven"}
-
-
-def test_a_header_that_names_one_requirement_leaves_the_plan_to_link_the_other(existing):
-    add_test(existing, "discount", "True", "")
-    (name,) = (each.relative_to(existing.root) for each in existing.root.glob("tests/*.py"))
-    existing.write(name, f'"""Totals (FR-001) and the discount."""\n{existing.read(name)}')
-    existing.sia("run")
-    assert existing.proof() == PROVEN
 
 
 def test_a_check_that_cannot_start_says_so(built):
@@ -359,7 +359,8 @@ def test_an_abandoned_changes_test_does_not_prove_a_rewritten_spec(loose):
     loose.advance("docs/spec.md", SPEC.replace("add up", "multiply"))
     loose.sia("run")
     assert loose.proof() == UNPROVEN
-    loose.replace("tests/test_total.py", "[1]) == 1", "[2, 2]) == 4")
+    loose.replace("shop.py", "sum(prices)", "prices[0] * prices[1]")
+    loose.replace("tests/test_total.py", "[1]) == 1", "[2, 3]) == 6")
     loose.sia("run")
     assert loose.proof()["FR-001"] == "proven"
 
@@ -379,18 +380,20 @@ def test_work_undone_after_execution_does_not_finish(built):
     assert "task-files-missing" in built.refused("advance")
 
 
-def test_a_change_finished_since_the_base_is_held_to_its_proof(solo, tmp_path):
+def test_a_change_finished_since_the_base_is_held_to_its_proof(solo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
     solo.commit()
     solo.to_execution(plan=LOOSE_PLAN)
-    solo.write("tests/test_total.py", unittest_file("total", "True", "FR-001"))
+    solo.write("tests/test_total.py", unittest_file("total", "shop.total([1, 2]) == 3", "FR-001"))
     solo.write("shop.py", CODE)
+    solo.sia("trace", "waive", "FR-002", "--reason", "The till takes it off")
     solo.sia("advance")
     solo.sia("advance")
     (solo / "docs/spec.md").unlink()
     solo.commit()
     clone = solo.clone(tmp_path / "ci")
     verdict = clone.sia("check", "--rerun", "--strict", "--base", "HEAD~1", code=2)
-    assert [each["message"][:18] for each in verdict["findings"]] == ["FR-002 is unproven"]
+    assert [each["message"][:18] for each in verdict["findings"]] == ["FR-002 is waived: "]
     assert clone.sia("check", "--rerun", "--strict")["ok"]
 
 
@@ -398,14 +401,15 @@ def test_a_shallow_clone_says_what_it_cannot_check(existing, tmp_path):
     existing.replace("docs/plan.md", "[ ]", "[x]")
     existing.commit()
     existing.git("clone", "-q", "--depth", "1", existing.root.as_uri(), str(tmp_path / "ci"))
-    assert "base-unknown" in codes(Scratch(tmp_path / "ci", git=False).sia("check", "--rerun"))
+    assert "base-unknown" in codes(Scratch(tmp_path / "ci", git=False).call("check", "--rerun").json)
 
 
 def test_work_begun_before_the_change_counts(folder):
     folder.write("shop.py", "")
     folder.commit()
     folder.write("shop.py", CODE)
-    folder.sia("init", "--mode", "solo", "--check", "true")
+    folder.sia("init", "--mode", "solo")
+    folder.configure(checks={})
     folder.to_execution(plan=LOOSE_PLAN + "  - Modify: `shop.py`\n")
     assert folder.sia("advance")["current_stage"] == "feedback"
 

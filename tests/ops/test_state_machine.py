@@ -72,7 +72,7 @@ def disturb(project, packet, chance):
 @pytest.mark.parametrize("seed", range(8))
 def test_following_next_always_finishes_the_change(solo, seed):
     chance = random.Random(seed)
-    solo.configure(checks={"test": "true"})
+    solo.configure(checks={})
     for name in FILES:
         solo.write(name, "")
     for step in range(45):

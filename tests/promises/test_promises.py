@@ -10,6 +10,7 @@ from sia.ops.history import WORDING
 
 HERE = Path(__file__).parent
 STORES = sorted(HERE.glob("store-*.json"))
+UNTRIED = ("linked test passed", "linked test passed, before SIA tried tests without the change")
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,8 @@ def test_a_released_store_opens_whole_and_takes_a_write(path, folder, tmp_path, 
     before = {each: each.read_bytes() for each in folder.log_files()}
     for command, then in stored["answers"].items():
         now = folder.call(*command.split()).json
+        if path.stem == "store-1":  # its tests were never tried without the change
+            then = json.loads(json.dumps(then).replace('"proven"', '"passed"').replace(*UNTRIED))
         assert holds(now, then), f"sia {command} now gives {now}"
     assert [each for each in folder.call("doctor").json["findings"] if each["severity"] == "error"] == []
     folder.sia("note", "add", "--kind", "lesson", "--title", "An old store takes new notes")

@@ -203,11 +203,11 @@ def test_tightening_is_not_weakening(built):
             ["test-weakened"],
         ),
         ({"tests/test_total.py": None, "tests/test_sums.py": unittest_file("total", "True")}, []),
-        ({"tests/test_total.py": unittest_file("sum", "True")}, []),
-        ({"tests/test_other.py": None}, []),
+        ({"tests/test_total.py": unittest_file("sum", "shop.total([1, 2]) == 3")}, []),
+        ({"tests/test_other.py": None}, ["test-weakened"]),
     ],
 )
-def test_deleting_or_skipping_a_linked_test_is_flagged(built, edits, expected):
+def test_deleting_or_skipping_a_test_is_flagged(built, edits, expected):
     built.write("tests/test_other.py", unittest_file("other", "True"))
     built.commit()
     apply(built, edits)
@@ -347,7 +347,7 @@ def test_learning_a_retired_rule_again_puts_it_back(solo, monkeypatch):
         assert codes(solo.call("check", "--staged").json) == expected
 
 
-def test_a_quick_change_that_loses_a_test_is_warned_of_here_and_in_ci(solo, tmp_path):
+def test_a_quick_change_that_loses_a_test_is_refused_here_and_in_ci(solo, tmp_path):
     solo.write("shop.py", CODE)
     solo.write("tests/test_total.py", unittest_file("total", "True"))
     solo.write("tests/test_discount.py", unittest_file("discount", "shop.discount(200) == 180"))
@@ -355,10 +355,10 @@ def test_a_quick_change_that_loses_a_test_is_warned_of_here_and_in_ci(solo, tmp_
     solo.sia("change", "start", "fix", "--quick", "Raise the discount")
     solo.replace("shop.py", "0.9", "0.8")
     (solo / "tests/test_discount.py").unlink()
-    assert "test-weakened" in codes(solo.sia("advance"))
+    assert "test-weakened" in solo.refused("advance")
     solo.commit()
     clone = solo.clone(tmp_path / "ci")
-    assert codes(clone.sia("check", "--base", "HEAD~1", "--strict", code=2)) == ["test-weakened"]
+    assert codes(clone.sia("check", "--rerun", "--base", "HEAD~1", code=2)) == ["test-weakened"]
     (clone / "tests/test_total.py").unlink()
     assert "test-weakened" not in codes(clone.call("check", "--base", "HEAD").json)
 

@@ -78,7 +78,7 @@ def plant(project, **fields):
     project.write(f".sia/log/{log.name_of(made)}", json.dumps(made).encode())
 
 
-@pytest.mark.parametrize("fields", [{"format": 2}, {"records": [{"type": "not.invented.yet"}]}])
+@pytest.mark.parametrize("fields", [{"format": 99}, {"records": [{"type": "not.invented.yet"}]}])
 def test_a_log_from_a_newer_sia_is_refused_and_left_as_it_was(solo, fields):
     plant(solo, **fields)
     before = contents(solo / ".sia")

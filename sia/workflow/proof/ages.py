@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change
 from sia.workflow.documents import ids
 from sia.workflow.proof import catalog
@@ -57,6 +58,17 @@ class Ages:
         if self._files is None or test.written_in is None:
             return False
         return test.written_in not in self._files or test.fingerprint in self._labels
+
+    def was_there_at_the_start(self, test: Test) -> bool:
+        """The base leaves out an abandoned change's work, and the start of this change does not."""
+        baseline, path = Baseline.of(self._tree, self._change), test.written_in
+        if baseline.touched is None or path is None:
+            return False
+        if path not in baseline.touched:
+            return True
+        then = baseline.text_at_start(path) or ""
+        tests = catalog.read_old(self._tree, path, then.encode())["tests"]
+        return any(each["fingerprint"] == test.fingerprint for each in tests)
 
     def has_come_to_name(self, test: Test, requirement: str) -> bool:
         """For an unchanged test that names `requirement`, whether the change made it do so."""

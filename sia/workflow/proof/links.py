@@ -19,6 +19,7 @@ from sia.workflow.proof import rewording
 from sia.workflow.proof.ages import Ages
 from sia.workflow.proof.catalog import Catalog, Test
 from sia.workflow.proof.tree import Tree
+from sia.workflow.proof.trials.lineage import Lineage
 from sia.workflow.shapes import PlanTask
 
 By = Literal["name", "header", "plan", "hand"]
@@ -63,6 +64,20 @@ def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
             if ours and ours["hash"] != theirs["hash"]:
                 reused.setdefault(ours["id"], []).extend(proven.get(theirs["id"], ()))
     return reused
+
+
+def _abandoned_ids(tree: Tree, change: Change) -> set[str]:
+    """Ids that meant something else in a change whose unfinished work this one takes over."""
+    theirs = {
+        ids.key(each["id"]): each["hash"]
+        for span in Lineage(tree, change).abandoned
+        for each in span.change.requirements
+    }
+    return {
+        each["id"]
+        for each in change.requirements
+        if theirs.get(ids.key(each["id"]), each["hash"]) != each["hash"]
+    }
 
 
 def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, Link]]:
@@ -164,7 +179,10 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
         f"{store.log.version('change')} {change.work}",
         lambda: _reused_ids(store, change),
     )
+    abandoned = _abandoned_ids(tree, change) if reused else set()
     for name, link in _by_mention(catalog, names):
+        if name in abandoned and age.was_there_at_the_start(link.test):
+            continue
         if name not in reused or not _is_left_over(link, name, age, reused[name]):
             found[name][link.test.id] = link
     for name, test in _by_plan(change, plan, catalog, age):

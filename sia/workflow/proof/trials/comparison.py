@@ -92,7 +92,7 @@ class Comparison:
             return Lost([], moved)
         base = self._run(at_base=True, paths=paths)
         passed = [each for each in base.tests if each["outcome"] == "passed"]
-        if not passed and not self._sees_the_copy(base, paths):
+        if not passed and any(self._before.values()) and not self._sees_the_copy(base, paths):
             return self.in_the_files(f"they do not run in a copy ({base.complaint})")
         unexplained = _failures(old).keys() - failing - {each["id"] for each in passed}
         if passed and unexplained & _failures(base).keys() and not self._sees_the_copy(base, paths):
