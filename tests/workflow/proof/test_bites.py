@@ -250,3 +250,14 @@ def test_a_deep_run_lists_the_mutants_that_no_test_noticed_and_gates_nothing(fol
     }
     shop.sia("advance")
     assert "shop.py:10" in shop.call("report", "pr", "--format", "markdown").out
+
+
+@slow
+def test_a_test_that_only_the_old_lines_fail_is_proven(folder):
+    old = "def flat(amount):\n    return 5\n\n\nDEFAULT = flat\n"
+    project = start(folder, files={"rates.py": old})
+    project.write("rates.py", "from kinds import free\n\n" + old.replace("= flat", "= free"))
+    project.write("kinds.py", "def free(amount):\n    return 0\n")
+    body = "import kinds, rates; self.assertIs(rates.DEFAULT, kinds.free)"
+    work(project, case(body), code=OLD).sia("run")
+    assert "put back" in row(project)["bite"]["on"]

@@ -257,3 +257,8 @@ def test_every_mutant_compiles(tmp_path, path, command):
     env = {**os.environ, "GOCACHE": str(tmp_path / "cache")}
     done = subprocess.run(command.split(), cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_case_of_a_go_switch_with_no_value_is_a_condition():
+    source = b"package shop\nfunc f(on, k bool) {\n\tswitch {\n\tcase on:\n\t\tg()\n\t}\n\tswitch k {\n\tcase on:\n\t}\n}\n"
+    assert [(each.line, each.text) for each in mutants.of("shop.go", source, {4, 8})] == [(4, b"!(on)")]

@@ -163,6 +163,7 @@ class Judge:
         ]
         if self._open(candidates):
             found = breaking.of_lines(self._sides, self._sides.changed_lines)
+            found += breaking.of_old_parts(self._sides)
             self._on_mutants(candidates, found, "shows only that it names the new code", runs_the_copy=True)
         self._hollow(self._open(groups), reason)
 

@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ from sia.workflow.proof.trials.sides import Overlay, Sides
 
 _MOST_RUNS = 40
 _MOST_SECONDS = 300
+_MOST_OLD_PARTS = 6
+# The owner of a mutant that puts old code back. It may not fit the new code around it, so it is tried last, and alone.
+_OLD = "<old>"
 
 Batch = tuple[Mutant, ...]
 
@@ -31,6 +35,24 @@ class Hunt(NamedTuple):
 
 def of_lines(sides: Sides, lines: Mapping[str, Collection[int] | None]) -> list[Mutant]:
     return [each for path in sorted(lines) for each in mutants.of(path, sides.now(path) or b"", lines[path])]
+
+
+def of_old_parts(sides: Sides) -> list[Mutant]:
+    """Each altered file, then each altered passage, as it was. The new names stay, and some old behaviour returns."""
+    files, passages = [], []
+    for path, lines in sorted(sides.changed_lines.items()):
+        old, now = sides.old_source[path], sides.now(path) or b""
+        if old is None:
+            continue
+        if len(sides.old_source) > 1:
+            files.append(Mutant(path, min(lines), "the file was put back as it was", _OLD, 0, len(now), old))
+        before, after = old.splitlines(keepends=True), now.splitlines(keepends=True)
+        for kind, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
+            if kind == "replace" and not lines.isdisjoint(range(start + 1, end + 1)):
+                span = (len(b"".join(after[:start])), len(b"".join(after[:end])))
+                text = b"".join(before[first:last])
+                passages.append(Mutant(path, start + 1, "the old lines were put back", _OLD, *span, text))
+    return [*files, *passages][:_MOST_OLD_PARTS]
 
 
 def overlay(sides: Sides, batch: Batch) -> Overlay:
@@ -63,14 +85,15 @@ def _likeliest(sides: Sides, owned: Sequence[list[Mutant]], group: Sequence[Subj
 def _batches(sides: Sides, found: Sequence[Mutant], groups: Sequence[Sequence[Subject]]) -> Iterator[Batch]:
     """The likeliest alone. Then one from every function at once, since a test runs only a few of them."""
     by_owner: dict[tuple[str, str], list[Mutant]] = defaultdict(list)
-    for each in found:
+    for each in (each for each in found if each.owner != _OLD):
         by_owner[each.path, each.owner].append(each)
     owned = list(by_owner.values())
-    guesses = zip_longest(*(_likeliest(sides, owned, group) for group in groups))
+    guesses = zip_longest(*(_likeliest(sides, owned, group) for group in groups if owned))
     first = dict.fromkeys(each for row in guesses for each in row if each)
     yield from ((each,) for each in first)
     for row in zip_longest(*([each for each in own if each not in first] for own in owned)):
         yield tuple(filter(None, row))
+    yield from ((each,) for each in found if each.owner == _OLD)
 
 
 def hunt(
@@ -96,10 +119,10 @@ def hunt(
             if seen.kind == "assertion":
                 result.noticed[each.test.id] = batch, seen.message
             elif seen.kind == "passed":
-                result.ran_on[each.test.id].update(batch)
+                result.ran_on[each.test.id].update(one for one in batch if one.owner != _OLD)
             else:
                 is_blurred = True
-                if seen.kind != "missing" and trial.status != "timeout":
+                if seen.kind != "missing" and trial.status != "timeout" and batch[0].owner != _OLD:
                     result.crashed.add(each.test.id)
                     result.ran_on[each.test.id].update(batch if len(batch) == 1 else ())
         if is_blurred and len(batch) > 1:

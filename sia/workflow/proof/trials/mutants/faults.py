@@ -135,6 +135,9 @@ def empty_body(place: Place) -> Iterator[Fault]:
 
 
 def _condition(place: Place, node: Node) -> Node | None:
+    # In Go, each case of a `switch` with no value is a condition.
+    if node.type == "expression_case" and place.parent.child_by_field_name("value") is None:
+        return parts(parts(node)[0])[0]
     if node.type not in place.dialect.branches:
         return None
     found = node.child_by_field_name("condition") or parts(node)[node.type == "conditional_expression"]
