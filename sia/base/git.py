@@ -171,12 +171,37 @@ def fork_point(root: str, ref: str) -> str:
     return line(root, "merge-base", found, "HEAD") or found
 
 
+def _is_worktree(folder: str) -> bool:
+    own = own_directory(folder)
+    return own is not None and os.path.isfile(os.path.join(own, "commondir"))
+
+
+def _own(root: str, new: list[str]) -> list[str]:
+    """Installed packages and other worktrees are no part of the project, even where nobody has ignored them."""
+    others = (
+        *(path.removesuffix("pyvenv.cfg") for path in new if path.endswith("/pyvenv.cfg")),
+        *(path for path in new if path[-1] == "/" and _is_worktree(os.path.join(root, path))),
+    )
+    return [path for path in new if not path.startswith(others) and "/node_modules/" not in "/" + path]
+
+
+def untracked(root: str, *within: str) -> list[str]:
+    return _own(root, paths(root, "ls-files", "--others", "--exclude-standard", "--", *within) or [])
+
+
+def project_files(root: str) -> list[str]:
+    """Tracked and untracked, but none that is ignored. A repository inside is listed as its folder."""
+    tagged = paths(root, "ls-files", "-t", "--cached", "--others", "--exclude-standard") or []
+    new = [each[2:] for each in tagged if each[0] == "?"]
+    return [*(each[2:] for each in tagged if each[0] != "?"), *_own(root, new)]
+
+
 def changed_since(root: str, base: str, *within: str) -> list[str] | None:
     """Paths under `root` that differ from commit `base`, untracked ones included."""
     tracked = paths(root, "diff", "--name-only", "--no-renames", "--relative", base, "--", *within)
     if tracked is None:
         return None
-    return sorted({*tracked, *(paths(root, "ls-files", "-o", "--exclude-standard", "--", *within) or [])})
+    return sorted({*tracked, *untracked(root, *within)})
 
 
 def contents(root: str, revision: str, names: list[str]) -> dict[str, bytes]:

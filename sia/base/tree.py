@@ -60,9 +60,8 @@ def own_statuses(root: str, names: Iterable[str]) -> dict[str, os.stat_result]:
 
 def statuses(root: str) -> dict[str, os.stat_result]:
     """Each file's own status. Files in submodules are included."""
-    listed = git.paths(root, "ls-files", "--cached", "--others", "--exclude-standard")
     # A project inside a folder that its repository ignores lists nothing.
-    names = listed or _walk(root, "", lambda _: False)
+    names = git.project_files(root) or _walk(root, "", lambda _: False)
     found = own_statuses(root, (name for name in names if _CACHES.isdisjoint(name.split("/"))))
     for name in [name for name, status in found.items() if stat.S_ISDIR(status.st_mode)]:
         del found[name]

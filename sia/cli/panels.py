@@ -8,7 +8,7 @@ PANELS = {
         "run": "Run the checks, and try the tests without the change.",
         "trace": "Show which requirements are proven.",
         "check": "Give the one verdict for CI.",
-        "change": "Start, list, diff, switch, rewind or abandon changes.",
+        "change": "Start, list, diff, switch, take back or abandon changes.",
         "task": "Mark, import, claim, cancel or retry tasks.",
         "amend": "Accept edits to evidence that has passed its gate.",
         "approve": "Approve a document, as a person.",

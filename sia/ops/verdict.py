@@ -24,7 +24,7 @@ from sia.workflow.baseline import Baseline
 from sia.workflow.change import Change, version
 from sia.workflow.proof import catalog, losses, runs, trace
 from sia.workflow.proof.runs import Standing
-from sia.workflow.proof.tree import Tree
+from sia.workflow.proof.tree import Tree, is_source
 from sia.workflow.proof.trials import base as bases
 from sia.workflow.proof.trials import old_tests, verdicts
 from sia.workflow.skills import upkeep
@@ -97,7 +97,16 @@ def _of_proof(
     if logged is not None:
         return logged, list(trace.findings(change, logged))
     rows, findings = execution.proof(at, tree, standings)
-    return rows, [*runs.findings(standings), *findings] if change.is_executing else []
+    return rows, [*runs.findings(standings), *findings] if _is_being_built(at, tree, is_in_branch) else []
+
+
+def _is_being_built(at: Position, tree: Tree, is_in_branch: bool) -> bool:
+    """A branch that holds a change's code is held to its spec, even if the change was never taken to execution."""
+    change = at.change
+    if change.is_executing or not (is_in_branch and change.stage and change.requirements):
+        return change.is_executing
+    base = bases.of(tree, change)
+    return "execution" in change.stages and not isinstance(base, str) and any(map(is_source, base.files))
 
 
 def _old_tests(
@@ -221,7 +230,9 @@ def check(
         if rerun:
             tree, standings, output = execution.refresh(context, tree, [], everything=True)
             tried = [
-                at for at in positions if at.change.is_executing or _is_to_try(at, standings, base or change)
+                at
+                for at in positions
+                if _is_being_built(at, tree, bool(base)) or _is_to_try(at, standings, base or change)
             ]
             tree, standings = execution.try_out(context, tree, tried, fork=fork, fresh=True)
             found += runs.findings(standings)

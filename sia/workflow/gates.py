@@ -140,9 +140,12 @@ def review(offer: Offer) -> list[Finding]:
     return found
 
 
+_GUESSES = ("import-guessed", "assertions-removed")
+
+
 def strictly(found: Sequence[Finding]) -> list[Finding]:
     """Each warning as an error, except one that rests on a guess."""
-    return [each if each["code"] == "import-guessed" else {**each, "severity": "error"} for each in found]
+    return [each if each["code"] in _GUESSES else {**each, "severity": "error"} for each in found]
 
 
 def decide(found: Sequence[Finding], config: Config, refusal: str, detail: str = "") -> list[Finding]:

@@ -40,7 +40,7 @@ def _store_files(root: str) -> list[str]:
 def _submodule_files(root: str) -> list[str]:
     if not os.path.isfile(os.path.join(root, ".gitmodules")):
         return []
-    own = set(git.paths(root, "ls-files", "--cached", "--others", "--exclude-standard") or ())
+    own = set(git.project_files(root))
     return [path for path in tree.listing(root) if path not in own]
 
 

@@ -59,8 +59,7 @@ def _requirements(change: Change, proof: list[Proof]) -> ReportSection:
                 each["text"],
                 each["status"],
                 each["tests"],
-                "Behaviour to keep. " * each.get("kept", False)
-                + (f"{bite['test']} fails on {bite['on']}" if (bite := each.get("bite")) else each["reason"]),
+                f"{bite['test']} fails on {bite['on']}" if (bite := each.get("bite")) else each["reason"],
             )
             for each in ordered
         ),
@@ -174,7 +173,13 @@ def _summary(at: Position, proof: list[Proof], checks: ReportSection, is_outdate
         if whole
     ]
     others = Counter[str](each["status"] for each in proof)
-    words = {"waived": "waived", "passed": "only passed, with no trial", "hollow": "hollow"}
+    others["kept"] = sum(each.get("kept", False) for each in proof)
+    words = {
+        "kept": "marked as old behaviour",
+        "waived": "waived",
+        "passed": "only passed, with no trial",
+        "hollow": "hollow",
+    }
     counts[1:1] = [f"{others[status]} {said}" for status, said in words.items() if others[status]]
     state = f"Not finished: it is at the {change.stage} stage" if change.stage else change.state.capitalize()
     warning = (
@@ -206,6 +211,12 @@ def build(question: Question) -> Report:
             "Waived: no test shows these",
             "id requirement reason",
             ((each["id"], each["text"], each["reason"]) for each in proof if each["status"] == "waived"),
+        ),
+        section(
+            "kept",
+            "Marked as old behaviour: the change does not build these",
+            "id requirement",
+            ((each["id"], each["text"]) for each in proof if each.get("kept")),
         ),
         section("purpose", "Purpose", "purpose", _purpose(store, change)),
         section("problems", "Needs attention", "problem", ([each["message"]] for each in at.findings())),

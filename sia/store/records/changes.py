@@ -53,7 +53,7 @@ class OldTest(TypedDict):
 
     test: str
     path: str | None
-    fate: Literal["fails", "deleted", "skipped", "deselected"]
+    fate: Literal["fails", "deleted", "skipped", "deselected", "thinned"]
     message: str
     # The requirement that it is now linked to, or the reason why it was retired.
     cleared: NotRequired[str]

@@ -70,6 +70,11 @@ class Ages:
         tests = catalog.read_old(self._tree, path, then.encode())["tests"]
         return any(each["fingerprint"] == test.fingerprint for each in tests)
 
+    def named_it_before(self, test: Test, requirement: str) -> bool:
+        """Whether the base's test has that id too, which is then an earlier change's."""
+        old = self._before.get(test.origin or test.id)
+        return old is not None and bool(ids.mentions(old["label"], [requirement]))
+
     def has_come_to_name(self, test: Test, requirement: str) -> bool:
         """For an unchanged test that names `requirement`, whether the change made it do so."""
         before = self._labels.get(test.fingerprint, []) if test.written_in in (self._files or {}) else []

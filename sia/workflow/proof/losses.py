@@ -29,6 +29,7 @@ _FATES = {
     "deleted": "was deleted",
     "skipped": "is now skipped",
     "deselected": "is no longer run",
+    "thinned": "lost assertions",
 }
 
 
@@ -49,6 +50,8 @@ def known(tree: Tree, standings: Sequence[Standing], scope: str, base: Base | st
     if (len(tried) < len(standings) or not standings) and not isinstance(base, str):
         read = old_tests.between(tree, base.files, {})
         tests, moved = {each["test"]: each for each in read.tests} | tests, read.successors | moved
+    for each in () if isinstance(base, str) else old_tests.thinned(tree, base):
+        tests.setdefault(each["test"], each)
     return Lost(list(tests.values()), moved, next((each["cause"] for each in tried if each["cause"]), ""))
 
 
@@ -67,8 +70,10 @@ def _changing(tree: Tree, change: Change, standings: Sequence[Standing]) -> Iter
     if changing:
         tests = catalog.build(tree, standings)
         found = links.find(Baseline.of(tree, change), change, Plan(tree.store, change), tests)
+        ages = links.ages(tree, change)
         for name in sorted(changing):
-            yield from ((link.test.id, name) for link in found[name] if link.by == "name")
+            named = (link.test for link in found[name] if link.by == "name")
+            yield from ((test.id, name) for test in named if not ages.named_it_before(test, name))
     for each in change.proven_by.get("old_tests", []) if change.proven_by and not change.stage else []:
         if each.get("cleared", "").startswith("linked to "):
             yield each["test"], each["cleared"].removeprefix("linked to ")
@@ -119,8 +124,11 @@ def findings(tests: Sequence[OldTest], cause: str = "", *, can_link: bool = True
     """Many of one file are one finding, since one command retires them."""
     by_file: dict[str | None, list[OldTest]] = {}
     for test in tests:
-        if "cleared" not in test:
+        if "cleared" not in test and test["fate"] != "thinned":
             by_file.setdefault(test["path"], []).append(test)
+    if thinned := [each["test"] for each in tests if "cleared" not in each and each["fate"] == "thinned"]:
+        fix = "Put them back, or say why with `sia trace retire TEST --reason TEXT`."
+        yield warning("assertions-removed", f"{some(thinned)} lost assertions that still held.", fix)
     for path, own in by_file.items():
         for part in [own] if len(own) > _LISTED else [[each] for each in own]:
             first, others = part[0], [each["test"].rpartition("::")[2] for each in part[1:]]

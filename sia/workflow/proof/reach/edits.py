@@ -65,6 +65,14 @@ class Edits:
         texts = (text.try_read(os.path.join(self._tree.store.root, path)) for path in web.loaded_by([test]))
         return any(signs.reaches_out(each or "") for each in texts)
 
+    def may_leave_the_process(self, test: str) -> bool:
+        """Whether the file's own text starts a program, talks to a server or reads a file."""
+        own, family = (
+            text.try_read(os.path.join(self._tree.store.root, test)) or "",
+            self._web.family.get(test),
+        )
+        return family is None or signs.loads_anything(family, own) or signs.reaches_out(own)
+
     def reach(self, changed: Sequence[str], added: Collection[str], command: str) -> Reach:
         content = self._tree.content
         unclear = {

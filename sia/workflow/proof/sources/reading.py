@@ -83,6 +83,7 @@ class _Reader:
             "skipped": skipped,
             "fingerprint": digest("\0".join(token for token, _ in code), 16),
             "words": tokens.words(code, block.body_start),
+            "assertions": tokens.assertions(code),
         }
         # Two tests with one name are reported as one, with the worse outcome, so they are one here too.
         known = self.tests.setdefault((*suite, test["name"]), test)

@@ -20,6 +20,7 @@ class SourceTest(TypedDict):
     skipped: bool
     fingerprint: str
     words: list[str]
+    assertions: int
     origin: NotRequired[list[str]]
 
 

@@ -20,6 +20,7 @@ _TRANSPARENT = {"parenthesized_expression", "formal_parameters", "required_param
 _ALIKE = {"tuple": "expression_list", "tuple_pattern": "pattern_list"}
 _STRINGS = {"string", "string_literal", "interpreted_string_literal", "raw_string_literal", "raw_string"}
 _QUOTED = re.compile(r"(?s)(\w{0,2}#*)(\"\"\"|'''|[\"'`])(.*)\2#*")
+_ASSERTION = re.compile(r"assert\w*|expect|raises|require|(?:Error|Fatal)f?")
 _LONGEST_WORD = 80
 
 
@@ -65,6 +66,11 @@ def read(
         else:
             yield _ALIKE.get(node.type, node.type) + "{", None
             pending += [None, *reversed(node.children)]
+
+
+def assertions(tokens: Sequence[tuple[str, int | None]]) -> int:
+    """By the usual names, so it misses a helper with another."""
+    return sum(_ASSERTION.fullmatch(token) is not None for token, _ in tokens)
 
 
 def words(tokens: Sequence[tuple[str, int | None]], start: int) -> list[str]:

@@ -58,6 +58,12 @@ class Judge:
         names = [subject.test.id, *(each["id"] for each in subject.results)]
         return any(name in self._suspects for name in names) or bool(re.search(_CHANCE, self._text(subject)))
 
+    def _reads_the_source(self, subject: Subject) -> bool:
+        files = [re.escape(path.rpartition("/")[2]) + "[\"']" for path in self._sides.changed_lines]
+        named = "|".join([r"\w\.__file__", *files])
+        reading = rf"\bgetsource|(?:open|read\w*)\([^\n]*(?:{named})(?![^\n]*(?:parent|dirname))|(?:{named})\)\.read"
+        return bool(subject.test.lines and re.search(reading, self._text(subject)))
+
     def _flaky(self, subject: Subject) -> None:
         self.verdicts[subject.test.id] = {"status": "flaky", "reason": "passes and fails on the same files"}
 
@@ -88,6 +94,10 @@ class Judge:
 
     def _bites(self, subject: Subject, overlay: Overlay, on: str, message: str) -> None:
         """A test that draws lots must fail every time."""
+        if self._reads_the_source(subject):
+            reason = "reads the source's text, so its failure need not show any behaviour"
+            self.verdicts[subject.test.id] = {"status": "untried", "reason": reason}
+            return
         for attempt in range(_REPEATS if self._is_suspect(subject) else 0):
             if self._run(overlay, [subject], f"repeat {attempt}").of(subject).kind == "passed":
                 reason = "fails only at times without the change"

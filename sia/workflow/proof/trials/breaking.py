@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from sia.base.findings import count
+from sia.base.findings import some
 from sia.workflow.proof.trials import mutants
 from sia.workflow.proof.trials.mutants import Mutant
 from sia.workflow.proof.trials.runner import Subject, Trial
@@ -63,8 +63,9 @@ def overlay(sides: Sides, batch: Batch) -> Overlay:
 
 
 def in_words(batch: Batch) -> str:
-    others = f", with {count(len(batch) - 1, 'other mutant')}" if len(batch) > 1 else ""
-    return f"a mutant at {batch[0].path}:{batch[0].line} ({batch[0].what}){others}"
+    if len(batch) > 1:
+        return f"{len(batch)} mutants at once, in {some(sorted({each.path for each in batch}), 3)}"
+    return f"a mutant at {batch[0].path}:{batch[0].line} ({batch[0].what})"
 
 
 def _likeliest(sides: Sides, owned: Sequence[list[Mutant]], group: Sequence[Subject]) -> Iterator[Mutant]:

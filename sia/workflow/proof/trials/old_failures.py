@@ -38,21 +38,26 @@ def _is_old(
             if _failure(again, each) is not None and _shape(_failure(now, each)) == _shape(each["message"])
         ]
     if old and sides.old_source:
-        broken, edits = (
-            runner.run(standing, dict(sides.base.files) | sides.unloadable, paths),
-            Edits(sides.tree),
-        )
-        if {(each["id"], each["outcome"]) for each in broken.tests} <= {
-            (each["id"], each["outcome"]) for each in base.tests
-        } and broken.tests:
-            old = [
-                each
-                for each in old
-                if _failure(broken, each) != _failure(base, each)
-                or each.get("cause") == "missing"
-                or (each["file"] and not edits.may_run_source(each["file"]))
-            ]
+        old = _run_in_the_copy(runner, sides, standing, base, old)
     return [each["id"] for each in old]
+
+
+def _run_in_the_copy(
+    runner: Runner, sides: Sides, standing: Standing, base: Trial, failed: list[TestResult]
+) -> list[TestResult]:
+    """A test that loads the real tree would fail on the base too, for the change's own fault."""
+    broken, edits = runner.run(standing, dict(sides.base.files) | sides.unloadable, None), Edits(sides.tree)
+    passed, still = (
+        {each["id"] for each in run.tests if each["outcome"] == "passed"} for run in (base, broken)
+    )
+    return [
+        each
+        for each in failed
+        if _failure(broken, each) != _failure(base, each)
+        or each.get("cause") == "missing"
+        or (each["file"] and not edits.may_run_source(each["file"]))
+        or (each["file"] and passed - still and not edits.may_leave_the_process(each["file"]))
+    ]
 
 
 def _shape(message: str | None) -> str | None:

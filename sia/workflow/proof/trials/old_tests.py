@@ -64,6 +64,33 @@ def in_the_files(before: Written, after: Written, cause: str = "") -> Lost:
     return Lost(lost, moved, cause)
 
 
+def _only_lost_assertions(was: SourceTest, now: SourceTest, new_tests: Sequence[SourceTest]) -> bool:
+    before, after = set(was["words"]), set(now["words"])
+    if now["assertions"] >= was["assertions"] or not after - before <= {"True", "true", "assertTrue"}:
+        return False
+    # A test that was split in two has lost nothing.
+    heirs = (set(each["words"]) for each in new_tests)
+    return not any(before - after <= each and len(each - before) <= len(each) / 4 for each in heirs)
+
+
+def thinned(tree: Tree, base: Base) -> list[OldTest]:
+    """The tests that lost assertions and gained nothing. An inherited one is listed once."""
+    if not any(content and catalog.may_hold_tests(path) for path, content in base.files.items()):
+        return []
+    before, after = catalog.written(tree, base.files), catalog.written(tree, {})
+    old, now, moved = _by_id(before), _by_id(after), successors(before, after)
+    new_tests = [now[name] for name in now.keys() - old.keys() - set(moved.values())]
+    found: dict[tuple[str, ...], OldTest] = {}
+    for name, test in old.items():
+        if (kept := now.get(moved.get(name, name))) and _only_lost_assertions(test, kept, new_tests):
+            said = f"it had {test['assertions']} and has {kept['assertions']}"
+            found.setdefault(
+                (*test.get("origin", [name]), test["name"]),
+                {"test": name, "path": name.partition("::")[0], "fate": "thinned", "message": said},
+            )
+    return list(found.values())
+
+
 def between(tree: Tree, old: Mapping[str, bytes | None], new: Mapping[str, bytes | None]) -> Lost:
     """From the working tree with the `old` files to the one with the `new`."""
     if not any(content and catalog.may_hold_tests(path) for path, content in old.items()):

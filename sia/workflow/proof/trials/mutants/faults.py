@@ -134,6 +134,19 @@ def empty_body(place: Place) -> Iterator[Fault]:
         yield Fault(rank, what, start, end, text + ("; yield" if re.search(rb"\byield\b", code) else ""))
 
 
+def filled_stub(place: Place) -> Iterator[Fault]:
+    """An empty function cannot do less. A test that misses even a new result there has tested nothing."""
+    body = place.node.child_by_field_name("body") if place.node == place.function else None
+    if body is None or body.type not in dialects.BLOCKS or place.dialect.compiled or not place.dialect.leave:
+        return
+    work = [each for each in parts(body) if not is_left_alone(place, each)]
+    what, whole = f"the empty {_name(place)} returns 1", (place.node.start_byte, place.node.end_byte)
+    if body.children[0].type == "{" and not work and not place.results(place.node):
+        yield Fault(KEY, what, body.start_byte, body.start_byte + 1, "{ return 1;", whole)
+    elif [place.text(each) for each in work] in (["pass"], ["..."], ["return"]):
+        yield _fault(KEY, what, work[0], "return 1")
+
+
 def _condition(place: Place, node: Node) -> Node | None:
     # In Go, each case of a `switch` with no value is a condition.
     if node.type == "expression_case" and place.parent.child_by_field_name("value") is None:
@@ -302,6 +315,7 @@ FAULTS = (
     wrong_result,
     wrong_store,
     empty_body,
+    filled_stub,
     flipped_condition,
     swapped_operator,
     changed_literal,
