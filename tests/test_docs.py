@@ -98,5 +98,5 @@ def test_the_example_store_opens_and_tells_the_demos_story(folder):
     assert folder.sia("status")["change_state"] == "finished"
     assert set(folder.proof().values()) == {"proven"}
     steps = folder.sia("demo", "--folder", "demo")["steps"]
-    assert [step["exit_code"] for step in steps].count(2) == 2
+    assert [step["exit_code"] for step in steps].count(2) == 3
     assert [each["type"] for each in folder.sia("log", cwd="demo")["entries"]] == example
