@@ -24,7 +24,11 @@ gets JSON on stdout and nothing else. `guide` and `template` always print Markdo
 | --- | --- |
 | 0 | Yes |
 | 1 | A fault in SIA or its store |
-| 2 | A refusal or bad input. The cause and the fix go to stderr. A result with `"ok"` or `"clear"` false is still printed |
+| 2 | A refusal or bad input. A result with `"ok"` or `"clear"` false is printed as usual |
+
+A refusal or a fault gives its cause and its fix in words on stderr. In a pipe or with `--json`, stdout has
+`{"ok": false, "refused": SUMMARY, "detail": TEXT, "findings": [...]}`, even from a command that would have printed a
+document. Stdout stays empty for `hook`, `mcp`, `status --line`, and `check` or `report` with a `--format` other than `json`.
 
 Names follow a few rules. `--limit N` and `--budget BYTES` bound an answer, and `omitted` counts what they cut; a list
 of notes or conflicts gives its `total`. `findings` is always a list of findings. `--all` adds what is ended or hidden,

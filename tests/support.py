@@ -159,10 +159,12 @@ class Scratch:
         return sorted((self / ".sia/log").glob("*.json"))
 
     def refused(self, *arguments, code=2, cwd="."):
-        """The reason for a refusal that printed nothing else and logged nothing."""
+        """The reason for a refusal that logged nothing, and printed only its findings on stdout."""
         before = self.log_files()
         result = self.call(*arguments, cwd=cwd)
-        assert (result.code, result.out) == (code, ""), result.err
+        assert result.code == code, result.err + result.out
+        if {"--format", "--line", "hook", "mcp"}.isdisjoint(arguments) or result.out:
+            assert result.json["refused"] and result.json["findings"] and result.json["ok"] is False
         assert "sia: " in result.err
         assert not before or self.log_files() == before
         return result.err

@@ -4,7 +4,6 @@ import inspect
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
-from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -13,7 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from sia.base.errors import Refusal
 from sia.base.version import __version__
-from sia.cli import hot, output
+from sia.cli import hot, output, refusals
 from sia.cli.panels import FOR_HOSTS, PANELS, SUMMARIES
 from sia.ops.declare import OPERATIONS, REQUIRED, Input, Operation, Parameter
 from sia.ops.registry import operations
@@ -190,28 +189,24 @@ def build(only: str | None = None) -> Any:
     return typer.main.get_command(app)
 
 
-def _misuse(failure: Any) -> int:
-    """Bad usage reads like any other refusal. A group that is given no command shows its help."""
+def _misuse(failure: Any) -> Refusal:
+    """Bad usage reads like any other refusal. A group that is given no command shows its help first."""
     message = failure.format_message()
-    if message.startswith("Usage:"):
-        output.tell(message)
-        return Refusal.exit_code
     command = failure.ctx.command_path if getattr(failure, "ctx", None) else "sia"
+    if message.startswith("Usage:"):
+        output.tell(message + "\n")
+        message = "Missing command."
     message = " ".join(message.replace("Value error, ", "").split())
-    raise Refusal.of("bad-input", message + "." * (message[-1:] not in ".?"), f"See `{command} --help`.")
+    return Refusal.of("bad-input", message + "." * (message[-1:] not in ".?"), f"See `{command} --help`.")
 
 
 def main(arguments: list[str]) -> int:
-    words = [
-        word
-        for before, word in pairwise(["", *arguments])
-        if before != "--root" and word not in ("--root", "--json")
-    ]
-    named = words[0] if words and words[0] in SUMMARIES else None
+    word = refusals.command(arguments)
+    named = word if word in SUMMARIES else None
     try:
         code = build(named).main(arguments, prog_name="sia", standalone_mode=False)
     except typer.TyperException as failure:
-        return _misuse(failure)
+        raise _misuse(failure) from None
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else 1 if done.code else 0
     if code == _INTERRUPTED:

@@ -8,25 +8,16 @@ import sys
 
 from sia.base import system
 from sia.base.errors import SiaError
-from sia.base.findings import describe
-from sia.cli import hot, output
-
-_MOST_FINDINGS = 25
+from sia.cli import hot, output, refusals
 
 
-def _refusal(failure: SiaError) -> str:
-    lines = [failure.detail, ""] if failure.detail else []
-    if failure.summary is None and len(failure.findings) == 1:
-        return "\n".join([f"sia: {describe(failure.findings[0])}", f"Fix: {failure.findings[0]['fix']}"])
-    lines.insert(0, f"sia: {failure.summary or 'Refused.'}")
-    shown = failure.findings[:_MOST_FINDINGS]
-    for finding, following in zip(shown, [*shown[1:], None], strict=True):
-        lines.append(f"  {describe(finding)}")
-        if following is None or following["fix"] != finding["fix"]:
-            lines.append(f"    Fix: {finding['fix']}")
-    if rest := len(failure.findings) - len(shown):
-        lines.append(f"  And {rest} more.")
-    return "\n".join(lines)
+def _fault(failure: Exception) -> SiaError:
+    if isinstance(failure, OSError):
+        place = f"{failure.filename}: " if failure.filename else ""
+        fix = "Check the path, its permissions and the free space, then try again."
+        return SiaError.of("system-error", f"{place}{failure.strerror or failure}.", fix)
+    fix = "Run `sia doctor`. If it finds nothing, report this with the output of SIA_DEBUG=1."
+    return SiaError.of("internal-error", f"Internal error: {failure!r}.", fix)
 
 
 def main(arguments: list[str]) -> int:
@@ -38,10 +29,9 @@ def main(arguments: list[str]) -> int:
             code = app.main(arguments)
         return code
     except SiaError as failure:
-        output.tell(_refusal(failure))
-        return failure.exit_code
+        return refusals.show(failure, arguments)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        refusals.close_stdout()
         return 141
     except KeyboardInterrupt:
         output.tell("sia: Interrupted.")
@@ -49,16 +39,7 @@ def main(arguments: list[str]) -> int:
     except Exception as failure:
         if os.environ.get("SIA_DEBUG"):
             raise
-        if isinstance(failure, OSError):
-            place = f"{failure.filename}: " if failure.filename else ""
-            output.tell(f"sia: {place}{failure.strerror or failure}.")
-            output.tell("Fix: Check the path, its permissions and the free space, then try again.")
-        else:
-            output.tell(f"sia: Internal error: {failure!r}.")
-            output.tell(
-                "Fix: Run `sia doctor`. If it finds nothing, report this with the output of SIA_DEBUG=1."
-            )
-        return 1
+        return refusals.show(_fault(failure), arguments)
 
 
 def run() -> None:

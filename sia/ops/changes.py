@@ -13,7 +13,7 @@ from sia.ops.context import Context
 from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.ops.shapes import ChangeList, Packet
-from sia.store.names import require_name
+from sia.store.names import change_name
 from sia.store.records import ChangeStarted, Record, Stage
 from sia.store.store import Store
 from sia.workflow import approval, baseline, changes, evidence, gates, inheritance, stages
@@ -106,7 +106,7 @@ def start(
     if quick and intent is None and " " in name.strip():
         fix = f"sia change start NAME --quick {paths.quoted(name)}"
         raise Refusal.of("bad-input", "The change needs a short name before its intent.", fix)
-    require_name(name, "the name of a change")
+    name = change_name(name)
     with Session(context, thorough=True) as store:
         mode = store.config["mode"]
         record = changes.new(store, name, mode, stages.QUICK if quick else stages.OF_MODE[mode])

@@ -62,6 +62,8 @@ class _Walk:
 
 
 def _gist(result: Any) -> list[str]:
+    if "refused" in result:  # its words came on stderr
+        return []
     if "requirements" in result:
         return [f"  {row['id']}  {row['status']:<10}{row['reason']}" for row in result["requirements"]]
     if "completed_stages" in result:

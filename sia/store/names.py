@@ -1,11 +1,14 @@
 """Names of changes, tasks and owners."""
 
 import re
+import unicodedata
 
 from sia.base.errors import Refusal
 from sia.store.records import NAME_PATTERN
 
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+# Persian, Indic scripts, Japanese, Catalan, Tibetan and Hebrew spell words with these.
+_JOINERS = "._-\u200c\u200d\u30fb\u00b7\u0f0b\u05be\u05f3\u05f4"
 
 
 def require_name(name: str, what: str) -> str:
@@ -15,4 +18,19 @@ def require_name(name: str, what: str) -> str:
             "Use a letter or digit, then up to 79 of those or `._-`; no final dot and no Windows device name."
         )
         raise Refusal.of("bad-input", f"{name!r} cannot be {what}.", fix)
+    return name
+
+
+def change_name(given: str) -> str:
+    """A change's name may be in any script. It is suggested as a folder, and printed in commands with no quotes."""
+    name = unicodedata.normalize("NFC", given)
+    is_spelled = all(unicodedata.category(each)[0] in "LMN" or each in _JOINERS for each in name)
+    is_short = len(name) <= 80 and len(name.encode("utf-8", "replace")) <= 255
+    is_portable = not _WINDOWS_DEVICE.fullmatch(name) and not name.endswith(".")
+    if not (name[:1].isalnum() and is_spelled and is_short and is_portable):
+        fix = (
+            "Use a letter or digit of any script, then up to 79 of those or `._-`; "
+            "no final dot and no Windows device name."
+        )
+        raise Refusal.of("bad-input", f"{given!r} cannot be the name of a change.", fix)
     return name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import unicodedata
 
 from sia.base import git
 from sia.base.errors import Refusal
@@ -98,7 +99,8 @@ def choose(store: Store, change_id: str) -> None:
 def find(store: Store, name: str) -> Change:
     """By id or name. An open change goes before a closed one of the same name."""
     known = summaries(store)
-    named = [each for each in known if each["name"].casefold() == name.casefold()]
+    wanted = unicodedata.normalize("NFC", name).casefold()
+    named = [each for each in known if each["name"].casefold() == wanted]
     matches = [each["id"] for each in named if each["state"] == "open"] or [each["id"] for each in named[-1:]]
     if len(matches) > 1:
         message = f"Several open changes are named {name}: {some(matches)}."

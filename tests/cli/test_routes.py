@@ -104,7 +104,7 @@ def test_every_result_has_a_form_in_words(built, monkeypatch):
         assert words in built.call(*command.split()).out, command
 
 
-def test_bad_usage_exits_2_with_nothing_on_stdout(solo):
+def test_bad_usage_exits_2_with_its_findings_on_stdout(solo):
     for arguments in (
         ["init", "--mode", "turbo"],
         ["nxt"],
@@ -113,7 +113,7 @@ def test_bad_usage_exits_2_with_nothing_on_stdout(solo):
         ["--root", "absent", "next"],
     ):
         result = solo.call(*arguments)
-        assert (result.code, result.out) == (2, "") and result.err
+        assert (result.code, result.json["ok"]) == (2, False) and result.err
 
 
 def test_a_closed_pipe_is_not_a_traceback(solo):

@@ -211,7 +211,7 @@ def test_any_text_is_a_query(shop, text):
 )
 def test_a_bad_flag_is_refused_in_words(shop, flags, words):
     result = shop.call("search", "refund", *flags)
-    assert (result.code, result.out) == (2, "") and words in result.err
+    assert (result.code, result.json["ok"]) == (2, False) and words in result.err
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,6 @@ def test_an_import_of_too_many_records_is_refused_before_each_is_checked(solo):
 def test_text_past_the_limit_is_refused_and_not_judged_by_its_start(solo):
     command = [*SIA, "preflight", "--scope", "shop.py", "--text", "-"]
     done = subprocess.run(command, cwd=solo.root, input=b"x\n" * 1_000_001, capture_output=True)
-    assert (done.returncode, done.stdout, b"[too-large]" in done.stderr) == (2, b"", True)
+    assert (done.returncode, json.loads(done.stdout)["findings"][0]["code"]) == (2, "too-large")
     solo.configure(padding="x" * 2_000_000)
     assert "config-damaged" in solo.refused("status")

@@ -53,7 +53,7 @@ function isFile(file) {
 function parsed(text) {
   try {
     const value = JSON.parse(text);
-    return Array.isArray(value.findings) ? value : undefined;
+    return Array.isArray(value.findings) && !value.refused ? value : undefined;
   } catch {
     return undefined;
   }
