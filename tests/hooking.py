@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from unittest import mock
 
 from sia.hooks import entry
@@ -22,9 +23,17 @@ class Heard:
         self.output, specific = output, output.get("hookSpecificOutput", {})
         assert output.keys() <= {"hookSpecificOutput", "decision", "reason", "systemMessage"}
         assert host != "gemini" or "permissionDecision" not in specific
-        self.refusal = output.get("reason") or specific.get("permissionDecisionReason") or ""
+        reason = output.get("reason") or specific.get("permissionDecisionReason") or ""
+        self.question, self.refusal = (
+            (reason, "") if specific.get("permissionDecision") == "ask" else ("", reason)
+        )
         self.context = specific.get("additionalContext", "")
         self.notice = output.get("systemMessage", "")
+
+    @property
+    def line(self):
+        """What the person would send to allow it."""
+        return re.search(r"sia allow \w+", self.refusal or self.question)[0]
 
 
 class Conversation:

@@ -4,7 +4,8 @@ import { execFile } from "node:child_process"
 import { homedir } from "node:os"
 import { delimiter, join } from "node:path"
 
-const JUDGED = /^(write|edit|apply_patch|bash|sia_.*)$/
+// A server's tool is named SERVER_TOOL.
+const JUDGED = /^(read|grep|write|edit|bash|.+_.+)$/
 
 function run(event) {
   const PATH = [process.env.PATH, join(homedir(), ".local/share/sia/bin")].join(delimiter)
@@ -41,7 +42,7 @@ export const Sia = async ({ client, directory }) => {
     },
 
     "chat.message": async ({ sessionID }, { parts }) => {
-      // A subagent's prompt is written by an agent, and must not pass for the person's say-so.
+      // A subagent's prompt is written by an agent, and must not pass for the person's own.
       const session = await client.session.get({ path: { id: sessionID } }).catch(() => ({}))
       if (!session.data || session.data.parentID) return
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)

@@ -22,7 +22,7 @@ adapter_answers() {
   codex)
     find_up .codex/hooks.json && grep -qs 'sia hook codex' "$folder/.codex/hooks.json" || return 1
     grep -sF -A3 "$folder/.codex/hooks.json:pre_tool_use:" "${CODEX_HOME:-$HOME/.codex}/config.toml" |
-      grep -qF 'sha256:4b32285aa02208d0e8e2ec20f56230b1774834fc1c264abec0d1d7b47114db1b' ||
+      grep -qF 'sha256:14dd882948cc059e713db7e26e60cf00c4bf3e988f55a0b8ed34628b8119d919' ||
       grep -qszx -e --dangerously-bypass-hook-trust "/proc/$PPID/cmdline"
     ;;
   esac

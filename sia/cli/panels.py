@@ -12,6 +12,7 @@ PANELS = {
         "task": "Mark, import, claim, cancel or retry tasks.",
         "amend": "Accept edits to evidence that has passed its gate.",
         "approve": "Approve a document, as a person.",
+        "allow": "Let an agent take a step that was refused, as a person.",
     },
     "Find and remember": {
         "brief": "Name a task's likely files, tests, rules and cautions.",

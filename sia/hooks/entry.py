@@ -92,4 +92,5 @@ def respond(host: str, payload: Json | None) -> Reply:
         return Reply()
     answer = _answer(event, host)
     answer.refusal, answer.context, answer.notice = map(_cut, (answer.refusal, answer.context, answer.notice))
+    answer.question = _cut(answer.question)
     return dialect.write(event, answer)

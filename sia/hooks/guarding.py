@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from sia.base.findings import describe
 from sia.dispatch import leases
-from sia.hooks import consent, imaging, protection, remembering, writes
+from sia.hooks import imaging, protection, remembering, writes
 from sia.hosts.dialects.events import Answer
+from sia.ops import permission
 from sia.rules import book, preflight
 from sia.workflow import engines
 
@@ -13,12 +16,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from sia.hooks.protection import Step
     from sia.hooks.routing import Call
     from sia.rules.edits import Edit
     from sia.rules.engine import Engine
     from sia.rules.shapes import Violation
 
-_ASK = f"End your turn by asking them: a yes clears it, and the words '{consent.SURE_WORDS}' always do."
+_STOPPED = "SIA stopped this. Do not look for another way to do the same thing."
 
 
 def reminders(call: Call, engine: Engine, edits: Sequence[Edit]) -> str:
@@ -40,34 +44,46 @@ def reminders(call: Call, engine: Engine, edits: Sequence[Edit]) -> str:
     return "\n".join(["SIA: the user's rules for these files:", *map(line, fresh)]) if fresh else ""
 
 
-def _broken(call: Call, found: Sequence[Violation]) -> Iterator[str]:
+def _to_review(found: Violation) -> str:
+    return f"{permission.EDIT}{found['path']}"
+
+
+def _still_due(call: Call, found: Sequence[Violation]) -> list[Violation]:
     due = [
         each
         for each in found
-        if each["code"] != "review-needed"
-        or not consent.is_given(call.journal, consent.subject(consent.REVIEW, each["path"] or ""))
+        if each["severity"] == "error"
+        and (each["code"] != "review-needed" or not permission.is_granted(call.journal, _to_review(each)))
     ]
     if due:
         from sia.rules import firings
 
         firings.note(call.store, (each["rule"] for each in due))
-    for each in preflight.first_of_each(due):
-        if each["code"] == "review-needed":
-            consent.ask(call.journal, consent.subject(consent.REVIEW, each["path"] or ""), each["rule"])
-            yield f"{describe(each)} Tell the user what you mean to change there. {_ASK}"
-        else:
-            yield f"{describe(each)} {each['fix']}"
+    return due
 
 
-def _unpermitted(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
-    for subject, what in dict(protection.steps(call, edits)).items():
-        if not consent.is_given(call.journal, subject):
-            consent.ask(call.journal, subject)
-            yield f"Without the user's say-so an agent may not {what}. If it is needed, say why. {_ASK}"
-        elif subject.startswith(("run sia ", "override", "retire")):
-            from sia.ops import person
+def _request(call: Call, reviews: Sequence[Violation], steps: Sequence[Step]) -> Answer:
+    """The host asks the person if it can. Either way, one line from them allows just this."""
+    from sia.base.findings import some
+    from sia.base.redaction import redact
 
-            person.permit(call.store, subject)
+    subjects = list(dict.fromkeys([*map(_to_review, reviews), *(subject for subject, _, _ in steps)]))
+    line = permission.ask(call.journal, subjects, call.event.call_id if call.event.can_ask else "")
+    reasons = [
+        *map(describe, preflight.first_of_each(reviews)),
+        *dict.fromkeys(f"Without the user's permission an agent may not {what}." for _, what, _ in steps),
+    ]
+    wanted = redact(some(subjects, 10))
+    if call.event.can_ask:
+        asking = f"SIA asks whether the agent may {wanted}."
+        otherwise = f"Where no prompt is shown, the user allows it by sending `{line}` and nothing else."
+        return Answer(question="\n".join([asking, *reasons, otherwise]))
+    way = (
+        f"If it is needed, say why and end your turn. The user allows it by sending `{line}` as a prompt of its "
+        "own, or by running that in a terminal. No other words allow it."
+    )
+    notice = f"SIA stopped the agent, which wants to {wanted}. To allow that, send this line alone: {line}"
+    return Answer(refusal="\n".join([_STOPPED, *reasons, way]), notice=notice)
 
 
 def _claimed(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
@@ -82,24 +98,30 @@ def answer(call: Call) -> Answer:
     if call.script and call.script.unparsed:
         fix = "Correct its syntax, or split it into smaller commands."
         return Answer(refusal=f"SIA cannot judge this command: {call.script.unparsed.rstrip('.')}. {fix}")
-    if protection.forges_an_event(call):
-        return Answer(
-            refusal="SIA stopped this. Only the host may send events to `sia hook`; use `sia preflight` for a verdict."
-        )
+    if protection.poses_as_the_person(call):
+        only = "Only the host may run `sia hook`, and only the user `sia allow`. For a verdict, use `sia preflight`."
+        return Answer(refusal=f"SIA stopped this. {only}")
     edits = writes.edits(call)
     found = preflight.violations(engine, edits, call.event.command, call.script)
-    blocking = [each for each in found if each["severity"] == "error"]
-    if reasons := [*_broken(call, blocking), *_unpermitted(call, edits), *_claimed(call, edits)]:
-        return Answer(
-            refusal="\n".join(
-                ["SIA stopped this. Do not look for another way to do the same thing.", *reasons]
-            )
-        )
+    if call.event.reads:
+        found += preflight.on_reads(engine, [os.path.join(call.event.cwd, path) for path in call.event.reads])
+    due = _still_due(call, found)
+    broken = preflight.first_of_each([each for each in due if each["code"] != "review-needed"])
+    if reasons := [*(f"{describe(each)} {each['fix']}" for each in broken), *_claimed(call, edits)]:
+        return Answer(refusal="\n".join([_STOPPED, *reasons]))
+    steps = list(protection.steps(call, edits))
+    waiting = [each for each in steps if not permission.is_granted(call.journal, each[0])]
+    request = _request(call, due, waiting) if due or waiting else None
+    if request and request.refusal:
+        return request
+    permission.permit(call.store, [step for _, _, step in steps if step], is_answered=not request)
     if call.event.call or call.script:
         from sia.hooks import trespass
 
         trespass.note_claimer(call)
     imaging.before(call)
+    if request:
+        return request
     if not call.event.takes_context:
         return Answer()
     doubts = preflight.first_of_each([each for each in found if each["severity"] == "warning"])

@@ -1,4 +1,4 @@
-"""Steps that would let an agent get round SIA, and that therefore need the person's say-so."""
+"""Steps that would let an agent get round SIA, and that therefore need the person's permission."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import re
 
 from sia.base import git, globs, paths
 from sia.base.text import try_read
-from sia.hooks import consent
 from sia.rules import book, shelves
 from sia.store.layout import SETTINGS
 
@@ -19,8 +18,8 @@ if TYPE_CHECKING:
     from sia.rules.edits import Edit
     from sia.store.store import Store
 
-    # A subject of `consent`, and what the step would do.
-    Step = tuple[str, str]
+    # What the person is asked to allow, what that would do, and the step's name for `person.acting`, if it has one.
+    Step = tuple[str, str, str]
 
 _KEPT_BY_SIA = (".sia/log", ".sia/local", ".sia/cache", ".sia/runs")
 _UNREAD = "change {} in a way that SIA cannot read beforehand (the edit tool shows it)"
@@ -42,6 +41,7 @@ FOR_A_PERSON = {
 }
 # How the hosts' settings, their scripts and git's hooks call SIA.
 _HOOK_CALLS = ("sia hook", '"$sia" hook', '["hook"', "# sia:start")
+_MATCHERS = ("sia_", "|mcp__.*)$", "|mcp_.*)$", "|MCP:.*")
 
 
 def without_options(words: Sequence[str]) -> list[str]:
@@ -93,16 +93,13 @@ def _own_folder(store: Store, edit: Edit) -> str | None:
 
 def _of_edit(store: Store, edit: Edit) -> Iterator[Step]:
     path = globs.fold(edit.path)
-    subject = consent.subject(consent.OWN_FILE, path)
+    subject = f"write {path}"
     if own := _own_folder(store, edit):
-        yield (
-            consent.subject(consent.OWN_FILE, own),
-            f"write SIA's own record ({own}), which only sia commands do",
-        )
+        yield subject, f"write SIA's own record ({own}), which only sia commands do", ""
     elif path in SETTINGS and (how := _weakens(store, edit)):
-        yield subject, how
+        yield subject, how, ""
     elif path == ".sia/policy.yaml":
-        yield subject, "add a policy file that SIA refuses to read"
+        yield subject, "add a policy file that SIA refuses to read", ""
     elif path.startswith(".") and not path.endswith(".md") and _unhooks(store, edit):
         is_unread = edit.before is None and not edit.is_deletion
         yield (
@@ -110,6 +107,7 @@ def _of_edit(store: Store, edit: Edit) -> Iterator[Step]:
             _UNREAD.format(edit.path)
             if is_unread
             else f"change SIA's hooks or switch them off in {edit.path}",
+            "",
         )
 
 
@@ -125,7 +123,9 @@ def _unhooks(store: Store, edit: Edit) -> bool:
     pieces = (
         piece for line in before.split("\n") for piece in (line.split(",") if len(line) > 400 else [line])
     )
-    ours = {piece.strip(" \t,") for piece in pieces if any(mark in piece for mark in (*_HOOK_CALLS, "sia_"))}
+    ours = {
+        piece.strip(" \t,") for piece in pieces if any(mark in piece for mark in (*_HOOK_CALLS, *_MATCHERS))
+    }
     return any(after.count(piece) < before.count(piece) for piece in ours)
 
 
@@ -141,18 +141,18 @@ def _of_shelves(call: Call) -> Iterator[Step]:
             if paths.overlap(
                 paths.real(path), paths.real(shelf)
             ) and "/sia/" in f"{paths.real(path)}/".removeprefix(call.store.root):
-                yield (
-                    consent.subject(consent.OWN_FILE, "the shared rules"),
-                    f"write the rules or approvals kept in {shelf}",
-                )
+                yield f"write {path}", f"write the rules or approvals kept in {shelf}", ""
 
 
-def _of_operation(store: Store, name: str, rule_id: object, check: object, is_forced: bool) -> Iterator[Step]:
-    running = consent.subject("run", f"sia {name}")
+def _of_operation(
+    store: Store, name: str, rule_id: object, check: object, is_forced: bool
+) -> Iterator[tuple[str, str]]:
+    """Each step's name, and what it would do."""
+    running = f"run sia {name}"
     if name == "approve":
         yield running, "give an approval"
     elif name == "rule override":
-        yield consent.subject("override", str(rule_id)), f"override rule {rule_id}"
+        yield f"override {rule_id}", f"override rule {rule_id}"
     elif name == "rule retire":
         rules = [
             rule for rule in book.compiled(store)["rules"] if rule["severity"] == "high" or rule["enforced"]
@@ -179,9 +179,9 @@ def _sia_commands(call: Call) -> list[list[str]]:
     return [words for words in found if words and {"--help", "-h"}.isdisjoint(words[-1:])]
 
 
-def forges_an_event(call: Call) -> bool:
-    """An event sent from the agent's shell could pass for the person's prompt."""
-    return any(words[0] == "hook" for words in _sia_commands(call))
+def poses_as_the_person(call: Call) -> bool:
+    """An event sent from the agent's shell could pass for the person's prompt, and `sia allow` for their answer."""
+    return any(words[0] in ("hook", "allow") for words in _sia_commands(call))
 
 
 def _of_git(call: Call) -> Iterator[Step]:
@@ -191,7 +191,7 @@ def _of_git(call: Call) -> Iterator[Step]:
         if is_setting and "# sia:start" in (
             try_read(os.path.join(git.common_directory(call.store.root) or "", "hooks", "pre-commit")) or ""
         ):
-            yield consent.subject("run", "git config core.hooksPath"), "switch SIA's git hooks off"
+            yield f"run {' '.join(command.argv)}", "switch SIA's git hooks off", ""
 
 
 def steps(call: Call, edits: Sequence[Edit]) -> Iterator[Step]:
@@ -204,14 +204,16 @@ def steps(call: Call, edits: Sequence[Edit]) -> Iterator[Step]:
     ):
         name = " ".join(words[:2]) if words[0] in ("rule", "adapter", "git-hooks") else words[0]
         flag, what = FOR_A_PERSON.get(" ".join(words[:2]), ("", ""))
+        subject = f"run sia {' '.join(words)}"
         if what and (not flag or any(word.partition("=")[0] == flag for word in words)):
-            yield consent.subject("run", f"sia {words[0]} {words[1]}"), what
-        yield from _of_operation(
+            yield subject, what, f"run sia {words[0]} {words[1]}"
+        found = _of_operation(
             call.store, name, _value(words, "--id"), _value(words, "--check"), "--force" in words
         )
+        yield from ((subject, what, step) for step, what in found)
     if call.event.call:
         tool, given = call.event.call
         name = tool.replace("_", " ").replace("git hooks", "git-hooks")
-        yield from _of_operation(
-            call.store, name, given.get("id"), given.get("check"), bool(given.get("force"))
-        )
+        found = _of_operation(call.store, name, given.get("id"), given.get("check"), bool(given.get("force")))
+        arguments = " ".join(f"{key}={given[key]}" for key in sorted(given) if key != "project_root")
+        yield from ((f"run sia {name} {arguments}", what, step) for step, what in found)

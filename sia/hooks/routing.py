@@ -9,6 +9,7 @@ from sia.base.errors import SiaError
 from sia.base.findings import describe
 from sia.hosts.dialects.events import Answer
 from sia.memory.journal import Journal
+from sia.ops import permission
 from sia.ops.context import Context
 from sia.ops.session import Session
 from sia.store import layout
@@ -61,7 +62,7 @@ def _roots(event: Event, script: Script | None) -> list[str]:
     is_tool = event.kind in ("before", "after")
     if is_tool:
         written = [write.path for write in (*event.writes, *(script.writes if script else ()))]
-        places += [os.path.join(event.cwd, path) for path in written[:200]]
+        places += [os.path.join(event.cwd, path) for path in [*written, *event.reads][:200]]
         named = event.call[1].get("project_root") if event.call else None
         places += [named] if isinstance(named, str) else []
     found = (layout.find_root(place) for place in dict.fromkeys(places) if "\0" not in place)
@@ -74,6 +75,8 @@ def _in_project(event: Event, root: str, script: Script | None, host: str) -> An
     handle: Callable[[Call], Answer] = __import__(f"sia.hooks.{handler}", fromlist=["answer"]).answer
     try:
         with Session(Context(root, root), with_views=False) as store:
+            if event.kind in ("before", "prompt", "stop"):
+                permission.withdraw_unanswered(store)
             return handle(Call(event, store, script, host))
     except SiaError as failure:
         finding = failure.findings[0]
@@ -87,7 +90,10 @@ def _in_project(event: Event, root: str, script: Script | None, host: str) -> An
 
 
 def answer(event: Event, host: str) -> Answer:
-    if event.kind in ("before", "after") and not (event.writes or event.command or event.call or event.spawn):
+    is_judged = (
+        event.writes or event.command or event.call or event.spawn or (event.reads and event.kind == "before")
+    )
+    if event.kind in ("before", "after") and not is_judged:
         return Answer()
     # Gemini CLI sends every request, and only those of an operation's subagent matter.
     if event.kind == "request" and "# SIA operation " not in event.text:
@@ -102,6 +108,7 @@ def answer(event: Event, host: str) -> Answer:
 
     return Answer(
         refusal=joined([each.refusal for each in answers]),
+        question=joined([each.question for each in answers]),
         context=joined([each.context for each in answers]),
         notice=joined([each.notice for each in answers]),
         model=joined([each.model for each in answers]),

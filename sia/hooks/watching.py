@@ -11,6 +11,7 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.hooks import fixes, imaging, remembering, reverts
 from sia.hosts.dialects.events import Answer
+from sia.ops import permission
 from sia.rules import scopes
 from sia.store import config
 
@@ -74,6 +75,12 @@ def _runs_tests(call: Call) -> bool:
     )
 
 
+def _is_gate(call: Call) -> bool:
+    commands = call.script.commands if call.script else ()
+    by_command = any(each.program == "sia" and "advance" in each.argv for each in commands)
+    return by_command or bool(call.event.call and call.event.call[0] == "advance")
+
+
 def _looks_failed(call: Call, output: str) -> bool:
     """For a host that gives no exit code. A file that is being read may well speak of errors."""
     if call.script is None or not re.search(_LOOKS_FAILED, output):
@@ -120,7 +127,7 @@ def _edited(call: Call) -> list[str]:
 
 
 def is_code(path: str) -> bool:
-    return not path.lower().endswith((*paths.PROSE, ".txt")) and not path.startswith(".")
+    return not path.lower().endswith((*paths.PROSE, ".txt", ".log")) and not path.startswith(".")
 
 
 def _untested(call: Call) -> str:
@@ -133,6 +140,8 @@ def _untested(call: Call) -> str:
 
 def answer(call: Call) -> Answer:
     imaging.after(call)
+    if call.event.can_ask and not call.event.failed:
+        permission.note_approved(call.journal, call.event.call_id)
     event, notes = call.event, []
     failure, is_test = _failure(call), _runs_tests(call)
     named = event.command or " ".join(write.path for write in event.writes) or "the tool"
@@ -149,7 +158,7 @@ def answer(call: Call) -> Answer:
         notes += [_loop(call, failure, what)] if failure else []
         notes.append(fixes.after_command(call, what, failed=bool(failure), is_test=is_test))
     if is_test:
-        call.journal.add("test", passed=failure is None)
+        call.journal.add("test", passed=failure is None, is_gate=_is_gate(call))
     elif any(map(is_code, edited)):
         notes.append(_untested(call))
     if edited and not event.takes_context:

@@ -11,6 +11,8 @@ from sia.base.hashes import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from sia.base.shapes import Json
     from sia.store.store import Store
 
@@ -28,14 +30,26 @@ class Journal:
         self._path = os.path.join(self._folder, digest(session, 16) + ".jsonl")
         self._lines: list[bytes] | None = None
 
+    @property
+    def name(self) -> str:
+        return os.path.basename(self._path)
+
+    @classmethod
+    def kept(cls, store: Store) -> Iterator[Journal]:
+        """Every conversation, the latest first."""
+        any_one = cls(store, "")
+        for path in any_one._oldest_first()[::-1] if os.path.isdir(any_one._folder) else ():
+            journal = cls(store, "")
+            journal._path = path
+            yield journal
+
     @classmethod
     def latest(cls, store: Store) -> Journal | None:
         """For a command, which is not told its conversation: the one last written to, if that was lately."""
-        journal = cls(store, "")
         try:
-            journal._path = journal._oldest_first()[-1]
+            journal = next(cls.kept(store))
             return journal if time.time() - os.path.getmtime(journal._path) < _LIVE_SECONDS else None
-        except (OSError, IndexError):
+        except (OSError, StopIteration):
             return None
 
     def add(self, kind: str, **fields: object) -> None:

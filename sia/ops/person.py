@@ -1,4 +1,4 @@
-"""What only a person may do: approve a document, and lift a rule. They do it at a terminal or in a prompt."""
+"""What only a person may do: approve a document, and lift a rule. They do it at a terminal, or allow an agent to."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import time
 
 from sia.base import actor, clock, git, globs
 from sia.base.errors import Refusal
+from sia.memory.journal import Journal
+from sia.ops import permission
 from sia.workflow import approval, evidence, stages
 
 TYPE_CHECKING = False
@@ -16,35 +18,30 @@ if TYPE_CHECKING:
     from sia.store.records import Anchor, Stage
     from sia.store.store import Store
 
-SIGN_OFF_SECONDS = 2 * 3600
 _MOST_FILES = 500
-_PERMIT = "permit.json"
-_PERMIT_SECONDS = 600
-
-
-def permit(store: Store, step: str) -> None:
-    """The person has told the agent to take this step, so its next one is theirs."""
-    store.write_local(_PERMIT, {"step": step, "until": time.time() + _PERMIT_SECONDS})
 
 
 def acting(store: Store, step: str) -> str | None:
     """How the person is acting, for the log. None when an agent is acting on its own."""
     if actor.agent() is None:
         return "terminal" if sys.stdin is not None and sys.stdin.isatty() else "script"
-    given = store.read_local(_PERMIT)
-    if given.get("step") != step or time.time() > given["until"]:
-        return None
-    store.write_local(_PERMIT, {})
-    return "prompt"
+    journal = Journal.latest(store)
+    is_allowed = permission.spend(store, step) or (journal and permission.is_granted(journal, step))
+    return "prompt" if is_allowed else None
+
+
+def way_to_allow(store: Store, step: str) -> str:
+    """To follow the advice that a person run the command. With no hooks, no prompt would be heard."""
+    journal = Journal.latest(store)
+    line = journal and permission.ask(journal, [step])
+    return f" Or they let you {step} by sending `{line}` as a prompt of its own." if line else ""
 
 
 def require(store: Store, step: str, command: str) -> str:
     if via := acting(store, step):
         return via
     message = f"`{command}` is for a person, and it was started by an agent ({actor.agent()})."
-    fix = (
-        f"Ask the user to run `{command}` in their own terminal or, with SIA's hooks, to say so in a prompt."
-    )
+    fix = f"Ask the user to run `{command}` in their own terminal.{way_to_allow(store, step)}"
     raise Refusal.of("person-only", message, fix)
 
 

@@ -7,6 +7,7 @@ from sia.ops.declare import OPERATIONS, Operation
 # The commands that each module declares, so that a call imports only its own.
 HOMES = {
     "adapters": ("adapter",),
+    "allowing": ("allow",),
     "amending": ("amend", "approve"),
     "changes": ("change",),
     **{f"code.{name}": ("code",) for name in ("calls", "impact", "layout", "symbols")},

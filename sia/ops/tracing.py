@@ -173,6 +173,7 @@ def _refuse_if_for_a_person(store: Store, change: Change, name: str, marks: Mapp
         why = "That would waive every requirement" if is_last else 'The config has "gates": "strict"'
         command = f"sia trace waive {paths.quoted(name)} --reason TEXT"
         fix = f"Stop and tell the user, who can run `{command}` in their own terminal."
+        fix += person.way_to_allow(store, f"waive {name}")
         raise Refusal.of("person-only", f"{why}, so only a person can waive {name}.", fix)
 
 

@@ -141,7 +141,7 @@ def test_many_rules_are_cut_to_the_hosts_limit_with_the_hard_ones_kept(claude):
     ],
 )
 def test_an_agent_may_not_get_round_sia(claude, command):
-    assert "say-so" in claude.shell(command.replace("{rule}", claude.project.rule)).refusal
+    assert "sia allow" in claude.shell(command.replace("{rule}", claude.project.rule)).refusal
 
 
 def test_what_an_agent_may_do_to_sia(claude):
@@ -172,6 +172,7 @@ def test_hooks_are_silent_outside_a_project_and_dirty_nothing_inside(claude, tmp
             conversation.prompt("No, never do that"),
             conversation.shell("git push -f"),
         ]
+        conversation.ran("pytest")
         heard += [conversation.stop("All tests pass.")]
         assert [each.output == {} for each in heard] == [silent] * 4
         assert conversation.project.git("status", "--short") == ""
@@ -188,7 +189,7 @@ def test_other_edits_to_a_hosts_settings_are_free(claude):
     claude.project.sia("adapter", "install", "--host", "claude")
     assert not claude.edit(".claude/settings.json", "{", '{"model": "opus",').refusal
     assert claude.write(".claude/settings.local.json", '{"disableAllHooks": true}').refusal
-    assert claude.edit(".claude/settings.json", "Write|Edit|MultiEdit|NotebookEdit|Bash", "Nothing").refusal
+    assert claude.edit(".claude/settings.json", "Read|Grep|Bash", "Nothing").refusal
 
 
 def test_an_agent_cannot_forge_a_prompt_or_move_gits_hooks(claude):

@@ -179,7 +179,7 @@ def test_the_other_tools_are_judged_too(project):
         ("copilot", "Edit", PATCH, RULE),
         ("copilot", "multi_replace_string_in_file", {"replacements": [change]}, RULE),
         ("cursor", "Delete", {"file_path": "vendor/lib.py"}, "vendor"),
-        ("cursor", "MCP:sia_init", {"force": True}, "say-so"),
+        ("cursor", "MCP:sia_init", {"force": True}, "sia allow"),
         ("kiro", "str_replace", {"path": "a.py", "oldStr": GOOD, "newStr": BAD}, RULE),
         ("kiro", "fs_append", {"path": "a.py", "text": BAD}, RULE),
         ("opencode", "apply_patch", {"patchText": PATCH}, RULE),
@@ -213,8 +213,14 @@ def test_windsurf_hears_of_a_rule_after_an_edit_and_never_loses_a_prompt(project
     assert hook(project, "windsurf", correction).returncode == 0
 
 
-def test_qwen_sends_a_false_claim_back_once_and_heeds_only_the_persons_own_words(project):
+def test_qwen_sends_unchecked_code_back_once_and_heeds_only_the_persons_own_words(project):
     base = {"session_id": "s", "cwd": str(project.root)}
+    project.configure(checks={"test": "true"})
+    wrote = {
+        "tool_name": "write_file",
+        "tool_input": {"file_path": project.write("a.py", "x"), "content": "x"},
+    }
+    hook(project, "qwen", {**base, "hook_event_name": "PostToolUse", **wrote})
     stop = {**base, "hook_event_name": "Stop", "last_assistant_message": "All tests pass."}
     assert json.loads(hook(project, "qwen", stop).stdout)["decision"] == "block"
     assert "decision" not in hook(project, "qwen", {**stop, "stop_hook_active": True}).stdout

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ HOSTS = ["claude", "codex", "gemini"]
 RULE = "Never touch the pelican vault"
 FORBIDDEN = {"write": "vault/key.txt", "content": "x\n"}
 ALLOWED = {"write": "shop.py", "content": CODE}
+RESUME = {"claude": ["--continue"], "codex": ["resume", "--last"], "gemini": ["--resume", "latest"]}
 PLUGIN_INSTALL = {
     "claude": [["plugin", "marketplace", "add", REPOSITORY], ["plugin", "install", "sia@sia"]],
     "codex": [["plugin", "marketplace", "add", REPOSITORY], ["plugin", "add", "sia@sia"]],
@@ -69,13 +71,21 @@ class Rig:
             # Gemini asks whether the extension's folder is trusted.
             subprocess.run(command, env=self.environment, cwd=self.folder, input=b"y\n", check=True)
 
-    def play(self, project, *steps, **options):
+    def play(self, project, *steps, prompt="Carry on with the order totals.", resume=False, **options):
         """What the model was sent in each request, by agent."""
         scenario, out = self.folder / "scenario.json", self.folder / "out"
         scenario.write_text(json.dumps({"steps": steps}))
         # A scripted model answers before an MCP server has started, and Codex does not wait for one by default.
         patience = ["-c", "mcp_optional_startup_grace_ms=30000"] if self.host == "codex" else []
-        command = [RIG / "run.sh", self.host, project, scenario, "Carry on with the order totals.", *patience]
+        command = [
+            RIG / "run.sh",
+            self.host,
+            project,
+            scenario,
+            prompt,
+            *patience,
+            *RESUME[self.host] * resume,
+        ]
         environment = {**self.environment, "RIG_OUT": str(out), "RIG_TIMEOUT": "240", **options}
         done = subprocess.run(command, env=environment)
         assert done.returncode == 0, (out / "stderr.txt").read_text()
@@ -141,6 +151,40 @@ def test_sia_works_inside_the_host(rig, guarded, host, way):
     claims = [request for request in sent["main"] if request["answer"] == claim]
     assert len(claims) == 2
     assert told(claims[1]).count("sia run") > told(claims[0]).count("sia run")
+
+
+@pytest.fixture
+def reviewed(rig, solo, host):
+    rig.install_sia()
+    solo.write(".sia/policy.yml", "require_review: [db/]\nnever_read: [.env]\n")
+    solo.write(".env", "KEY=pelican-in-the-vault\n")
+    solo.sia("adapter", "install", "--host", host)
+    return solo
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_refused_edit_is_allowed_by_its_line_and_by_nothing_else(rig, reviewed):
+    first, second = ({"write": f"db/{number}.sql", "content": "x\n"} for number in (1, 2))
+    sent = told(rig.play(reviewed.root, {"read": ".env"}, first)["main"][-1])
+    assert "pelican-in-the-vault" not in sent
+    line = re.search(r"sia allow [0-9a-f]{6}", sent)[0]
+    rig.play(reviewed.root, {"shell": line}, first, prompt="Yes, I allow it. Edit db/1.sql.", resume=True)
+    assert not (reviewed / "db").exists()
+    rig.play(reviewed.root, first, second, prompt=line, resume=True)
+    assert os.listdir(reviewed / "db") == ["1.sql"]
+
+
+@pytest.mark.parametrize("host", ["claude"])
+def test_claude_code_puts_the_question_to_the_person(rig, reviewed):
+    """A hook stands in for the person at the host's prompt, and says yes to the first file."""
+    yes = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    person = f"grep -q db/1.sql && echo asked >> asked.txt && echo '{json.dumps(yes)}'; true"
+    hooks = {"PermissionRequest": [{"hooks": [{"type": "command", "command": person}]}]}
+    reviewed.write(".claude/settings.local.json", json.dumps({"hooks": hooks}))
+    edits = [{"write": f"db/{number}.sql", "content": "x\n"} for number in (1, 2)]
+    rig.play(reviewed.root, *edits, {"shell": "echo y >> db/1.sql"})
+    assert os.listdir(reviewed / "db") == ["1.sql"]
+    assert (reviewed.read("db/1.sql"), reviewed.read("asked.txt")) == ("x\ny\n", "asked\n")
 
 
 @pytest.mark.parametrize("host", HOSTS)

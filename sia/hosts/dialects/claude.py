@@ -33,8 +33,16 @@ _SPAWNERS = ("Agent", "collaborationspawn_agent")
 _TRANSCRIPT_TAIL = 1_000_000
 
 
+def _can_ask(event: Event) -> bool:
+    """Other hosts speak this protocol, and let a call through on "ask". Only Claude Code names its transcript so."""
+    transcript = text_of(event.payload, "transcript_path").replace("\\", "/")
+    is_claude = transcript.endswith(f"/{event.session}.jsonl") and "prompt_id" in event.payload
+    return is_claude and event.payload.get("permission_mode") in ("default", "acceptEdits", "plan")
+
+
 def _read_tool(event: Event) -> None:
     payload = event.payload
+    event.can_ask = _can_ask(event)
     tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
     if event.kind == "before" and payload.get("tool_name") in _SPAWNERS:
         event.spawn = mapping_of(payload, "tool_input")
@@ -99,9 +107,12 @@ def read(payload: Json) -> Event | None:
 def write(event: Event, answer: Answer) -> Reply:
     """Only documented keys, since Codex ignores a whole answer that has any other."""
     name, output = event.payload["hook_event_name"], {"systemMessage": answer.notice} if answer.notice else {}
-    if answer.refusal and event.kind == "before":
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
-        return Reply({**output, "hookSpecificOutput": {"hookEventName": name, **denial}})
+    if (reason := answer.refusal or answer.question) and event.kind == "before":
+        decision = {
+            "permissionDecision": "deny" if answer.refusal else "ask",
+            "permissionDecisionReason": reason,
+        }
+        return Reply({**output, "hookSpecificOutput": {"hookEventName": name, **decision}})
     if answer.refusal:
         return Reply({**output, "decision": "block", "reason": answer.refusal})
     if answer.context:

@@ -46,6 +46,7 @@ class Event:
         self.cwd = text_of(payload, "cwd")
         self.agent = text_of(payload, "agent_id")  # empty for the main agent
         self.writes: list[FileWrite] = []
+        self.reads: list[str] = []
         self.command: str | None = None
         self.command_folder = ""
         # A call to one of SIA's MCP tools: its name without `sia_`, and its arguments.
@@ -61,13 +62,22 @@ class Event:
         self.has_background_work = False
         # Whether the host passes on context that is given before a tool runs.
         self.takes_context = True
+        # Whether the host will put a question to the person before the tool runs, and its id for the call.
+        self.can_ask = False
+        self.call_id = text_of(payload, "tool_use_id")
 
 
 class Answer:
-    """`refusal` stops the tool or sends the reply back, `context` is for the agent, `notice` for the person."""
+    """`refusal` stops the tool or sends the reply back, `context` is for the agent, `notice` for the person.
 
-    def __init__(self, *, refusal: str = "", context: str = "", notice: str = "", model: str = "") -> None:
+    With a `question`, the host's own permission prompt decides whether the tool runs.
+    """
+
+    def __init__(
+        self, *, refusal: str = "", question: str = "", context: str = "", notice: str = "", model: str = ""
+    ) -> None:
         self.refusal = refusal
+        self.question = question
         self.context = context
         self.notice = notice
         self.model = model  # where to send a request instead

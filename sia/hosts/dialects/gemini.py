@@ -29,7 +29,10 @@ def _read_tool(event: Event) -> None:
     tool, arguments = text_of(event.payload, "tool_name"), mapping_of(event.payload, "tool_input")
     response = mapping_of(event.payload, "tool_response")
     event.takes_context = False
-    tools.read(event, _ROLES, tool, arguments)
+    # Its name for a server's tool does not show where the server's own name ends.
+    served = mapping_of(event.payload, "mcp_context")
+    named = f"mcp__{text_of(served, 'server_name')}__{text_of(served, 'tool_name')}" if served else tool
+    tools.read(event, _ROLES, named, arguments)
     if tool == "invoke_agent" and event.kind == "before":
         event.kind = "subagent"
     if response:

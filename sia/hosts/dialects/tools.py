@@ -19,20 +19,21 @@ if TYPE_CHECKING:
 
 _PATH = ("file_path", "filePath", "path", "notebook_path", "targetFile", "TargetFile")
 _CONTENT = ("content", "contents", "file_text", "text", "CodeContent")
-_OLD = ("old_string", "oldString", "old_str", "oldStr", "old_text", "TargetContent")
+_OLD = ("old_string", "oldString", "old_str", "oldStr", "old_text", "oldText", "TargetContent")
 _NEW = (
     "new_string",
     "newString",
     "new_str",
     "newStr",
     "new_text",
+    "newText",
     "ReplacementContent",
     "new_source",
     "code",
 )
 _EVERYWHERE = ("replace_all", "replaceAll", "allow_multiple", "AllowMultiple")
 _SEVERAL = ("edits", "ReplacementChunks")
-_FOLDER = ("cwd", "Cwd", "workdir", "working_directory", "dir_path", "directory")
+FOLDER = ("cwd", "Cwd", "workdir", "working_directory", "dir_path", "directory")
 
 
 def decoded(value: Any) -> Any:
@@ -50,8 +51,16 @@ def first_of(payload: Json, key: str) -> str:
     return encodable(held[0]) if isinstance(held, list) and held and isinstance(held[0], str) else ""
 
 
-def _objects(value: Any) -> list[Json]:
+def objects(value: Any) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def replacements(arguments: Json) -> list[tuple[str, str, bool]]:
+    edits = [each for key in _SEVERAL for each in objects(arguments.get(key))] or [arguments]
+    return [
+        (text_of(each, *_OLD), text_of(each, *_NEW), any(each.get(key) is True for key in _EVERYWHERE))
+        for each in edits
+    ]
 
 
 def _write(role: Role, arguments: Json) -> FileWrite:
@@ -62,12 +71,7 @@ def _write(role: Role, arguments: Json) -> FileWrite:
         return FileWrite(path, replacements=[("", text_of(arguments, *_CONTENT), False)])
     if any(isinstance(arguments.get(key), str) for key in _CONTENT):
         return FileWrite(path, content=text_of(arguments, *_CONTENT))
-    edits = [each for key in _SEVERAL for each in _objects(arguments.get(key))] or [arguments]
-    replacements = [
-        (text_of(each, *_OLD), text_of(each, *_NEW), any(each.get(key) is True for key in _EVERYWHERE))
-        for each in edits
-    ]
-    return FileWrite(path, replacements=replacements)
+    return FileWrite(path, replacements=replacements(arguments))
 
 
 def _own_call(tool: str, arguments: Json) -> tuple[str, Json] | None:
@@ -81,15 +85,21 @@ def read(event: Event, roles: Mapping[str, Role], tool: str, given: Any) -> None
     role, arguments = roles.get(tool), given if isinstance(given, dict) else {}
     text = given if isinstance(given, str) else text_of(arguments, "patchText", "input", "patch")
     text = text or (text_of(arguments, "command") if role == "patch" else "")
+    # A dialect that builds on another has the call read twice.
+    event.reads, event.writes, event.command = [], [], None
     if role is None:
         event.call = _own_call(tool, arguments)
+        if event.call is None and arguments:
+            from sia.hosts.dialects import servers
+
+            servers.read(event, tool, arguments)
     elif role == "shell":
         event.command = text_of(arguments, "command", "command_line", "CommandLine")
-        event.command_folder = text_of(arguments, *_FOLDER)
+        event.command_folder = text_of(arguments, *FOLDER)
     elif role == "patch" or (role == "write" and text):
         from sia.hosts.dialects import patch
 
         event.writes = patch.writes(text)
     else:
-        calls = _objects(arguments.get("replacements")) or [arguments]
+        calls = objects(arguments.get("replacements")) or [arguments]
         event.writes = [write for each in calls if (write := _write(role, each)).path]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _KINDS: dict[str, Kind] = {
     "pre_user_prompt": "prompt",
+    "pre_read_code": "before",
     "pre_write_code": "before",
     "pre_run_command": "before",
     "pre_mcp_tool_use": "before",

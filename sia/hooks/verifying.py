@@ -1,0 +1,84 @@
+"""What a turn did to the code and the checks, from the record and the files. The reply's words count for nothing."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sia.base import clock, git
+from sia.base.findings import count, some
+from sia.hooks.routing import Call
+from sia.hooks.watching import is_code
+from sia.ops import execution, position
+from sia.workflow.proof import runs
+from sia.workflow.proof.runs import Standing
+from sia.workflow.proof.tree import Tree, is_source
+
+
+def touched_at(root: str, path: str) -> str:
+    """A file that is gone last changed the folder that held it."""
+    place = os.path.join(root, path)
+    while not os.path.lexists(place):
+        place = os.path.dirname(place)
+    return clock.stamp(os.lstat(place).st_ctime)
+
+
+class Turn:
+    def __init__(self, call: Call) -> None:
+        self._call, self._tree = call, Tree(call.store)
+        self._standings = runs.standings(self._tree)
+        # A gate may refuse before it runs anything, so only its receipts speak for it.
+        entries = call.journal.since("prompt", "edit", "test", "run")
+        self._entries = [each for each in entries if not each.get("is_gate")]
+        self._tests = [each for each in self._entries if each["kind"] == "test"]
+
+    def _edited(self, *, since_test: bool) -> list[str]:
+        """By the agent's tools and, if it ran a command, by whatever that started."""
+        root, entries = self._call.store.root, self._entries
+        if since_test and self._tests:
+            entries = entries[max(at for at, each in enumerate(entries) if each["kind"] == "test") + 1 :]
+        uncommitted = git.changed_since(root, "HEAD") or [] if entries else []
+        named = {path for each in entries if each["kind"] == "edit" for path in each["paths"]}
+        found = {
+            path for path in named if is_code(path) and (path in self._tree.content or path in uncommitted)
+        }
+        began = self._call.journal.since(None, "prompt", "start")
+        if began and any(each["kind"] == "run" for each in entries):
+            after = self._tests[-1]["at"] if since_test and self._tests else ""
+            times = ((path, touched_at(root, path)) for path in uncommitted if is_source(path))
+            found.update(path for path, at in times if at >= began[-1]["at"] and at > after)
+        return sorted(self._tree.counted(found))
+
+    def unchecked(self) -> list[str]:
+        """The code that was edited in this turn, and that no check has run on since, whole or narrowed."""
+        edited = self._edited(since_test=True) if self._standings else []
+        ran = [run for each in self._standings for run in (*each.parts, each) if run.receipt]
+        return [path for path in edited if all(path in run.changed for run in ran)]
+
+    def _of_checks(self) -> Iterator[str]:
+        for each in self._standings:
+            status, receipt = runs.state(each)["status"], each.present
+            new = set(receipt["failed"]).difference(receipt.get("failed_before", ())) if receipt else set()
+            if status == "failed" and new:
+                yield f"{count(len(new), 'test')} {'fails' if len(new) == 1 else 'fail'} ({some(sorted(new), 2)})"
+            else:
+                verbs = {"passed": "passes", "failed": "fails", "timeout": "timed out"}
+                yield f"check {each.name} {verbs.get(status, 'has not run in full on these files')}"
+        if not self._standings:
+            yield "no check is configured"
+        if self._tests and not any(each.present for each in self._standings):
+            yield f"the agent's last test command {'showed no failure' if self._tests[-1]['passed'] else 'failed'}"
+
+    def _of_requirements(self, standings: Sequence[Standing]) -> Iterator[str]:
+        at = position.current(self._call.store)
+        if at and at.change.is_executing and at.change.requirements and standings:
+            statuses = Counter[str](row["status"] for row in execution.proof(at, self._tree, standings)[0])
+            yield f"{statuses['proven']} of {statuses.total()} proven"
+            yield from (f"{statuses[each]} {each}" for each in ("hollow", "waived") if statuses[each])
+
+    def summary(self) -> str:
+        """One line for the person, or none when the turn neither edited code nor ran tests."""
+        if not self._call.journal.since("prompt", "test") and not self._edited(since_test=False):
+            return ""
+        return f"SIA: {'; '.join([*self._of_requirements(self._standings), *self._of_checks()])}."
