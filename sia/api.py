@@ -50,11 +50,17 @@ class Project:
         return cast(TaskMark, self._call("task done", task=task))
 
     def preflight(
-        self, scope: Sequence[str] = (), *, command: str | None = None, acknowledge: Sequence[str] = ()
+        self,
+        scope: Sequence[str] = (),
+        *,
+        command: str | None = None,
+        acknowledge: Sequence[str] = (),
+        read: Sequence[str] = (),
     ) -> Preflight:
-        scopes = [scope] if isinstance(scope, str) else list(scope)
+        scopes, reads = ([each] if isinstance(each, str) else list(each) for each in (scope, read))
         return cast(
-            Preflight, self._call("preflight", scope=scopes, command=command, acknowledge=list(acknowledge))
+            Preflight,
+            self._call("preflight", scope=scopes, command=command, acknowledge=list(acknowledge), read=reads),
         )
 
     def run(self, check: str | None = None, *, changed: bool = False, base: str | None = None) -> RunReport:

@@ -93,6 +93,11 @@ def secrets(text: str) -> list[tuple[str, int]]:
     return found
 
 
+def secret_values(text: str) -> list[_Span]:
+    """Where each of `secrets` starts and ends, and its kind."""
+    return _find(text, sure=True)
+
+
 def _find(text: str, sure: bool) -> list[_Span]:
     lower = text.lower()
     spans = _tokens(text, lower, sure) if any(map(lower.__contains__, _LITERALS)) else []

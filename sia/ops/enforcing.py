@@ -42,12 +42,15 @@ def preflight(
         str | None,
         Input("A reply about to be given to the user, or `-` for stdin.", "TEXT", once=True, piped=True),
     ] = None,
+    read: Annotated[
+        list[str] | None, Input("A file about to be read. Repeat it for several.", "PATH")
+    ] = None,
 ) -> Preflight:
-    """Ask the rules whether an edit, a command or a reply may go ahead. It exits 2 when not.
+    """Ask the rules whether an edit, a read, a command or a reply may go ahead. It exits 2 when not.
 
     A medium or high rule blocks until it is acknowledged. A check that fails cannot be acknowledged away.
     """
-    return guard.ask(context, scope or [], acknowledge or [], command, text, reply)
+    return guard.ask(context, scope or [], acknowledge or [], command, text, reply, read or [])
 
 
 def _history(engine: Engine, commits: Sequence[str]) -> dict[str, list[PastHit]]:

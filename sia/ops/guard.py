@@ -22,13 +22,24 @@ def ask(
     command: str | None,
     text: str | None = None,
     reply: str | None = None,
+    reads: Sequence[str] = (),
 ) -> Preflight:
-    if not scopes and (text is not None or (command is None and reply is None)):
+    if not scopes and (text is not None or (command is None and reply is None and not reads)):
         raise Refusal.of(
-            "bad-input", "There is nothing to judge.", "Give --scope PATH, --command TEXT or --reply TEXT."
+            "bad-input",
+            "There is nothing to judge.",
+            "Give --scope PATH, --read PATH, --command TEXT or --reply TEXT.",
         )
     with Session(context) as store:
         engine = engines.for_edits(store, book.compiled(store))
         return preflight.verdict(
-            store, engine, context.cwd, scopes, acknowledged, command=command, text=text, reply=reply
+            store,
+            engine,
+            context.cwd,
+            scopes,
+            acknowledged,
+            command=command,
+            text=text,
+            reply=reply,
+            reads=reads,
         )

@@ -38,6 +38,7 @@ Forbid = Annotated[
 ]
 OnlyIn = Annotated[Literal["edits", "replies"] | None, Input("Narrow --forbid to one of the two.")]
 NeverTouch = Annotated[bool, Input("Check: nothing in the scope may be written, moved or deleted.")]
+NeverRead = Annotated[bool, Input("Check: nothing in the scope may be read. The scope may start with ~/.")]
 RequireReview = Annotated[bool, Input("Check: a person must sign off changes in the scope.")]
 RequireTests = Annotated[bool, Input("Check: a change to source in the scope needs a change to a test.")]
 BlockCommand = Annotated[
@@ -145,6 +146,7 @@ def learn(
     forbid: Forbid = None,
     only_in: OnlyIn = None,
     never_touch: NeverTouch = False,
+    never_read: NeverRead = False,
     require_review: RequireReview = False,
     require_tests: RequireTests = False,
     block_command: BlockCommand = None,
@@ -194,6 +196,7 @@ def add(
     forbid: Forbid = None,
     only_in: OnlyIn = None,
     never_touch: NeverTouch = False,
+    never_read: NeverRead = False,
     require_review: RequireReview = False,
     require_tests: RequireTests = False,
     block_command: BlockCommand = None,
@@ -233,7 +236,7 @@ def add(
 def list_rules(
     context: Context,
     everything: Annotated[
-        bool, Input("Also retired rules, and the commands that the starter policy blocks.", flag="--all")
+        bool, Input("Also retired rules, and those that every project starts with.", flag="--all")
     ] = False,
 ) -> list[Rule]:
     """List the active rules, and whether each is enforced or only shown."""
@@ -290,9 +293,14 @@ def retire(
     with Session(context) as store, store.lock:
         rule = book.find(store, rule_id)
         if rule["origin"] in ("policy", "starter"):
-            raise Refusal.of(
-                "bad-input", f"Rule {rule_id} comes from {rule['evidence']}.", "Remove that line instead."
+            name = (rule["check"] or {}).get("value")
+            is_listed = rule["evidence"].startswith(layout.POLICY_PATH)
+            fix = (
+                "Remove that line instead."
+                if is_listed
+                else f"List {name} under turn_off in {layout.POLICY_PATH}."
             )
+            raise Refusal.of("bad-input", f"Rule {rule_id} comes from {rule['evidence']}.", fix)
         if rule["status"] == "retired":
             raise Refusal.of("bad-input", f"Rule {rule_id} is already retired.", "sia rule list")
         shelves.append(

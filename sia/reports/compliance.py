@@ -22,7 +22,11 @@ class Compliance(NamedTuple):
 
 def shows_in_commits(rule: Rule) -> bool:
     check = rule["check"]
-    return check is not None and kind_of(rule) != "block-command" and check.get("only_in") != "replies"
+    return (
+        check is not None
+        and kind_of(rule) not in ("block-command", "never-read")
+        and check.get("only_in") != "replies"
+    )
 
 
 def measure(store: Store, commits: list[Commit]) -> list[Compliance]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     Hit = tuple[str, int | None]
 
 PATTERN_SECONDS = 1
+# The evidence of a rule that holds without being listed.
+DEFAULT = "SIA's defaults"
 
 
 class TooSlow(Exception):
@@ -40,6 +42,10 @@ def problem(check: RuleCheck) -> str | None:
         from sia.rules.shell import patterns
 
         return patterns.problem(value)
+    if check["kind"] == "never-read" and value and not value.startswith("~/"):
+        from sia.rules.secret_files import NAMED
+
+        return None if value in NAMED else f"{value!r} is neither a named kind of file nor a path from ~/"
     if check["kind"] == "max-lines" and not (value.isascii() and value.isdigit()):
         return f"{value!r} is not a number of lines"
     return _pattern_problem(value) if check["kind"] == "forbid" else None
@@ -128,12 +134,14 @@ def _max_lines(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
 
 
 def _no_secrets(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
+    """With a value this is the default, which nobody asked for, and so it stops only real-looking keys."""
     if lines := edit.new_lines():
         from sia.base.redaction import secrets
+        from sia.rules import keys
 
-        yield from (
-            (f"adds a secret ({kind})", line) for kind, line in secrets(edit.after or "") if line in lines
-        )
+        text = edit.after or ""
+        found = keys.real(edit.path, text, lines) if "value" in check else secrets(text)
+        yield from ((f"adds a secret ({kind})", line) for kind, line in found if line in lines)
 
 
 def _no_new_dependency(check: RuleCheck, edit: Edit) -> Iterator[Hit]:

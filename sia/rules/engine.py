@@ -19,12 +19,13 @@ if TYPE_CHECKING:
 _WAYS_FORWARD = {
     "forbid": "Write it another way.",
     "never-touch": "Leave it as it was.",
+    "never-read": "Use its example, let the program that needs it load it, or ask the user.",
     "require-review": "Show the user the change.",
     "require-tests": "Add or change a test that covers it.",
     "block-command": "Do it another way.",
     "require-file": "Create or keep that file.",
     "max-lines": "Split the file.",
-    "no-secrets": "Read it from the environment, and have the user rotate it if it was shared.",
+    "no-secrets": "Read it from the environment or a file that git ignores, and have the user rotate it if it was shared.",
     "no-new-dependency": "Use what the project already has.",
     "forbid-import": "Remove the import: pass in what is needed, or move it to a place that may be imported.",
 }
@@ -82,7 +83,8 @@ def kind_of(rule: Rule) -> str | None:
 
 def _is_about_files(rule: Rule) -> bool:
     return not rule["check"] or (
-        rule["check"]["kind"] != "block-command" and rule["check"].get("only_in") != "replies"
+        rule["check"]["kind"] not in ("block-command", "never-read")
+        and rule["check"].get("only_in") != "replies"
     )
 
 
@@ -176,6 +178,10 @@ class Engine:
         except checks.TooSlow:
             yield _too_slow(rule, edit.path)
             return
+        if hits and check["kind"] == "no-secrets" and "value" in check:
+            from sia.rules import keys
+
+            hits = [] if keys.stays_here(self.root, edit.path) else hits
         if hits and not self.is_lifted(rule["id"], edit, is_review=check["kind"] == "require-review"):
             shown = str(edit.target)
             subject = (
@@ -255,6 +261,9 @@ class Engine:
                     for each in script.commands
                     if added_by(each.argv, each.cwd or self.root)
                 ]
+        # One command needs one override, even where a listed pattern and the default both name it.
+        named = {source for rule, source, _ in hits if rule["evidence"] != checks.DEFAULT}
+        hits = [hit for hit in hits if hit[0]["evidence"] != checks.DEFAULT or hit[1] not in named]
         if not hits:
             return []
         from sia.base.redaction import redact

@@ -1,5 +1,6 @@
 """Proof that a rule fires: its bad examples must be stopped and its good ones let through."""
 
+import os
 from collections.abc import Iterator
 
 from sia.base import globs
@@ -28,6 +29,8 @@ def hits(root: str, rule: Rule, example: str) -> bool:
         return False
     if check["kind"] in _ABOUT_PATHS:
         return any(engine.reaches(rule, target) for target in scopes.queried(root, root, example))
+    if check["kind"] == "never-read":
+        return bool(preflight.on_reads(engine, [os.path.join(root, os.path.expanduser(example))]))
     if check["kind"] == "require-file":  # the example is a file whose removal is or is not allowed
         return globs.covers(check["value"], example)
     if check["kind"] == "forbid-import":  # the example is a file or a module that is imported

@@ -11,7 +11,7 @@ from sia.base.findings import warning
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
 from sia.base.text import shorten
-from sia.rules import book, checks, examples, layers, scopes, wording
+from sia.rules import book, checks, examples, layers, scopes, slips, wording
 from sia.rules.scopes import Scopes, Target
 from sia.rules.shapes import Rule
 from sia.store import records
@@ -50,6 +50,10 @@ def draft(
     given: Examples,
 ) -> Rule:
     """A rule that has passed its own examples."""
+    if check and check["kind"] == "never-read" and (outside := scopes.in_home(root, scope)):
+        check, scope = {**check, "value": outside}, "**"
+    if check and check["kind"] == "block-command":
+        check = {**check, "value": slips.command(check["value"])}
     normal = scopes.require(root, scope)
     if check and (problem := checks.problem(check)):
         raise Refusal.of(
@@ -73,10 +77,15 @@ def draft(
             "Commands and replies have no path, so this rule takes no scope.",
             "Drop --scope, or make it '**'.",
         )
-    if check and check["kind"] == "never-touch" and normal in scopes.EVERYTHING:
+    if (
+        check
+        and check["kind"] in ("never-touch", "never-read")
+        and "value" not in check
+        and normal in scopes.EVERYTHING
+    ):
         raise Refusal.of(
             "bad-input",
-            "--never-touch with this scope would protect every file.",
+            f"--{check['kind']} with this scope would protect every file.",
             "Name the paths with --scope.",
         )
     if not check and (given["bad"] or given["good"]):

@@ -11,7 +11,7 @@ import yaml
 from sia.base import resources
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
-from sia.rules import layers, scopes
+from sia.rules import checks, layers, scopes, secret_files, slips
 from sia.rules.shapes import Rule
 from sia.store import layout, parsing
 from sia.store.records import CheckKind, RuleCheck, Severity
@@ -27,15 +27,30 @@ class Section(NamedTuple):
 
 SECTIONS = {
     "never_touch": Section("never-touch", "high", "Never touch {}"),
+    "never_read": Section("never-read", "high", "Never read {}"),
     "require_review": Section("require-review", "medium", "A person must review changes to {}"),
     "require_tests": Section("require-tests", "low", "Change a test whenever you change {}"),
     "block_commands": Section("block-command", "high", "Never run `{}`"),
+    "no_secrets": Section("no-secrets", "high", "Never put a secret in {}"),
     "forbid_imports": Section("forbid-import", "medium", "Never import {} in {}"),
 }
 _BUILT_IN = {
     "builtin:download-to-shell": "Never pipe a download into a shell",
-    "builtin:remove-project": "Never remove the whole project, or a folder outside it",
+    "builtin:remove-project": "Never remove the project, its source, or a lasting folder outside it",
+    "builtin:discard-work": "Never throw uncommitted work away; stash it",
+    "builtin:env-files": "Never read a .env file",
+    "builtin:private-keys": "Never read a private key",
+    "builtin:real-keys": "Never commit a real key",
 }
+# These hold whatever the file lists, so that one written by an earlier release is as safe as a new one.
+_DEFAULTS = {
+    "builtin:discard-work": "block_commands",
+    "builtin:env-files": "never_read",
+    "builtin:private-keys": "never_read",
+    "builtin:real-keys": "no_secrets",
+}
+_TURN_OFF = "turn_off"
+_KEYS = (*SECTIONS, _TURN_OFF)
 
 
 class Entry(NamedTuple):
@@ -44,6 +59,7 @@ class Entry(NamedTuple):
     line: int
     # Only for an entry whose value is not itself the scope.
     scope: str = ""
+    is_quoted: bool = False
 
 
 def broken(reason: str, fix: str, line: int | None = None) -> Refusal:
@@ -90,7 +106,10 @@ def _entry(key: str, item: yaml.Node) -> Entry:
         raise broken(
             f"each entry of {key} must be one piece of text", "Fill it in, and put it in quotes.", line
         )
-    return Entry(key, item.value.strip(), line)
+    if item.style is None and item.end_mark.line > item.start_mark.line:
+        fix = "Start each entry with `- `, indented like the others."
+        raise broken(f"this line runs on from the entry {item.value.split()[0]!r}", fix, line + 1)
+    return Entry(key, item.value.strip(), line, is_quoted=item.style in ("'", '"'))
 
 
 def _by_scope(key: str, node: yaml.Node) -> Iterator[Entry]:
@@ -106,7 +125,7 @@ def _by_scope(key: str, node: yaml.Node) -> Iterator[Entry]:
 def _section(key: str, node: yaml.Node) -> Iterator[Entry]:
     if _is_null(node):
         return
-    if SECTIONS[key].kind == "forbid-import":
+    if key == "forbid_imports":
         yield from _by_scope(key, node)
     elif isinstance(node, yaml.SequenceNode):
         yield from (_entry(key, item) for item in node.value)
@@ -120,7 +139,7 @@ def entries(source: str) -> list[Entry]:
     top = _compose(source)
     if _is_null(top):
         return []
-    known = ", ".join(SECTIONS)
+    known = ", ".join(_KEYS)
     if not isinstance(top, yaml.MappingNode):
         raise broken("it must be a mapping of keys to lists", f"Use these keys: {known}.", 1)
     found: dict[str, list[Entry]] = {}
@@ -128,8 +147,8 @@ def entries(source: str) -> list[Entry]:
         key, line = name.value if isinstance(name.value, str) else "?", name.start_mark.line + 1
         if key in found:
             raise broken(f"{key} appears twice", "Join the two lists.", line)
-        if key not in SECTIONS:
-            near = get_close_matches(key.lower(), SECTIONS, 1, 0.5)
+        if key not in _KEYS:
+            near = get_close_matches(key.lower(), _KEYS, 1, 0.5)
             raise broken(
                 f"{key!r} is not a key",
                 f"Did you mean {near[0]}?" if near else f"Use these keys: {known}.",
@@ -148,28 +167,42 @@ def _starter_entries() -> set[tuple[str, str]]:
     return {(entry.key, entry.value) for entry in entries(starter())}
 
 
-def _rule(root: str, entry: Entry) -> Rule:
+def _as_meant(root: str, entry: Entry) -> Entry:
+    if entry.key == "block_commands":
+        return entry._replace(value=slips.command(entry.value))
+    scope = entry.scope and slips.path(root, entry.scope, is_quoted=True)
+    return entry._replace(value=slips.path(root, entry.value, entry.is_quoted), scope=scope)
+
+
+def _check(root: str, entry: Entry) -> tuple[str, RuleCheck]:
+    """The entry's scope, and what is checked there."""
     from sia.rules.shell import patterns
 
+    kind, value = SECTIONS[entry.key].kind, entry.value
+    if kind == "block-command" and (problem := patterns.problem(value)):
+        message = f"{value!r} is not a command pattern: {problem}"
+        raise Refusal.of("bad-input", message, "Write it as the command is typed.")
+    if kind == "block-command" or _DEFAULTS.get(value) == entry.key:
+        return "**", {"kind": kind, "value": value}
+    if value.lower().startswith("builtin:"):
+        fix = f"never_read takes {' and '.join(secret_files.NAMED)}. Otherwise give a path."
+        raise Refusal.of("bad-input", f"{entry.key} has no {value}", fix)
+    if kind == "never-read" and (outside := scopes.in_home(root, value)):
+        return "**", {"kind": kind, "value": outside}
+    if entry.scope:
+        return scopes.require(root, entry.scope), {"kind": kind, "value": layers.normal(root, value)}
+    return scopes.require(root, value), {"kind": kind}
+
+
+def _rule(root: str, entry: Entry) -> Rule:
     section = SECTIONS[entry.key]
-    check: RuleCheck = {"kind": section.kind}
-    if section.kind == "block-command":
-        if problem := patterns.problem(entry.value):
-            raise broken(
-                f"{entry.value!r} is not a command pattern: {problem.rstrip('.')}",
-                "Write it as the command is typed.",
-                entry.line,
-            )
-        scope, check["value"] = "**", entry.value
-    else:
-        try:
-            scope = scopes.require(root, entry.scope or entry.value)
-            if entry.scope:
-                check["value"] = layers.normal(root, entry.value)
-        except Refusal as refusal:
-            raise broken(
-                refusal.findings[0]["message"].rstrip("."), refusal.findings[0]["fix"], entry.line
-            ) from None
+    try:
+        entry = _as_meant(root, entry)
+        scope, check = _check(root, entry)
+    except Refusal as refusal:
+        finding = refusal.findings[0]
+        raise broken(finding["message"].rstrip("."), finding["fix"], entry.line) from None
+    is_starter = entry.value in _DEFAULTS or (entry.key, entry.value) in _starter_entries()
     subject = check.get("value", scopes.plain(scope)) + (f" {scopes.plain(scope)}" if entry.scope else "")
     return {
         "id": "rule-" + digest(f"{entry.key} {subject}", 10),
@@ -178,17 +211,33 @@ def _rule(root: str, entry: Entry) -> Rule:
         "severity": section.severity,
         "error_class": "policy",
         "source_event": None,
-        "evidence": f"{NAME}:{entry.line}",
+        "evidence": f"{NAME}:{entry.line}" if entry.line else checks.DEFAULT,
         "introduced_at": None,
         "status": "active",
         "forbid": None,
         "check": check,
         "enforced": True,
         "examples": {"bad": [], "good": []},
-        "origin": "starter" if (entry.key, entry.value) in _starter_entries() else "policy",
+        "origin": "starter" if is_starter else "policy",
         "strength": 1,
     }
 
 
+def _once(root: str, found: list[Entry]) -> list[Rule]:
+    made = (_rule(root, entry) for entry in found if entry.key != _TURN_OFF)
+    return list({rule["id"]: rule for rule in made}.values())
+
+
+def listed(root: str, source: str) -> list[Rule]:
+    """Only the rules that the text spells out."""
+    return _once(root, entries(source))
+
+
 def rules(root: str, source: str) -> list[Rule]:
-    return list({rule["id"]: rule for entry in entries(source) if (rule := _rule(root, entry))}.values())
+    """A project's rules: the defaults that the text does not turn off, and those that it lists."""
+    found, defaults = entries(source), dict(_DEFAULTS)
+    for entry in (entry for entry in found if entry.key == _TURN_OFF):
+        if (name := slips.unwrapped(entry.value)) not in _DEFAULTS:
+            raise broken(f"{name!r} is not a default", f"Name one of {', '.join(_DEFAULTS)}.", entry.line)
+        defaults.pop(name, None)
+    return _once(root, [*(Entry(key, name, 0) for name, key in defaults.items()), *found])

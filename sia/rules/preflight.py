@@ -92,13 +92,33 @@ def first_of_each(found: Sequence[Violation], limit: int = 3) -> list[Violation]
     return [each for same_rule in kept.values() for each in same_rule]
 
 
+def on_reads(engine: Engine, paths: Sequence[str]) -> list[Violation]:
+    """The verdict on reading these absolute paths, which may lie outside the project."""
+    from sia.rules import reading
+
+    return reading.on_paths(engine, paths)
+
+
 def violations(
     engine: Engine, edits: Sequence[Edit], command: str | None, script: Script | None
 ) -> list[Violation]:
     if command is None or script is None:
         return engine.on_edits(edits)
     found = engine.on_command(command, script) + engine.on_edits(edits)
+    if script.reads:
+        from sia.rules import reading
+
+        found += reading.on_shell_reads(engine, script.reads)
     return [each for each in found if not engine.is_allowed(each["rule"], command)]
+
+
+def _on_asked_read(engine: Engine, cwd: str, given: str) -> list[Violation]:
+    """Like a scope, the path starts at the root or at the working directory. It may be a glob."""
+    from glob import glob
+
+    places = dict.fromkeys(os.path.join(base, os.path.expanduser(given)) for base in (engine.root, cwd))
+    there = [each for place in places for each in ([place] if os.path.lexists(place) else glob(place))]
+    return on_reads(engine, there or list(places))
 
 
 def verdict(
@@ -111,13 +131,17 @@ def verdict(
     command: str | None = None,
     text: str | None = None,
     reply: str | None = None,
+    reads: Sequence[str] = (),
 ) -> Preflight:
     targets = [target for given in queries for target in scopes.queried(store.root, cwd, given)]
     edits = [Edit(target, after=text, is_fragment=True) for target in targets]
     found = engine.on_edits(edits) + (engine.on_reply(reply) if reply is not None else [])
+    here = cwd if scopes.spellings(store.root, cwd) else store.root
+    for given in reads:
+        found += _on_asked_read(engine, here, given)
     writes, unseen = [], []
     if command is not None:
-        script = parse(command, cwd if scopes.spellings(store.root, cwd) else store.root)
+        script = parse(command, here)
         written = written_by(store.root, script)
         found += violations(engine, written, command, script)
         edits += written
@@ -130,7 +154,10 @@ def verdict(
     broken = {each["rule"] for each in found if each["severity"] == "error"}
     relevant, gates = [], []
     for rule in engine.rules:
-        reached = [edit for edit in edits if engine.reaches(rule, edit.target)]
+        # A default is about every file, so it speaks only when it is broken.
+        reached = [
+            edit for edit in edits if rule["origin"] != "starter" and engine.reaches(rule, edit.target)
+        ]
         if reached or rule["id"] in broken:
             relevant.append(rule)
             # When the command or the text is given, a check has spoken for its rule.

@@ -53,6 +53,14 @@ def require(root: str, scope: str) -> str:
     return found
 
 
+def in_home(root: str, scope: str) -> str | None:
+    """A path in the home folder and outside the project, written from `~/`, whether or not a shell expanded that."""
+    if os.path.isabs(scope) and _lexical(root, scope) is None:
+        within = paths.relative(os.path.expanduser("~"), scope)
+        return f"~/{within}" if within else None
+    return scope if scope.startswith("~/") and scope[2:] and len(scope) <= globs.MAX_LENGTH else None
+
+
 class Target:
     """What is about to be written: one file, a folder with all that is in it, or a glob."""
 

@@ -44,7 +44,7 @@ class Violation(Finding):
 
 
 class Preflight(TypedDict):
-    """Whether an edit, a command or a reply may go ahead."""
+    """Whether an edit, a read, a command or a reply may go ahead."""
 
     scopes: list[str]
     relevant_rules: list[Rule]

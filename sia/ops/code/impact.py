@@ -61,7 +61,9 @@ def rules_of(
     found: list[ReachedRule] = []
     for rule in book.hard_first(compiled["rules"]):
         scope = compiled["scopes"][rule["id"]]
-        if rule["check"] and rule["check"]["kind"] == "block-command":
+        if rule["origin"] == "starter" or (
+            rule["check"] and rule["check"]["kind"] in ("block-command", "never-read")
+        ):
             continue
         met = [each.path for each in folders if matcher.meets(scope, each)]
         if via := next((path for path in distances if matcher.covers(scope, path)), met[0] if met else None):

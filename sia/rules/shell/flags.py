@@ -31,6 +31,7 @@ _MERGE = (
 _NODE_PACKAGES = "g|global f|force D|save-dev|dev registry= tag= filter= "
 _CONTAINERS = "H|host= context= config= log-level= f|force a|all filter= format="
 _COMPOSE = "f|file= p|project-name= profile= env-file= project-directory= v|volumes d|detach t|timeout="
+_SEARCH = "q|silent|quiet c|count v|invert-match F|fixed-strings i|ignore-case"
 _UV = (
     "with= with-requirements= with-editable= p|python= project= directory= extra= group= only-group= "
     "no-group= package= env-file= index= index-url= from= cache-dir= config-file= color="
@@ -54,9 +55,9 @@ FLAGS = {
     "git rebase": _MERGE.replace("m|message= ", "") + "i|interactive x|exec= onto= f|force-rebase",
     "git am": "n|no-verify directory= p= C= 3|3way",
     "git clean": "f|force n|dry-run e|exclude= i|interactive q|quiet d x X",
-    "git checkout": "b= B= orphan= f|force p|patch q|quiet t|track? ours theirs detach conflict=",
+    "git checkout": "b= B= orphan= f|force p|patch q|quiet t|track? ours theirs detach conflict= pathspec-from-file= h|help",
     "git switch": "c|create= C|force-create= f|force|discard-changes d|detach",
-    "git restore": "s|source= S|staged W|worktree p|patch q|quiet ours theirs",
+    "git restore": "s|source= S|staged W|worktree p|patch q|quiet ours theirs pathspec-from-file= h|help",
     "git branch": "d|delete D f|force m|move M a|all r|remotes u|set-upstream-to= contains= sort= format=",
     "git tag": "d|delete f|force a|annotate m|message= F|file= l|list u|local-user=",
     "git stash": "m|message= u|include-untracked a|all k|keep-index p|patch",
@@ -67,6 +68,7 @@ FLAGS = {
     "git config": "f|file= global local system unset get l|list",
     "git clone": "b|branch= depth= o|origin= c|config= filter= reference= j|jobs= template=",
     "git fetch": "f|force p|prune depth= j|jobs=",
+    "git checkout-index": "f|force a|all prefix=",
     "git worktree": "f|force b= B=",
     "git submodule": "q|quiet recursive f|force",
     "git archive": "o|output= format= prefix=",
@@ -128,9 +130,14 @@ FLAGS = {
     "uniq": "f|skip-fields= s|skip-chars= w|check-chars=",
     "grep": (
         "e|regexp= f|file= m|max-count= A= B= C= include= exclude= exclude-dir= l|files-with-matches "
-        "r|R|recursive"
+        "r|R|recursive L|files-without-match " + _SEARCH
     ),
-    "rg": "e|regexp= f|file= g|glob= t|type= T|type-not= m|max-count= A= B= C= l|files-with-matches",
+    "rg": (
+        "e|regexp= f|file= g|iglob|glob= t|type= T|type-not= m|max-count= A= B= C= l|files-with-matches "
+        ".|hidden r|replace= ignore-file= " + _SEARCH
+    ),
+    "diff": "x|exclude= X|exclude-from= I|ignore-matching-lines= L|label=",
+    "openssl": "in= out=",
     "curl": (
         "o|output= O|remote-name output-dir= D|dump-header= c|cookie-jar= X|request= H|header= d|data= "
         "data-raw= data-binary= data-urlencode= json= F|form= u|user= A|user-agent= e|referer= b|cookie= "
@@ -139,7 +146,7 @@ FLAGS = {
     ),
     "wget": (
         "O|output-document= o|output-file= a|append-output= P|directory-prefix= U|user-agent= t|tries= "
-        "T|timeout= i|input-file= e|execute= header= post-data= spider"
+        "T|timeout= i|input-file= e|execute= header= post-data= post-file= body-file= spider"
     ),
     "tar": (
         "x|get|extract c|create r|append u|update t|list f|file= C|directory= O|to-stdout T|files-from= "

@@ -1,4 +1,4 @@
-"""git: its global options, aliases given inline, the commands it starts and the files it writes."""
+"""git: its global options, aliases given inline, the commands it starts and the files it reads and writes."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from sia.rules.shell.shapes import Command
 
 
-def _split(command: Command) -> tuple[Options, str, list[str]]:
+def split(command: Command) -> tuple[Options, str, list[str]]:
     """The global options, the subcommand and its words."""
     options = parse("git", command.words[1:], stop=True)
     return options, next(iter(options.operands), ""), options.operands[1:]
 
 
-def _folder(command: Command, options: Options) -> str:
+def folder_of(command: Command, options: Options) -> str:
     folder = command.folder
     for word in options.values("C", "work-tree")[:50]:
         folder = joined(folder, word)
@@ -47,7 +47,7 @@ def _alias(options: Options, name: str) -> str | None:
 
 def expand_alias(command: Command) -> None:
     for _ in range(5):
-        options, name, words = _split(command)
+        options, name, words = split(command)
         alias = _alias(options, name)
         if not alias or alias.startswith("!") or alias.split()[:1] == [name]:
             return
@@ -57,8 +57,8 @@ def expand_alias(command: Command) -> None:
 
 def started(command: Command) -> list[tuple[list[str], str]]:
     """The commands that git would start, each with its folder."""
-    options, name, words = _split(command)
-    folder = _folder(command, options)
+    options, name, words = split(command)
+    folder = folder_of(command, options)
     if (alias := _alias(options, name)) and alias.startswith("!"):
         return [(["sh", "-c", alias[1:] + ' "$@"' * bool(words), "git", *words], _top(folder))]
     if name == "rebase":
@@ -74,11 +74,11 @@ def started(command: Command) -> list[tuple[list[str], str]]:
 def printed(command: Command) -> str:
     from sia.rules.shell.printing import some_of
 
-    options, name, words = _split(command)
+    options, name, words = split(command)
     if name == "rev-parse" and words == ["--show-toplevel"]:
-        return _top(_folder(command, options))
+        return _top(folder_of(command, options))
     if name == "rev-parse" and words in (["--git-dir"], ["--absolute-git-dir"]):
-        return _top(_folder(command, options)) + "/.git"
+        return _top(folder_of(command, options)) + "/.git"
     if name == "ls-files" and not (own := parse("", words)).has(
         "m", "o", "d", "modified", "others", "deleted"
     ):
@@ -107,7 +107,7 @@ def _checked_out(options: Options, folder: str) -> list[str]:
     return options.operands[0 if is_path else 1 :]
 
 
-def _named(name: str, options: Options, folder: str) -> list[str]:
+def changed(name: str, options: Options, folder: str) -> list[str]:
     """The pathspecs whose files the subcommand changes in the working tree."""
     if name == "checkout":
         return _checked_out(options, folder)
@@ -135,8 +135,8 @@ def _included(pathspecs: list[str], folder: str) -> list[str]:
 
 
 def targets(command: Command, content: Callable[[str], str]) -> list[Target]:
-    outer, name, words = _split(command)
-    folder, options = _folder(command, outer), parse(f"git {name}", words)
+    outer, name, words = split(command)
+    folder, options = folder_of(command, outer), parse(f"git {name}", words)
     if options.has("dry-run", "help"):
         return []
     if name == "mv":
@@ -152,11 +152,27 @@ def targets(command: Command, content: Callable[[str], str]) -> list[Target]:
     else:
         found = [
             Target(_pathspec(word, folder), whole=True, removes=name in ("rm", "clean"))
-            for word in _included(_named(name, options, folder), folder)
+            for word in _included(changed(name, options, folder), folder)
         ]
     for target in found:
         target.word = joined(folder, target.word)
     return found
+
+
+def shown(command: Command) -> list[str]:
+    """The named files whose content git would print, from the disk or from a commit."""
+    outer, name, words = split(command)
+    if name not in ("show", "cat-file", "diff", "blame", "annotate", "log", "grep"):
+        return []
+    folder, options = folder_of(command, outer), parse(f"git {name}", words)
+    is_summary = options.has("stat", "numstat", "name-only", "name-status", "quiet", "exit-code")
+    if is_summary or (name == "log" and not options.has("p", "patch", "u")):
+        return []
+    if name in ("grep", "cat-file") and options.has("l", "q", "c", "t", "s", *"e" * (name == "cat-file")):
+        return []
+    operands = options.operands[name == "grep" and not options.has("e", "f") :]
+    named = [word for word in operands if not word.startswith((":!", ":^", ":("))]
+    return [joined(_top(folder) if ":" in word else folder, word.rpartition(":")[2]) for word in named]
 
 
 def _applied(options: Options, content: Callable[[str], str]) -> list[Target]:

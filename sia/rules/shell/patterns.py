@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 NAMED = {
     "builtin:download-to-shell": hazards.download_to_shell,
     "builtin:remove-project": hazards.remove_project,
+    "builtin:discard-work": hazards.discard_work,
 }
 _LONGEST = 500
 # To these a flag that they do not know is text, or an error. They never act on it.
@@ -114,7 +115,7 @@ def problem(pattern: str) -> str | None:
     if not pattern:
         return "it is empty"
     if pattern.startswith("builtin:"):
-        return None if pattern in NAMED else f"the named patterns are {' and '.join(NAMED)}"
+        return None if pattern in NAMED else f"the named patterns are {', '.join(NAMED)}"
     if len(pattern) > _LONGEST:
         return f"it is longer than {_LONGEST} characters"
     bare = pattern.split()

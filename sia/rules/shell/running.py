@@ -1,21 +1,21 @@
-"""Follows one simple command: through its wrappers, into the scripts it runs, to the files it writes."""
+"""Follows one simple command: through its wrappers, into the scripts it runs, to the files it reads and writes."""
 
 from __future__ import annotations
 
 import os
 
-from sia.rules.shell import builtin, interpreters, marks, printing, wrappers, writes
+from sia.rules.shell import builtin, interpreters, marks, printing, reads, wrappers, writes
 from sia.rules.shell.expansion import assigned_name
 from sia.rules.shell.limits import BadSyntax
 from sia.rules.shell.parsing import parse
-from sia.rules.shell.shapes import Command, Feed, Write
+from sia.rules.shell.shapes import Command, Feed, Read, Write
 from sia.rules.shell.state import joined
 from sia.rules.shell.syntax import literal
 from sia.rules.shell.walking import Walker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.rules.shell.shapes import Script, Target
+    from sia.rules.shell.shapes import Script, Source, Target
     from sia.rules.shell.state import State
     from sia.rules.shell.syntax import Node
 
@@ -72,6 +72,20 @@ class Runner(Walker):
         is_glob = not marks.is_exact(path)
         write = Write(marks.as_glob(path), is_glob, target.whole, text, marks.as_text(by), target.removes)
         self.script.writes.append(write)
+
+    def record_read(self, source: Source, folder: str) -> None:
+        path = joined(folder, source.word)
+        self.budget.spend(1, len(path))
+        name = path.rpartition("/")[2]
+        if not source.word or marks.is_wholly_unknown(name) or path.startswith(_NOT_FILES):
+            return
+        if not path.startswith("/"):
+            # In an unknown folder, the name is all there is to go by.
+            here = folder if folder.startswith("/") else "/"
+            path = _guessed(path, folder) or joined(here, name)
+        elif marks.has_unknown(path) and marks.is_exact(name):
+            path = marks.as_text(path)
+        self.script.reads.append(Read(marks.as_glob(path), not marks.is_exact(path), source.sieve))
 
     def _simple(self, node: Node, state: State, feed: Feed) -> list[State]:
         expander, count = self.expander(state, feed), len(self.script.commands)
@@ -135,6 +149,8 @@ class Runner(Walker):
             from sia.rules.shell import git
 
             git.expand_alias(command)
+        for source in reads.sources(command):
+            self.record_read(source, command.folder)
         is_wrapper, launches = wrappers.launched(command, feed.text)
         if not is_wrapper:
             self.script.commands.append(command)

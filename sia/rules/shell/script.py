@@ -1,4 +1,4 @@
-"""Reads a shell command and says what it would run and write."""
+"""Reads a shell command and says what it would run, read and write."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ _SOME_HOME = "/home/" + marks.UNKNOWN
 def read(text: str, cwd: str, *, home: str | None = None) -> Script:
     """Never runs anything and never raises. A text that cannot be trusted has `unparsed` set."""
     script = Script()
+    script.home = home or _SOME_HOME
     if len(text) > MAX_TEXT:
         script.unparsed = f"it is longer than {MAX_TEXT:,} characters"
         return script
-    state = State(marks.scrub(cwd), {"HOME": [home or _SOME_HOME], "TMPDIR": ["/tmp"]})
+    state = State(marks.scrub(cwd), {"HOME": [script.home], "TMPDIR": ["/tmp"]})
     try:
         Runner(script).everything(marks.scrub(text).replace("\r\n", "\n").replace("\0", ""), state)
     except Unreadable as reason:

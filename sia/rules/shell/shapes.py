@@ -87,6 +87,35 @@ class Target:
         self.text = text
 
 
+class Sieve:
+    """What a search prints of the files that it passes through. With no patterns, that is all of each."""
+
+    def __init__(self, patterns: list[str] | None = None) -> None:
+        self.patterns = patterns or []
+        self.is_fixed = False
+        self.ignores_case = False
+        self.included: list[str] = []
+        self.excluded: list[str] = []
+        self.enters_folders = True
+        self.skips_hidden = False
+        self.skips_ignored = False
+
+
+class Source:
+    """A path that a program reads, as its words name it."""
+
+    def __init__(self, word: str, sieve: Sieve | None = None) -> None:
+        self.word = word
+        self.sieve = sieve
+
+
+class Read:
+    def __init__(self, path: str, is_glob: bool, sieve: Sieve | None) -> None:
+        self.path = path
+        self.is_glob = is_glob
+        self.sieve = sieve
+
+
 class Feed:
     """A command's standard input: its text, with marks, and the commands it comes from."""
 
@@ -99,6 +128,8 @@ class Script:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.writes: list[Write] = []
+        self.reads: list[Read] = []
+        self.home = ""
         self.unseen: list[str] = []
         self.unparsed: str | None = None
         self._by_program: dict[str, list[tuple[Command, list[str]]]] | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sia.rules.shell import marks
 from sia.rules.shell.expansion import Expander
 from sia.rules.shell.limits import Budget
-from sia.rules.shell.shapes import Feed, Target
+from sia.rules.shell.shapes import Feed, Source, Target
 from sia.rules.shell.state import MAX_STATES, joined, merged
 from sia.rules.shell.syntax import Parameter, literal
 
@@ -35,6 +35,9 @@ class Walker:
         raise NotImplementedError
 
     def record(self, target: Target, folder: str, by: str) -> None:
+        raise NotImplementedError
+
+    def record_read(self, source: Source, folder: str) -> None:
         raise NotImplementedError
 
     def run(self, node: Node, state: State, feed: Feed) -> list[State]:
@@ -112,6 +115,8 @@ class Walker:
                 feed = Feed(text, self.since(count)) if redirect.descriptor in ("", "0") else feed
                 continue
             for word in expander.arguments([redirect.target]):
+                if operator in ("<", "<>"):
+                    self.record_read(Source(word), state.folder)
                 if operator == "<" and redirect.descriptor in ("", "0"):
                     feed = Feed(self.content(word, state.folder, feed), self.since(count))
                 elif operator == ">&" and (word == "-" or word.rstrip("-").isdigit()):

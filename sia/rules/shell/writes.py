@@ -148,14 +148,18 @@ def _unpacked(command: Command, into: str | None, members: list[str]) -> list[Ta
     )
 
 
-def _tar(command: Command, options: Options, content: Content) -> list[Target]:
-    words = command.words[1:]
+def tar_options(words: list[str]) -> Options:
     if words and not words[0].startswith("-"):
         values = iter(words[1:])
         spread = [
             [f"-{letter}", *([next(values, "")] if letter in "fCTX" else [])] for letter in words[0][:20]
         ]
-        options = parse("tar", [word for flag in spread for word in flag] + list(values))
+        words = [word for flag in spread for word in flag] + list(values)
+    return parse("tar", words)
+
+
+def _tar(command: Command, options: Options, content: Content) -> list[Target]:
+    options = tar_options(command.words[1:])
     if options.has("extract"):
         return (
             []

@@ -27,6 +27,7 @@ class EventRecorded(Dated):
 CheckKind = Literal[
     "forbid",
     "never-touch",
+    "never-read",
     "require-review",
     "require-tests",
     "block-command",

@@ -83,7 +83,7 @@ def _head(source: str) -> tuple[str, str | None]:
 
 
 def _rules(root: str, source: str) -> list[Rule]:
-    rules = policy.rules(root, source)
+    rules = policy.listed(root, source)
     if any(redact(rule["text"]) != rule["text"] for rule in rules):
         raise Refusal.of("pack-invalid", "A rule holds a secret, and rules are committed.", "Take it out.")
     return rules
