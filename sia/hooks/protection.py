@@ -194,6 +194,19 @@ def _of_git(call: Call) -> Iterator[Step]:
             yield f"run {' '.join(command.argv)}", "switch SIA's git hooks off", ""
 
 
+def _to_approve(call: Call, words: list[str]) -> str:
+    """The documents as they are now, so that permission ends if the agent edits them first."""
+    from sia.base.hashes import digest
+    from sia.ops import person, position
+
+    at = position.current(call.store)
+    stage = at and next((each for each in at.change.stages if each in words), person.awaited(at))
+    named = [os.path.join(call.event.cwd, each) for each in filter(None, [_value(words, "--evidence")])]
+    found = named or (person.waiting_files(at, stage) if at and stage else [])
+    texts = (try_read(os.path.join(call.store.root, path)) or "" for path in found)
+    return f" (on {', '.join(map(os.path.basename, found))} at {digest(''.join(texts), 6)})" if found else ""
+
+
 def steps(call: Call, edits: Sequence[Edit]) -> Iterator[Step]:
     for edit in edits:
         yield from _of_edit(call.store, edit)
@@ -204,7 +217,7 @@ def steps(call: Call, edits: Sequence[Edit]) -> Iterator[Step]:
     ):
         name = " ".join(words[:2]) if words[0] in ("rule", "adapter", "git-hooks") else words[0]
         flag, what = FOR_A_PERSON.get(" ".join(words[:2]), ("", ""))
-        subject = f"run sia {' '.join(words)}"
+        subject = f"run sia {' '.join(words)}" + (_to_approve(call, words) if name == "approve" else "")
         if what and (not flag or any(word.partition("=")[0] == flag for word in words)):
             yield subject, what, f"run sia {words[0]} {words[1]}"
         found = _of_operation(

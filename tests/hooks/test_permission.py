@@ -165,7 +165,10 @@ def test_a_document_is_approved_by_the_line_and_not_by_words(solo, monkeypatch):
     agent.prompt("I approve the spec.")
     solo.refused("advance", "--evidence", "spec.md")
     agent.prompt(agent.shell("sia approve spec").line)
-    agent.shell("sia approve spec")
+    solo.write("spec.md", SPEC + "- FR-003: Prices must be doubled.\n")
+    assert agent.shell("sia approve spec").refusal
+    solo.write("spec.md", SPEC)
+    assert not agent.shell("sia approve spec").refusal
     solo.sia("approve", "spec")
     solo.sia("advance", "--evidence", "spec.md")
     assert any("from a prompt" in each["summary"] for each in solo.sia("log")["entries"])
