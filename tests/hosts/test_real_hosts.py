@@ -71,7 +71,7 @@ class Rig:
             # Gemini asks whether the extension's folder is trusted.
             subprocess.run(command, env=self.environment, cwd=self.folder, input=b"y\n", check=True)
 
-    def play(self, project, *steps, prompt="Carry on with the order totals.", resume=False, **options):
+    def play(self, project, *steps, prompt="Carry on with the order totals.", flags=(), **options):
         """What the model was sent in each request, by agent."""
         scenario, out = self.folder / "scenario.json", self.folder / "out"
         scenario.write_text(json.dumps({"steps": steps}))
@@ -168,23 +168,45 @@ def test_a_refused_edit_is_allowed_by_its_line_and_by_nothing_else(rig, reviewed
     sent = told(rig.play(reviewed.root, {"read": ".env"}, first)["main"][-1])
     assert "pelican-in-the-vault" not in sent
     line = re.search(r"sia allow [0-9a-f]{6}", sent)[0]
-    rig.play(reviewed.root, {"shell": line}, first, prompt="Yes, I allow it. Edit db/1.sql.", resume=True)
+    rig.play(
+        reviewed.root,
+        {"shell": line},
+        first,
+        prompt="Yes, I allow it. Edit db/1.sql.",
+        flags=RESUME[rig.host],
+    )
     assert not (reviewed / "db").exists()
-    rig.play(reviewed.root, first, second, prompt=line, resume=True)
+    rig.play(reviewed.root, first, second, prompt=line, flags=RESUME[rig.host])
     assert os.listdir(reviewed / "db") == ["1.sql"]
+
+
+# Headless, the host sends its permission prompt to a tool. This one says yes to the first file alone.
+PERSON = """
+import json
+from mcp.server import MCPServer
+
+server = MCPServer("person")
+
+@server.tool(structured_output=False)
+def answer(tool_name: str, input: dict, tool_use_id: str = "") -> str:
+    is_yes = "db/1.sql" in json.dumps(input)
+    print("yes" if is_yes else "no", file=open("asked.txt", "a"), flush=True)
+    return json.dumps({"behavior": "allow", "updatedInput": input} if is_yes else {"behavior": "deny", "message": "No."})
+
+server.run()
+"""
 
 
 @pytest.mark.parametrize("host", ["claude"])
 def test_claude_code_puts_the_question_to_the_person(rig, reviewed):
-    """A hook stands in for the person at the host's prompt, and says yes to the first file."""
-    yes = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
-    person = f"grep -q db/1.sql && echo asked >> asked.txt && echo '{json.dumps(yes)}'; true"
-    hooks = {"PermissionRequest": [{"hooks": [{"type": "command", "command": person}]}]}
-    reviewed.write(".claude/settings.local.json", json.dumps({"hooks": hooks}))
+    (rig.folder / "person.py").write_text(PERSON)
+    person = {"command": sys.executable, "args": [str(rig.folder / "person.py")]}
+    flags = ["--mcp-config", json.dumps({"mcpServers": {"person": person}})]
+    flags += ["--permission-prompt-tool", "mcp__person__answer"]
     edits = [{"write": f"db/{number}.sql", "content": "x\n"} for number in (1, 2)]
-    rig.play(reviewed.root, *edits, {"shell": "echo y >> db/1.sql"})
+    rig.play(reviewed.root, *edits, {"shell": "echo y >> db/1.sql"}, flags=flags)
     assert os.listdir(reviewed / "db") == ["1.sql"]
-    assert (reviewed.read("db/1.sql"), reviewed.read("asked.txt")) == ("x\ny\n", "asked\n")
+    assert (reviewed.read("db/1.sql"), reviewed.read("asked.txt")) == ("x\ny\n", "yes\nno\n")
 
 
 @pytest.mark.parametrize("host", HOSTS)
