@@ -9,6 +9,11 @@ never_touch:
   # - infra/
   # - "*.lock"
 
+# No agent may show, copy or send these. An entry may start with ~/.
+never_read:
+  # - secrets/
+  # - ~/.aws/
+
 # A person must sign off a change to these, with `sia rule override`.
 require_review:
   # - migrations/
@@ -27,4 +32,11 @@ block_commands:
   - git reset --hard
   - --no-verify
   - builtin:download-to-shell  # curl ... | sh, in any of its forms
-  - builtin:remove-project     # rm -rf of the project, or of anything outside it
+  - builtin:remove-project     # rm -rf of the project, its source, or a lasting folder outside it
+
+# These four hold in every project. To do without one, take the # off its line.
+turn_off:
+  # - builtin:env-files     # no reading of .env files at any depth; their examples may be read
+  # - builtin:private-keys  # no reading of private keys, here or elsewhere; public keys may be read
+  # - builtin:real-keys     # no edit or commit that adds a real-looking key
+  # - builtin:discard-work  # no git restore, checkout --, clean, stash drop or the like

@@ -6,6 +6,11 @@ Every pattern starts at a literal or a word boundary and never backtracks over a
 from __future__ import annotations
 
 import re
+from itertools import takewhile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 REDACTED = "[REDACTED]"
 
@@ -55,17 +60,40 @@ _ASSIGNMENT = (
 _OPTION = rf"--(?:[a-z]{{1,20}}-)?{_NAME} {_VALUE}"
 _SENTENCE = rf"\b{_NAME}(?: (?:for|to|of)(?: [\w.-]{{1,30}}){{1,3}}?)? (?:is|was)(?: now)?:? `?{_VALUE}"
 
+# The word for a password, in many languages. Only those that a text holds are looked for.
+_LABELS = (
+    "password,passwd,passphrase,passcode,pwd,pw,passwort,paßwort,kennwort,wachtwoord,mot de passe,mdp,contraseña,"
+    "contrasena,contrasenya,clave,senha,palavra-passe,parola,parolă,hasło,haslo,heslo,geslo,lozinka,jelszó,lösenord,"
+    "passord,adgangskode,kodeord,salasana,parool,slaptažodis,şifre,sifre,kata sandi,kata laluan,mật khẩu,nenosiri,"
+    "пароль,парола,лозинка,κωδικός,סיסמה,סיסמא,كلمة المرور,كلمة السر,رمز عبور,گذرواژه,पासवर्ड,পাসওয়ার্ড,รหัสผ่าน,"
+    "密码,密碼,口令,パスワード,暗証番号,비밀번호,패스워드,암호,"
+    "schlüssel,geheimnis,clé,jeton,chave,chiave,segredo,secreto,sleutel,klucz,ключ,токен,密钥,令牌,トークン,apiキー,토큰"
+)
+_IS = "is|ist|lautet|war|est|es|era|é|è|är|er|on|je|to|jest|este|adalah|là|это|είναι|هي|הוא|היא|คือ|[-–—]"
+# After a label: an ending, a few words on whose it is, and a sign or the language's "is". Or only a space.
+_LABELLED = (
+    r"""(?i)(?:[^\W_\d]{0,3}+["'*_\]]{0,3}+(?: [\w'’()-]{1,30}+){0,5}?"""
+    rf"(?:[ \t\xa0]{{0,16}}+(?:=>|[:=：＝](?![:=]))| (?:{_IS}):?(?= ))"
+    r"|\s?(?:[はが是为為는은]|设置?为|改为)[:：]?|(?= [^\s:=]{0,200}\d))"
+    r"""[*_]{0,2}+[ \t\xa0]{0,16}+(?:[`"'“„«‘「][ \xa0]?+)?+"""
+    r"""([^\s"'`“”«»’,;&\\<>()\[\]{}]{1,200}+)"""
+)
+
 _PLACEHOLDER = (
     r"(?i)^[$%<{\[*~/]|^\.\.?/|\$\{|\{\{|%\(|\{\w*\}|\.\.\.|…|\*\*\*|xxxx|redacted|example|placeholder"
     r"|change[_-]?(?:me|it|this)|^your|^(?:my[_-]?)?(?:pass(?:word|wd)?|secret|token|pwd)$|^\w+://"
 )
 _MADE_UP = r"(?i)dummy|fake|sample|test|mock|foobar|passw|secret|12345|abcde|0000"
+_ALGORITHM = r"(?i:(?:sha|md|base|utf|u?int|float|argon|pbkdf|oauth|aes|[hre]s|bytes)-?\d++[a-z]{0,5})"
+_NOT_CHOSEN = (
+    rf"{_ALGORITHM}(?:-\w+)?|[\w./-]+\.[a-z]{{1,4}}(?::\d+)*|[0-9a-f]{{7}}|[0-9a-f]{{40}}|\d+-\w+|\w+=.*"
+)
 _CODE_OR_WORDS = (
     r"[A-Za-z_]\w*+(?:(?:\.|::|->|\?\.)[A-Za-z_]\w*+)++!?"
     r"|(?:[a-z]++\d{0,3}+|\d{1,4}+)(?:[_/.:-](?:[a-z]++\d{0,3}+|\d{1,4}+))++"
     r"|[A-Z]++\d{0,3}+(?:[_-][A-Z]*+\d{0,4}+)++"
     r"|[a-z]*+(?:[A-Z][a-z]{2,}+\d{0,3}+){2,}+|[\d.:TZ+-]++"
-    r"|(?i:(?:sha|md|base|utf|u?int|float|argon|pbkdf|oauth|aes|[hre]s|bytes)-?\d++[a-z]{0,5})"
+    rf"|{_ALGORITHM}"
 )
 
 _Span = tuple[int, int, str]
@@ -109,6 +137,11 @@ def _find(text: str, sure: bool) -> list[_Span]:
         spans += _authorizations(text, sure)
     if any(map(lower.__contains__, _NAMES)):
         spans += _named_values(text, sure)
+    if not sure:
+        from sia.base import passwords
+
+        spans += _labelled(text)
+        spans += [(*span, "password") for span in passwords.spans(text)] if " " in text or "=" in text else []
     return _without_overlaps(spans)
 
 
@@ -177,6 +210,32 @@ def _named_values(text: str, sure: bool) -> list[_Span]:
             if not _is_call(match) and _looks_secret(value, is_password=bool(match[1]), sure=sure):
                 start = match.start(group)
                 spans.append((start, start + len(value), "password" if match[1] else "secret"))
+    return spans
+
+
+def _after_labels(text: str) -> Iterator[re.Match[str]]:
+    lower = text.replace("\u0130", "I").lower()  # the one letter whose small form is longer
+    for label in _LABELS.split(","):
+        end = 0
+        while (start := lower.find(label, end)) >= 0:
+            end = start + len(label)
+            before = text[start - 1 : start]
+            starts_a_word = not (before.isascii() and before.isalpha()) or len(label) > 6
+            if starts_a_word and (match := re.compile(_LABELLED).match(text, end)):
+                yield match
+                end = max(end, match.end() - 20)
+
+
+def _labelled(text: str) -> list[_Span]:
+    spans = []
+    for match in _after_labels(text):
+        # Chinese, Japanese and Korean go on with no space.
+        value = "".join(takewhile(lambda char: char < "\u2e80", match[1])).rstrip(".:?*")
+        if _is_call(match) or re.search(_PLACEHOLDER, value) or re.fullmatch(_NOT_CHOSEN, value):
+            continue
+        # People choose words and a number, or digits alone, which elsewhere would be taken for code.
+        if re.fullmatch(r"[^\W\d_]{4,}+[_-]?\d{2,}+!?|\d{6,}+", value) or _looks_secret(value, True, False):
+            spans.append((match.start(1), match.start(1) + len(value), "password"))
     return spans
 
 

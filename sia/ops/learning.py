@@ -104,6 +104,7 @@ def _reported(store: Store, rule_id: str) -> RecordedRule:
         return {**rule, "findings": []}
     files = cache(lambda: listing(store.root))
     advice = [*learning.contradictions(store.root, rule, _active(store)), *learning.unenforced(rule)]
+    advice += learning.lookalikes(store.root, rule, _active(store))
     advice += layers.unmatched(store.root, rule, files)
     if kind_of(rule) not in (None, "require-file") and rule["scope"] not in scopes.EVERYTHING:
         advice += learning.empty_scopes(store.root, [rule], files())
@@ -161,7 +162,7 @@ def learn(
 ) -> RecordedRule:
     """Turn a user's correction into a rule.
 
-    With a check it is enforced; without one it is only shown. The same preference again strengthens the one rule.
+    With a check it is enforced; without one it is only shown. The same words or check again strengthen the one rule.
     The scope is `**` and the severity low, unless they are given.
     """
     check = _check(locals())
@@ -279,9 +280,7 @@ def show(context: Context, wanted: RuleId) -> RuleHistory:
             "quotes": [rule["evidence"], *repeats.values()] if rule["source_event"] else [],
             "fired": len(fired),
             "last_fired": fired[-1] if fired else None,
-            "overrides": [
-                as_override(each) for each in store.log.of_type("rule.overridden") if each["id"] == wanted
-            ],
+            "overrides": [as_override(each) for each in shelves.overrides(store) if each["id"] == wanted],
         }
 
 

@@ -95,12 +95,15 @@ class Engine:
         compiled: Compiled,
         made_at: Callable[[str], str] | None = None,
         imports_after: Callable[[Sequence[Edit]], Reader] | None = None,
+        *,
+        of_history: bool = False,
     ) -> None:
         """`made_at` gives the time at which a path was edited. Without it, edits are about to be made.
 
         Only an engine that judges edits needs `imports_after`.
         """
         self._imports_after = imports_after
+        self._of_history = of_history  # a file that git ignores now was committed all the same
         self.root = root
         self.rules = compiled["rules"]
         self._scopes = compiled["scopes"]
@@ -166,6 +169,10 @@ class Engine:
             return
         if check["kind"] != "require-file" and not self.reaches(rule, edit.target):
             return
+        if check["kind"] == "no-secrets" and "value" in check:  # a stricter rule here speaks for the default
+            stricter = (each for each in self.rules if each["check"] == {"kind": "no-secrets"})
+            if any(self.reaches(each, edit.target) for each in stricter):
+                return
         is_about_content = check["kind"] not in ("never-touch", "require-review", "require-file")
         if is_about_content and paths.keeper(edit.path):  # SIA's own files quote the rules
             return
@@ -178,7 +185,7 @@ class Engine:
         except checks.TooSlow:
             yield _too_slow(rule, edit.path)
             return
-        if hits and check["kind"] == "no-secrets" and "value" in check:
+        if hits and check["kind"] == "no-secrets" and "value" in check and not self._of_history:
             from sia.rules import keys
 
             hits = [] if keys.stays_here(self.root, edit.path) else hits

@@ -18,6 +18,8 @@ from sia.store import records
 from sia.store.records import Examples, RuleCheck, RuleReinforced, Severity
 
 _STATEMENT = r"\b(?:import|require|use|using|include)[ (]"
+# Between the wordings of one check. Each may say something that the other does not.
+_ALSO = " / "
 
 
 class Origin(NamedTuple):
@@ -154,16 +156,42 @@ def empty_scopes(root: str, rules: Sequence[Rule], listing: Sequence[str]) -> It
             )
 
 
+def _plain(text: str) -> str:
+    """Only spacing, the first capital and the last stop are let go: any other difference may be the point."""
+    words = " ".join(text.replace("’", "'").split()).rstrip(".!。")
+    return words[:1].lower() + words[1:]
+
+
+def _says(rule: Rule, text: str) -> bool:
+    return _plain(text) in map(_plain, [rule["text"], *rule["text"].split(_ALSO)])
+
+
 def repeated(root: str, new: Rule, rules: Sequence[Rule]) -> Rule | None:
-    """The rule that already holds this preference. Two different checks are always two rules."""
+    """The rule with this scope and the same check or the very same words. Two different checks are two rules."""
     for rule in rules:
-        both_checked = rule["check"] and new["check"]
         is_same = (
-            rule["check"] == new["check"] if both_checked else wording.is_same(rule["text"], new["text"])
+            rule["check"] == new["check"] if rule["check"] and new["check"] else _says(rule, new["text"])
         )
         if is_same and _same_scope(root, rule, new):
             return rule
     return None
+
+
+def lookalikes(root: str, rule: Rule, others: Sequence[Rule]) -> Iterator[Finding]:
+    for other in others:
+        is_alike = other["id"] != rule["id"] and wording.is_same(rule["text"], other["text"])
+        if is_alike and not (rule["check"] and other["check"]) and _same_scope(root, rule, other):
+            message = f"Rule {rule['id']} seems to repeat {other['id']}: {shorten(other['text'], 200)}"
+            spare = rule if other["check"] else other
+            fix = f"If they mean the same, run `sia rule retire --id {spare['id']} --reason WHY`."
+            yield warning("rule-alike", message, fix)
+
+
+def _both_wordings(rule: Rule, text: str) -> str | None:
+    if _says(rule, text):
+        return None
+    holds_the_old = _plain(rule["text"]) in map(_plain, re.split(r"[.;!] ", text))
+    return text if holds_the_old else text + _ALSO + rule["text"]
 
 
 def reinforcement(rule: Rule, new: Rule) -> RuleReinforced:
@@ -172,7 +200,7 @@ def reinforcement(rule: Rule, new: Rule) -> RuleReinforced:
         "id": rule["id"],
         "event": new["source_event"] or "",
         "quote": new["evidence"],
-        "text": None if wording.is_same(rule["text"], new["text"]) else new["text"],
+        "text": _both_wordings(rule, new["text"]),
         "severity": new["severity"],
         "check": new["check"],
         "examples": new["examples"],

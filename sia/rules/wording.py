@@ -1,4 +1,7 @@
-"""What a rule's words ask for: enough to see that two say the same, or the opposite. It reads English."""
+"""What a rule's words ask for: enough to see that two say the same, or the opposite. It reads English.
+
+Nothing here decides: it only warns or suggests.
+"""
 
 import re
 from typing import NamedTuple
@@ -75,7 +78,7 @@ def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
 
 
 def is_same(first: str, second: str) -> bool:
-    """Strict on purpose: joining two different corrections would lose one of them."""
+    """A guess, fit only for a warning: it takes "Use tabs in Go only" for "Use tabs in Go"."""
     if re.search(r"(?i)\b(?:before|after|then|than|into|from)\b", first):  # the order of the words matters
         return _sequence(first) == _sequence(second) and stance(first) == stance(second)
     return first.split() == second.split() or (stance(first) == stance(second) and any(stance(first)))

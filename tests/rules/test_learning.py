@@ -49,9 +49,7 @@ def test_no_init_loses_a_rule(solo):
 def test_the_same_preference_strengthens_one_rule_and_can_add_its_check(solo):
     first = solo.learn("Never touch infra/", "--scope", "infra/")
     assert "--scope infra/ --never-touch" in first["findings"][0]["fix"]
-    again = solo.learn(
-        "Please don't edit infra/ again", "--scope", "infra/**", "--never-touch", "--severity", "high"
-    )
+    again = solo.learn("never touch  infra/.", "--scope", "infra/**", "--never-touch", "--severity", "high")
     assert (again["id"], again["strength"], again["severity"], again["enforced"]) == (
         first["id"],
         2,
@@ -60,6 +58,22 @@ def test_the_same_preference_strengthens_one_rule_and_can_add_its_check(solo):
     )
     assert len(solo.sia("rule", "list")) == 1
     assert len(solo.sia("rule", "show", "--id", first["id"])["quotes"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("Use tabs in Go", "Use tabs in Go only"), ("Wrap lines, sort keys", "Sort lines, wrap keys")],
+)
+def test_words_that_only_seem_the_same_make_two_rules(solo, first, second):
+    solo.learn(first)
+    assert "rule-alike" in codes(solo.learn(second))
+    assert [rule["text"] for rule in solo.sia("rule", "list")] == [first, second]
+
+
+def test_new_words_for_the_same_check_do_not_replace_the_old(solo):
+    for text in ("Ask Ann to change infra", "Infra is generated", "Ask Ann to change infra"):
+        rule = solo.learn(text, "--scope", "infra/", "--never-touch")
+    assert (rule["text"], rule["strength"]) == ("Infra is generated / Ask Ann to change infra", 3)
 
 
 def test_a_contradiction_is_flagged_and_both_rules_stay(solo):

@@ -38,6 +38,8 @@ def test_the_table_of_commands_holds_through_preflight(tmp_path):
         (project / name).symlink_to(target)
     project.sia("init")
     project.learn("Never touch infra", "--scope", "infra/", "--never-touch")
+    # The table's ordinary commands restore files, to show which paths that writes.
+    project.replace(".sia/policy.yml", "# - builtin:discard-work", "- builtin:discard-work")
     project.learn("No find -delete", "--block-command", "find -delete")
     assert [
         each for each in table["ordinary"] if project.call("preflight", "--command", each).code != 0

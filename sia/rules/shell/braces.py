@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from sia.base.shell.limits import Budget
+from sia.base.shell.syntax import Text, Word
 from sia.rules.shell import marks
-from sia.rules.shell.limits import Budget
-from sia.rules.shell.syntax import Text, Word
 
 _RANGE = r"(-?\d{1,18}|[A-Za-z])\.\.(-?\d{1,18}|[A-Za-z])(?:\.\.-?(\d{1,18}))?"
 _LONGEST_RANGE = 100

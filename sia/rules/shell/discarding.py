@@ -61,7 +61,9 @@ def discards(command: Command) -> bool:
     if name in ("checkout", "restore"):
         return _overwrites(name, options, folder)
     if name == "clean":
-        return not operands or not all(folders.is_built(_from(folder, word)) for word in operands)
+        return (
+            not operands or not all(_is_built(folder, word) for word in operands[:20]) or bool(operands[20:])
+        )
     if name == "rm":
         return options.has("force") and not options.has("cached") and _changes(operands, folder) != set()
     if name == "read-tree":
@@ -71,6 +73,7 @@ def discards(command: Command) -> bool:
     )
 
 
-def _from(folder: str, word: str) -> str:
-    """The folders above the command's own say nothing: a project may well be kept in /tmp."""
-    return os.path.relpath(word, folder) if os.path.isabs(word) and os.path.isabs(folder) else word
+def _is_built(folder: str, word: str) -> bool:
+    """By its name, below the command's own folder, and by holding nothing that git tracks, as `src/cache` would."""
+    name = os.path.relpath(word, folder) if os.path.isabs(word) and os.path.isabs(folder) else word
+    return folders.is_built(name) and not ask_git(folder, "ls-files", "--", marks.as_glob(word))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from sia.base.shell.syntax import Array, Opaque, Parameter, Substitution, Text
 from sia.rules.shell import marks
-from sia.rules.shell.syntax import Array, Opaque, Parameter, Substitution, Text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from sia.rules.shell.limits import Budget
+    from sia.base.shell.limits import Budget
+    from sia.base.shell.syntax import Word
     from sia.rules.shell.state import State
-    from sia.rules.shell.syntax import Word
 
 _LONGEST_TRIMMED = 300
 

@@ -28,7 +28,7 @@ _LONGEST_FORMATTED = 1_000_000
 def _unescape(text: str) -> str:
     if "\\" not in text:
         return text
-    from sia.rules.shell.escapes import unescape
+    from sia.base.shell.escapes import unescape
 
     return unescape(text)
 

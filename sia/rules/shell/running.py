@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 
+from sia.base.shell.limits import BadSyntax
+from sia.base.shell.parsing import parse
+from sia.base.shell.syntax import literal
 from sia.rules.shell import builtin, interpreters, marks, printing, reads, wrappers, writes
 from sia.rules.shell.expansion import assigned_name
-from sia.rules.shell.limits import BadSyntax
-from sia.rules.shell.parsing import parse
 from sia.rules.shell.shapes import Command, Feed, Read, Write
 from sia.rules.shell.state import joined
-from sia.rules.shell.syntax import literal
 from sia.rules.shell.walking import Walker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sia.base.shell.syntax import Node
     from sia.rules.shell.shapes import Script, Source, Target
     from sia.rules.shell.state import State
-    from sia.rules.shell.syntax import Node
 
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
 _SAME_SHELL = ("eval", "source", ".")

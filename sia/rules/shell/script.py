@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from sia.base.shell.limits import MAX_TEXT, Unreadable
 from sia.rules.shell import marks
-from sia.rules.shell.limits import MAX_TEXT, Unreadable
 from sia.rules.shell.running import Runner
 from sia.rules.shell.shapes import Command, Script, Write
 from sia.rules.shell.state import State

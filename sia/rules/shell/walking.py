@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from sia.base.shell.limits import Budget
+from sia.base.shell.syntax import Parameter, literal
 from sia.rules.shell import marks
 from sia.rules.shell.expansion import Expander
-from sia.rules.shell.limits import Budget
 from sia.rules.shell.shapes import Feed, Source, Target
 from sia.rules.shell.state import MAX_STATES, joined, merged
-from sia.rules.shell.syntax import Parameter, literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from sia.base.shell.syntax import Node, Substitution, Word
     from sia.rules.shell.shapes import Command, Script
     from sia.rules.shell.state import State
-    from sia.rules.shell.syntax import Node, Substitution, Word
 
 _MOST_FEEDERS = 50
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from sia.rules.shell.limits import BadSyntax, Budget
-from sia.rules.shell.syntax import Array, Node, Opaque, Parameter, Substitution, Text, Word
+from sia.base.shell.limits import BadSyntax, Budget
+from sia.base.shell.syntax import Array, Node, Opaque, Parameter, Substitution, Text, Word
 
 WORD_ENDS = " \t\n;&|()<>"
 # Each of these characters means something in some context; a run of any others is plain everywhere.
@@ -162,7 +162,7 @@ class Scanner:
             with self.budget:
                 return [self._braced(quoted)]
         if char == "'" and not quoted:
-            from sia.rules.shell.escapes import unescape
+            from sia.base.shell.escapes import unescape
 
             return [Text(unescape(self._delimited("'", escapes=True)).partition("\0")[0], True)]
         if char == '"' and not quoted:

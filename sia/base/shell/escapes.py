@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from sia.rules.shell import marks
-
 _ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|[0-7]{1,3}|.)"
 _NAMED = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
@@ -15,7 +13,9 @@ def _character(match: re.Match[str]) -> str:
     if body[0] in "01234567":
         return chr(int(body, 8))
     if len(body) > 1:
-        return marks.scrub(chr(min(int(body[1:], 16), 0x10FFFF)))
+        code = min(int(body[1:], 16), 0x10FFFF)
+        # The guard keeps its own marks among these noncharacters, so a text must not be able to spell one.
+        return "\ufffd" if 0xFDD0 <= code <= 0xFDEF else chr(code)
     return _NAMED.get(body, match[0])
 
 

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import re
 
-from sia.rules.shell.limits import Budget
-from sia.rules.shell.scanning import WORD_ENDS, Scanner
-from sia.rules.shell.syntax import Node, Parameter, Redirect, Text, Word, literal
+from sia.base.shell.limits import Budget, Unreadable
+from sia.base.shell.scanning import WORD_ENDS, Scanner
+from sia.base.shell.syntax import Node, Parameter, Redirect, Text, Word, literal
 
 _REDIRECT = re.compile(r"(\d{0,9}|\{\w{1,99}\})(<<<|<<-|<<|<>|<&|>>|>&|>\||&>>|&>|[<>](?!\())").match
 _CLOSERS = frozenset(["then", "elif", "else", "fi", "do", "done", "esac", "}"])
@@ -20,6 +20,17 @@ _OPENERS = frozenset(["{", "if", "while", "until", "for", "select", "case", "fun
 
 def parse(text: str, budget: Budget) -> Node:
     return _Parser(text, budget).script()
+
+
+def word_end(text: str, start: int) -> int:
+    """Where the word that starts there ends. One that a shell would not accept ends at the next space."""
+    parser = _Parser(text, Budget())
+    parser.at = start
+    try:
+        parser.word()
+    except (Unreadable, RecursionError):
+        return start + len(text[start:].split(None, 1)[0])
+    return parser.at
 
 
 class _Parser(Scanner):
