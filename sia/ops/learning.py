@@ -292,7 +292,7 @@ def retire(
     with Session(context) as store, store.lock:
         rule = book.find(store, rule_id)
         if rule["origin"] in ("policy", "starter"):
-            name = (rule["check"] or {}).get("value")
+            name = rule["check"].get("value") if rule["check"] else None
             is_listed = rule["evidence"].startswith(layout.POLICY_PATH)
             fix = (
                 "Remove that line instead."

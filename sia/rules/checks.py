@@ -133,9 +133,15 @@ def _max_lines(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
         yield f"has {after} lines, and the limit is {check['value']}", None
 
 
+def _may_hold_a_key(text: str) -> bool:
+    """Most edits have no long word with several digits or capitals, and so need no pattern compiled."""
+    long = (word for word in text.split() if len(word) >= 20)
+    return any(sum(char.isdigit() or char.isupper() for char in word) > 4 for word in long)
+
+
 def _no_secrets(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
     """With a value this is the default, which nobody asked for, and so it stops only real-looking keys."""
-    if lines := edit.new_lines():
+    if ("value" not in check or _may_hold_a_key(edit.after or "")) and (lines := edit.new_lines()):
         from sia.base.redaction import secrets
         from sia.rules import keys
 

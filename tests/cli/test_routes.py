@@ -87,7 +87,7 @@ def test_every_result_has_a_form_in_words(built, monkeypatch):
         "convergence": "0 proposals",
         "rule learn --text Brief --user-quote Shorter": "shown only",
         "rule list": "Brief",
-        "rule test": "Tried 6 rules",
+        "rule test": "Tried 10 rules",
         "rule sync": "AGENTS.md",
         "rule import": "standard library",
         "preflight --command ls": "Clear.",
