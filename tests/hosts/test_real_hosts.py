@@ -84,7 +84,7 @@ class Rig:
             scenario,
             prompt,
             *patience,
-            *RESUME[self.host] * resume,
+            *flags,
         ]
         environment = {**self.environment, "RIG_OUT": str(out), "RIG_TIMEOUT": "240", **options}
         done = subprocess.run(command, env=environment)
