@@ -3,20 +3,13 @@
 import os
 import shutil
 
-from sia.base import files
-
-_WIDE = {
-    b"\xff\xfe\x00\x00": "utf-32-le",
-    b"\x00\x00\xfe\xff": "utf-32-be",
-    b"\xff\xfe": "utf-16-le",
-    b"\xfe\xff": "utf-16-be",
-}
+from sia.base import files, text
 
 
 def codec(data: bytes | None) -> tuple[str, str]:
     """A codec that turns these bytes into text and back without changing one."""
-    wide = next((name for mark, name in _WIDE.items() if (data or b"").startswith(mark)), None)
-    return (wide, "surrogatepass") if wide else ("utf-8", "surrogateescape")
+    encoding = text.declared(data or b"") or "utf-8"
+    return encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass"
 
 
 def put(path: str, data: bytes | None) -> None:

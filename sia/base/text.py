@@ -10,58 +10,71 @@ from sia.base.errors import Refusal
 MAX_TEXT_BYTES = 2_000_000
 
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (b"\xff\xfe\x00\x00", "utf-32"),
-    (b"\x00\x00\xfe\xff", "utf-32"),
-    (b"\xef\xbb\xbf", "utf-8-sig"),
-    (b"\xff\xfe", "utf-16"),
-    (b"\xfe\xff", "utf-16"),
-)
+_MARKS = {
+    b"\xff\xfe\x00\x00": "utf-32-le",
+    b"\x00\x00\xfe\xff": "utf-32-be",
+    b"\xef\xbb\xbf": "utf-8",
+    b"\xff\xfe": "utf-16-le",
+    b"\xfe\xff": "utf-16-be",
+}
 _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])
+# One accent or dash fits many code pages about equally, and then the commonest is meant.
+_COMMONEST, _HEAD_START = "cp1252", 0.03
+
+
+def declared(data: bytes) -> str | None:
+    """The encoding that a byte order mark names."""
+    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+
+
+def as_unicode(data: bytes) -> str | None:
+    """The characters of `data` when no guess is needed: it has a byte order mark, or is UTF-8."""
+    encoding = declared(data)
+    found = data.decode(encoding or "utf-8", "replace")
+    if encoding or ("\ufffd" not in found and "\0" not in found):
+        return found
+    # A stray byte does not turn a UTF-8 file into another encoding, but many pairs of GBK are UTF-8 by chance.
+    bad = found.count("\ufffd") - data.count(b"\xef\xbf\xbd")
+    good = len(found) - len(found.encode("ascii", "ignore")) - bad
+    return found if good > (bad if bad <= 2 else 4 * bad) and "\0" not in found else None
+
+
+def _detected(data: bytes) -> str | None:
+    import re
+
+    import chardet
+
+    # Pages of English would outvote the few lines that are in another script.
+    telling = [] if b"\0" in data else [x for x in data.splitlines(True) if re.search(rb"[\x80-\xff]{2}", x)]
+    ranked = chardet.detect_all(
+        b"".join(telling) or data,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    best = max(ranked, key=lambda each: each["confidence"] + _HEAD_START * (each["encoding"] == _COMMONEST))
+    return data.decode(best["encoding"], "replace") if best["encoding"] else None
+
+
+def _is_binary(head: bytes) -> bool:
+    if b"\0" in head or declared(head):  # the bytes of UTF-16 and UTF-32 can be anything but a run of zeros
+        return bytes(8) in head
+    return head.startswith(b"%PDF-") or len(head) - len(head.translate(None, _CONTROLS)) > len(head) // 20
 
 
 def decode(data: bytes) -> str | None:
     """The text in `data` with `\\n` line ends, or None when it is binary."""
-    encoding = _encoding(data)
-    if encoding is None:
+    if _is_binary(data[:4096]):
         return None
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = _decode_leniently(data, encoding)
-    if "\0" in text:
-        return None
+    found = as_unicode(data)
+    if found is None:
+        found = _detected(data)
+    return None if found is None or "\0" in found else with_plain_ends(found)
+
+
+def with_plain_ends(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:4096]
-    if b"\0" in head:
-        return _unmarked_utf16(head)
-    if head.startswith(b"%PDF-") or len(head) - len(head.translate(None, _CONTROLS)) > len(head) // 20:
-        return None
-    return "utf-8"
-
-
-def _unmarked_utf16(head: bytes) -> str | None:
-    """Spaces, digits and line ends put UTF-16's zero bytes on one side of each pair, in any script."""
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if min(even, odd) * 8 > max(even, odd):
-        return None
-    encoding = "utf-16-le" if odd > even else "utf-16-be"
-    sample = "".join(head[: len(head) // 2 * 2].decode(encoding, "replace")[:-1].split())
-    return encoding if sample.isprintable() and "\ufffd" not in sample else None
-
-
-def _decode_leniently(data: bytes, encoding: str) -> str:
-    """Keep UTF-8 that has a few bad bytes; read anything else as the usual Windows code page."""
-    text = data.decode(encoding, "replace")
-    bad = text.count("\ufffd")
-    wide = len(text) - len(text.encode("ascii", "ignore"))
-    return text if encoding != "utf-8" or bad * 2 < wide else data.decode("cp1252", "replace")
 
 
 def require_size(size: int, name: str, limit: int = MAX_TEXT_BYTES) -> None:
@@ -70,9 +83,7 @@ def require_size(size: int, name: str, limit: int = MAX_TEXT_BYTES) -> None:
         raise Refusal.of("too-large", message, "Split it, or move logs and data out of it.", name)
 
 
-def read(path: str, name: str | None = None, limit: int = MAX_TEXT_BYTES) -> str:
-    """The text of a file, or a refusal that calls it `name`."""
-    name = name or path
+def read_bytes(path: str, name: str, limit: int = MAX_TEXT_BYTES) -> bytes:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -80,16 +91,25 @@ def read(path: str, name: str | None = None, limit: int = MAX_TEXT_BYTES) -> str
             raise Refusal.of("not-a-file", f"{name} is {kind}.", "Name one text file.", name)
         require_size(status.st_size, name, limit)
         with open(path, "rb") as file:
-            text = decode(file.read(status.st_size))
+            return file.read(status.st_size)
     except (FileNotFoundError, NotADirectoryError):
         fix = "Write the file, or check the path."
         raise Refusal.of("file-missing", f"{name} does not exist.", fix, name) from None
     except (OSError, ValueError) as cause:
         message = f"{name} cannot be read: {getattr(cause, 'strerror', None) or cause}."
         raise Refusal.of("file-unreadable", message, "Check the path and its permissions.", name) from None
+
+
+def require_text(data: bytes, name: str) -> str:
+    text = decode(data)
     if text is None:
         raise Refusal.of("not-text", f"{name} is not text.", "Save it as Markdown or plain text.", name)
     return text
+
+
+def read(path: str, name: str | None = None, limit: int = MAX_TEXT_BYTES) -> str:
+    """The text of a file, or a refusal that calls it `name`."""
+    return require_text(read_bytes(path, name or path, limit), name or path)
 
 
 def try_read(path: str, limit: int = MAX_TEXT_BYTES) -> str | None:

@@ -30,8 +30,28 @@ class Evidence:
         return {"path": self.path, "hash": self.document["fingerprint"]}
 
 
-def _read(store: Store, path: str) -> Evidence:
-    content = text.read(os.path.join(store.root, path), path or ".")
+def _as_accepted(store: Store, path: str, data: bytes) -> str | None:
+    """Earlier versions read every code page as Windows-1252. What was accepted so keeps its hash until it is amended."""
+    from sia.workflow.documents.fingerprint import fingerprint
+
+    records = store.log.of_type("stage.completed", "stage.amended")
+    hashes = [each["hash"] for record in records for each in record["evidence"] if each["path"] == path]
+    readings = (text.with_plain_ends(data.decode(each, "replace")) for each in ("cp1252", "utf-8"))
+    return next((content for content in readings if hashes[-1:] == [fingerprint(content)]), None)
+
+
+def _content(store: Store, path: str, is_accepted: bool) -> str:
+    data = text.read_bytes(os.path.join(store.root, path), path or ".")
+    if text.as_unicode(data) is not None:
+        return text.require_text(data, path)
+    if is_accepted and (content := _as_accepted(store, path, data)):
+        return content
+    # Detecting an encoding takes longer than the whole of `next` may.
+    return store.log.memo("text " + path, digest(data.hex()), lambda: text.require_text(data, path))
+
+
+def _read(store: Store, path: str, *, is_accepted: bool = False) -> Evidence:
+    content = _content(store, path, is_accepted)
 
     def parse() -> Document:
         from sia.workflow.documents import reader
@@ -56,7 +76,7 @@ def now(store: Store, path: str) -> Evidence | None:
     """Accepted evidence as it stands. None when it is gone, unreadable, or has become a link to outside."""
     try:
         paths.within(store.root, path)
-        return _read(store, path)
+        return _read(store, path, is_accepted=True)
     except Refusal:
         return None
 

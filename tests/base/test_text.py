@@ -1,8 +1,11 @@
 import os
+import subprocess
+import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import INTAKE, SPEC
 
 from sia.base import text
 from sia.base.errors import Refusal
@@ -27,6 +30,7 @@ def test_binary_is_not_text(data):
     assert text.decode(data) is None
 
 
+@settings(deadline=None)
 @given(st.binary(max_size=200))
 def test_decoding_gives_clean_text_or_none(data):
     decoded = text.decode(data)
@@ -42,3 +46,49 @@ def test_a_pipe_is_refused_without_waiting_on_it(tmp_path):
 @given(st.text(), st.integers(4, 40))
 def test_shortened_text_fits_its_bytes(content, limit):
     assert len(text.shorten(content, limit).encode()) <= limit
+
+
+JAPANESE = "- FR-003: 合計は円で表示しなければならない。\n"
+
+
+@pytest.mark.parametrize("english", ["", SPEC, INTAKE * 40])
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        (JAPANESE, "shift_jis"),
+        (JAPANESE, "euc_jp"),
+        ("- FR-003: 系统必须导出所有订单。\n", "gbk"),
+        ("- FR-003: 系統必須匯出所有訂單。\n", "big5"),
+        ("- FR-003: 시스템은 주문을 내보내야 한다.\n", "euc_kr"),
+        ("- FR-003: Система должна выгружать заказы.\n", "cp1251"),
+        ("- FR-003: Die Größe muss geprüft werden.\n", "cp1252"),
+        ("- FR-003: It must warn naïve users.\n", "cp1252"),
+        ("- FR-003: It must cost £5 – or ½ of that.\n", "cp1252"),
+    ],
+)
+def test_a_code_page_is_read_however_much_english_surrounds_it(english, line, encoding):
+    assert text.decode((english + line).encode(encoding)) == english + line
+
+
+def test_a_stray_byte_leaves_utf8_as_it_is():
+    assert text.decode(PROSE.encode() + b"\xe9") == PROSE + "\ufffd"
+
+
+def test_unicode_needs_no_detector():
+    script = (
+        "import sys; from sia.base.text import decode\n"
+        "assert [decode('\\xe9'.encode(each)) for each in ('utf-8', 'utf-16')] == ['\\xe9'] * 2\n"
+        "assert 'chardet' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_spec_that_was_accepted_as_mojibake_keeps_its_hash_until_it_is_amended(solo):
+    data = (SPEC + JAPANESE).encode("shift_jis")
+    solo.sia("advance")
+    solo.advance("spec.md", data.decode("cp1252", "replace"))
+    solo.write("spec.md", data)
+    assert solo.sia("status")["drift"] == []
+    solo.sia("amend", "--stage", "spec", "--evidence", "spec.md")
+    assert solo.sia("status")["drift"] == []
+    assert "合計は円" in solo.sia("trace")["requirements"][2]["text"]

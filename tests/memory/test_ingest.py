@@ -166,7 +166,7 @@ def test_a_promoted_section_holds_until_its_successor_is_promoted(solo, tmp_path
         ("a.docx", lambda: zip_bomb(1_000), "does not hold what it declares"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0", "is encrypted"),
         ("a.xlsx", lambda: b"PK", "does not read"),
-        ("a.txt", lambda: "Зелёный чай".encode("cp1251"), "encoding"),
+        ("a.txt", lambda: b"\xef\xbb\xbf" + "Зелёный чай".encode("cp1251"), "encoding"),
         ("a.md", lambda: b"# Only a heading\n", "no text"),
         (".env", lambda: b"A=1", "secrets"),
     ],

@@ -45,17 +45,13 @@ def form_of(name: str, media_type: str = "") -> str:
 
 def _decoded(name: str, data: bytes, charset: str | None) -> str:
     """A byte order mark outranks what the document declares."""
-    if charset and not data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+    if charset and not text.declared(data):
         with contextlib.suppress(LookupError, ValueError):
             data = data.decode(charset).encode()
     found = text.decode(data)
     if found is None:
         raise unfit(name, "is not text")
-    wide = len(found) - len(found.encode("ascii", "ignore"))
-    is_guessed = (
-        wide > len(found) / 4 and found.encode("cp1252", "ignore").strip() == data.replace(b"\r", b"").strip()
-    )
-    if is_guessed or found.count("\ufffd") > max(2, len(found) / 50):
+    if found.count("\ufffd") > max(2, len(found) / 50):
         fix = "Save it as UTF-8."
         raise Refusal.of("document-unreadable", f"{name} is in an encoding that cannot be told.", fix)
     return found
