@@ -16,7 +16,7 @@ from sia.ops.context import Context
 
 TASKS, SLOTS, TARGET = 20, 4, 1.25
 _WORKER = """sleep 1
-if [ "$2" = reviewer ]; then echo "Opened $1.txt and compared it with the brief. Verdict: approved"; exit; fi
+if [ "$2" = reviewer ]; then echo "Opened $1.txt and compared it with the brief."; echo "Verdict: approved"; exit; fi
 echo done > "$1.txt"
 echo "Wrote the line in $1.txt as the brief asks, and read the file back."
 """

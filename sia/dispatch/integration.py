@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from sia.base import text
-from sia.base.findings import error, some, warning
+from sia.base.findings import error, some
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
@@ -51,6 +51,7 @@ def record(store: Store, board: Board, paper: Paper) -> tuple[IntegrationRecorde
         "source": {"path": paper.source, "hash": copy["hash"]} if paper.source else None,
         "evidence_sha256": digest(paper.content),
         "covered_tasks": sorted(task["id"] for task in board.live),
+        "verdict": papers.approval(paper),
         "files": content,
     }
     return made, warnings
@@ -78,10 +79,6 @@ def broken(store: Store, board: Board) -> Iterator[Finding]:
     yield from papers.tampered(store, board.copies)
     for number, task in enumerate(board.dispatched):  # only a merge can bring two of these together
         yield from ownership.overlaps(task["id"], task["files"], board.dispatched[:number])
-    if silent := [name for name, each in board.reviews.items() if "verdict-missing" in each["warnings"]]:
-        fix = f"Read it, and if it is no review, run `sia task retry {silent[0]}`."
-        path = board.reviews[silent[0]]["review"]["path"]
-        yield warning("verdict-missing", f"The review of {some(silent)} gives no verdict.", fix, path)
     if board.integrated:
         yield from _outdated(store, board, board.integrated)
 

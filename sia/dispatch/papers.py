@@ -11,7 +11,9 @@ from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
 from sia.store.records import Anchor
+from sia.store.records.tasks import Approval
 from sia.store.store import Store
+from sia.workflow.documents import verdict
 from sia.workflow.documents.copies import is_copy
 from sia.workflow.documents.judge import judge
 
@@ -21,6 +23,7 @@ class Paper(NamedTuple):
     name: str
     content: str
     source: str | None  # project-relative, when the original is one of the project's files
+    flag: verdict.Verdict | None = None  # what `--verdict` said of it
 
 
 def content_hash(content: str) -> str:
@@ -28,7 +31,7 @@ def content_hash(content: str) -> str:
     return digest("\n".join(line.rstrip() for line in content.strip().split("\n")))
 
 
-def read(store: Store, kind: str, given: str, cwd: str) -> Paper:
+def read(store: Store, kind: str, given: str, cwd: str, flag: str | None = None) -> Paper:
     content = text.read(os.path.join(cwd, given), given)
     source = paths.resolve(store.root, given, cwd)
     if source is not None and paths.keeper(source):
@@ -37,7 +40,7 @@ def read(store: Store, kind: str, given: str, cwd: str) -> Paper:
             message = f"{given} is one of {paths.keeper(source)}'s own files."
             raise Refusal.of("reserved-path", message, f"Write the {kind} in a file of its own.", given)
         source = None
-    return Paper(kind, given, redact(content), source)
+    return Paper(kind, given, redact(content), source, verdict.of_flag(flag))
 
 
 def _copy(store: Store, path: str) -> str | None:
@@ -51,7 +54,7 @@ def stored(store: Store, kind: str, anchor: Anchor) -> Paper:
 
 
 def review(paper: Paper, earlier: Iterable[Paper] = ()) -> list[Finding]:
-    found = judge(paper.content, paper.kind, paper.name)
+    found = judge(paper.content, paper.kind, paper.name, paper.flag)
     if original := next(
         (other for other in earlier if other.content and is_copy(paper.content, other.content)), None
     ):
@@ -59,6 +62,11 @@ def review(paper: Paper, earlier: Iterable[Paper] = ()) -> list[Finding]:
         fix = f"Write a {paper.kind} that says what was checked and what was found."
         found.append(error("evidence-copied", message, fix, paper.name))
     return found
+
+
+def approval(paper: Paper) -> Approval:
+    """For the log, once `review` has passed the paper."""
+    return {"value": "approved", "given_by": "flag" if paper.flag else "document"}
 
 
 def keep(store: Store, paper: Paper, path: str) -> Anchor:

@@ -32,7 +32,7 @@ def of(store: Store, board: Board, attempt: Attempt, changes: str = "") -> str:
     if path := attempt["findings_path"]:
         findings = papers.stored(store, "review", {"path": path, "hash": None})
         parts.append(_part("An earlier review rejected the work", findings))
-    if attempt["role"] == "implementer" and attempt["reason"] and not path:
+    if attempt["reason"] and not path:
         parts.append(f"## An earlier attempt failed\n\n{attempt['reason']}")
     if (
         attempt["role"] == "reviewer"

@@ -166,6 +166,7 @@ def finish(
         "review": papers.keep(store, given.review, f"{task['directory']}/review.md"),
         "sources": papers.sources(given.report, given.review),
         "warnings": sorted({each["code"] for each in warnings}),
+        "verdict": papers.approval(given.review),
         "content": given.content,
     }
     return record, warnings

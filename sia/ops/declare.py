@@ -98,3 +98,7 @@ def operation(name: str, *, failure_code: int = 2) -> Callable[[F], F]:
 ChangeName = Annotated[
     str | None, Input("The change, by name or id, when it is not the current one.", "NAME")
 ]
+VerdictFlag = Annotated[
+    str | None,
+    Input("approved or rejected. Needed when the document has no `Verdict:` line.", "VERDICT", once=True),
+]

@@ -19,7 +19,7 @@ from sia.dispatch.standalone import control
 from sia.hosts import subagents
 from sia.ops import advising, boards, capturing
 from sia.ops.context import Context
-from sia.ops.declare import Input, operation
+from sia.ops.declare import Input, VerdictFlag, operation
 from sia.ops.session import Session
 from sia.store import parsing
 from sia.store.orchestration import Backend, Ceilings, DispatchPlan, Tier
@@ -129,7 +129,11 @@ def _receipt(context: Context, store: Store, schedule: Schedule, file: str) -> R
     return subagents.as_seen(given, seen) if seen else given
 
 
-def _report(context: Context, store: Store, given: Receipt, kind: str) -> papers.Paper | None:
+def _report(
+    context: Context, store: Store, given: Receipt, kind: str, verdict: str | None
+) -> papers.Paper | None:
+    if verdict and (kind != "review" or given["status"] == "failed"):
+        raise Refusal.of("bad-input", "Only a review that was carried out has a verdict.", "Drop --verdict.")
     path = given.get("report_path")
     if not path:
         return None
@@ -138,12 +142,18 @@ def _report(context: Context, store: Store, given: Receipt, kind: str) -> papers
     )
     if base is None and given["status"] == "failed":
         return None
-    return papers.read(store, kind, path, base or context.cwd)
+    paper = papers.read(store, kind, path, base or context.cwd, verdict)
+    if paper.flag == "approved" and given["status"] == "rejected":
+        message = '--verdict approves, and the receipt has the status "rejected".'
+        raise Refusal.of("verdict-conflict", message, "Keep the one that holds.")
+    return paper
 
 
 @operation("orchestrate receipt")
 def receipt(
-    context: Context, file: Annotated[str, Input("How one attempt ended, as JSON.", "FILE")]
+    context: Context,
+    file: Annotated[str, Input("How one attempt ended, as JSON.", "FILE")],
+    verdict: VerdictFlag = None,
 ) -> RecordedReceipt:
     """Record how an implementer's or a reviewer's attempt ended, and what it used."""
     with Session(context, thorough=True) as store, store.lock:
@@ -152,7 +162,7 @@ def receipt(
         given = _receipt(context, store, schedule, file)
         attempt = receipts.attempt_of(schedule, given)
         name, is_review = attempt["task_id"], attempt["role"] == "reviewer"
-        paper = _report(context, store, given, "review" if is_review else "report")
+        paper = _report(context, store, given, "review" if is_review else "report", verdict)
         is_complete = given["status"] == "complete"
         papers_given = [paths.resolve(store.root, file, context.cwd), paper.source if paper else None]
         found = boards.against_the_diff(store, board, name, papers_given) if is_complete else []

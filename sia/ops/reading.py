@@ -14,7 +14,7 @@ from sia.dispatch.receipts import Receipt
 from sia.memory.exchange.shapes import Document
 from sia.ops import saving
 from sia.ops.context import Context
-from sia.ops.declare import Input, operation
+from sia.ops.declare import Input, VerdictFlag, operation
 from sia.ops.registry import operations
 from sia.ops.shapes import Explanation, FoundRequirement, FoundTask, Inspection
 from sia.store import layout
@@ -23,6 +23,7 @@ from sia.store.records import Transaction
 from sia.store.shapes import Config
 from sia.workflow.documents import reader
 from sia.workflow.documents.judge import judge
+from sia.workflow.documents.verdict import of_flag
 
 STAGE_GUIDES = (
     "intake",
@@ -51,11 +52,12 @@ def inspect(
         Kind,
         Input("What to read it as: spec, plan, review or another kind of evidence.", "KIND", flag="--as"),
     ],
+    verdict: VerdictFlag = None,
 ) -> Inspection:
     """Read a document as a gate would, with no project: its requirements, tasks and findings."""
     try:
         content = text.read(os.path.join(context.cwd, file), file)
-        document, found = reader.read(content), judge(content, kind, file)
+        document, found = reader.read(content), judge(content, kind, file, of_flag(verdict))
     except Refusal as refusal:
         return {"ok": False, "requirements": [], "tasks": [], "findings": refusal.findings}
     requirements, tasks = (

@@ -11,7 +11,7 @@ from sia.dispatch.shapes import Dispatch, Task
 from sia.dispatch.standalone.work import forget
 from sia.ops import boards, capturing, packet
 from sia.ops.context import Context
-from sia.ops.declare import Input, operation
+from sia.ops.declare import Input, VerdictFlag, operation
 from sia.ops.position import Position
 from sia.ops.session import Session
 from sia.ops.shapes import RecordedIntegration, ReviewedTask, TaskMark
@@ -159,6 +159,7 @@ def finish(
     review: Annotated[str, Input("A different agent's review.", "FILE")],
     reviewer_agent_id: Annotated[str, Input("The reviewer's id.", "ID")],
     review_native_run_id: Annotated[str, Input("The host's id for the reviewer's run.", "ID")],
+    verdict: VerdictFlag = None,
 ) -> ReviewedTask:
     """Record a task's report and its independent review (orchestrator mode).
 
@@ -169,7 +170,7 @@ def finish(
         owned, ids = tasks.find(board, task)["files"], (reviewer_agent_id, review_native_run_id)
         given = tasks.Finish(
             papers.read(store, "report", report, context.cwd),
-            papers.read(store, "review", review, context.cwd),
+            papers.read(store, "review", review, context.cwd, verdict),
             *ids,
             reviewing.owned_content(store.root, owned),
         )
@@ -188,6 +189,7 @@ def finish(
 def integrate(
     context: Context,
     evidence: Annotated[str, Input("What was run on the combined work, and the verdict.", "FILE")],
+    verdict: VerdictFlag = None,
 ) -> RecordedIntegration:
     """Record that the reviewed tasks work together (orchestrator mode).
 
@@ -196,7 +198,7 @@ def integrate(
     with Session(context, thorough=True) as store, store.lock:
         at = boards.executing(store, dispatched=True)
         record, warnings = integration.record(
-            store, at.board, papers.read(store, "integration", evidence, context.cwd)
+            store, at.board, papers.read(store, "integration", evidence, context.cwd, verdict)
         )
         made = _after(store, at, record).board.integration
         assert made is not None

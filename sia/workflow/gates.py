@@ -140,7 +140,17 @@ def review(offer: Offer) -> list[Finding]:
     return found
 
 
-_GUESSES = ("import-guessed", "assertions-removed")
+# These rest on a reading of prose or of code that may be wrong, so no setting lets them refuse.
+_GUESSES = (
+    "import-guessed",
+    "assertions-removed",
+    "claim-unbacked",
+    "decision-superseded",
+    "dependents-uncovered",
+    "document-unfinished",
+    "skill-mentioned",
+    "task-files-doubted",
+)
 
 
 def strictly(found: Sequence[Finding]) -> list[Finding]:

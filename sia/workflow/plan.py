@@ -94,7 +94,8 @@ class Plan:
     def objections(self, task: PlanTask, *, by_command: bool = False) -> list[Finding]:
         """Why a task that is said to be done is not."""
         found, name, place = [], task["id"], (task["path"], task["line"])
-        if absent := [file for file in task["new_files"] if not self.locate(file)]:
+        stated = (file for file in task["new_files"] if file not in task["guessed_files"])
+        if absent := [file for file in stated if not self.locate(file)]:
             message = f"Task {name} is to create {some(absent)}, which does not exist."
             found.append(error("task-files-missing", message, f"Create it. {other_ways(task)}", *place))
         waiting = [

@@ -3,6 +3,8 @@ import json
 import pytest
 from support import CODE, UNITTEST, codes
 
+from sia.dispatch import tasks
+
 BRIEF = "# Brief\n\nImplement {0}: write the function in `{1}` and a test for it. Touch nothing else.\n"
 REPORT = "# Report\n\nAdded the function to `{0}` with one test, and ran the suite: it passed.\n"
 REVIEW = (
@@ -132,10 +134,11 @@ def test_an_empty_brief_is_refused(dispatched):
 @pytest.mark.parametrize(
     ("change", "code"),
     [
-        ({"review": "REJECTED"}, "verdict-rejected"),
+        ({"review": "Verdict: REJECTED"}, "verdict-rejected"),
+        ({"review": "All tests pass, but the change deletes customer data on every run"}, "verdict-missing"),
         (
             {"review": REVIEW.format("shop.py") + "I cannot approve this until it handles refunds."},
-            "verdict-rejected",
+            "verdict-missing",
         ),
         ({"review": "TODO"}, "document-placeholder"),
         ({"report": "tbd"}, "document-placeholder"),
@@ -150,11 +153,48 @@ def test_a_review_that_does_not_count(dispatched, change, code):
     assert code in dispatched.refused(*finishing(dispatched, "total", **change))
 
 
-def test_a_review_with_no_verdict_counts_with_a_warning(dispatched):
-    task = dispatched.sia(*finishing(dispatched, "total", review=REVIEW.format("shop.py")))
-    assert (task["status"], codes(task)) == ("reviewed", ["verdict-missing", "file-unowned"])
-    assert "tests/test_discount.py" in task["findings"][1]["message"]
-    assert "verdict-missing" in codes(dispatched.call("check").json)
+def test_a_failure_may_be_the_subject_of_an_approving_review(dispatched):
+    dispatched.configure(gates="strict")
+    review = "3 failed payments are retried, as the spec says.\n\nVerdict: approved\n"
+    assert codes(dispatched.sia(*finishing(dispatched, "total", review=review), code=2)) == ["file-unowned"]
+    dispatched.configure(gates="default")
+    assert dispatched.sia(*finishing(dispatched, "total", review=review))["status"] == "reviewed"
+
+
+def test_the_verdict_may_be_a_flag(dispatched):
+    words = finishing(dispatched, "total", review=REVIEW.format("shop.py"))
+    assert "--verdict approved" in dispatched.refused(*words)
+    assert "verdict-rejected" in dispatched.refused(*words, "--verdict", "changes-requested")
+    assert "verdict-unknown" in dispatched.refused(*words, "--verdict", "maybe")
+    assert "bad-input" in dispatched.refused(*words, "--verdict", "rejected", "--verdict", "approved")
+    assert dispatched.sia(*words, "--verdict", "approved")["status"] == "reviewed"
+    assert '"given_by": "flag"' in "".join(each.read_text() for each in dispatched.log_files())
+    integrating = [
+        "integration",
+        "--evidence",
+        dispatched.write("all.md", "Alles zusammen läuft, 2 Tests grün."),
+    ]
+    assert "verdict-missing" in dispatched.refused(*integrating)
+    dispatched.sia(*integrating, "--verdict", "Approved")
+    (reviews,) = (each for each in dispatched.sia("report", "pr")["sections"] if each["id"] == "reviews")
+    assert [row["verdict"] for row in reviews["rows"]] == ["approved, by --verdict"] * 2
+
+
+def test_a_review_from_before_verdicts_were_required_still_counts(dispatched, monkeypatch):
+    finish = tasks.finish
+
+    def as_before(store, board, name, given, found):
+        record, _ = finish(
+            store, board, name, given._replace(review=given.review._replace(flag="approved")), []
+        )
+        del record["verdict"]
+        return {**record, "warnings": ["verdict-missing"]}, []
+
+    monkeypatch.setattr(tasks, "finish", as_before)
+    dispatched.sia(*finishing(dispatched, "total", review=REVIEW.format("shop.py")))
+    assert dispatched.sia("status")["tasks"] == {"total": "reviewed"}
+    assert "verdict-missing" not in codes(dispatched.call("check", "--strict").json)
+    assert "before verdicts were recorded" in dispatched.call("report", "pr").out
 
 
 def test_next_leads_with_a_failed_check_before_the_integration(dispatched):

@@ -12,10 +12,10 @@ from sia.ops.position import Position
 from sia.reports import knowledge, prose
 from sia.reports.shapes import Cell, Question, Report, ReportSection, report, section
 from sia.store.records import Anchor, LoggedRun, Proof
+from sia.store.records.tasks import Approval
 from sia.store.store import Store
 from sia.workflow import changes
 from sia.workflow.change import Change, version
-from sia.workflow.documents.verdict import verdict
 from sia.workflow.plan import SETTLED
 from sia.workflow.proof import losses, runs, trace
 from sia.workflow.proof.runs import Standing
@@ -94,10 +94,12 @@ def _checks(change: Change, standings: Sequence[Standing], gate_holds: bool) -> 
             yield each.name, state["status"], None, each.command, state["reason"]
 
 
-def _verdict(store: Store, copy: Anchor) -> str:
+def _verdict(store: Store, copy: Anchor, approval: Approval | None) -> str:
     if not papers.is_intact(store, copy):
         return "its stored copy was edited or removed"
-    return verdict(papers.stored(store, "review", copy).content) or "no verdict"
+    if approval is None:
+        return "accepted before verdicts were recorded"
+    return approval["value"] + (", by --verdict" if approval["given_by"] == "flag" else "")
 
 
 def _reviews(at: Position) -> Rows:
@@ -106,12 +108,12 @@ def _reviews(at: Position) -> Rows:
         if each["status"] == "rejected":
             yield f"task {each['task']}", each["agent_id"], f"rejected: {each['reason']}"
     for name, review in board.reviews.items():
-        yield f"task {name}", review["agent_id"], _verdict(store, review["review"])
+        yield f"task {name}", review["agent_id"], _verdict(store, review["review"], review.get("verdict"))
     if board.integrated:
         yield (
             f"integration of {some(board.integrated['covered_tasks'])}",
             None,
-            _verdict(store, board.integrated["copy"]),
+            _verdict(store, board.integrated["copy"], board.integrated.get("verdict")),
         )
     for transaction in reversed(store.log.transactions(change=at.change.id)):
         for record in transaction["records"]:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from sia.base.shapes import Json
 from sia.store.orchestration import Complexity, DispatchPlan, Role, Tier, Usage
@@ -33,6 +34,13 @@ class TaskDispatched(OfChange):
     native_run_id: str
 
 
+class Approval(TypedDict):
+    """The verdict of a review or an integration. Records from before it was required have none."""
+
+    value: Literal["approved"]
+    given_by: Literal["document", "flag"]
+
+
 class TaskReviewed(OfChange):
     type: Literal["task.reviewed"]
     task: Name
@@ -43,6 +51,7 @@ class TaskReviewed(OfChange):
     review: Anchor
     sources: list[str]
     warnings: list[str]
+    verdict: NotRequired[Approval]
     # The hash of each owned file, as the review saw it.
     content: NotRequired[dict[str, str]]
 
@@ -84,6 +93,8 @@ class OperationSettled(OfChange):
     sources: list[str]
     # Of a finished implementation: the hash of each owned file.
     content: NotRequired[dict[str, str]]
+    # Of a failed attempt that was stopped from outside. It is paid for, and counts for nothing else.
+    interrupted: NotRequired[bool]
     technique: NotRequired[str]
     temperature: NotRequired[Temperature]
 
@@ -94,4 +105,5 @@ class IntegrationRecorded(OfChange):
     source: Anchor | None
     evidence_sha256: str
     covered_tasks: list[str]
+    verdict: NotRequired[Approval]
     files: dict[str, str]

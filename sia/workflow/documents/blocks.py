@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sia.base.errors import Refusal
+from sia.workflow.documents import spelling
 from sia.workflow.documents.fences import fenced
 from sia.workflow.documents.fingerprint import split
 from sia.workflow.documents.progress import progress_lines
@@ -19,12 +20,21 @@ MAX_DEPTH = 64
 
 Kind = Literal["heading", "item", "text", "row", "code", "meta"]
 
-_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad\u2800\u3164]")
+# With a terminal's colour codes, and the marks of direction that would hide a bullet.
+_INVISIBLE = re.compile(
+    "[\u200b\u200e\u200f\u2060\ufeff\u00ad\u2800\u3164]|\x1b\\[[0-9;]{0,30}m|(?m:^)[\u202a-\u202e\u2066-\u2069]+"
+)
 _IMAGE_DATA = re.compile(r"(?<=;base64,)[\w+/=]+")
 _COMMENT_OR_CODE = re.compile(r"`[^`]{1,500}`|<!--")
 _HEADING = re.compile(r"(#{1,6})(?:\s+|$|(?=[^\x00-\x7f]))")
+_MARK = "[xX~/✓✔✅☑√ｘＸ-]"
+_BOX = re.compile(
+    rf"(?:\\?[\[［]\s{{0,3}}(?:({_MARK})\ufe0f?\s{{0,3}})?\\?[\]］](?![(\[]|:)|\[([ xX])\](?=\[\w+\] |: ?T-?\d))"
+    r"(?P<star>\\?\*(?=\s))?\s*"
+)
 _ITEM = re.compile(r"(?:[-*+•]|(\d{1,9})[.)])(?:\s+|$)")
-_BOX = re.compile(r"\[([ xX~/-]?)\](\\?\*(?=\s))?(?![(\[:])\s*")
+_CODED = re.compile(r"(?:N?FR|REQ|CR|R|T)-?\d")
+_TIGHT_ITEM = re.compile(r"(?:[-*+•–—−－・·◦]|(\d{1,9})[.)])\s*")
 _RULE = re.compile(r"[-=*_|:\s]+")
 _KEY = re.compile(r"[\w\"' -]+:(?:\s|$)|#")
 # A line that starts with a label or an id is a statement of its own, even with no blank line above it.
@@ -140,6 +150,7 @@ class _Outline:
     def __init__(self, blocks: list[Block]) -> None:
         self.blocks = blocks
         self.indents: list[int] = []
+        self.under_box = False
         self.levels: list[int] = []
         self.headings: tuple[str, ...] = ()
         self.wrapped: list[str] = []
@@ -172,7 +183,7 @@ class _Outline:
             block.text = text[heading.end() :].rstrip("#").strip()
             self._open_heading(block, len(heading[1]))
             self.blocks.append(block)
-        elif item := _ITEM.match(text) or _BOX.match(text):
+        elif item := _ITEM.match(text) or _BOX.match(text) or _tight_item(text):
             self._add_item(block, item, indent)
         elif self._continues(block):
             self.wrapped.append(text)
@@ -184,13 +195,19 @@ class _Outline:
 
     def _add_item(self, block: Block, marker: re.Match[str], indent: int) -> None:
         self._close_paragraph()
+        if marker.re is not _BOX:
+            block.number, block.text = marker[1], block.text[marker.end() :]
+        _take_box(block)
+        if indent == 1:
+            # One space is a slip, except before a detail of the task above.
+            indent = 2 if self.under_box and self.indents and not block.box else 0
+        outer = [each for each in self.indents if each >= indent - 1]
         self._leave_items(indent - 1)
         block.kind, block.level = "item", len(self.indents)
-        if marker.re is _ITEM:
-            block.number, block.text = marker[1], block.text[marker.end() :]
-        if box := _BOX.match(block.text):
-            block.box, block.starred, block.text = box[1] or " ", bool(box[2]), block.text[box.end() :]
-        self.indents.append(indent)
+        if not block.level:
+            self.under_box = bool(block.box)
+        # An item that is one space further in than its siblings holds what they would hold.
+        self.indents.append(min([indent, *outer]))
         _check_depth(len(self.indents), block.line)
         self._append(block)
 
@@ -201,6 +218,8 @@ class _Outline:
 
     def _continues(self, block: Block) -> bool:
         if not self.wrapped or block.text.startswith("|") or _STARTS_AFRESH.match(block.text):
+            return False
+        if _STARTS_AFRESH.match(spelling.opening(block.text)):
             return False
         return (self.blocks[-1].quoted, self.blocks[-1].progress) == (block.quoted, block.progress)
 
@@ -217,14 +236,30 @@ class _Outline:
 
     def _open_heading(self, block: Block, level: int) -> None:
         block.kind, block.level = "heading", level
-        if box := _BOX.match(block.text):
-            block.box, block.text = box[1] or " ", block.text[box.end() :]
+        _take_box(block)
         if not block.quoted:
             self.indents = []
             self.levels = [above for above in self.levels if above < level]
             block.headings = self.headings[: len(self.levels)]
             self.levels.append(level)
             self.headings = (*block.headings, block.text[:200])
+
+
+def _tight_item(text: str) -> re.Match[str] | None:
+    """Before a box or an id, a bullet needs no space, and may be a dash that an editor has restyled."""
+    bullet = _TIGHT_ITEM.match(text)
+    if not bullet:
+        return None
+    rest = text[bullet.end() :]
+    is_coded = bullet[0] != "*" and _CODED.match(spelling.opening(rest.removeprefix("**")))
+    return bullet if is_coded or _BOX.match(rest) else None
+
+
+def _take_box(block: Block) -> None:
+    if box := _BOX.match(block.text):
+        mark = box[1] or box[2] or " "
+        block.box = mark if mark in " X~/-" else "x"
+        block.starred, block.text = bool(box["star"]), block.text[box.end() :]
 
 
 def _could_be_title(block: Block) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from sia.workflow.documents.ids import slug
+from sia.workflow.documents.spelling import respelled
 
 Certainty = Literal["certain", "likely", "implied"]
 """`likely` is a lone `(R2)`, which may be a product. `implied` links a test but never refuses a plan."""
@@ -22,6 +23,7 @@ _VERBS = ("covers", "satisfies", "implements", "fulfils", "fulfills", "addresses
 _LABEL = re.compile(
     r"(?i)(?:^|[(\[_|] ?|[.;—–-] |validates:? )(requirements?|reqs?|要件|需求)(?: ?[:：]| (?=\d))"
 )
+_SEPARATOR = re.compile(r" ?[,;、] ?| and ")
 _NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,2}"
 _CRITERIA = re.compile(
     rf"(?i)(?:[a-z ]{{1,40}} for (?=\d+\.\d)|req(?:uirement)?s?\.? ?|and )?({_NUMBER})[a-z]?"
@@ -34,19 +36,20 @@ _DEPENDS = re.compile(
     r"|(?:after|requires|needs):? (?=T-?\d|tasks? ))"
 )
 _NEXT_TASK = re.compile(
-    rf"(?i)(,? and |[,&+] ?| ?[-–] ?| to | through )?`?{_TASK_ID}`?(?: ?\([^()]{{0,80}}\))?"
+    rf"(?i)(,? and |[,&+] ?| ?(?:[-–—~]|\.{{2,3}}) ?| to | through )?`?{_TASK_ID}`?(?: ?\([^()]{{0,80}}\))?"
 )
 
 
 def cited_requirements(text: str) -> Iterator[tuple[str, Certainty]]:
     """Citations in one block of plain text."""
+    text = respelled(text)
     if "R" in text:
         for match in _ID.finditer(text):
             certainty = _certainty(match, text[max(0, match.start() - 80) : match.start()])
             if certainty:
                 yield from _expanded(match, certainty)
     for label in _LABEL.finditer(text):
-        yield from _listed(text[label.end() : label.end() + 400].strip(), label[1].lower() == "requirement")
+        yield from _listed(text[label.end() : label.end() + 4000].strip(), label[1].lower() == "requirement")
 
 
 def _certainty(match: re.Match[str], before: str) -> Certainty | None:
@@ -55,8 +58,11 @@ def _certainty(match: re.Match[str], before: str) -> Certainty | None:
     if match["kind"] in ("FR", "NFR"):
         return "certain"
     lead = before.replace(" and ", ", ").rstrip(" ,`-NFRC0123456789")
-    if lead.rstrip(" :([").lower().rpartition(" ")[2].lstrip("([") in _INTRODUCERS + _VERBS:
+    word = lead.rstrip(" :([").lower().rpartition(" ")[2].lstrip("([")
+    if word in _INTRODUCERS or (word in _VERBS and (":" in lead[-3:] or match["number"][0] == "0")):
         return "certain"
+    if word in _VERBS:  # "implements R2 uploads" may speak of a product
+        return "implied"
     if re.search(r"(?i)research|risk|decision", before[-30:]):
         return None
     if match["number"].startswith("0"):
@@ -67,21 +73,49 @@ def _certainty(match: re.Match[str], before: str) -> Certainty | None:
 def _expanded(match: re.Match[str], certainty: Certainty) -> Iterator[tuple[str, Certainty]]:
     prefix, first = match["prefix"], match["number"]
     yield prefix + first + match["tail"], certainty
-    if match["last"] and "." not in match["tail"]:
+    if _is_range(match):
         for number, inside in _range(int(first), int(match["last"])):
             yield f"{prefix}{number:0{len(first)}}", "implied" if inside else certainty
     for other in match["more"].split("/")[1:]:
         yield prefix + other, certainty
 
 
+def _is_range(match: re.Match[str]) -> bool:
+    """`FR-003-1` is a part of one requirement, and `FR-001-2024` a date."""
+    if not match["last"] or "." in match["tail"]:
+        return False
+    joint = match.string[match.end("tail") : match.start("last")]
+    is_usual = 0 < int(match["last"]) - int(match["number"]) <= MAX_RANGE
+    return is_usual or joint != "-" or len(match["last"]) == len(match["number"])
+
+
 def _range(first: int, last: int) -> list[tuple[int, bool]]:
     """The numbers after `first`, and whether each is inside the range, where a spec may have a gap."""
-    return [(n, n < last) for n in range(first + 1, last + 1)] if last - first <= MAX_RANGE else []
+    step = 1 if last > first else -1
+    inside = range(first + step, last, step) if abs(last - first) <= MAX_RANGE else ()
+    return [*((number, True) for number in inside), (last, False)]
+
+
+def wide_ranges(text: str) -> Iterator[str]:
+    """The ranges of requirements that are past the limit, of which only the ends are read."""
+    text = respelled(text)
+    for match in _ID.finditer(text):
+        is_wide = _is_range(match) and abs(int(match["last"]) - int(match["number"])) > MAX_RANGE
+        if is_wide and _certainty(match, text[max(0, match.start() - 80) : match.start()]):
+            yield match[0]
+    for label in _LABEL.finditer(text):
+        for part in _SEPARATOR.split(text[label.end() : label.end() + 4000].strip()):
+            if (criteria := _CRITERIA.fullmatch(part)) and criteria[2]:
+                first, last = (int(each.partition(".")[0]) for each in criteria.groups())
+                if abs(last - first) > MAX_RANGE:
+                    yield f"{criteria[1]}–{criteria[2]}"
+            elif not criteria and not _ID.match(part):
+                break
 
 
 def _listed(value: str, singular: bool) -> Iterator[tuple[str, Certainty]]:
     """Kiro's `1.1, 8.2`, or requirement names. Prose such as `Python 3.11, 3.12` ends the list."""
-    for position, part in enumerate(re.split(r" ?[,;、] ?| and ", value)):
+    for position, part in enumerate(_SEPARATOR.split(value)):
         if criteria := _CRITERIA.fullmatch(part):
             first = criteria[1].partition(".")[0]
             yield first, "certain"
@@ -98,8 +132,14 @@ def _listed(value: str, singular: bool) -> Iterator[tuple[str, Certainty]]:
 
 def cited_tasks(text: str) -> Iterator[tuple[str, bool]]:
     """Ids of the tasks this one depends on, and whether each ends a range begun by the one before."""
+    text = respelled(text)
     for lead in _DEPENDS.finditer(text):
         at = lead.end()
         while (found := _NEXT_TASK.match(text, at)) and (found[1] or at == lead.end()):
-            yield found[2], (found[1] or "").strip() in ("-", "–", "to", "through")
+            is_counting = found[0].isdigit() and re.match(
+                r" (?!and |to |through )[a-z]", text[found.end() :][:9]
+            )
+            if is_counting and ":" not in lead[0]:  # "depends on 2 libraries"
+                break
+            yield found[2], (found[1] or "").strip() in ("-", "–", "—", "~", "..", "...", "to", "through")
             at = found.end()

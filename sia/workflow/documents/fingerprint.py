@@ -9,6 +9,9 @@ from sia.base.hashes import digest
 from sia.workflow.documents.fences import fenced
 from sia.workflow.documents.progress import managed_lines, progress_lines, without_done_marks
 
+# A ticked box at the start of an item, as people mistype it: `[x ]`, `[✓]`, `［x］`.
+_LOOSE_TICK = r"^(\s*(?:[-*+•–—]|\d+[.)])?\s*)([\[［] {0,3}[xX✓✔✅☑√ｘＸ]\ufe0f? {0,3}[\]］](?![(\[]))"
+
 
 def fingerprint(text: str) -> str:
     lines = split(text)
@@ -37,8 +40,14 @@ def untick(text: str) -> str:
     return re.sub(r"(?<![\w\]])\[[xX~/-]\](?![(\[])", "[ ]", text) if "[" in text else text
 
 
+def _unticked(box: re.Match[str]) -> str:
+    return box[1] + f"{box[2][0]} {box[2][-1]}"
+
+
 def _settle(line: str) -> str:
     line = untick(line)
+    if "[ ]" not in line and ("[" in line or not line.isascii()):
+        line = re.sub(_LOOSE_TICK, _unticked, line)
     text = line.lstrip()
     if text.startswith("#"):
         return " ".join(without_done_marks(text.replace("[ ]", "").rstrip()).split())

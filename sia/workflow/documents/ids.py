@@ -67,7 +67,7 @@ def _is_mentioned(id: str, found: set[str], words: str) -> bool:
 
 def _coded(text: str) -> set[str]:
     found: set[str] = set()
-    pattern = r"(?i)(?<![a-z])(n?fr|cr|req|r)([-_ ]?)(\d{1,6})([a-z](?![a-z]))?((?:[._]\d{1,3})*)(?!\d)"
+    pattern = r"(?i)(?<![a-z])(n?fr|cr|req|r)([-_ ‒–—−]?)(\d{1,6})([a-z](?![a-z]))?((?:[._]\d{1,3})*)(?!\d)"
     for match in re.finditer(pattern, text):
         prefix, gap, number, suffix, criteria = match.groups("")
         is_variable = prefix == "r" and number[0] != "0" and not text.endswith("_", 0, match.start())

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import islice
 
 from sia.base.errors import Refusal
 from sia.base.findings import count, error, some, warning
 from sia.base.shapes import Finding
 from sia.base.text import shorten
-from sia.workflow.documents import substance
+from sia.workflow.documents import substance, unread, verdict
 from sia.workflow.documents.blocks import Block, parse
 from sia.workflow.documents.fences import fenced
 from sia.workflow.documents.fingerprint import split
@@ -20,11 +20,9 @@ from sia.workflow.documents.progress import managed_lines
 from sia.workflow.documents.requirements import Definition, definitions
 from sia.workflow.documents.wording import plain, without_code, words
 
-if TYPE_CHECKING:
-    from sia.workflow.documents.verdict import Signal
-
 MIN_WORDS = 3
 MIN_WORDS_OF_PROSE_SPEC_OR_PLAN = 8
+_MOST_LINES = 20
 
 _PURPOSES = {
     "intake": "what is wanted, for whom, and what is out of scope",
@@ -47,6 +45,7 @@ class Evidence:
     blocks: list[Block]
     kind: str
     path: str
+    flag: verdict.Verdict | None = None
 
     @cached_property
     def body(self) -> substance.Substance:
@@ -61,15 +60,12 @@ class Evidence:
         return entries(self.blocks) if self.kind == "plan" else []
 
     @cached_property
-    def verdict(self) -> "tuple[Signal | None, Signal | None]":
-        """The statement that decides, and a failure that nothing says was fixed."""
-        if self.kind not in ("review", "integration"):
-            return None, None
-        # Its patterns take longer to compile than any other document takes to judge.
-        from sia.workflow.documents import verdict
+    def verdicts(self) -> list[verdict.Stated]:
+        return verdict.stated(self.blocks, self.flag) if self.needs_verdict else []
 
-        found = verdict.signals(self.blocks)
-        return verdict.deciding(found), verdict.open_failure(found)
+    @property
+    def needs_verdict(self) -> bool:
+        return self.kind in ("review", "integration")
 
     @property
     def purpose(self) -> str:
@@ -79,13 +75,16 @@ class Evidence:
 Check = Callable[[Evidence], Iterator[Finding]]
 
 
-def judge(text: str, kind: str, path: str) -> list[Finding]:
-    """The first reason to refuse `text` as evidence of `kind`, or else every warning. Never raises."""
+def judge(text: str, kind: str, path: str, flag: verdict.Verdict | None = None) -> list[Finding]:
+    """The first reason to refuse `text` as evidence of `kind`, or else every warning. Never raises.
+
+    `flag` is the verdict that was given with the document, in `--verdict`.
+    """
     lines = split(text)
     managed = managed_lines(lines)
     lines = ["" if at in managed else line for at, line in enumerate(lines)]
     try:
-        evidence = Evidence(lines, parse("\n".join(lines)), kind, path)
+        evidence = Evidence(lines, parse("\n".join(lines)), kind, path, flag)
     except Refusal as refusal:
         return [{**finding, "path": path} for finding in refusal.findings]
     for check in REFUSALS:
@@ -114,15 +113,30 @@ def has_no_conflict(doc: Evidence) -> Iterator[Finding]:
 
 
 def does_not_reject(doc: Evidence) -> Iterator[Finding]:
-    signal = doc.verdict[0]
-    if signal and signal.verdict == "rejected":
-        message = f'{doc.path} does not approve the work: "{shorten(signal.text, 100)}"'
+    if {each.verdict for each in doc.verdicts} == {"rejected"}:
+        first = doc.verdicts[0]
+        message = f"{doc.path} does not approve the work: {first.shown}."
         fix = f"Fix what it found, then repeat the {doc.kind} and end it with the new verdict."
-        yield error("verdict-rejected", message, fix, doc.path, signal.line)
+        yield error("verdict-rejected", message, fix, doc.path, first.line)
+
+
+def gives_one_verdict(doc: Evidence) -> Iterator[Finding]:
+    lines = "`Verdict: approved` or `Verdict: changes requested`"
+    if doc.needs_verdict and not doc.verdicts:
+        fix = f"End it with a line {lines}, or give `--verdict approved` or `--verdict rejected`."
+        yield error("verdict-missing", f"{doc.path} gives no verdict.", fix, doc.path)
+    elif unknown := [each for each in doc.verdicts if not each.verdict]:
+        message = f"{doc.path} has a verdict that is neither approved nor rejected: {unknown[0].shown}."
+        fix = f"Make that line {lines}, and put remarks on another."
+        yield error("verdict-unknown", message, fix, doc.path, unknown[0].line)
+    elif others := [each for each in doc.verdicts if each.verdict != doc.verdicts[0].verdict]:
+        message = f"{doc.path} has verdicts that disagree: {doc.verdicts[0].shown} and {others[0].shown}."
+        fix = "Keep the one that holds. Label one from an earlier round `Previous verdict:`."
+        yield error("verdict-conflict", message, fix, doc.path, others[0].line or doc.verdicts[0].line)
 
 
 def is_filled_in(doc: Evidence) -> Iterator[Finding]:
-    blank = _blank_items(doc) or (doc.body.unfilled + doc.body.prompts if _is_mostly_blank(doc) else [])
+    blank = _blank_items(doc) or (doc.body.unfilled if _is_mostly_blank(doc) else [])
     if not blank:
         return
     first = blank[0]
@@ -146,12 +160,11 @@ def _blank_items(doc: Evidence) -> list[Block]:
 
 def _is_mostly_blank(doc: Evidence) -> bool:
     body = doc.body
-    blank = len(body.unfilled) + len(body.prompts)
-    written = len(body.written) - len(body.prompts)
-    if body.unfilled and len(set(body.words)) < max(MIN_WORDS, min(3 * blank, 8)):
+    blank, written = len(body.unfilled), len(body.written)
+    if not blank:
+        return False
+    if len(set(body.words)) < max(MIN_WORDS, min(3 * blank, 8)):
         return True
-    if not body.unfilled:
-        return blank >= 2 and blank > 2 * written
     # Some templates are mostly instructions, which would pass for content.
     has_items = doc.requirements or any(
         entry.id for entry in doc.tasks if entry.block.kind == "heading" or entry.block.box
@@ -184,7 +197,7 @@ def says_enough(doc: Evidence) -> Iterator[Finding]:
     is_prose = doc.kind in ("spec", "plan") and not doc.requirements and not doc.tasks
     needed = MIN_WORDS_OF_PROSE_SPEC_OR_PLAN if is_prose else MIN_WORDS
     said = len(set(doc.body.words))
-    if said < needed and not (said and doc.verdict[0]):
+    if said < needed and not (said and doc.verdicts):
         message = f"{doc.path} says too little to be evidence: {count(said, 'word')}."
         yield error("document-too-short", message, f"Write {doc.purpose}.", doc.path)
 
@@ -237,6 +250,26 @@ def has_no_leftovers(doc: Evidence) -> Iterator[Finding]:
         yield warning("leftover-placeholder", message, "Fill in or delete each one.", doc.path, left[0].line)
 
 
+def seems_written(doc: Evidence) -> Iterator[Finding]:
+    prompts = doc.body.prompts
+    if len(prompts) * 3 > len(doc.body.written) * 2:
+        shown = shorten(plain(prompts[0].text), 60)
+        message = f'{doc.path} reads like a form that nobody filled in: "{shown}"'
+        yield warning("document-unfinished", message, f"Write {doc.purpose}.", doc.path, prompts[0].line)
+
+
+def has_bounded_ranges(doc: Evidence) -> Iterator[Finding]:
+    return unread.ranges(doc.tasks, doc.path)
+
+
+def is_read_in_full(doc: Evidence) -> Iterator[Finding]:
+    if doc.kind == "spec":
+        yield from islice(unread.requirements(doc.blocks, doc.requirements, doc.path), _MOST_LINES)
+    if doc.kind == "plan":
+        yield from islice(unread.tasks(doc.blocks, doc.tasks, doc.path), _MOST_LINES)
+        yield from islice(unread.dependencies(doc.tasks, doc.path), _MOST_LINES)
+
+
 def hides_no_work(doc: Evidence) -> Iterator[Finding]:
     if doc.kind not in ("spec", "plan"):
         return
@@ -251,19 +284,10 @@ def hides_no_work(doc: Evidence) -> Iterator[Finding]:
             yield warning("fence-unclosed", message, "Close the fence.", doc.path, start + 1)
 
 
-def gives_a_verdict(doc: Evidence) -> Iterator[Finding]:
-    if doc.kind not in ("review", "integration"):
-        return
-    if not doc.verdict[0]:
-        fix = "End it with `Verdict: approved` or `Verdict: changes requested`."
-        yield warning("verdict-missing", f"{doc.path} gives no verdict.", fix, doc.path)
-    elif len(set(doc.body.words)) < MIN_WORDS:
+def supports_its_verdict(doc: Evidence) -> Iterator[Finding]:
+    if doc.verdicts and len(set(doc.body.words)) < MIN_WORDS:
         message = f"{doc.path} approves without saying what was checked."
         yield warning("verdict-unsupported", message, f"Write {doc.purpose}.", doc.path)
-    elif (failure := doc.verdict[1]) and not failure.explicit:
-        message = f'{doc.path} approves, yet also says: "{shorten(failure.text, 100)}"'
-        fix = "Say how the failure was resolved, or change the verdict."
-        yield warning("verdict-contradicted", message, fix, doc.path, failure.line)
 
 
 REFUSALS: tuple[Check, ...] = (
@@ -273,7 +297,9 @@ REFUSALS: tuple[Check, ...] = (
     is_filled_in,
     has_a_body,
     is_not_filler,
+    gives_one_verdict,
     says_enough,
+    has_bounded_ranges,
 )
 WARNINGS: tuple[Check, ...] = (
     has_requirements,
@@ -281,6 +307,8 @@ WARNINGS: tuple[Check, ...] = (
     has_tasks,
     has_no_open_questions,
     has_no_leftovers,
+    seems_written,
+    is_read_in_full,
     hides_no_work,
-    gives_a_verdict,
+    supports_its_verdict,
 )

@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+from sia.workflow.documents import spelling
 from sia.workflow.documents.blocks import Block, cells, end_of
+from sia.workflow.documents.ids import task_key
 from sia.workflow.documents.wording import plain
 
 _NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,4}[a-z]?){0,8}"
@@ -45,8 +47,13 @@ _Visible = list[tuple[int, Block]]
 
 def _entry(index: int, block: Block, *patterns: re.Pattern[str]) -> Entry:
     text = plain(block.text)
-    match = next(filter(None, (pattern.match(text) for pattern in patterns)), None)
-    return Entry(index, block, match[1], text[match.end() :]) if match else Entry(index, block, None, text)
+    matches = (pattern.match(each) for each in (text, spelling.opening(text)) for pattern in patterns)
+    match = next(filter(None, matches), None)
+    return (
+        Entry(index, block, match[1], match.string[match.end() :])
+        if match
+        else Entry(index, block, None, text)
+    )
 
 
 def _with_ids(found: list[Entry]) -> list[Entry]:
@@ -72,12 +79,33 @@ def _story_boxes(blocks: list[Block], visible: _Visible) -> list[Entry]:
     return [_box(at, block) for at, block in visible if start < at < end and block.box and not block.level]
 
 
-def _boxes(_: list[Block], visible: _Visible) -> list[Entry]:
+def _boxes(blocks: list[Block], visible: _Visible) -> list[Entry]:
     found = [_box(at, block) for at, block in visible if block.box]
     tasks = [entry for entry in found if entry.id or not entry.block.level or entry.block.kind == "heading"]
     # Boxes that are all nested under plain bullets are still the only work there is to tick.
     top = min((entry.block.level for entry in found), default=0)
-    return tasks or [entry for entry in found if entry.block.level == top]
+    tasks = tasks or [entry for entry in found if entry.block.level == top]
+    return _with_strays(blocks, visible, tasks) if tasks else []
+
+
+def _with_strays(blocks: list[Block], visible: _Visible, tasks: list[Entry]) -> list[Entry]:
+    """Add each box that is no task's step, and each item that has a new task id and lacks only its box."""
+    starts = {entry.index: entry for entry in tasks}
+    known = {task_key(entry.id) for entry in tasks if entry.id}
+    is_coded = any(name.startswith("t-") for name in known)
+    found, held_to = [], 0
+    for at, block in visible:
+        entry = starts.get(at)
+        if not entry and block.box and at >= held_to:
+            entry = _box(at, block)
+        elif not entry and is_coded and block.kind == "item" and not block.level:
+            coded = _entry(at, block, _CODE)
+            entry = coded if coded.id and task_key(coded.id) not in known else None
+        if entry:
+            found.append(entry)
+            known.add(task_key(entry.id or ""))
+            held_to = held_to if at < held_to else end_of(blocks, at)
+    return found
 
 
 def _coded_lines(_: list[Block], visible: _Visible) -> list[Entry]:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sia.workflow.documents.blocks import Block
 from sia.workflow.documents.wording import plain, sentences, without_code
@@ -60,6 +60,13 @@ _CREATES_IN = re.compile(rf"(?i){_CLAUSE}create {_THING}(?:in|at) $")
 _CHANGES_IN = re.compile(
     rf"(?i){_CLAUSE}(?:(?:modify|change|update|edit|refactor) {_THING}in|add {_THING}to) $"
 )
+_LABELLED = re.compile(r"[:：] ?$")
+# "Write out.csv" and "Add report.pdf" may be what the program does, so those two verbs state nothing.
+_KEYWORD = re.compile(
+    rf"(?i)(?:\[[^\]]{{1,12}}\] ?|\(P\) |step \d+: )*"
+    rf"(?:(?:create|new|创建|新建|新規作成|{_CHANGE}){_FILLER}"
+    rf"|create {_THING}(?:in|at) $|(?:modify|change|update|edit|refactor) {_THING}in $|add {_THING}to $)"
+)
 _REMOVES = re.compile(
     r"(?i)\b(?:delete|remove|drop|rename|move|git rm|git mv|clean up)[sd]?"
     r"(?: (?:the|old|legacy|unused|temporary|files?|module))*:? $"
@@ -83,9 +90,24 @@ _ELSEWHERE = re.compile(
 _IN_FOLDER = re.compile(r"(?i)(?: \w+)? (?:in|under|inside|for each|at)\b")
 
 
+class _Mention(NamedTuple):
+    path: str
+    role: Role
+    is_stated: bool
+
+
 def named_paths(blocks: list[Block]) -> list[tuple[str, Role]]:
     """Each mention of a path in a task's blocks. The first block is the task's own line."""
-    found: list[tuple[str, Role]] = []
+    return [(each.path, each.role) for each in _all_mentions(blocks)]
+
+
+def stated_paths(blocks: list[Block]) -> set[str]:
+    """Those made new or changed by a label, a note in brackets or the keyword that opens a line, and not by prose."""
+    return {each.path for each in _all_mentions(blocks) if each.is_stated and each.role in ("new", "changed")}
+
+
+def _all_mentions(blocks: list[Block]) -> list[_Mention]:
+    found: list[_Mention] = []
     label, label_level = "", 0
     for block in blocks:
         if not block.is_prose:
@@ -94,8 +116,8 @@ def named_paths(blocks: list[Block]) -> list[tuple[str, Role]]:
         if block.level < label_level or block.kind != "item":
             label = ""
         if "." in text or "/" in text or "file" in text or "LICENSE" in text:
-            for sentence in sentences(_LINK.sub(_link_path, text)):
-                found += _mentions(sentence, label, block.starred or block.quoted)
+            for at, sentence in enumerate(sentences(_LINK.sub(_link_path, text))):
+                found += _mentions(sentence, label, block.starred or block.quoted, opens=not at)
         if text.endswith(":") and not (label and _HEDGE.search(label)):
             label, label_level = f"{text[-80:]} ", block.level + (block.kind == "item")
     return found
@@ -105,25 +127,30 @@ def _link_path(link: re.Match[str]) -> str:
     return link[1] if _path(link[1].strip("`"), True) else f"{link[1]} {link[2]}"
 
 
-def _mentions(sentence: str, label: str, optional: bool) -> Iterator[tuple[str, Role]]:
+def _mentions(sentence: str, label: str, optional: bool, *, opens: bool) -> Iterator[_Mention]:
     spans = list(_spans(sentence))
     if not spans:
         return
     lead, tail = sentence[: spans[0][1]], sentence[spans[0][2] :]
     hedged = optional or bool(_HEDGE.search(label + without_code(lead)) or _LATE_HEDGE.search(tail))
     role: Role = "named"
-    previous = None
+    previous, is_stated = None, False
     for path, start, end in spans[:MAX_ROLES_IN_SENTENCE]:
         after = sentence[end : end + 40]
         if previous is None or not _JOINER.fullmatch(sentence, previous, start):
             before = sentence[max(0, start - 120) : start]
             role = _role(before or label, after, path)
+            is_first = opens and previous is None
+            is_stated = bool(
+                _LABELLED.search(before or label) or (is_first and _KEYWORD.match(before or label))
+            )
             hedged = hedged or bool(previous and _HEDGE.search(sentence[previous:start][-120:]))
         own = _noted_role(after) or role
         unclear = hedged or path.endswith("/") or ("/" not in path and _IN_FOLDER.match(after))
-        yield path, "named" if unclear and own != "gone" else own
+        shown: Role = "named" if unclear and own != "gone" else own
+        yield _Mention(path, shown, is_stated or bool(_noted_role(after)))
         previous = end
-    yield from ((path, "named") for path, _, _ in spans[MAX_ROLES_IN_SENTENCE:])
+    yield from (_Mention(path, "named", False) for path, _, _ in spans[MAX_ROLES_IN_SENTENCE:])
 
 
 def _role(before: str, after: str, path: str) -> Role:

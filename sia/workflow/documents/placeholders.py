@@ -41,6 +41,17 @@ _EMPTY_WORD = re.compile(
 _TODO_LEAD = re.compile(
     r"\W*(?:(?:TODO|TBD|FIXME)\b(?! comments?| lists?| items?| marker)|(?i:todo|tbd|fixme) ?:)"
 )
+# A closed list of marks, like TBD, which count only as the whole of a line or of a field's value.
+_PART = r"(?:content|text|details?|description|section|document|spec|plan|review|report|requirements?|tasks?)"
+_STOCK = re.compile(
+    rf"(?i)\W*(?:(?:(?:this |the )?{_PART} |this |it )?(?:to|will) be (?:determined|defined|decided|written|done|"
+    r"added|completed|filled(?: in| out)?|provided|confirmed)(?: later| soon| here)?|"
+    rf"(?:more )?(?:{_PART} )?coming soon|work in progress|under construction|nothing (?:here )?yet|"
+    r"(?:i )?(?:will )?(?:fill|write) (?:this |me |it )?(?:in|out|later|in later)|to do|"
+    rf"(?:(?:add|insert|enter|write|put|paste) )?(?:your |the )?{_PART} (?:goes |go )?here|"
+    rf"this (?:{_PART} )?is (?:just |only )?a placeholder(?: for the (?:real )?{_PART}\b.{{0,40}})?|"
+    r"(?:sub)?task [\d.]+|task description)\W*"
+)
 _PROMISE = re.compile(
     r"(?i)\W*(?:(?:(?:this|the|it|content|details?|\w+) ){0,2}(?:to|will) be "
     r"(?:determined|defined|decided|written|done|added|completed|filled(?: in| out)?|provided|confirmed)"
@@ -78,7 +89,7 @@ def _is_stand_in(text: str) -> bool:
     found = words(text)
     if not found:
         return text.strip() in ("...", "…", "???", "……")
-    if (len(found) < 25 and _TODO_LEAD.match(text)) or (len(found) < 20 and _PROMISE.fullmatch(text)):
+    if (len(found) < 25 and _TODO_LEAD.match(text)) or (len(found) < 20 and _STOCK.fullmatch(text)):
         return True
     if "lorem" in found or "ut" in found or "dolor" in found:
         return sum(bool(_LOREM.fullmatch(word)) for word in found) * 3 > len(found)
@@ -149,5 +160,9 @@ def is_blank(text: str) -> bool:
 
 
 def is_prompt(block: Block) -> bool:
-    """An instruction to the writer, such as "Describe the problem". Alone it proves nothing."""
-    return block.kind == "text" and "`" not in block.text and bool(_PROMPT.match(block.text))
+    """Whether it reads like "Describe the problem" or "Prices will be added later". A guess, which may only warn."""
+    text = plain(block.text[:400])
+    if not block.is_prose or "`" in text:
+        return False
+    is_promise = len(text) < 150 and _PROMISE.fullmatch(text)
+    return bool(is_promise or (block.kind == "text" and _PROMPT.match(text)))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from sia.workflow.documents import spelling
 from sia.workflow.documents.blocks import Block, cells, end_of
 from sia.workflow.documents.ids import key, slug
 from sia.workflow.documents.progress import without_done_marks
@@ -68,6 +69,10 @@ def requirement(group: list[Definition]) -> Requirement:
     return {"id": first.id, "text": _text(first), "line": first.block.line, "hash": wording_hash(texts)}
 
 
+def is_removed(block: Block) -> bool:
+    return any(map(_REMOVED.match, block.headings))
+
+
 def _candidates(blocks: list[Block]) -> list[Definition]:
     found = []
     states_requirements = False
@@ -77,7 +82,7 @@ def _candidates(blocks: list[Block]) -> list[Definition]:
         if not block.is_prose or block.quoted or (block.kind == "row" and not states_requirements):
             continue
         one = _definition(block, index)
-        if one and not any(map(_REMOVED.match, block.headings)):
+        if one and not is_removed(block):
             found.append(one)
     return found
 
@@ -89,6 +94,8 @@ def _definition(block: Block, index: int) -> Definition | None:
     if block.kind == "heading" and (named := _NAMED.match(text)):
         name = without_done_marks(text[named.end() :]).strip()
         return Definition(slug(name) or "unnamed", index, block, name, [])
+    if not _CODED.match(text) and not _OTHER.match(text):
+        text = spelling.opening(text)
     match = _CODED.match(text) or _NUMBERED.match(text) or _OTHER.match(text)
     if not match or _MORE_IDS.match(text, match.end()):
         return None

@@ -13,7 +13,7 @@ class Requirement(TypedDict):
 
 
 class Task(TypedDict):
-    """One task. `new_files` and `changed_files` hold only what its wording leaves in no doubt."""
+    """One task. `guessed_files` are those of `new_files` and `changed_files` that only its prose suggests."""
 
     id: str
     text: str
@@ -25,6 +25,7 @@ class Task(TypedDict):
     files: list[str]
     new_files: list[str]
     changed_files: list[str]
+    guessed_files: list[str]
     requirements: list[str]
     depends: list[str]
     open_steps: list[str]

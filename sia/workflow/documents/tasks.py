@@ -7,16 +7,18 @@ from sia.workflow.documents.blocks import Block
 from sia.workflow.documents.citations import MAX_RANGE, Certainty, cited_requirements, cited_tasks
 from sia.workflow.documents.ids import key, task_key
 from sia.workflow.documents.layouts import Entry
-from sia.workflow.documents.paths import named_paths
+from sia.workflow.documents.paths import named_paths, stated_paths
 from sia.workflow.documents.progress import without_done_marks
 from sia.workflow.documents.shapes import Citation, Task
 from sia.workflow.documents.wording import plain, summary, wording_hash
 
 MAX_REFERENCES = 300_000
 
+_SPARE = r"(?:optional|stretch(?: goal)?|nice.to.have|可选|任意)"
+# The mark opens or closes a title. Within one, as in "Add an (optional) limit", the word is only prose.
 _OPTIONAL = re.compile(
-    r"(?i)[(\[](?:optional|stretch(?: goal)?|nice.to.have|可选|任意)(?:[)\]]|[,:;] | [-–—] )"
-    r"|^(?:\[\w+\] )*optional(?::| [-–—] )"
+    rf"(?i)^(?:\[\w+\] ?|\(P\) )*(?:[(\[]{_SPARE}(?:[)\]]|[,:;] | [-–—] )|optional(?::| [-–—] ))"
+    rf"|[(\[]{_SPARE}[)\]](?: ?[(\[][^()\[\]]{{1,80}}[)\]]){{0,4}}\W{{0,4}}$"
 )
 _OPTIONAL_SECTION = re.compile(r"(?i)\(optional\)$|^optional(?: tasks| work| extras)?$")
 _HEADING_BOX = re.compile(r"(?:^| )\[([ xX])\](?: |$)")
@@ -104,6 +106,7 @@ def _task(entry: Entry, id: str) -> Task:
         "files": [],
         "new_files": [],
         "changed_files": [],
+        "guessed_files": [],
         "requirements": [],
         "depends": [],
         "open_steps": open_steps,
@@ -155,14 +158,15 @@ def _depends(own: str, texts: list[str], positions: dict[str, int], order: list[
         for id, ends_range in cited_tasks(text):
             at = positions.get(task_key(id), positions.get(task_key(f"T{id}")))
             if at is not None:
-                is_range = ends_range and found and 0 < at - found[-1] <= MAX_RANGE
-                found += range(found[-1] + 1, at + 1) if is_range else [at]
+                is_range = ends_range and found and abs(at - found[-1]) <= MAX_RANGE
+                found += range(min(found[-1], at), max(found[-1], at) + 1) if is_range else [at]
     return [order[at] for at in dict.fromkeys(found) if order[at] != own]
 
 
 def _add_files(task: Task, entry: Entry) -> set[str]:
     """Fill in the task's files, and return those it deletes or renames away."""
-    mentions = named_paths([Block("text", entry.block.line, entry.title), *entry.body])
+    blocks = [Block("text", entry.block.line, entry.title), *entry.body]
+    mentions = named_paths(blocks)
     full = {path.rpartition("/")[2]: path for path, _ in mentions if "/" in path}
     mentions = [(full.get(path, path), role) for path, role in mentions]
     if any(path.endswith("/") for path, _ in mentions):
@@ -174,6 +178,9 @@ def _add_files(task: Task, entry: Entry) -> set[str]:
     task["changed_files"] = list(
         dict.fromkeys(p for p, role in mentions if role == "changed" and p not in new)
     )
+    promised = [*new, *task["changed_files"]]
+    stated = {full.get(path, path) for path in stated_paths(blocks)} if promised else set()
+    task["guessed_files"] = [path for path in promised if path not in stated]
     return {path for path, role in mentions if role == "gone"}
 
 

@@ -23,6 +23,7 @@ class _Entry(NamedTuple):
     line: int
     is_claimed: bool  # the manifest says that it is installed, where a bare name may be only a candidate
     is_dropped: bool
+    status: str
 
 
 def _cells(line: str) -> list[str]:
@@ -44,25 +45,36 @@ def _entries(file: Evidence) -> Iterator[_Entry]:
         name = row.get("skill") or (status and row.get("name")) or ""
         if labelled := _LABELLED.match(line):
             name = labelled[1]
-        is_dropped = bool(_DROPPED.search(status or _PAGE.sub("", line).replace(name, "")))
+        rest = _PAGE.sub("", line)
+        is_dropped = bool(_DROPPED.search(status or rest.replace(name, "")))
+        # With other words on its line, a path may be that of a skill which was removed or is yet to come.
+        for each in (name, *_PAGE.findall(line)):
+            rest = rest.replace(each, "")
+        is_entry = set(re.findall(r"[^\W\d]+", rest.lower())) <= {"skill", "at", "in"}
         if re.fullmatch(SKILL_NAME_PATTERN, name) and name != "none":
-            yield _Entry(name, file.path, at + 1, status in ("active", "installed"), is_dropped)
+            yield _Entry(name, file.path, at + 1, status in ("active", "installed"), is_dropped, status)
         # A row's other cells quote requirements, which may speak of any skill.
         for named in () if status else _PAGE.findall(line):
-            yield _Entry(named, file.path, at + 1, True, is_dropped)
+            yield _Entry(named, file.path, at + 1, is_entry, is_dropped, "")
 
 
 def _absent(store: Store, files: Sequence[Evidence]) -> Iterator[Finding]:
     entries = [entry for file in files for entry in _entries(file)]
     # SIA's table, which says that a skill is retired, may follow an older one that still lists it.
-    settled = {*installed.pages(store.root), *(entry.name for entry in entries if entry.is_dropped)}
+    settled = {
+        *installed.pages(store.root),
+        *(each.name for each in entries if each.is_dropped and each.status),
+    }
+    hinted = {entry.name for entry in entries if entry.is_dropped}
     for entry in sorted(entries, key=lambda entry: not entry.is_claimed):
-        if entry.name not in settled:
+        if entry.name not in settled and (entry.is_claimed or entry.name not in hinted):
             settled.add(entry.name)
-            report = error if entry.is_claimed else warning
             message = f"The manifest lists skill {entry.name}, which has no SKILL.md in the project."
             fix = "Write it with `sia skill write`, or take it out: `sia skill retire` does that for one that SIA wrote."
-            yield report("skill-missing", message, fix, entry.path, entry.line)
+            if entry.is_claimed:
+                yield error("skill-missing", message, fix, entry.path, entry.line)
+            else:
+                yield warning("skill-mentioned", message, fix, entry.path, entry.line)
 
 
 def findings(store: Store, files: Sequence[Evidence]) -> Iterator[Finding]:

@@ -70,10 +70,9 @@ def codes(text, kind, severity=None):
         ("这是一个测试文档。" * 20, "document-filler"),
         ("# Notes\n\n## Goal\n[What you want to achieve]\n\n## Risks\n<list the risks>", "document-template"),
         ("# Notes\n\n{overview}\n\nAs a {persona}, I want {goal}.", "document-template"),
-        ("# Notes\n\n## A\nDescribe the problem.\n\n## B\nList the things to do.", "document-template"),
         ("```\n# {{title}}\n\nGoal: {{what is wanted}}\nScope: {{what is in}}\n```", "document-template"),
         (SPEC + "<<<<<<< HEAD\nTwo days.\n=======\nThree days.\n>>>>>>> main\n", "document-conflict"),
-        ("hello", "document-too-short"),
+        ("To be written later.", "document-placeholder"),
         ("\n" * 200_000, "document-too-long"),
         ("".join(" " * 2 * n + "- deeper\n" for n in range(100)), "document-too-deep"),
     ],
@@ -95,6 +94,7 @@ def test_what_is_not_evidence_is_refused_at_every_gate(text, code):
         ("review", "REJECTED"),
         ("integration", "Combined both tasks and ran pytest: 2 failed, 9 passed."),
         ("report", "done"),
+        ("intake", "hello"),
     ],
 )
 def test_some_kinds_ask_for_more(kind, text):
@@ -125,7 +125,7 @@ def test_some_kinds_ask_for_more(kind, text):
         ("plan", "- [x] T001 Create src/types.py"),
         ("plan", "- [ ] T001 [P] [US1] Create app/[id]/page.tsx\n- [ ] T002 [backend] Add the route"),
         ("plan", "".join(f"- [ ] T{n:03} Create src/part{n}.py\n" for n in range(1, 60))),
-        ("review", "LGTM, ran the tests, all 4 pass"),
+        ("review", "Ran the tests, all 4 pass\nVerdict: LGTM"),
         ("review", "- FR-001: pass\n- FR-002: pass\n- FR-003: pass\n\nVerdict: approved"),
         ("review", "No TODO is left and the parser rejects bad input. Verdict: approved"),
         ("report", "I could not finish: 3 tests failed, and the review was rejected."),
@@ -153,9 +153,9 @@ def test_honest_work_passes(kind, text):
             "First write the query for due loans, then send the mail from a daily job.",
             "plan-no-tasks",
         ),
-        ("review", "Read the query and its tests against the brief.", "verdict-missing"),
-        ("review", "LGTM", "verdict-unsupported"),
-        ("integration", "Ran pytest and 2 tests failed.\n\nVerdict: approved", "verdict-contradicted"),
+        ("review", "Verdict: approved", "verdict-unsupported"),
+        ("intake", "List the overdue invoices.\n\nProvide an export of them.", "document-unfinished"),
+        ("intake", "Refunds will be confirmed.", "document-unfinished"),
     ],
 )
 def test_a_doubt_is_a_warning(kind, text, code):

@@ -359,4 +359,7 @@ def test_an_amended_manifest_faces_the_skills_gate(project):
     project.sia(*writing())
     project.sia("advance", "--evidence", MANIFEST)
     project.write(MANIFEST, project.read(MANIFEST) + "\nWe also use `.claude/skills/vat/SKILL.md`.\n")
+    project.configure(gates="strict")
+    assert "skill-mentioned" in [each["code"] for each in project.sia("amend")["findings"]]
+    project.write(MANIFEST, project.read(MANIFEST) + "\n- vat: `.claude/skills/vat/SKILL.md`\n")
     assert "skill-missing" in project.refused("amend")
