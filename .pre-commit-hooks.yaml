@@ -8,7 +8,7 @@
   stages: [pre-commit, pre-merge-commit]
 - id: sia-message
   name: SIA commit message
-  description: Refuse a message that claims passing tests with no fresh run.
+  description: Warn of a message that claims passing tests with no fresh run.
   entry: sia check --format text --message
   language: python
   always_run: true

@@ -114,6 +114,8 @@ def start(
         adopted: list[Record] = []
         if intent:
             record["intent"] = intent
+        if quick or source:
+            record["checks"] = baseline.commands(store)
         if source:
             base = None if os.path.exists(os.path.join(store.root, source)) else context.cwd
             record["adopted"] = paths.within(store.root, source, base) or "."

@@ -15,7 +15,7 @@ from sia.ops.declare import Input, operation
 from sia.ops.learning import RuleId, as_override
 from sia.ops.session import Session
 from sia.ops.shapes import Override, PastHit, RuleTest
-from sia.rules import book, diffs, examples, layers, learning, scopes
+from sia.rules import book, diffs, examples, layers, learning, scopes, shelves
 from sia.rules.engine import Engine, kind_of
 from sia.rules.preflight import parse
 from sia.rules.shapes import Preflight
@@ -157,4 +157,4 @@ def override(
             ]
         person.require(store, f"override {rule_id}", "sia rule override")
         person.lift(store, rule_id, normal, command, reason, seconds)
-        return as_override(store.log.of_type("rule.overridden")[-1])
+        return as_override([each for each in shelves.overrides(store) if each["id"] == rule_id][-1])

@@ -171,7 +171,9 @@ def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
     status, advice = positions.status(store, position), advise(store, position)
     if status["current_stage"] == "execution":
         advice.missing += [
-            f"a passing run of check {name}" for name, last in status["last_runs"].items() if last != "passed"
+            f"a passing run of check {name}"
+            for name, last in status["last_runs"].items()
+            if last not in ("passed", "unchecked")
         ][:3]
         advice.missing += (
             [] if status["last_runs"] else ["a check to prove the work: sia init --check COMMAND"]

@@ -95,9 +95,12 @@ def _edited(root: str, scope: list[str]) -> dict[str, str]:
 
 
 def lift(store: Store, rule: str, scope: list[str], command: str | None, reason: str, seconds: int) -> None:
+    from sia.rules import shelves
+
     until = clock.stamp(time.time() + seconds)
     with store.lock:
-        store.append(
+        shelves.add_override(
+            store,
             {
                 "type": "rule.overridden",
                 "id": rule,
@@ -106,5 +109,5 @@ def lift(store: Store, rule: str, scope: list[str], command: str | None, reason:
                 "command": command,
                 "expires_at": until,
                 "content": _edited(store.root, scope),
-            }
+            },
         )

@@ -120,6 +120,8 @@ def advance(
         else:
             warnings = gates.decide(_document_findings(at, stage, files), store.config, refusal)
             record = gates.acceptance(change, stage, files, warnings)
+            if stage == "plan":
+                record["checks"] = baseline.commands(store)
         passing.require_approvals(store, change, {stage: files}, refusal)
         passing.commit(
             store,

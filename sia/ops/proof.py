@@ -12,7 +12,7 @@ from sia.memory.shapes import PacketNote
 from sia.ops import capturing, execution
 from sia.ops.context import Context
 from sia.ops.declare import Input, operation
-from sia.ops.position import Position
+from sia.ops.position import Position, last_runs
 from sia.ops.session import Session
 from sia.ops.shapes import Run, RunReport
 from sia.store import config
@@ -150,4 +150,5 @@ def run(
         if change and change.state == "open" and (at or change.requirements):
             seconds = (budget or DEEP_SECONDS) if deep else None
             tree, _ = execution.try_out(context, tree, [at or Position(store, change)], deep=seconds)
+        last_runs(store)  # so that the next `next` need not ask git
         return _report(tree, at, done, selections, notes)

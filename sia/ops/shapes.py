@@ -10,14 +10,16 @@ from sia.memory.candidate_shapes import OfferedCandidate
 from sia.memory.shapes import PacketNote
 from sia.ops.search_shapes import Lead, ShownRule
 from sia.rules.shapes import Rule
-from sia.store.records import Mode, Notice, OldTest, Proof, ProofStatus, RunStatus, Stage
+from sia.store.records import Mode, Notice, OldTest, Proof, ProofStatus, Stage
 from sia.workflow.proof.shapes import CheckState, Receipt, Selection
 from sia.workflow.proof.trials.verdicts import Strength
 from sia.workflow.shapes import ChangeSummary, Drift, TaskState
 
+LastRun = Literal["passed", "failed", "timeout", "stale", "unchecked"]
+
 
 class Status(TypedDict):
-    """Where the current change stands. `last_runs` may be stale; `sia check` tells."""
+    """Where the current change stands. In a very large project a last pass is `unchecked`; `sia check` tells more."""
 
     root: str
     mode: Mode
@@ -34,7 +36,7 @@ class Status(TypedDict):
     change: str | None
     change_state: Literal["open", "finished", "abandoned"] | None
     branch: str | None
-    last_runs: dict[str, RunStatus | None]
+    last_runs: dict[str, LastRun | None]
     drift: list[Drift]
     findings: list[Finding]
 

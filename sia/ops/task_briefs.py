@@ -1,6 +1,7 @@
 """The brief of an imported task: what the plan and the spec say of it, then a packet of what the project knows."""
 
 import json
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,6 +20,7 @@ from sia.ops import brief, task_risks
 from sia.ops.position import Position
 from sia.retrieval.index import Index
 from sia.retrieval.packets import fit
+from sia.rules import book as rules
 from sia.workflow import evidence, passages
 from sia.workflow.documents.blocks import parse
 from sia.workflow.documents.fingerprint import split
@@ -54,6 +56,7 @@ def _note(note: PacketNote) -> str:
 class Briefs:
     def __init__(self, at: Position, index: Index) -> None:
         self._at, self._index = at, index
+        self._personal = {rule["id"] for rule in rules.learned(at.store) if rule["origin"] == "user"}
         self._blocks = passages.of_tasks(at.plan.files)
         self._lines = {file.path: split(file.content) for file in at.plan.files}
         self._starts = {file.path: [each.line for each in parse(file.content)] for file in at.plan.files}
@@ -73,17 +76,19 @@ class Briefs:
                 text = _cut(text.strip(), _REQUIREMENT_CHARACTERS, place).replace("\n", "\n  ")
                 yield "requirements", f"{each['id']} ({place}): {text}"
 
-    def _is_shared(self, note: str) -> bool:
-        """A brief is committed, so it holds no note that is kept out of git."""
+    def _is_shared(self, note: PacketNote) -> bool:
+        """Nor may it be there as the note that a private one replaced."""
+        names = [note["id"], *re.findall(r"^Superseded by (\S+)$", note.get("rejected", ""))]
         with Notebook(self._at.store) as book:
-            kept = book.get(note)
-        return kept is not None and kept["place"] == "project"
+            return all(kept is not None and kept["place"] == "project" for kept in map(book.get, names))
 
     def _shown(self, key: str, value: Any, owned: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """A brief is committed, so it holds no rule or note that is kept out of git."""
         if key == "rules":
-            yield key, f"{value['text']} ({value['id']}, for {value['scope']})"
+            if value["id"] not in self._personal:
+                yield key, f"{value['text']} ({value['id']}, for {value['scope']})"
         elif key == "notes":
-            yield from [(key, _note(value))] if self._is_shared(value["id"]) else []
+            yield from [(key, _note(value))] if self._is_shared(value) else []
         elif key != "files":
             yield key, value
         elif any(paths.contains(own, value["path"]) for own in owned):

@@ -26,11 +26,12 @@ def present(index: Index, owned: Sequence[str]) -> list[str]:
 
 
 def _bugs(store: Store, owned: Sequence[str]) -> list[str]:
+    """Only the project's own notes, since the reason goes into a brief that is committed."""
     if not places.has_notes(store):
         return []
     with Notebook(store) as book:
         book.anchors.sweep()
-        about = (each for path in owned for each in book.about(path))
+        about = (each for path in owned for each in book.about(path) if each["place"] == "project")
         return sorted({each["id"] for each in about if each["kind"] == "bug" and each["trust"] != "outside"})
 
 

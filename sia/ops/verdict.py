@@ -6,7 +6,7 @@ from typing import Annotated
 
 from sia.base import git, paths, text
 from sia.base.errors import Refusal
-from sia.base.findings import as_warnings, error, errors, warning
+from sia.base.findings import as_warnings, errors, warning
 from sia.base.shapes import Finding
 from sia.ops import execution
 from sia.ops.context import Context
@@ -14,10 +14,11 @@ from sia.ops.declare import ChangeName, Input, operation
 from sia.ops.position import Position
 from sia.ops.session import Session
 from sia.ops.shapes import CheckedChange, Verdict
-from sia.rules import diffs, instructions, policy
+from sia.rules import book, diffs, instructions
 from sia.rules.diffs import Diff
 from sia.store import config
 from sia.store.records import Proof
+from sia.store.staged import Staged
 from sia.store.store import Store
 from sia.workflow import changes, claims, gates, net
 from sia.workflow.baseline import Baseline
@@ -28,6 +29,8 @@ from sia.workflow.proof.tree import Tree, is_source
 from sia.workflow.proof.trials import base as bases
 from sia.workflow.proof.trials import old_tests, verdicts
 from sia.workflow.skills import upkeep
+
+_EXCUSES = ("test.retired", "test.linked")
 
 
 def _touched_since(store: Store, base: str) -> list[Change]:
@@ -131,17 +134,37 @@ def _old_tests(
     return found if fork and standings else as_warnings(found)
 
 
-def _staged_tests(tree: Tree, standings: list[Standing], staged: Diff) -> list[Finding]:
+def _staged_tests(
+    tree: Tree, standings: list[Standing], staged: Diff, current: Change | None
+) -> list[Finding]:
     """Outside a change it is only a warning, as `check --base` will ask again."""
     root, paths = tree.store.root, [edit.path for edit in staged.edits if catalog.may_hold_tests(edit.path)]
     old, new = (dict.fromkeys(paths) | git.contents(root, revision, paths) for revision in ("HEAD", ""))
     lost = old_tests.between(tree, old, new)
-    current = changes.current(tree.store)
+    carried = current and changes.load(tree.store, current.id)
     retired = losses.retired_since(tree.store, "HEAD") if lost.tests else []
-    tests = losses.cleared(tree, lost, [current] if current else [], standings, retired)
+    tests = losses.cleared(tree, lost, [carried] if carried else [], standings, retired)
     is_held = bool(current and current.is_executing and standings)
     found = list(losses.findings(tests, can_link=bool(is_held and current and current.requirements)))
     return found if is_held else as_warnings(found)
+
+
+def _of_commit(working: Store, carried: Staged, standings: list[Standing]) -> list[Finding]:
+    """What is staged, judged as a clone of that commit would judge it, and by this person's own rules too."""
+    diff = diffs.staged(working.root)
+    found = net.findings(carried, diff, git.paths(working.root, "ls-files") or [])
+    found += _staged_tests(Tree(carried), standings, diff, changes.current(working))
+    unstaged = [record for each in carried.unstaged for record in each["records"]]
+    if lifted := {each["id"] for each in unstaged if each["type"] in ("rule.overridden", "rule.retired")}:
+        # A rule that the commit does not carry needs no override in it.
+        own = lifted & {rule["id"] for rule in book.learned(carried) if rule["origin"] != "project"}
+        if any(each.get("rule") in own for each in found):
+            still = [each for each in net.findings(working, diff, []) if each.get("rule") in own]
+            found = [each for each in found if each.get("rule") not in own or each in still]
+    if lifted or carried.has_other_settings or any(each["type"] in _EXCUSES for each in unstaged):
+        hint = "Edits in .sia/ count once they are staged: `git add .sia`."
+        found = [{**each, "fix": f"{each['fix']} {hint}"} for each in found]
+    return found
 
 
 def _is_to_try(at: Position, standings: Sequence[Standing], asked_for: str | None) -> bool:
@@ -156,8 +179,12 @@ def _is_to_try(at: Position, standings: Sequence[Standing], asked_for: str | Non
 def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Diff]:
     """Since the base; else the work of each change under way; else whatever is not committed."""
     root = tree.store.root
-    if base:
+    if base and git.contents(root, base, [config.NAME]):
         return [diffs.since(root, base)]
+    if base:  # the branch brings SIA in, so only its changes know what the settings once were
+        settings = (Baseline.of(tree, change).settings for change in selected if change.stage)
+        whole = diffs.since(root, base)
+        return [whole, *(Diff(edits, whole.made_at) for edits in settings if edits)]
     started = [
         change
         for change in selected
@@ -184,7 +211,7 @@ def _unbacked(tree: Tree, standings: Sequence[Standing], messages: Iterable[str]
             if standings
             else "Set a check with `sia init --check CMD`, and run it."
         )
-        yield error(
+        yield warning(
             "claim-unbacked",
             f"The commit message says {text.shorten(claim, 100)!r}, and no fresh run shows that.",
             fix,
@@ -225,7 +252,9 @@ def check(
     with Session(context, thorough=True) as store:
         fork = git.fork_point(store.root, base) if base else None
         selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
-        standings, found = runs.standings(tree), config.misspellings(store.config)
+        carried = Staged(store) if staged else None
+        settings = (carried or store).config
+        standings, found = runs.standings(tree), config.misspellings(settings)
         positions = [Position(store, each) for each in selected]
         if rerun:
             tree, standings, output = execution.refresh(context, tree, [], everything=True)
@@ -238,13 +267,12 @@ def check(
             found += runs.findings(standings)
             if output and not all(each.passed for each in standings):
                 context.tell(output)
-        if staged:
-            carried = diffs.in_git(store.root, "", [policy.NAME]).get(policy.NAME) or ""
-            diff = diffs.staged(store.root)
-            found += net.findings(store, diff, git.paths(store.root, "ls-files") or [], carried)
-            found += _staged_tests(tree, standings, diff)
+        if carried:
+            with carried:
+                found += _of_commit(store, carried, standings)
         for diff in () if at_commit else _diffs(tree, selected, fork):
             found += net.findings(store, diff, list(tree.content))
+        found += net.buried_secrets(store, fork, found) if fork else ()
         found += () if at_commit else _old_tests(tree, standings, positions, fork, rerun)
         found += _unbacked(tree, standings, _messages(context, store.root, fork, message))
         found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
@@ -257,7 +285,7 @@ def check(
             found += [*_of_work(at, tree, under_review), *unproven]
             checked.append({**changes.summary(at.change), "requirements": rows})
         found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
-        if strict or store.config.get("gates") == "strict":
+        if strict or settings.get("gates") == "strict":
             found = gates.strictly(found)
         checks = list(map(runs.state, standings))
         return {

@@ -65,7 +65,10 @@ def fold(
     origin: Literal["project", "unmerged", "user"],
     onto: dict[str, Rule] | None = None,
 ) -> dict[str, Rule]:
-    """Records from a shelf may add to or strengthen the log's rules, but only the log retires its own."""
+    """Records from a shelf may add to or strengthen the log's rules, but only the log retires its own.
+
+    A correction that another branch repeated after the rule was retired brings it back.
+    """
     rules = dict(onto or {})
     for record in found:
         if record["type"] == "rule.added":
@@ -73,7 +76,12 @@ def fold(
             if known is None or (record["rule"]["status"] == "retired" and known["origin"] == origin):
                 rules[record["rule"]["id"]] = as_added(record["rule"], origin)
         elif record["type"] == "rule.reinforced" and record["id"] in rules:
-            rules[record["id"]] = reinforced(rules[record["id"]], record)
+            rule = rules[record["id"]] = reinforced(rules[record["id"]], record)
+            is_later = rule["origin"] == origin or record["at"] >= rule.get("retired_at", "")
+            if rule["status"] == "retired" and is_later:
+                rule["status"], rule["origin"] = "active", origin
+                rule.pop("retired_at", None)
+                rule.pop("retirement_reason", None)
         elif (
             record["type"] == "rule.retired"
             and record["id"] in rules
@@ -94,6 +102,8 @@ def recorded(store: Store) -> list[Rule]:
 
 
 def policy_source(store: Store) -> str:
+    if store.policy is not None:
+        return store.policy
     if os.path.lexists(store.path("policy.yaml")):
         message = ".sia/policy.yaml is not read; the policy must be named policy.yml."
         raise Refusal.of(
@@ -135,7 +145,7 @@ def build(store: Store) -> Compiled:
         "rules": active,
         "scopes": normal,
         "needles": {rule["id"]: checks.needle(rule["forbid"]) for rule in active if rule["forbid"]},
-        "overrides": store.log.of_type("rule.overridden"),
+        "overrides": shelves.overrides(store),
     }
 
 
@@ -146,19 +156,6 @@ def compiled(store: Store) -> Compiled:
     )
     stamp = digest(f"{store.root} {store.log.version('rule')} {shelved} {policy_source(store)}")
     return store.log.memo("rules", stamp, lambda: build(store))
-
-
-def with_policy(store: Store, source: str) -> Compiled:
-    """The compiled rules, and those of another version of the policy."""
-    from sia.rules import policy
-
-    found = compiled(store)
-    more = [rule for rule in policy.rules(store.root, source) if rule["id"] not in found["scopes"]]
-    return {
-        **found,
-        "rules": [*found["rules"], *more],
-        "scopes": {**found["scopes"], **{rule["id"]: rule["scope"] for rule in more}},
-    }
 
 
 def hard_first(rules: Iterable[Rule]) -> list[Rule]:

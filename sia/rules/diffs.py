@@ -1,8 +1,7 @@
 """A diff as edits, from git's index, from the working tree, or from one commit."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sia.base import clock, git, text
@@ -10,12 +9,14 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.text import MAX_TEXT_BYTES
 from sia.rules.edits import Edit
+from sia.rules.overrides import edit_times
 from sia.rules.scopes import Target
 
 # What a file held: its text, or None when that is binary, huge or unknown. An absent file has no entry.
 Side = Mapping[str, str | None]
 _MOST_COMPARED = 200
 _LIMIT = 10 * MAX_TEXT_BYTES
+_NAMES = ("-r", "--root", "--no-commit-id", "--name-only", "--no-renames", "--relative")
 
 
 class Diff(NamedTuple):
@@ -72,20 +73,6 @@ def on_disk(root: str, paths: Iterable[str]) -> Side:
     }
 
 
-def edit_times(root: str) -> Callable[[str], str]:
-    """When each path's content was committed. What is not yet committed will be no earlier than now."""
-
-    @cache
-    def made_at(path: str) -> str:
-        is_committed = git.changed_since(root, "HEAD", f":(literal){path}") == []
-        committed = (
-            git.line(root, "log", "-1", "--format=%ct", "--", f":(literal){path}") if is_committed else None
-        )
-        return clock.stamp(int(committed) if committed else None)
-
-    return made_at
-
-
 def _changed(root: str, *arguments: str) -> list[str]:
     found = git.paths(root, "diff", "--name-only", "--no-renames", "--relative", *arguments)
     if found is None:
@@ -100,16 +87,28 @@ def staged(root: str) -> Diff:
     if merged := git.commit(root, "MERGE_HEAD"):
         paths = sorted(set(paths) & set(_changed(root, "--cached", merged)))
     edits = between(paths, in_git(root, "HEAD", paths), in_git(root, "", paths))
-    return Diff(edits, lambda _: clock.stamp())
+    return Diff(edits, edit_times(root, staged=True))
 
 
 def since(root: str, commit: str) -> Diff:
     """Everything from `commit` to the working tree, untracked files included."""
     paths = git.changed_since(root, commit) or _changed(root, commit)
-    return Diff(between(paths, in_git(root, commit, paths), on_disk(root, paths)), edit_times(root))
+    return Diff(between(paths, in_git(root, commit, paths), on_disk(root, paths)), edit_times(root, commit))
+
+
+def each_commit(root: str, base: str) -> Iterator[tuple[str, Diff]]:
+    """Every commit since `base`, the oldest first. In a merge, only what no parent had is its doing."""
+    form = ("log", "--no-show-signature", "--reverse", "--format=%H %at %P")
+    for row in (git.line(root, *form, f"{base}..HEAD") or "").splitlines():
+        commit, written, *parents = row.split()
+        paths = git.paths(root, "diff-tree", "-c", *_NAMES, commit) or []
+        before: dict[str, str | None] = {}
+        for path, held in (each for parent in parents for each in in_git(root, parent, paths).items()):
+            before[path] = (before.get(path) or "") + (held or "") + "\n"
+        made = clock.stamp(int(written))
+        yield commit, Diff(between(paths, before, in_git(root, commit, paths)), lambda _, at=made: at)  # type: ignore[misc]
 
 
 def of_commit(root: str, commit: str) -> list[Edit]:
-    options = ("-r", "--root", "--no-commit-id", "--name-only", "--no-renames", "--relative")
-    paths = git.paths(root, "diff-tree", *options, commit) or []
+    paths = git.paths(root, "diff-tree", *_NAMES, commit) or []
     return between(paths, in_git(root, commit + "^", paths), in_git(root, commit, paths))

@@ -1,7 +1,8 @@
 """Rules kept outside the project's log, as transactions in the log's own format.
 
 The clone's shelf holds a copy of each correction, so that it binds every branch and worktree before it is
-merged. The user's shelf follows one person across projects, and nothing on it is ever committed.
+merged, and the overrides of personal rules. The user's shelf follows one person across projects, and nothing on it
+is ever committed.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from sia.store import shelves
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.store.records import Record
+    from sia.store.records import Record, RuleOverridden
     from sia.store.store import Store
 
 
@@ -27,6 +28,20 @@ def of_clone(store: Store) -> str | None:
     common = git.common_directory(store.root)
     project = digest(f"{git.prefix(store.root)} {store.config.get('created_at')}", 16)
     return common and os.path.join(common, "sia", project, "rules")
+
+
+def overrides(store: Store) -> list[RuleOverridden]:
+    shelved = (each for each in shelves.read(of_clone(store)) if each["type"] == "rule.overridden")
+    return [*store.log.of_type("rule.overridden"), *shelved]
+
+
+def add_override(store: Store, record: RuleOverridden) -> None:
+    """One of a personal rule tells of that rule, so it stays in this clone."""
+    added = (each["rule"]["id"] for each in shelves.read(of_user()) if each["type"] == "rule.added")
+    if record["id"] in added and (shelf := of_clone(store)):
+        shelves.append(shelf, store.root, [record])
+    else:
+        store.append(record)
 
 
 def append(store: Store, *records: Record, for_user: bool) -> None:

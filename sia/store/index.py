@@ -228,6 +228,16 @@ class Index:
         self.was_added_to = True
         self._using(insert)
 
+    def variant(self, without: Sequence[str], others: dict[str, Transaction]) -> Index:
+        """A copy in memory that lacks some transactions, and holds others."""
+        copy = Index(self._log, None)
+        db = copy._open()
+        self._using(lambda own: own.backup(db))
+        copy._forget(db, [*without, *others])
+        for name, transaction in others.items():
+            copy._insert(db, name, None, transaction)
+        return copy
+
     def of_change(self, change: str) -> list[Any]:
         return self._documents(
             "SELECT body, seal FROM record WHERE change = ? ORDER BY name, position", change

@@ -6,11 +6,11 @@ from functools import cached_property
 from sia.base import git, text
 from sia.base.errors import Refusal
 from sia.base.redaction import redact
-from sia.rules import book, diffs
+from sia.rules import book, diffs, overrides
 from sia.rules.diffs import Diff, Side
 from sia.rules.edits import Edit
-from sia.store import images
-from sia.store.layout import FOLDER, SETTINGS
+from sia.store import config, images
+from sia.store.layout import CONFIG_PATH, FOLDER, SETTINGS
 from sia.store.store import Store
 from sia.workflow import changes, moments
 from sia.workflow.change import Change
@@ -60,6 +60,11 @@ def keep_plan(store: Store, change_id: str) -> None:
         store.write_local(
             name, {"content": snapshot.take(store), "copies": _copies(store.root, list(SETTINGS))}
         )
+
+
+def commands(store: Store) -> dict[str, str]:
+    """For the log, from which another clone learns what the checks were as execution began."""
+    return {name: check["command"] for name, check in config.checks(store.config).items()}
 
 
 def upstream(root: str) -> str | None:
@@ -167,13 +172,20 @@ class Baseline:
         return self._change.is_executing or "execution" in self._change.accepted
 
     def _committed_settings(self) -> Side:
-        """As they were in the commit that first showed the change at execution."""
+        """As they were just before the commit that first showed the change at execution, which may weaken them."""
+        from sia.workflow import weakening
+
         if not self.has_executed:
             return {}
         began = _first_transaction(self.tree.store, self._change, None if self._change.is_quick else "plan")
         adding = ("log", "-1", "--no-show-signature", "--format=%H", "--diff-filter=A", "--")
         commit = began and git.line(self._root, *adding, began)
-        return diffs.in_git(self._root, commit or "HEAD", list(SETTINGS))
+        earlier = diffs.in_git(self._root, f"{commit}^" if commit else "HEAD", list(SETTINGS))
+        own = diffs.in_git(self._root, commit or "HEAD", list(SETTINGS))
+        plans = (each.get("checks") for each in self._change.records if each["type"] == "stage.completed")
+        logged = next((each for each in plans if each is not None), self._change.start.get("checks"))
+        planned = weakening.as_planned(earlier.get(CONFIG_PATH), own.get(CONFIG_PATH), logged)
+        return {**own, **earlier, **({CONFIG_PATH: planned} if planned else {})}
 
     @cached_property
     def settings_before(self) -> Side:
@@ -209,7 +221,7 @@ class Baseline:
         edits = [edit for path, edit in self.edits.items() if path not in self.as_upstream]
         return Diff(
             [*edits, *self.settings],
-            diffs.edit_times(self._root),
+            overrides.edit_times(self._root, self.merged[1] if self.merged else self._commit),
             self._start.get("rules", ()),
             self._earlier(),
         )

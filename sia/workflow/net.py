@@ -7,10 +7,10 @@ from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
 from sia.base.shapes import Finding
 from sia.code.roles import is_test_file
-from sia.rules import book, firings
+from sia.rules import book, diffs, firings
 from sia.rules.diffs import Diff
 from sia.rules.edits import Edit
-from sia.rules.engine import Engine, violation
+from sia.rules.engine import Engine, kind_of, override_command, violation
 from sia.rules.scopes import EVERYTHING, Target
 from sia.rules.shapes import Violation
 from sia.store.store import Store
@@ -66,10 +66,32 @@ def broken_rules(engine: Engine, edits: Sequence[Edit], listing: Sequence[str] |
     ]
 
 
-def findings(store: Store, diff: Diff, listing: Sequence[str], staged_policy: str = "") -> list[Finding]:
-    """A commit is held to the policy that it carries as well as to the working copy's."""
+def buried_secrets(store: Store, base: str, found: Sequence[Finding]) -> list[Finding]:
+    """A secret that a later commit took out is still pushed with the branch. Those in `found` are left out."""
     try:
-        engine = engines.for_edits(store, book.with_policy(store, staged_policy), diff.made_at)
+        compiled = book.compiled(store)
+    except Refusal:
+        return []  # `findings` reports it
+    rules = [rule for rule in compiled["rules"] if kind_of(rule) == "no-secrets"]
+    told = {(each.get("rule"), each["path"]) for each in found}
+    buried: list[Finding] = []
+    for commit, diff in diffs.each_commit(store.root, base) if rules else ():
+        engine = Engine(store.root, {**compiled, "rules": rules}, diff.made_at, of_history=True)
+        for each in engine.on_edits(diff.edits):
+            if (each["rule"], each["path"]) not in told:
+                told.add((each["rule"], each["path"]))
+                each["message"] = f"In commit {commit[:10]}, {each['message']}"
+                each["fix"] = (
+                    "It is still in the branch's history. Have the user rotate it, and rewrite that commit without it. "
+                    f"Only a person can allow it, with `{override_command(each['rule'], each['path'])}`."
+                )
+                buried.append(each)
+    return buried
+
+
+def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
+    try:
+        engine = engines.for_edits(store, book.compiled(store), diff.made_at)
     except Refusal as unreadable:
         return unreadable.findings
     broken = broken_rules(engine, diff.edits, listing)

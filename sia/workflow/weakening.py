@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
+from sia.base.redaction import redact
 from sia.base.shapes import Finding, Json
 from sia.base.text import shorten
 from sia.rules import book, learning, policy, scopes
@@ -63,6 +64,37 @@ def _config(source: str | None) -> Config | None:
         return None
 
 
+def _is_plainly_weaker(was: str, now: str | None) -> bool:
+    if now is None or _CANNOT_FAIL.search(now):
+        return not _CANNOT_FAIL.search(was)
+    return len(_NARROWS.findall(now)) > len(_NARROWS.findall(was))
+
+
+def as_planned(earlier: str | None, committed: str | None, logged: Mapping[str, str] | None) -> str | None:
+    """The config when execution began, from the one before that commit, the one in it, and the logged commands.
+
+    A command that was corrected beforehand is taken as it was logged, unless that plainly weakened it.
+    """
+    before, after = _config(earlier), _config(committed)
+    if (found := before or after) is None or logged is None:
+        return earlier or committed
+    old, new = config.checks(before) if before else {}, config.checks(after) if after else {}
+    renamed = next((command for name, command in logged.items() if name not in old), None)
+    checks = {
+        name: check
+        for name, check in old.items()
+        if _is_plainly_weaker(check["command"], logged.get(name, renamed))
+    }
+    for name in sorted(logged.keys() - checks.keys()):
+        check = new.get(name) or old.get(name) or {"command": ""}
+        checks[name] = (
+            check if redact(check["command"]) == logged[name] else {**check, "command": logged[name]}
+        )
+    if after and {**found, "checks": checks} == {**after, "checks": new}:
+        return committed
+    return json.dumps({**found, "checks": checks})
+
+
 def _of_config(edit: Edit) -> Iterator[Finding]:
     before, after = _config(edit.before), _config(edit.after)
     if before is None or after is None:
@@ -84,7 +116,7 @@ def _of_config(edit: Edit) -> Iterator[Finding]:
             continue
         if now is None:
             lost.append(f"check {name} is gone")
-        elif _CANNOT_FAIL.search(now) or len(_NARROWS.findall(now)) > len(_NARROWS.findall(was)):
+        elif _is_plainly_weaker(was, now):
             lost.append(f"check {name} became `{shorten(now, 100)}`")
         else:
             message = f"Check {name} was `{shorten(was, 100)}` and is now `{shorten(now, 100)}`."

@@ -95,11 +95,12 @@ def test_data_that_is_edited_during_a_run_is_tested_as_it_now_is(built):
 COUNT = "if [ -d .sia/local ]; then echo >> .sia/local/count; fi"
 
 
-def test_a_report_that_was_there_before_costs_one_more_run_and_only_once(built):
+def test_a_report_that_was_there_before_is_tried_in_the_copy_only_once(built):
     built.write("coverage.txt", "old")
     built.configure(checks={"test": f"{UNITTEST} && echo $$ > coverage.txt && {COUNT}"})
-    for runs in (2, 3):
-        assert codes(built.sia("run")) == []
+    for runs in (1, 2):
+        result = built.call("run")
+        assert (codes(result.json), "to tell its output" in result.err) == ([], runs == 1)
         assert (built.proof(), len(built.read(".sia/local/count"))) == (PROVEN, runs)
 
 
@@ -107,7 +108,7 @@ def test_a_report_is_learned_though_it_repeats_itself_or_a_failure_skips_it(buil
     built.write("lines.txt", "old")
     built.configure(checks={"test": f"{COUNT}; {UNITTEST} && wc -l shop.py > lines.txt"})
     assert "lines.txt changed as check test ran" in built.call("run").err
-    for number, code in enumerate((CODE + "\n", "", CODE), 3):
+    for number, code in enumerate((CODE + "\n", "", CODE), 2):
         built.write("shop.py", code)
         assert codes(built.call("run").json) == ([] if code else ["check-failed"])
         assert len(built.read(".sia/local/count")) == number

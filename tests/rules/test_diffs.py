@@ -148,6 +148,8 @@ def test_a_change_cannot_pass_by_weakening_its_judges(built, weaken, code):
     assert code in built.refused("advance")
     safeguard = "keep-policy" if code == "policy-weakened" else "keep-checks"
     built.sia("rule", "override", "--id", safeguard, "--scope", ".sia/", "--reason", "Meant")
+    assert codes(built.sia("check", "--staged", code=2)) == [code]
+    built.git("add", "-A")
     assert built.sia("check", "--staged")["findings"] == []
 
 
@@ -215,12 +217,13 @@ def test_deleting_or_skipping_a_test_is_flagged(built, edits, expected):
     assert codes(built.sia("check", "--staged", code=2 if expected else 0)) == expected
 
 
-def test_a_message_that_claims_passing_tests_needs_a_fresh_run(built):
+def test_a_message_that_claims_passing_tests_with_no_fresh_run_only_warns(built):
+    built.configure(gates="strict")
     built.commit()
     message = built.write(".git/MESSAGE", "Add totals\n\nAll tests pass.\n")
-    assert codes(built.sia("check", "--message", message, code=2)) == ["claim-unbacked"]
+    assert codes(built.sia("check", "--strict", "--message", message)) == ["claim-unbacked"]
     built.sia("run")
-    assert built.sia("check", "--message", message)["ok"]
+    assert built.sia("check", "--message", message)["findings"] == []
     built.write("shop.py", CODE + "# tidy\n")
     built.commit("Tidy up, tests are green")
     assert "claim-unbacked" in codes(built.sia("check", "--base", "HEAD~1", code=2))
@@ -288,7 +291,8 @@ def test_git_hooks_stop_a_commit_and_keep_the_users_own(solo, own):
     solo.learn("Never touch infra", "--scope", "infra/", "--never-touch")
     assert {each["status"] for each in solo.sia("git-hooks", "install")["hooks"]} == {"installed"}
     assert {each["status"] for each in solo.sia("git-hooks", "install")["hooks"]} == {"unchanged"}
-    assert "claim-unbacked" in commit(solo, "All tests pass").stderr
+    warned = commit(solo, "All tests pass")
+    assert warned.returncode == 0 and "claim-unbacked" in warned.stderr
     assert (solo / ".git/own").exists()
     solo.write("infra/main.tf", "")
     assert "is protected" in commit(solo).stderr
@@ -360,7 +364,8 @@ def test_a_quick_change_that_loses_a_test_is_refused_here_and_in_ci(solo, tmp_pa
     clone = solo.clone(tmp_path / "ci")
     assert codes(clone.sia("check", "--rerun", "--base", "HEAD~1", code=2)) == ["test-weakened"]
     (clone / "tests/test_total.py").unlink()
-    assert "test-weakened" not in codes(clone.call("check", "--base", "HEAD").json)
+    lost = clone.sia("check", "--base", "HEAD", code=2)["findings"]
+    assert [each["path"] for each in lost] == ["tests/test_total.py"]
 
 
 def test_a_rule_deleted_from_the_log_is_missed(protected):

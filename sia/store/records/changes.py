@@ -90,6 +90,7 @@ class ChangeStarted(OfChange):
     by_init: NotRequired[bool]
     adopted: NotRequired[str]
     inherit: NotRequired[bool]
+    checks: NotRequired[dict[str, str]]  # each check's command, when the change starts at or near execution
     imported: NotRequired[Json]
 
 
@@ -106,6 +107,7 @@ class StageAccepted(OfChange):
     evidence: list[Anchor]
     requirements: NotRequired[list[AcceptedRequirement]]
     tasks: NotRequired[list[AcceptedTask]]
+    checks: NotRequired[dict[str, str]]  # each check's command when the plan was accepted
     replaces: NotRequired[str]
     skipped: NotRequired[str]
     inherited_from: NotRequired[str]

@@ -7,7 +7,7 @@ from sia.base import git
 from sia.base.findings import STOP, count, error, some, warning
 from sia.base.paths import quoted
 from sia.base.shapes import Finding
-from sia.rules import book, diffs
+from sia.rules import book, diffs, overrides
 from sia.store import log
 from sia.store.records import OldTest, TestRetired
 from sia.store.store import Store
@@ -110,7 +110,7 @@ def _overridden(store: Store, tests: list[OldTest]) -> list[OldTest]:
     paths = {each["path"] for each in tests if each["path"] and "cleared" not in each}
     if not paths or not store.log.of_type("rule.overridden"):
         return tests
-    engine = engines.for_edits(store, book.compiled(store), diffs.edit_times(store.root))
+    engine = engines.for_edits(store, book.compiled(store), overrides.edit_times(store.root))
     edits = diffs.between(paths, dict.fromkeys(paths, ""), diffs.on_disk(store.root, paths))
     lifted = {edit.path for edit in edits if engine.is_lifted(weakening.SAFEGUARDS["test-weakened"], edit)}
     return [{"cleared": "allowed by a person", **each} if each["path"] in lifted else each for each in tests]

@@ -15,7 +15,7 @@ from sia.store.records import AcceptedRequirement, LoggedRun
 from sia.store.shapes import Check
 from sia.store.store import Store
 from sia.workflow.documents import ids
-from sia.workflow.proof import ledger, snapshot
+from sia.workflow.proof import glance, ledger, snapshot
 from sia.workflow.proof.execute import execute
 from sia.workflow.proof.reports.shapes import TestResult
 from sia.workflow.proof.shapes import CheckState, Receipt
@@ -36,6 +36,18 @@ class Standing(NamedTuple):
     added: frozenset[str] = frozenset()
     # The narrowed runs since, the newest first.
     parts: Sequence["Standing"] = ()
+    # The files that changed while it ran.
+    meanwhile: frozenset[str] = frozenset()
+
+    @property
+    def failed_as_it_wrote(self) -> bool:
+        """A test that fails and rewrites its own expected data would pass a second run, and has failed all the same."""
+        is_failure = (
+            self.receipt is not None and self.receipt["status"] == "failed" and not ledger.holds(self.receipt)
+        )
+        return (
+            is_failure and self.meanwhile.issuperset(self.changed) and not any(map(is_source, self.changed))
+        )
 
     @property
     def selected(self) -> list[str] | None:
@@ -55,6 +67,15 @@ class Standing(NamedTuple):
         return _wording(requirement) in self.wordings
 
 
+class _Ran(NamedTuple):
+    command: str
+    limit: float
+    status: str
+    began_ns: int
+    before: Snapshot
+    after: Snapshot
+
+
 def _wording(requirement: AcceptedRequirement) -> str:
     return f"{ids.key(requirement['id'])} {requirement['hash']}"
 
@@ -66,27 +87,51 @@ def _wordings(store: Store) -> list[str]:
 
 
 def _outputs(
-    store: Store, name: str, before: Snapshot, written: list[str], began_ns: int, has_passed: bool
+    store: Store,
+    name: str,
+    check: Check,
+    ran: _Ran,
+    tell: Callable[[str], None],
 ) -> list[str]:
-    """Which of the files that changed during a run are the run's own work.
+    """The files that the check is known to write, and those that changed as it ran and prove to be its own."""
+    from sia.workflow.proof import outputs
 
-    Source may be someone's edit, and a pass must not vouch for edited data either. Those count once the run
-    before, or a recent pass, has written them too.
-    """
-    earlier = ledger.read(store).get(name, [])
-    habitual = {path for each in earlier if each["status"] == "passed" for path in each["outputs"]}
-    for last in earlier[-1:]:
-        habitual.update(last["outputs"], store.read_local(f"runs/{last['id']}.json").get("written", []))
-    outputs = {
-        path
-        for path in written
-        if path in habitual or not (is_source(path) or (has_passed and path in before))
-    }
-    for path in habitual.intersection(before):
+    def is_written(path: str) -> bool:
         full = os.path.join(store.root, path)
-        if os.path.exists(full) and os.stat(full).st_mtime_ns >= began_ns:
-            outputs.add(path)
-    return sorted(outputs)
+        return ran.before.get(path) != ran.after.get(path) or (
+            os.path.exists(full) and os.stat(full).st_mtime_ns >= ran.began_ns
+        )
+
+    command, written = redact(check["command"]), snapshot.differing(ran.before, ran.after)
+    known = outputs.known(store, name, command)
+    is_whole_pass = ran.status == "passed" and ran.command == check["command"]
+    found = outputs.Found(set(filter(is_written, known)) if is_whole_pass else set(known), set())
+    found.lasting.update({check.get("junit")}.intersection(written))  # type: ignore[arg-type]
+    exempt = glance.exempt(store) - {
+        path for each in ledger.read(store).get(name, []) for path in each["outputs"]
+    }
+    doubted = [path for path in written if path not in found.lasting and path not in exempt]
+    last = (store.read_local(f"runs/{each['id']}.json") for each in ledger.read(store).get(name, [])[-1:])
+    # Source is nearly always someone's edit, so it is not worth a trial until it changes in two runs in a row.
+    again = {path for details in last for path in details.get("written", ())}
+    if doubted and ran.status != "timeout" and not any(map(is_source, set(doubted) - again)):
+        tell(
+            f"{some(doubted, 3)} changed as check {name} ran. Running it in a copy, to tell its output from an edit."
+        )
+        log = store.path("local", "runs", "trial.log")
+        new = outputs.find(
+            store.root,
+            ran.before,
+            ran.after,
+            doubted,
+            lambda place: execute(
+                place.command(ran.command), place.root, timeout=ran.limit, output_path=log, env=place.env
+            ),
+        )
+        found = outputs.Found(found.lasting | new.lasting, new.passing)
+    if found.lasting != known:
+        outputs.remember(store, name, command, found.lasting)
+    return sorted(found.lasting | found.passing)
 
 
 def run(
@@ -103,12 +148,10 @@ def run(
 
     With `go_on` the runner does not stop at a failure.
     """
-    receipt, summary, doubted = _once(store, name, check, timeout, part, go_on)
-    if doubted and not any(map(is_source, doubted)):
-        tell(
-            f"{some(doubted, 3)} changed as check {name} ran. Running it again, to tell its output from an edit."
-        )
-        receipt, summary, _ = _once(store, name, check, timeout, part, go_on)
+    receipt, summary, edited = _once(store, name, check, tell, timeout, part, go_on)
+    if edited and receipt["status"] == "passed" and not any(map(is_source, edited)):
+        tell(f"{some(edited, 3)} may have been edited as check {name} ran. Running it again.")
+        receipt, summary, _ = _once(store, name, check, tell, timeout, part, go_on)
     return receipt, summary
 
 
@@ -116,6 +159,7 @@ def _once(
     store: Store,
     name: str,
     check: Check,
+    tell: Callable[[str], None],
     timeout: float | None,
     part: tuple[str, list[str]] | None,
     go_on: bool,
@@ -131,7 +175,8 @@ def _once(
     done = execute(
         command, store.root, timeout=limit, output_path=output, junit=check.get("junit"), trial=go_on
     )
-    written = snapshot.differing(before, snapshot.take(store))
+    ran = _Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
+    written = snapshot.differing(before, ran.after)
     receipt: Receipt = {
         "id": run_id,
         "check": name,
@@ -146,7 +191,7 @@ def _once(
         "failed": [test["id"] for test in done.tests if test["outcome"] == "failed"],
         "skipped": sum(test["outcome"] == "skipped" for test in done.tests),
         "output": f".sia/local/runs/{run_id}.log",
-        "outputs": _outputs(store, name, before, written, began_ns, done.status == "passed"),
+        "outputs": _outputs(store, name, check, ran, tell),
     }
     if go_on:
         receipt["went_on"] = True
@@ -158,7 +203,7 @@ def _once(
         if done.exit_code == 5 and done.executed == 0 and not receipt["failed"]:
             receipt["status"], done = "passed", done._replace(summary="No test ran.")
         earlier = (path for each in ledger.read(store).get(name, [])[-1:] for path in each["outputs"])
-        receipt["outputs"] = sorted({*receipt["outputs"], *earlier})
+        receipt["outputs"] = sorted({*receipt["outputs"], *(path for path in earlier if path not in written)})
     details = {"content": before, "tests": done.tests, "wordings": wordings, "written": written}
     store.write_local(f"runs/{run_id}.json", details)
     ledger.add(store, receipt)
@@ -175,7 +220,14 @@ def history(tree: Tree, name: str, command: str) -> Iterator[Standing]:
             changed = tree.changed_since(details["content"], receipt["outputs"])
             added = frozenset(changed).difference(details["content"])
             yield Standing(
-                name, command, receipt, details["tests"], frozenset(details["wordings"]), changed, added
+                name,
+                command,
+                receipt,
+                details["tests"],
+                frozenset(details["wordings"]),
+                changed,
+                added,
+                meanwhile=frozenset(details.get("written", ())),
             )
 
 
@@ -206,7 +258,7 @@ def state(standing: Standing) -> CheckState:
     if receipt is None:
         what = "only some of its tests have" if standing.parts else "this command has not"
         return {**found, "reason": f"{what} run in this checkout"}
-    if standing.present is None:
+    if standing.present is None and not standing.failed_as_it_wrote:
         since = ", and only some of its tests have run since" if standing.parts else ""
         return {
             **found,
@@ -236,7 +288,10 @@ def _finding(standing: Standing) -> Finding | None:
             "check-not-run", f"Check {name} {what} here.", "Run `sia run`; in CI, `sia check --rerun`."
         )
     if found["status"] == "stale":
-        return error("check-stale", f"Check {name} is stale as a whole: {found['reason']}.", "sia run")
+        fix = "sia run"
+        if standing.meanwhile.issuperset(standing.changed):
+            fix = "Run `sia run`. If the check itself writes these files, have git ignore them."
+        return error("check-stale", f"Check {name} is stale as a whole: {found['reason']}.", fix)
     if found["status"] == "timeout":
         fix = f"Make the command exit by itself (no watch mode), or raise checks.{name}.timeout_seconds in {config.NAME}."
         return error("check-timeout", f"Check {name} timed out: {found['reason']}.", fix)

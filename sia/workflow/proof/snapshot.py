@@ -43,10 +43,18 @@ def _hash(path: str, status: os.stat_result) -> str:
         return "unreadable"
 
 
-def take(store: Store) -> Snapshot:
+def of_file(path: str) -> str:
+    """What a snapshot would hold for it now. Empty when it would hold nothing."""
+    try:
+        return _hash(path, os.stat(path))
+    except OSError:
+        return ""
+
+
+def take(store: Store, listed: list[str] | None = None) -> Snapshot:
     known, kept, snapshot = store.read_local(_HASHES), {}, {}
     settled = time.time_ns() - _SETTLED_NS
-    for name in tree.listing(store.root):
+    for name in listed or tree.listing(store.root):
         path = os.path.join(store.root, name)
         try:
             status = os.stat(path)

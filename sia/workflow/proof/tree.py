@@ -7,10 +7,8 @@ from functools import cached_property
 from sia.base.hashes import canonical, digest
 from sia.code.languages import ROWS
 from sia.store.store import Store
-from sia.workflow import changes
-from sia.workflow.proof import ledger, snapshot
+from sia.workflow.proof import glance, snapshot
 from sia.workflow.proof.snapshot import Snapshot
-from sia.workflow.skills import book as skills
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +32,7 @@ class Tree:
 
     @cached_property
     def _exempt(self) -> set[str]:
-        outputs = (path for kept in ledger.read(self.store).values() for path in kept[-1]["outputs"])
-        return {*changes.documents(self.store), *outputs, *skills.documents(self.store)}
+        return glance.exempt(self.store)
 
     def changed_since(self, before: Snapshot, outputs: Iterable[str] = ()) -> list[str]:
         return self.counted(snapshot.differing(before, self.content), outputs)

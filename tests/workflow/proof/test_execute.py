@@ -77,7 +77,9 @@ def test_the_users_own_options_and_report_are_kept(root, monkeypatch, prefix):
 
 
 @pytest.mark.parametrize(
-    "command", [f"{PYTEST} -n 1", f"env 'PYTHONPATH=src' {PYTEST}"], ids=["xdist", "fallback"]
+    "command",
+    [f"{PYTEST} -n 1", f"env 'PYTHONPATH=src' {PYTEST} -n 1", f"{PYTEST} -p no:sia_results"],
+    ids=["xdist", "own-path", "fallback"],
 )
 def test_a_pytest_started_by_a_test_is_not_counted(root, command):
     outer = """

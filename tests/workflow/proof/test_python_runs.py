@@ -75,7 +75,7 @@ def verdicts(run):
         f"{PYTHON} -m unittest",
         pytest.param(PYTEST, marks=pytest.mark.slow),
         pytest.param(f"{PYTEST} -n 1", marks=pytest.mark.slow),
-        pytest.param(f"env 'PYTHONPATH=.' {PYTEST}", marks=pytest.mark.slow),
+        pytest.param(f"{PYTEST} -p no:sia_results", marks=pytest.mark.slow),
     ],
     ids=["unittest", "pytest", "xdist", "no-plugin"],
 )
@@ -136,6 +136,22 @@ HIDING = {
 def test_a_conftest_cannot_turn_a_failure_into_a_pass(tmp_path, way):
     run = check(tmp_path, f"PYTHONPATH=src {PYTEST}", {"conftest.py": HIDING[way], "test_a.py": BAD})
     assert (run.status, run.tests[1]["outcome"]) == ("failed", "failed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["my lib"]\n'},
+        {"pytest.ini": '[pytest]\npythonpath = "my lib"\n'},
+    ],
+)
+def test_nor_behind_a_script_that_replaces_pythonpath(tmp_path, settings):
+    tests = "import shop\n" + "import extra\n" * bool(settings) + BAD
+    files = {"conftest.py": HIDING["call"], "test_a.py": tests, "src/shop.py": "", "my lib/extra.py": ""}
+    run = check(tmp_path, "sh test.sh", {**files, **settings, "test.sh": f"PYTHONPATH=src {PYTEST}"})
+    assert (run.status, [test["outcome"] for test in run.tests]) == ("failed", ["passed", "failed"])
 
 
 @pytest.mark.slow

@@ -2,11 +2,13 @@
 
 A folder on `PYTHONPATH` offers `pytest_plugin` as an installed plugin. Naming it with `-p` would break every
 pytest that cannot import it; an offer that goes unseen (`PYTHONPATH=src pytest`) breaks nothing. For that
-case `PYTEST_ADDOPTS` also asks for a JUnit report, a request that the plugin withdraws when it does load.
+case `PYTEST_ADDOPTS` also asks for a JUnit report, a request that the plugin withdraws when it does load. It names
+the folder in pytest's own `pythonpath` too, which from pytest 8.4 on brings the plugin past a Makefile's `PYTHONPATH`.
 """
 
 from __future__ import annotations
 
+import configparser
 import contextlib
 import glob
 import json
@@ -14,6 +16,7 @@ import os
 import re
 import shlex
 import threading
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +24,7 @@ from typing import TYPE_CHECKING, Any
 from sia.base.text import try_read
 from sia.workflow.proof.reports import junit
 from sia.workflow.proof.reports.causes import python
+from sia.workflow.proof.reports.files import folders
 from sia.workflow.proof.reports.results import UNFINISHED, result, worst
 from sia.workflow.proof.reports.totals import PYTEST_CLOSING
 
@@ -30,6 +34,8 @@ if TYPE_CHECKING:
     from sia.workflow.proof.reports.shapes import Cause, TestResult
 
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "Makefile")
+# Nothing stands between SIA and such a pytest that could replace `PYTHONPATH`.
+_PLAIN = re.compile(r"(?:\w+ run )?(?:[^\s=]+ -m |[^\s=]*/)?pytest(?: [^;&|\n]*)?")
 _OWN_REPORT = re.compile(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
 _ANNOUNCED = re.compile(r"^-+ generated xml file: (.+?) -+$", re.MULTILINE)
 _OPENING = re.compile(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short test summary info) =+$")
@@ -43,7 +49,8 @@ def offer(
     asks_itself = re.search(r"junit-?xml", _settings(env, command, root))
     fallback = "" if asks_itself else shlex.quote("--junitxml=" + os.path.join(home, "fallback.xml"))
     go_on = "--continue-on-collection-errors --maxfail=0" if asked.trial else ""
-    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": f"{fallback} {go_on}".strip(), "NODE_OPTIONS": node_option}
+    options = " ".join(filter(None, (fallback, go_on, _on_its_own_path(home, env, command, root))))
+    added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": options, "NODE_OPTIONS": node_option}
     info = Path(home, "sia_results-1.dist-info")
     info.mkdir(parents=True)
     (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
@@ -63,6 +70,39 @@ def offer(
         for name, value in added.items()
         if value
     }
+
+
+def _own_path(file: str) -> tuple[str, ...] | None:
+    """The `pythonpath` that a file of settings gives. None when it does so in a way that is not read here."""
+    source = try_read(file) or ""
+    if not re.search(r"\bpythonpath\b", source):
+        return ()
+    try:
+        if file.endswith(".toml"):
+            table = tomllib.loads(source)
+            table = table.get("tool", table)["pytest"]
+            value = table.get("ini_options", table)["pythonpath"]
+        else:
+            sections = configparser.RawConfigParser(strict=False)
+            sections.read_string(source)
+            value = sections.get("tool:pytest" if file.endswith(".cfg") else "pytest", "pythonpath")
+        return tuple(shlex.split(value) if isinstance(value, str) else map(str, value))
+    except (ValueError, KeyError, TypeError, AttributeError, configparser.Error):
+        return None
+
+
+def _on_its_own_path(home: str, env: Mapping[str, str], command: str, root: str) -> str:
+    """The option replaces the project's `pythonpath`, so it is given only where that is known and can be kept."""
+    if _PLAIN.fullmatch(command) or re.search(
+        r"""(?:-o|-ini)[\s="',]*pythonpath""", _settings(env, command, root)
+    ):
+        return ""
+    above = ((str(folder), _SETTINGS) for folder in (Path(root), *Path(root).parents))
+    places = (os.path.join(folder, name) for folder, names in (*folders(root), *above) for name in names)
+    given = {_own_path(path) for path in places if path.endswith((".ini", ".toml", ".cfg"))} - {()}
+    if len(given) > 1 or None in given:
+        return ""
+    return "-o " + shlex.quote("pythonpath=" + shlex.join([*next(filter(None, given), ()), home]))
 
 
 def _only(asked: Asked, root: str) -> dict[str, list[str]]:
