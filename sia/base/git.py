@@ -171,18 +171,32 @@ def fork_point(root: str, ref: str) -> str:
     return line(root, "merge-base", found, "HEAD") or found
 
 
-def _is_worktree(folder: str) -> bool:
+def is_worktree(folder: str) -> bool:
+    """Whether it is the top of a linked worktree, even one whose link broke when the clone was moved."""
     own = own_directory(folder)
-    return own is not None and os.path.isfile(os.path.join(own, "commondir"))
+    if own is None or own == os.path.join(folder, ".git"):
+        return False
+    if os.path.isdir(own):
+        return os.path.isfile(os.path.join(own, "commondir"))
+    return os.path.basename(os.path.dirname(own)) == "worktrees"
+
+
+def outside_worktrees(root: str, names: list[str]) -> list[str]:
+    """Those of these paths from `root` that lie in no worktree nested there. A folder's ends in `/`."""
+    folders: set[str] = set()
+    for name in names:
+        while (name := name.rpartition("/")[0]) and name not in folders and ".." not in name.split("/"):
+            folders.add(name)
+    marked = (each for each in folders if os.path.lexists(f"{root}/{each}/.git"))
+    nested = tuple(f"{each}/" for each in marked if is_worktree(os.path.join(root, each)))
+    return [name for name in names if not name.startswith(nested)]
 
 
 def _own(root: str, new: list[str]) -> list[str]:
     """Installed packages and other worktrees are no part of the project, even where nobody has ignored them."""
-    others = (
-        *(path.removesuffix("pyvenv.cfg") for path in new if path.endswith("/pyvenv.cfg")),
-        *(path for path in new if path[-1] == "/" and _is_worktree(os.path.join(root, path))),
-    )
-    return [path for path in new if not path.startswith(others) and "/node_modules/" not in "/" + path]
+    others = tuple(path.removesuffix("pyvenv.cfg") for path in new if path.endswith("/pyvenv.cfg"))
+    own = [path for path in new if not path.startswith(others) and "/node_modules/" not in "/" + path]
+    return outside_worktrees(root, own)
 
 
 def untracked(root: str, *within: str) -> list[str]:
@@ -201,7 +215,9 @@ def changed_since(root: str, base: str, *within: str) -> list[str] | None:
     tracked = paths(root, "diff", "--name-only", "--no-renames", "--relative", base, "--", *within)
     if tracked is None:
         return None
-    return sorted({*tracked, *untracked(root, *within)})
+    # `git add -A` takes a nested worktree in, as if it were a submodule.
+    own = (path for path in tracked if not is_worktree(os.path.join(root, path)))
+    return sorted({*own, *untracked(root, *within)})
 
 
 def contents(root: str, revision: str, names: list[str]) -> dict[str, bytes]:

@@ -39,7 +39,7 @@ def _walk(root: str, folder: str, ignored: Callable[[str], bool]) -> Iterator[st
         path = folder + entry.name
         if not entry.is_dir(follow_symlinks=False):
             yield from () if is_ignored(path) else (path,)
-        elif not is_left_out(entry.name) and not is_ignored(path + "/"):
+        elif not is_left_out(entry.name) and not is_ignored(path + "/") and not git.is_worktree(entry.path):
             yield from _walk(root, path + "/", is_ignored)
 
 
@@ -59,13 +59,14 @@ def own_statuses(root: str, names: Iterable[str]) -> dict[str, os.stat_result]:
 
 
 def statuses(root: str) -> dict[str, os.stat_result]:
-    """Each file's own status. Files in submodules are included."""
+    """Each file's own status. Files in submodules are included, and those in nested worktrees are not."""
     # A project inside a folder that its repository ignores lists nothing.
     names = git.project_files(root) or _walk(root, "", lambda _: False)
     found = own_statuses(root, (name for name in names if _CACHES.isdisjoint(name.split("/"))))
     for name in [name for name, status in found.items() if stat.S_ISDIR(status.st_mode)]:
         del found[name]
-        if (folder := name.rstrip("/")) != "." and git.own_directory(inner := os.path.join(root, folder)):
+        inner = os.path.join(root, folder := name.rstrip("/"))
+        if folder != "." and git.own_directory(inner) and not git.is_worktree(inner):
             found |= {f"{folder}/{path}": status for path, status in statuses(inner).items()}
     return found
 

@@ -70,7 +70,9 @@ def _alone(note: Note) -> Lines:
 def _added(note: AddedNote) -> Lines:
     others = some(note["others"])
     yield {
-        "added": styled("Added.", "green"),
+        "added": styled(f"Added, but it may repeat {others}. `sia memory resolve` keeps one.", "yellow")
+        if others
+        else styled("Added.", "green"),
         "reinforced": styled("This was known already, and now counts for more.", "green"),
         "superseded": styled(f"It supersedes {others}.", "green"),
         "contradicts": styled(

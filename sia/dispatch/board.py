@@ -69,7 +69,9 @@ class Board:
         self.reviews: dict[str, TaskReviewed] = {}
         self.integrated: IntegrationRecorded | None = None
         self.plan: DispatchPlan | None = None
-        # Every attempt that the change has paid for, and by task those since it was prepared, retried or planned.
+        # Every attempt that the change has paid for.
+        self.paid: list[OperationSettled] = []
+        # Those that were not interrupted, and by task those since it was prepared, retried or planned.
         self.receipts: list[OperationSettled] = []
         self.attempts: dict[str, list[OperationSettled]] = {}
         # The receipt of each implementation that still stands.
@@ -87,6 +89,9 @@ class Board:
                 self._retry(name)
             return
         if record["type"] == "operation.settled":
+            self.paid.append(record)
+            if record.get("interrupted"):
+                return
             self._settle(record)
         elif record["type"] == "task.prepared":
             self.prepared[record["task"]] = record

@@ -95,7 +95,7 @@ def _reserve(board: Board, ceilings: Ceilings, operations: list[Operation]) -> R
         sum(each["estimated_tokens"] for each in due),
         sum(each["estimated_cost_usd"] for each in due),
     )
-    used = usage.spent(board.receipts)
+    used = usage.spent(board.paid)
     if over := excess(ceilings, used[0] + tokens, used[1] + cost):
         already = (
             f" That includes the {used[0]:,} tokens and ${used[1]:,.4f} already used." if used[0] else ""

@@ -41,7 +41,7 @@ class Schedule:
         covered = {each["task_id"] for each in self.operations.values()}
         self.unplanned = [task["id"] for task in board.unreviewed if task["id"] not in covered]
         self.attempts = {name: self._attempt(each) for name, each in self.operations.items()}
-        self.used = usage.spent(board.receipts)
+        self.used = usage.spent(board.paid)
         due = list(self._due())
         self._wanted = (
             sum(each["estimated_tokens"] for each in due),
@@ -104,7 +104,7 @@ class Schedule:
         done = [each for each in self.attempts.values() if each["state"] == "complete"]
         if any((each["task_id"], each["role"]) not in paid for each in done):
             return "unknown"
-        return usage.weakest([each["telemetry"]["quality"] for each in self.board.receipts])
+        return usage.weakest([each["telemetry"]["quality"] for each in self.board.paid])
 
     def _spending(self) -> Spending:
         reserved = planning.reservation(
@@ -129,7 +129,7 @@ class Schedule:
         if states <= {"complete"}:
             return "complete"
         has_begun = self.board.dispatched or any(
-            each["plan_id"] == self.plan["plan_id"] for each in self.board.receipts
+            each["plan_id"] == self.plan["plan_id"] for each in self.board.paid
         )
         return "running" if has_begun else "warning" if is_near else "planned"
 
@@ -165,5 +165,5 @@ class Schedule:
             "operation_counts": {state: sum(each["state"] == state for each in attempts) for state in STATES},
             "operations": attempts,
             "budget": spending,
-            "saving": usage.saving(self.board.receipts, strong, spending["telemetry_quality"]),
+            "saving": usage.saving(self.board.paid, strong, spending["telemetry_quality"]),
         }

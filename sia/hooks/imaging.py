@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sia.base import paths
+from sia.base import git, paths
 from sia.base.errors import SiaError
 from sia.store import images
 
@@ -25,7 +25,8 @@ def _written(call: Call) -> list[str]:
         folder, last = os.path.split(os.path.join(event.cwd, name))
         own = os.path.normpath(os.path.join(paths.real(folder), last))
         found += [paths.relative(root, own), paths.relative(root, paths.real(own))]
-    return [path for path in dict.fromkeys(found) if path and "\0" not in path and not paths.keeper(path)]
+    inside = [path for path in dict.fromkeys(found) if path and "\0" not in path and not paths.keeper(path)]
+    return git.outside_worktrees(root, inside)
 
 
 def _kept(call: Call) -> dict[str, str | None]:

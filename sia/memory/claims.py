@@ -11,7 +11,6 @@ _NEGATION = (
     r"\b(?:not|never|no|none|avoid|without|cannot|stop|forbid(?:den)?|ban(?:ned)?|disable[ds]?|disallow(?:ed)?|off)\b"
     r"|n['’]t\b"
 )
-_CHANGED = r"\b(?:no longer|any ?more|now)\b"
 _MOVE = r"(?:switch|mov|migrat|chang)(?:e|ed|ing)?"
 # What follows one of these is what the note gives up.
 _DISPLACING = (
@@ -19,7 +18,6 @@ _DISPLACING = (
     rf"|{_MOVE} (?:\S+ ){{0,3}}?from) ((?:(?!(?:with|to|for|in|on|into|at|from|and|as|when) )[\w.+#/`-]+ ?){{1,3}})"
 )
 _HEDGED = r"\b(?:consider\w*|maybe|might|may|could|perhaps|tr(?:y|ied)|if|unless|except|rejected|against|propos\w+)\b|\?"
-_PARTLY = r"\b(?:also|too|as well|alongside|only|except|unless|temporar\w+|for now)\b"
 # Too slight to search by, yet each can turn a sentence round: a direction, a permission, a sign or a flag.
 _FINE_PRINT = (
     r"(?i:\b(?:from|to|into) (?:the |an? )?\w{1,4}|\b(?:can|allow|enabl|mov|migrat|switch|replac)(?=e|s?\b))"
@@ -68,9 +66,6 @@ class Sentence:
         self.terms = frozenset(self.order)
         clause = re.split(r"[.;:]\s|\n|, | because | so ", said.lower().strip())[0]
         self.is_negated = len(re.findall(_NEGATION, clause)) % 2 == 1
-
-    def has(self, pattern: str) -> bool:
-        return re.search(pattern, self.said.lower()) is not None
 
 
 def are_of_a_series(first: Sentence, second: Sentence) -> bool:
@@ -158,23 +153,7 @@ def _given_up(sentence: Sentence) -> set[str]:
     }
 
 
-def announces_a_change(title: Sentence) -> bool:
-    return title.has(_CHANGED) and not title.has(_HEDGED)
-
-
-def is_partial(whole: Sentence) -> bool:
-    """It adds to an earlier choice or makes an exception, so that one still holds."""
-    return whole.has(_PARTLY)
-
-
 def gives_up(whole: Sentence, old: Sentence) -> bool:
     """It names what the old title chose as what it gives up, and has all but one of that title's other words."""
     dropped = (_given_up(whole) & old.terms) - _given_up(old)
     return bool(dropped) and not old.is_negated and len(old.terms - whole.terms) <= (len(old.terms) > 2)
-
-
-def has_same_scope(title: Sentence, old: Sentence) -> bool:
-    """All that it adds to the old title is what it chooses."""
-    added = _one_run(title, old.terms)
-    is_chosen = bool(added) and added[0].lead not in _SCOPING
-    return is_chosen and bool(title.terms & old.terms) and not title.has(_HEDGED)

@@ -81,7 +81,7 @@ def _unmerged(book: Notebook) -> Iterator[Conflict]:
         for other in sorted(alike, key=lambda each: -shares[each])[:_COMPARED]:
             if how := consolidation.relation(new, notes[other]):
                 first, second = notes[min(at, other)], notes[max(at, other)]
-                yield Conflict("duplicates" if how == "reinforced" else "unmerged", first, second)
+                yield Conflict("unmerged" if how == "contradicts" else "duplicates", first, second)
 
 
 def _are_joined(book: Notebook, conflict: Conflict) -> bool:

@@ -1,7 +1,6 @@
-"""How a new note sits with the old: it repeats one, replaces one, contradicts one, or is news.
+"""How a new note sits with the old: it repeats one, resembles one, may contradict one, or is news.
 
-This compares words, with no model. It never ends a note on a guess: unless the new one says that it replaces
-something, a disagreement is only flagged.
+Only the very same words are a repeat. The rest is a reading of English, so it points a note out and changes none.
 """
 
 from __future__ import annotations
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     from sia.memory.shapes import Kept
     from sia.store.records import NoteAnchor, WrittenNote
 
-    Relation = Literal["reinforced", "superseded", "contradicts"]
+    Relation = Literal["reinforced", "resembles", "contradicts"]
 
 _CANDIDATES = 12
 
@@ -52,7 +51,7 @@ def _said(title: str, text: str) -> _Said:
     return _Said(Sentence(title), Sentence(text), Sentence(title if text == title else f"{title}\n{text}"))
 
 
-def _repeats(new: _Said, old: _Said) -> bool:
+def _resembles(new: _Said, old: _Said) -> bool:
     is_bare = new.text.said == new.title.said
     return (
         bool(new.title.terms)
@@ -84,40 +83,38 @@ def _signs(note: WrittenNote) -> set[str]:
     return set(re.findall(r"[=<>!&|+*?~^%#@]{2,}|[=<>&|+*~^#@]", f"{note['title']} {note['text']}"))
 
 
+def _plain(said: str) -> str:
+    """Less what never changes the meaning: spacing, a full stop, and the capital that starts a sentence."""
+    words = " ".join(said.split()).removesuffix(".")
+    return words[:1].lower() + words[1:] if words[1:2].islower() else words
+
+
+def _repeats(new: WrittenNote, old: WrittenNote) -> bool:
+    title, text = _plain(new["title"]), _plain(new["text"])
+    # Repeating a note's title vouches for none of its text.
+    is_title_enough = text == title and not ontology.outranks(new["trust"], old["trust"])
+    return title == _plain(old["title"]) and (text == _plain(old["text"]) or is_title_enough)
+
+
 def relation(new: WrittenNote, old: WrittenNote) -> Relation | None:
     if not ontology.allows("supersedes", new["kind"], old["kind"]) or _apart(new, old):
         return None
+    # What holds everywhere must not be narrowed to one file by being said of it.
+    is_narrower = new["about"] and not old["about"]
+    is_news = "signature" in new and "signature" not in old
+    is_peer = new["kind"] == old["kind"] and not (is_narrower or is_news)
+    if _repeats(new, old):
+        return "reinforced" if is_peer else None
     ours, theirs = _said(new["title"], new["text"]), _said(old["title"], old["text"])
-    if not ours.whole.terms & theirs.title.terms and ours.whole.said != theirs.whole.said:
+    if not ours.whole.terms & theirs.title.terms or claims.are_of_a_series(ours.title, theirs.title):
         return None
-    if claims.are_of_a_series(ours.title, theirs.title):
-        return None
-    if ours.whole.said == theirs.whole.said or _repeats(ours, theirs):
-        # What holds everywhere must not be narrowed to one file by being said of it.
-        is_narrower = new["about"] and not old["about"]
-        is_news = "signature" in new and "signature" not in old
-        # Repeating a note's title vouches for none of its text.
-        says_less = theirs.text.said != theirs.title.said and not claims.is_within(theirs.text, ours.text)
-        is_other = _signs(new) - _signs(old) or (says_less and ontology.outranks(new["trust"], old["trust"]))
-        return (
-            "reinforced" if new["kind"] == old["kind"] and not (is_narrower or is_news or is_other) else None
-        )
+    if _resembles(ours, theirs):
+        return "resembles" if is_peer and _signs(new) <= _signs(old) else None
     is_choice = new["kind"] in ("decision", "convention", "preference")
     differs = claims.denies(ours.title, theirs.title) or (
         is_choice and claims.chooses_otherwise(ours.title, theirs.title)
     )
     gives_up = is_choice and claims.gives_up(ours.whole, theirs.title)
-    replaces = (differs and claims.announces_a_change(ours.title)) or (
-        gives_up
-        and theirs.title.terms <= ours.whole.terms
-        and claims.has_same_scope(ours.title, theirs.title)
-    )
-    is_as_wide = not new["about"] or (
-        old["about"] and all(any(_holds(one, other) for one in new["about"]) for other in old["about"])
-    )
-    may_end = not claims.is_partial(ours.whole) and not ontology.outranks(old["trust"], new["trust"])
-    if replaces and is_as_wide and may_end:
-        return "superseded"
     is_flagged = differs or gives_up or (is_choice and _disagrees(ours, theirs))
     return "contradicts" if is_flagged and ontology.allows("contradicts", new["kind"], old["kind"]) else None
 
@@ -156,9 +153,7 @@ def related(book: Notebook, new: WrittenNote, place: str) -> tuple[Relation | No
                 how = relation(new, _as_it_stands(book, old))
             # A private note must not swallow one that was meant for the team, nor the other way round.
             is_beside = old.get("staged_for", old["place"]) == place
-            if is_beside if how == "reinforced" else not is_outside:
-                found.setdefault("contradicts" if how == "superseded" and not is_beside else how, []).append(
-                    old
-                )
-    order: tuple[Relation, ...] = ("reinforced", "superseded", "contradicts")
+            if not is_outside if how == "contradicts" else is_beside:
+                found.setdefault(how, []).append(old)
+    order: tuple[Relation, ...] = ("reinforced", "contradicts", "resembles")
     return next(((how, found[how]) for how in order if how in found), (None, []))

@@ -11,7 +11,7 @@ from sia.base.findings import some
 from sia.base.text import shorten
 from sia.memory import folding, freshness, importance, ontology, places
 from sia.memory.projection import Projection
-from sia.store import layout, shelves
+from sia.store import shelves
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -199,8 +199,7 @@ class Notebook:
             if place == "project":
                 self.store.append(*own, after=after)
             else:
-                layout.make_ignored(self.store.path("local"))
-                shelves.append(places.shelves_of(self.store)[place], self.store.root, own, after)
+                shelves.append(places.to_write(self.store, place), self.store.root, own, after)
             self.refresh()
 
     def refresh(self) -> None:

@@ -109,11 +109,11 @@ class Projection(caches.Cache):
 
     def _from_shelf(self, place: str) -> bool:
         """False while the folder is so young that another write could leave its time as it is."""
-        shelf = places.shelves_of(self._store)[place]
-        is_settled = not os.path.isdir(shelf) or time.time_ns() - os.stat(shelf).st_mtime_ns > 20_000_000
-        present, known = {*shelves.names(shelf)}, self._names(place)
-        self._forget(place, known - present)
-        new = (shelves.transaction(shelf, name) for name in sorted(present - known))
+        folders = filter(os.path.isdir, places.shelves_of(self._store)[place])
+        is_settled = all(time.time_ns() - os.stat(each).st_mtime_ns > 20_000_000 for each in folders)
+        present, known = places.shelved(self._store, place), self._names(place)
+        self._forget(place, known - present.keys())
+        new = (shelves.transaction(present[name], name) for name in sorted(present.keys() - known))
         self.take_in(event for each in new for event in events_of(place, each))
         return is_settled
 

@@ -36,14 +36,18 @@ def unfinished(book: Notebook) -> list[str]:
     ]
 
 
-def _folders(store: Store) -> dict[str, str]:
-    return {"project": store.path("log"), **places.shelves_of(store)}
+def _folders(store: Store) -> dict[str, list[str]]:
+    return {"project": [store.path("log")], **places.shelves_of(store)}
 
 
 def _holding(book: Notebook, name: str) -> list[tuple[str, Transaction]]:
     query = "SELECT DISTINCT place, name FROM event WHERE instr(subject, ?) ORDER BY 2"
-    folders = _folders(book.store)
-    read = [(place, shelves.transaction(folders[place], file)) for place, file in book.rows(query, name)]
+    store = book.store
+    shelved = {place: places.shelved(store, place) for place in places.shelves_of(store)}
+    read = [
+        (place, shelves.transaction(shelved.get(place, {}).get(file, store.path("log")), file))
+        for place, file in book.rows(query, name)
+    ]
     return [
         (place, each) for place, each in read if any(traces.is_about(own, name) for own in each["records"])
     ]
@@ -53,7 +57,7 @@ def _keep_the_rest(store: Store, place: str, old: Transaction, name: str) -> Non
     """The new transaction depends on the old alone, so a second try or another clone writes the same one."""
     if others := [each for each in old["records"] if not traces.is_about(each, name)]:
         new = log.build(others, clock=old["clock"], at=old["at"], parents=old["parents"], actor=old["actor"])
-        store.commit(new) if place == "project" else shelves.put(_folders(store)[place], new)
+        store.commit(new) if place == "project" else shelves.put(places.to_write(store, place), new)
 
 
 def _listed(book: Notebook, name: str, place: str) -> set[str]:
@@ -70,7 +74,10 @@ def _commits(root: str, names: Collection[str]) -> list[str]:
 def _files(store: Store, sought: Collection[bytes]) -> list[str]:
     own = (os.path.join(store.root, each) for each in tree.statuses(store.root))
     stored = (each for each in traces.within(store.path()) if not each.startswith(store.path("cache")))
-    found = {*own, *stored, *traces.within(places.shelves_of(store)["personal"])}
+    shelved = (
+        each for own in places.shelves_of(store).values() for shelf in own for each in traces.within(shelf)
+    )
+    found = {*own, *stored, *shelved}
     return sorted(paths.relative(store.root, each) or each for each in found if traces.holds(each, sought))
 
 
@@ -107,16 +114,22 @@ def purge(book: Notebook, name: str, reason: str) -> Purged:
     shared = _listed(book, name, "project")
     book.close()
     cut = traces.erase(store.path(), [name], sought)
-    for path in traces.within(places.shelves_of(store)["personal"] + "-tmp"):
-        if traces.holds(path, [name.encode()]):
-            files.remove(path)
+    for shelf in (shelf for own in places.shelves_of(store).values() for shelf in own):
+        for path in traces.within(shelf + "-tmp"):
+            if traces.holds(path, [name.encode()]):
+                files.remove(path)
     for place, old in holding:
-        files.remove(os.path.join(_folders(store)[place], log.name_of(old)))
+        for folder in _folders(store)[place]:
+            files.remove(os.path.join(folder, log.name_of(old)))
     store.log.erase_purged()
     # A reader may have filled a cache again while the records were still there.
     traces.erase(store.path(), [name], sought)
+    # The clone's other worktrees read the same shelves.
+    for twin in git.twins(store.root) if any(place != "project" for place, _ in holding) else ():
+        if layout.holds_store(twin) and not any(layout.obstacles(twin)):
+            traces.erase(os.path.join(twin, layout.FOLDER), [name], sought)
     told = [
-        f"These in .sia/local/ held its words, and were deleted or lost those lines: {some(cut, 10)}."
+        f"These files of SIA's own held its words, and were deleted or lost those lines: {some(cut, 10)}."
     ] * bool(cut)
     commits, held = _commits(store.root, shared), _files(store, sought)
     return {

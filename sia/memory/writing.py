@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sia.base import actor, clock
 from sia.base.errors import Refusal
@@ -218,14 +218,15 @@ def add(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> AddedNo
         if how == "superseded":
             require_standing(new, require_holding(book, old))
             records += replacing(name, records[0][0], old, draft.valid_from)
-        else:
+        elif how == "contradicts":
             records.append(
                 _linking(name, "contradicts", old["id"], place if place == old["place"] else "private")
             )
     book.commit(records)
+    action: Any = "added" if how in (None, "resembles") else how
     return {
         **book.shown(book.require(name)),
-        "action": how or "added",
+        "action": action,
         "others": [each["id"] for each in others],
     }  # type: ignore[typeddict-item,unused-ignore]
 

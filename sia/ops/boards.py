@@ -51,7 +51,7 @@ def unowned(store: Store, board: Board, given: Sequence[str | None] = ()) -> lis
     `given` are the reports and receipts that come with this call.
     """
     known = [*board.owned, *changes.documents(store), *filter(None, given)]
-    return list(work.unowned_files(Baseline.of(Tree(store), board.change), known))
+    return list(work.unowned_files(Baseline.of(Tree(store), board.change), board.change, known))
 
 
 def against_the_diff(store: Store, board: Board, name: str, given: Sequence[str | None]) -> list[Finding]:

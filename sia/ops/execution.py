@@ -39,12 +39,12 @@ def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
             yield from (
                 as_warnings([{**finding, "fix": "sia change back --to execution"}]) if is_minor else [finding]
             )
-        yield from work.unowned_files(baseline, position.board.owned)
+        yield from work.unowned_files(baseline, change, position.board.owned)
         return
     done = [task for task in plan.tasks if plan.states[task["id"]] == "done"]
     yield from plan.false_claims()
     yield from work.untouched_files(baseline, change, plan, done)
-    yield from work.unowned_files(baseline, [file for task in plan.tasks for file in task["files"]])
+    yield from work.unowned_files(baseline, change, [file for task in plan.tasks for file in task["files"]])
 
 
 def _idle(position: Position, baseline: Baseline) -> Iterator[Finding]:
@@ -94,7 +94,10 @@ def refresh(
         due = [
             each.name
             for each in standings
-            if each.changed and each.receipt and each.receipt["status"] != "timeout"
+            if each.changed
+            and each.receipt
+            and each.receipt["status"] != "timeout"
+            and not each.failed_as_it_wrote
         ]
     return Refreshed(tree, standings, "\n".join(filter(None, failures.values())))
 

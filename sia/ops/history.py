@@ -55,7 +55,8 @@ WORDING: dict[str, Callable[[Any], str]] = {
         f"planned {len(r['plan']['operations'])} operations for {r['plan']['host']} as {r['plan']['plan_id']}"
     ),
     "operation.settled": lambda r: _because(
-        f"recorded {r['agent_id']}, {r['role']} of {r['task']} on {r['requested_model_id']}, as {r['status']}",
+        f"recorded {r['agent_id']}, {r['role']} of {r['task']} on {r['requested_model_id']}, as "
+        + ("interrupted" if r.get("interrupted") else r["status"]),
         r,
     ),
     "task.skipped": lambda r: _because(f"skipped task {r['task']}", r),

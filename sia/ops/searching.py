@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sia.base import paths
+from sia.base import git, paths
 from sia.base.errors import Refusal
 from sia.base.findings import count
 from sia.ops import brief as briefs
@@ -29,7 +29,8 @@ def _watch(context: Context, held: Indexed) -> Indexed:
     root = layout.require_root(context.start)
 
     def is_own(path: str) -> bool:
-        return not paths.keeper(paths.relative(root, path) or "")
+        name = paths.relative(root, path) or ""
+        return not paths.keeper(name) and bool(git.outside_worktrees(root, [name]))
 
     # Ctrl-C is the way out, in the middle of a round too.
     with contextlib.suppress(KeyboardInterrupt):

@@ -112,6 +112,10 @@ class Session:
 
                 self._context.notify(migration.migrate(store))
             store.refresh(thorough=self._thorough)
+            if store.lasting.is_unsettled():
+                from sia.store import moving
+
+                moving.settle(store.lasting)
             if self._with_views:
                 self._sync()
         except BaseException:

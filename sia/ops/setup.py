@@ -14,7 +14,7 @@ from sia.ops.declare import Input, operation
 from sia.ops.session import Session
 from sia.ops.shapes import Ownership, Status
 from sia.rules import policy
-from sia.store import config, layout, legacy, projections
+from sia.store import config, ignoring, layout, legacy, projections
 from sia.store.names import require_name
 from sia.store.records import Mode, Record, Stage
 from sia.store.shapes import Config
@@ -122,6 +122,7 @@ def _create(store: Store, mode: Mode | None, check: str | None) -> bool:
             return False
         store.write(layout.CONFIG, files.pretty(settings))
         _write_starter(store)
+        store.show_to_git()
         store.refresh()
         begin(store)
     return True
@@ -175,7 +176,7 @@ def init(
 ) -> Status:
     """Set SIA up in this folder.
 
-    It detects the stack, the test command and other spec tools, and changes no file of the project outside .sia/.
+    It detects the stack, the test command and other spec tools, and writes only in .sia/, unless a .gitignore hides that.
     In a project that is already set up, --check alone changes the test command.
     """
     root = _target(context, force, check)
@@ -192,6 +193,10 @@ def init(
             context.tell(f"Check {name}: {each['command']}")
         if not store.config.get("checks") and "execution" in stages.OF_MODE[store.config["mode"]]:
             context.tell('No test command was found. Set one with `sia init --check "COMMAND"`.')
+        if hidden := ignoring.hidden(store.root):
+            context.tell(
+                f"Git is told to ignore {some(hidden)}, so other clones and CI will not see the store."
+            )
         packet.take_bearings(store)
         return position.status(store, position.current(store))
 

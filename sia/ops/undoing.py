@@ -11,7 +11,7 @@ from sia.base import clock, paths
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.dispatch import claims
-from sia.dispatch.undo import reverting, showing, steps
+from sia.dispatch.undo import mainline, reverting, showing, steps
 from sia.dispatch.undo.ledger import Step
 from sia.dispatch.undo.showing import FileEdit
 from sia.ops.context import Context
@@ -65,9 +65,14 @@ def _steps(store: Store, change: str | None, name: str | None) -> list[Step]:
     """The change's steps or, given a name, the one step. With no current change, those of every change."""
     chosen = _change(store, change)
     found = [step for step in steps.everything(store) if not chosen or step.change in ("", chosen.id)]
+    mainline.take_off(store, found)
     if name is None:
         began = chosen.start["at"] if chosen else ""
-        return [step for step in found if step.files and (step.change or clock.stamp(step.at) >= began)]
+        # What a removed worktree did outside a task may never have been merged, so it has to be named.
+        recent = (
+            each for each in found if each.change or (clock.stamp(each.at) >= began and not each.is_left)
+        )
+        return [step for step in recent if step.files]
     if exact := [step for step in found if step.id == name]:
         return exact[-1:]
     begun = [step for step in found if step.kind == "conversation" and step.id.startswith(name)]

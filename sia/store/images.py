@@ -1,4 +1,4 @@
-"""Exact copies of files, kept by content in `.sia/local/images`, so that work can be moved and undone with no commit.
+"""Exact copies of files, kept by content, so that work can be moved and undone with no commit.
 
 An image is a letter for the kind of file, then the SHA-256 of its bytes. None stands for a file that is absent.
 They are not redacted, since a restored file must be the same file.
@@ -11,9 +11,11 @@ import re
 import stat
 import time
 
-from sia.base import files, paths
+from sia.base import files, git, paths
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
+from sia.store import lasting, layout
+from sia.store.lasting import IMAGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +23,9 @@ if TYPE_CHECKING:
 
     from sia.store.store import Store
 
-FOLDER = "images"
 KEPT_SECONDS = 30 * 86_400
-# The folders of `.sia/local` whose files name images: the steps to undo, and the bases of changes.
-_USERS = ("steps", "bases")
+# The folders whose files name images: the steps to undo, work that awaits its review, and the bases of changes.
+_USERS = (lasting.STEPS, lasting.WORK, "bases")
 PLAIN, EXECUTABLE, LINK = "f", "x", "l"
 # Below this, loading OpenSSL takes longer than its faster hashing saves.
 _BYTES_FOR_OPENSSL = 500_000
@@ -60,12 +61,10 @@ def look(root: str, path: str) -> str | None:
 def put(store: Store, kind: str, data: bytes) -> str:
     """The copy's time says when it was last wanted."""
     image = _name(kind, data)
-    place = store.path("local", FOLDER, image[1:])
-    if os.path.exists(place):
-        os.utime(place)
-    else:
-        os.makedirs(os.path.dirname(place), mode=0o700, exist_ok=True)
-        _replace(place, PLAIN, data)
+    try:
+        os.utime(store.lasting.find(IMAGES, image[1:]))
+    except OSError:
+        _replace(os.path.join(store.lasting.to_write(IMAGES), image[1:]), PLAIN, data)
     return image
 
 
@@ -88,9 +87,9 @@ def under(root: str, owned: Iterable[str]) -> list[str]:
 
 
 def content(store: Store, image: str) -> bytes:
-    found = _read(store.path("local", FOLDER, image[1:]))
+    found = _read(store.lasting.find(IMAGES, image[1:]))
     if found is None or _name(image[0], found[1]) != image:
-        message = "A copy in .sia/local/images is gone or damaged."
+        message = "A copy that SIA kept of a file is gone or damaged."
         raise Refusal.of("image-lost", message, "Restore the file from git, or do that work again.")
     return found[1]
 
@@ -136,17 +135,19 @@ def age(place: str) -> float:
         return 0.0
 
 
-def _places(store: Store, name: str) -> list[str]:
-    folder = store.path("local", name)
-    is_own = os.path.isdir(folder) and not os.path.islink(folder)
-    return [os.path.join(folder, each) for each in os.listdir(folder)] if is_own else []
+def _users(store: Store) -> list[str]:
+    """The worktrees of a clone share their images."""
+    stores = [os.path.join(root, layout.FOLDER, "local") for root in git.twins(store.root)]
+    own = (folder for user in _USERS for folder in store.lasting.of_every_checkout(user))
+    return lasting.within(*own, *(os.path.join(each, user) for each in stores for user in _USERS))
 
 
 def prune(store: Store) -> None:
     """Remove the old images that nothing names."""
-    old = [place for place in _places(store, FOLDER) if age(place) > KEPT_SECONDS]
+    held = lasting.within(*(each for each in store.lasting.to_read(IMAGES) if os.access(each, os.W_OK)))
+    old = [place for place in held if age(place) > KEPT_SECONDS]
     named: set[bytes] = set()
-    for place in (place for user in _USERS for place in _places(store, user)) if old else ():
+    for place in _users(store) if old else ():
         if found := _read(place):
             named.update(re.findall(rb'"[fxl]([0-9a-f]{64})"', found[1]))
     for place in old:

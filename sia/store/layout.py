@@ -25,8 +25,6 @@ POINTERS = "current.json"
 INDEX = "log-1.sqlite"
 CODE_INDEX = "code-1.sqlite"
 NOTE_INDEX = "notes-1.sqlite"
-IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "events.jsonl", "skills.json")
-IGNORE_FILE = "# Rebuilt from the log, or this checkout's own.\n" + "".join(f"/{name}\n" for name in IGNORED)
 # What is in these is believed: permits, receipts, the checked log. So none of it may come with a commit.
 _OWN = ("local", "cache")
 _ASIDE = "local/set-aside"
@@ -149,23 +147,6 @@ def make_ignored(folder: str) -> None:
         os.makedirs(folder, exist_ok=True)
         with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as file:
             file.write("*\n")
-
-
-def exclude_views(root: str) -> None:
-    """On a branch from before `sia init` there is no `.sia/.gitignore`, and `git add -A` would take the views."""
-    if (common := git.common_directory(root)) is None:
-        return
-    place = os.path.join(common, "info", "exclude")
-    folder = "".join("\\" * (char in "*?[\\") + char for char in f"/{git.prefix(root)}{FOLDER}/")
-    try:
-        os.makedirs(os.path.dirname(place), exist_ok=True)
-        with open(place, "a+b") as file:
-            file.seek(0)
-            held = file.read().splitlines()
-            if new := [line for name in IGNORED if (line := os.fsencode(folder + name)) not in held]:
-                file.write(b"\n".join([b"", b"# SIA rebuilds these.", *new, b""]))
-    except OSError:
-        pass  # `.sia/.gitignore` still holds wherever SIA is set up
 
 
 def set_aside(root: str, name: str) -> str:

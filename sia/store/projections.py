@@ -7,7 +7,7 @@ import os
 from sia.base import files
 from sia.base.errors import StoreFault
 from sia.base.findings import warning
-from sia.store import layout, parsing, seals
+from sia.store import parsing, seals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,7 +82,9 @@ def _rebuild(store: Store, views: Views) -> list[Finding]:
     findings = []
     ledger = store.read_local(_LEDGER)
     if "state.json" not in ledger:
-        layout.exclude_views(store.root)
+        from sia.store import ignoring
+
+        ignoring.exclude_views(store.root)
     for name in _outdated(store, views):
         token, render = views[name]
         found, wanted = _on_disk(store, name), render()

@@ -66,7 +66,7 @@ class Config(TypedDict):
 
     schema_version: Literal[1]
     mode: Mode
-    stage_owners: dict[Stage, Name]
+    stage_owners: NotRequired[dict[Stage, Name]]
     framework_policy: NotRequired[str]
     detected_frameworks: NotRequired[dict[str, list[str]]]
     created_at: NotRequired[str]

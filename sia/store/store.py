@@ -10,6 +10,7 @@ from sia.base.errors import StoreFault
 from sia.base.hashes import digest
 from sia.store import config, layout, seals
 from sia.store.index import Index
+from sia.store.lasting import Lasting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,12 +69,16 @@ class Lock:
 
 class Store:
     config: Config
+    # The text of the policy, where it is not that of the file.
+    policy: str | None = None
 
     def __init__(self, root: str, *, checked: bool = True) -> None:
         """Only the doctor, which reports obstacles itself, opens a store that is not `checked`."""
         if checked:
             layout.refuse_obstacles(root)
         self.root = root
+        self.lasting = Lasting(root)
+        self._is_in_sight = False
         self.log = Index(self.path("log"), self.path("cache"))
         self.lock = Lock(self.path("project.lock"), self.refresh)
 
@@ -97,7 +102,7 @@ class Store:
     def refresh(self, *, thorough: bool = False) -> None:
         source, value = config.read(self.path(layout.CONFIG))
         self.log.memo("config is sound", digest(source), lambda: self._accept_config(value))
-        self.config = value
+        self.config = {"stage_owners": {}, **value}
         self.log.refresh(thorough=thorough)
 
     def _accept_config(self, value: Config) -> bool:
@@ -141,6 +146,17 @@ class Store:
     def set_aside(self, name: str) -> str:
         return layout.set_aside(self.root, name)
 
+    def show_to_git(self) -> None:
+        """Let no rule that was meant for other files keep the store out of a commit."""
+        from sia.store import ignoring
+
+        held = ignoring.read(self.root)
+        is_readable = "\0" not in held and (held or not os.path.lexists(self.path(".gitignore")))
+        if is_readable and ignoring.completed(held) != held:
+            self.write(".gitignore", ignoring.completed(held))
+        ignoring.uncover(self.root)
+        self._is_in_sight = True
+
     def append(self, *records: Record, after: int = 0) -> None:
         """Commit `records` as one transaction. The caller holds the lock and has read under it.
 
@@ -170,8 +186,8 @@ class Store:
             message = f"{path} bears a clock that SIA did not write, and nothing can follow it."
             raise StoreFault.of("log-damaged", message, "Move that file out of .sia/log, then try again.")
         try:
-            if not os.path.lexists(self.path(".gitignore")):
-                self.write(".gitignore", layout.IGNORE_FILE)
+            if not self._is_in_sight:
+                self.show_to_git()
             self.write(f"log/{name}", files.pretty(transaction))
         except OSError as cause:
             raise layout.unwritable(cause) from None

@@ -1,4 +1,4 @@
-"""What a purged note leaves outside the log: copies in the caches and in this checkout's own files."""
+"""What a purged note leaves outside the log: copies in the caches and in SIA's other files."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import re
 
 from sia.base import files
-from sia.store import caches, layout
+from sia.store import caches, lasting, layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from typing import Any
 
 # Removing one of these would lose work. They hold no note, though they may hold the same words.
-_KEPT = ("notes/", "bases/", "backup/", layout.POINTERS, "sound-config.json", "projections.json")
+_KEPT = (
+    "notes/",
+    lasting.WAS_AT,
+    "bases/",
+    "backup/",
+    layout.POINTERS,
+    "sound-config.json",
+    "projections.json",
+)
 _CHUNK = 1 << 22
 
 
@@ -64,7 +72,7 @@ def _drop_lines(path: str, sought: Collection[bytes]) -> None:
 
 
 def erase(store: str, names: Iterable[str], sought: Collection[bytes]) -> list[str]:
-    """From the folder `store`, but for the log's index, which sees to itself. Gives the local files that it cut."""
+    """From the folder `store`, but for the log's index, which sees to itself. Names the files that it cut."""
     cache, local = os.path.join(store, "cache"), os.path.join(store, "local")
     caches.discard(os.path.join(cache, layout.NOTE_INDEX))
     caches.discard(os.path.join(cache, "note-vectors-1.sqlite"))
@@ -72,11 +80,16 @@ def erase(store: str, names: Iterable[str], sought: Collection[bytes]) -> list[s
     if holds(code, sought) or holds(code + "-wal", sought):
         caches.discard(code)
     ids, cut = [name.encode() for name in names], []
-    for path in within(local):
-        if os.path.relpath(path, local).replace(os.sep, "/").startswith(_KEPT):
-            continue
-        # A packet has the start of a note's words beside its id. A counter has the id alone, and stays.
-        if holds(path, sought) or (holds(path, ids) and holds(path, (b'"title"', b"quoted_data"))):
-            _drop_lines(path, [*sought, *ids]) if path.endswith(".jsonl") else files.remove(path)
-            cut.append(os.path.relpath(path, local).replace(os.sep, "/"))
+    for folder in filter(None, (local, lasting.Lasting(os.path.dirname(store)).home)):
+        for path in within(folder):
+            if (name := os.path.relpath(path, folder).replace(os.sep, "/")).startswith(_KEPT):
+                continue
+            # A packet has the start of a note's words beside its id. A counter has the id alone, and stays.
+            is_quoted = holds(path, sought) or (
+                holds(path, ids) and holds(path, (b'"title"', b"quoted_data"))
+            )
+            # In a sandbox git's directory may be read-only, and that must not keep the store shut.
+            if is_quoted and (folder == local or os.access(folder, os.W_OK)):
+                _drop_lines(path, [*sought, *ids]) if path.endswith(".jsonl") else files.remove(path)
+                cut.append(name)
     return cut

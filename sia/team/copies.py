@@ -109,7 +109,7 @@ def _settling(book: Notebook, names: Sequence[str], tally: Counter[str]) -> Iter
             tally["merged"] += 1
             yield from writing.replacing(same["id"], "private", new)
             continue
-        for _, old in found:
+        for old in (old for how, old in found if how == "contradicts"):
             tally["conflicts"] += 1
             yield (
                 "private",

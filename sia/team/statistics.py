@@ -16,7 +16,7 @@ def gathered(store: Store, joined: Membership) -> FailureCounts:
     counts.update(
         f"worker.{each['role']}.{each['status']}"
         for each in store.log.of_type("operation.settled")
-        if each["status"] != "complete"
+        if each["status"] != "complete" and not each.get("interrupted")
     )
     counts.update(f"reopened.{each['stage']}" for each in store.log.of_type("stage.reopened"))
     fired = firings.times(store)

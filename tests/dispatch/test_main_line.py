@@ -111,3 +111,42 @@ def test_so_is_work_that_was_pushed_from_main_ahead_of_its_records(branch, tmp_p
     clone.git("push", "-q")
     clone.commit()
     assert clone.sia("task", "done", "T001")["findings"] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("planned_on", "author", "worked_on"),
+    [("main", "Bo", "work"), ("plan", "Bo", "work"), ("plan", "tester", "work"), ("main", "Bo", "main")],
+)
+def test_after_the_plan_is_merged_anothers_edit_is_not_the_tasks(solo, planned_on, author, worked_on):
+    solo.write("shop.py", CODE)
+    solo.commit()
+    solo.git("switch", "-qC", planned_on)
+    begin(solo)
+    solo.commit()
+    solo.git("switch", "-q", "main")
+    solo.git("merge", "-q", "--no-ff", "--no-edit", planned_on)
+    theirs = CODE + "\n\ndef tax(amount):\n    return amount / 5\n"
+    solo.write("shop.py", theirs)
+    solo.git("commit", "-qam", "Tax", f"--author={author} <someone@example.invalid>")
+    solo.git("switch", "-qC", worked_on)
+    solo.replace("docs/plan.md", "[ ]", "[x]")
+    assert "task-files-untouched" in solo.refused("advance")
+    assert "nothing-to-undo" in solo.refused("undo", "T001", "--apply")
+    assert (solo.read("shop.py"), solo.sia("change", "diff")["steps"]) == (theirs, [])
+    solo.replace("shop.py", "sum(prices)", "sum(prices, 0)")
+    solo.sia("task", "done", "T001")
+    assert "tax" not in solo.sia("change", "diff", "T001")["steps"][0]["files"][0]["patch"]
+    solo.sia("undo", "T001", "--apply")
+    assert solo.read("shop.py") == theirs
+
+
+@pytest.mark.slow
+def test_a_file_that_someone_else_created_is_not_the_tasks(solo):
+    solo.commit()
+    solo.to_execution(plan=PLAN.replace("`shop.py`, `tests/test_total.py`", "`shop.py`"))
+    solo.commit()
+    solo.git("add", solo.write("shop.py", CODE))
+    solo.git("commit", "-qm", "Shop", "--author=Bo <bo@example.invalid>")
+    assert "task-files-untouched" in solo.refused("task", "done", "T001")
+    assert "nothing-to-undo" in solo.refused("undo", "T001", "--apply")

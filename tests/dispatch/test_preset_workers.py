@@ -73,7 +73,7 @@ def script(host, task):
     ]
 
 
-def plan(project, host):
+def plan(project, host, *flags, **more):
     project.sia("init", "--mode", "orchestrator", "--check", UNITTEST)
     project.write(".gitignore", "__pycache__/\n")
     project.to_execution()
@@ -83,13 +83,14 @@ def plan(project, host):
         text = f"# Brief\n\nImplement {requirement} in `{task}.py`, with a test. [rig:sub{number}]\n"
         brief = project.write(f"sdd/{task}-brief.md", text)
         owned = [part for path in files(task) for part in ("--files", path)]
-        project.sia("task", "prepare", "--task", task, "--brief", brief, *owned)
+        project.sia("task", "prepare", "--task", task, "--brief", brief, *owned, *flags)
     model = {"id": MODELS[host], "input_usd_per_million": 1, "output_usd_per_million": 10}
     settings = {
         "models": dict.fromkeys(("cheap", "current", "strong"), model),
         "workers": {"default": {"preset": host, "env_allow": ["RIG_DUMMY_KEY"]}},
         "worktrees": True,
         "timeout_seconds": 240,
+        **more,
     }
     project.sia(
         "orchestrate", "configure", "--file", project.write("sdd/settings.json", json.dumps(settings))
@@ -98,13 +99,11 @@ def plan(project, host):
     project.sia("orchestrate", "plan", "--backend", "standalone", "--host", host)
 
 
-@pytest.mark.parametrize("host", MODELS)
-def test_three_tasks_are_built_and_reviewed_in_worktrees_and_integrated(folder, prefix, tmp_path, host):
-    plan(folder, host)
+def run(folder, prefix, tmp_path, host, scripted):
     home, scenario = tmp_path / "home", tmp_path / "scenario.json"
     (home / ".codex").mkdir(parents=True)
     (home / ".codex/config.toml").write_text(CODEX_CONFIG)
-    steps = [{"subagent": task, "steps": script(host, task)} for task in TASKS]
+    steps = [{"subagent": task, "steps": scripted(task)} for task in TASKS]
     scenario.write_text(json.dumps({"steps": steps}))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
@@ -116,7 +115,7 @@ def test_three_tasks_are_built_and_reviewed_in_worktrees_and_integrated(folder, 
     assert b"commands-unapproved" in shown.stderr
 
     isolated = [RIG / "isolate.sh", "python3", RIG / "mock_model.py", host, scenario, tmp_path]
-    done = subprocess.run(
+    return subprocess.run(
         [*isolated, *SIA, "orchestrate", "run", "--approve-commands"],
         cwd=folder.root,
         env=rigged,
@@ -125,6 +124,11 @@ def test_three_tasks_are_built_and_reviewed_in_worktrees_and_integrated(folder, 
         text=True,
     )
 
+
+@pytest.mark.parametrize("host", MODELS)
+def test_three_tasks_are_built_and_reviewed_in_worktrees_and_integrated(folder, prefix, tmp_path, host):
+    plan(folder, host)
+    done = run(folder, prefix, tmp_path, host, lambda task: script(host, task))
     assert done.returncode == 0, done.stdout + done.stderr
     result = json.loads(done.stdout)
     assert result["ok"] and result["integration"]
@@ -139,3 +143,19 @@ def test_three_tasks_are_built_and_reviewed_in_worktrees_and_integrated(folder, 
     assert budget["used_tokens"] == 110 * len(requests)
     assert budget["telemetry_quality"] == ("actual" if host == "claude" else "calculated")
     assert folder.sia("advance")["current_stage"] == "feedback"
+
+
+@pytest.mark.parametrize("host", MODELS)
+def test_a_ceiling_stops_a_host_in_the_middle_of_its_work(folder, prefix, tmp_path, host):
+    # Each scripted request has 100 tokens of input, and so costs an implementer $1. Reviews are free.
+    free = {"id": MODELS[host], "input_usd_per_million": 0, "output_usd_per_million": 0}
+    models = {"cheap": free, "current": {**free, "input_usd_per_million": 10_000}, "strong": free}
+    limits = {"budget": {"max_cost_usd": 2.5}, "concurrency": {"global": 1}, "routing": {"review": "cheap"}}
+    plan(folder, host, "--estimated-tokens", "10", models=models, **limits)
+    folder.configure(checks={"test": "sleep 30"})
+    steps = [*({"shell": f"sia preflight --scope {name}"} for name in "abc"), *[{"shell": "sia run"}] * 2]
+    done = run(folder, prefix, tmp_path, host, lambda _: steps)
+    (stopped,) = json.loads(done.stdout)["results"]
+    assert "the ceiling is" in stopped["reason"]
+    assert stopped["telemetry"]["source"] == f"{host} transcript"
+    assert stopped["telemetry"]["cost_usd"] in (3, 4)

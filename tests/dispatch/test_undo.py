@@ -224,11 +224,11 @@ def test_a_patch_masks_secrets_and_old_steps_are_collected(shop):
     patch = shop.sia("change", "diff", "one")["steps"][0]["files"][0]["patch"]
     assert "+TOKEN" in patch
     assert token not in patch
-    for place in [*(shop / ".sia/local/steps").iterdir(), *(shop / ".sia/local/images").iterdir()]:
+    for place in list(shop.root.glob(".git/sia/projects/**/*")):
         os.utime(place, (time.time() - 31 * 86_400,) * 2)
     talk(shop, "new.py", "x = 1\n", session="two")
     assert list(changed(shop)) == ["two"]
-    assert len(list((shop / ".sia/local/images").iterdir())) == 1
+    assert len(list(shop.root.glob(".git/sia/projects/*/images/*"))) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,18 @@
 from pathlib import Path
 
+import pytest
 from noting import add, own_home, show, titles  # noqa: F401
 
 from sia.memory.consolidation import relation
+from sia.memory.documents import decisions
 
-ACTIONS = {None: "add", "reinforced": "reinforce", "superseded": "supersede", "contradicts": "contradict"}
+# What SIA says of a pair with each label. It ends no note, so a replacement is pointed out as a contradiction.
+RIGHT = {
+    "add": [None],
+    "reinforce": ["reinforced", "resembles"],
+    "supersede": ["contradicts"],
+    "contradict": ["contradicts"],
+}
 
 
 def note(kind, said):
@@ -15,23 +23,48 @@ def note(kind, said):
 def test_the_labelled_pairs_lose_no_knowledge_and_are_mostly_right():
     lines = Path(__file__).with_name("note_pairs.txt").read_text(encoding="utf-8").splitlines()
     pairs = [line.split(" | ") for line in lines if not line.startswith("#")]
-    judged = [
-        (ACTIONS[relation(note(kind, new), note(kind, old))], label, new) for label, kind, old, new in pairs
-    ]
-    wrong = [each for each in judged if each[0] != each[1]]
-    assert [each for each in wrong if each[0] in ("reinforce", "supersede")] == []
+    judged = [(relation(note(kind, new), note(kind, old)), label, new) for label, kind, old, new in pairs]
+    wrong = [each for each in judged if each[0] not in RIGHT[each[1]]]
+    assert [each for each in wrong if each[0] == "reinforced"] == []
     assert len(wrong) <= 0.15 * len(pairs), wrong
 
 
-def test_a_note_is_reinforced_then_contradicted_then_superseded(solo):
+def test_other_words_neither_end_nor_swallow_nor_vouch_for_a_note(solo):
     first = add(solo, "Use Redis for sessions", "--trust", "inference")
-    again = add(solo, "We use Redis for the sessions.")
+    alike = add(solo, "We use Redis for the sessions.")
+    assert (alike["action"], alike["others"]) == ("added", [first["id"]])
+    for title in ("Use Postgres instead of Redis for sessions", "We no longer use Redis for sessions"):
+        rival = add(solo, title)
+        assert (rival["action"], first["id"] in rival["others"]) == ("contradicts", True)
+    assert (len(titles(solo)), show(solo, first)["trust"]) == (4, "inference")
+
+
+@pytest.mark.parametrize("title", ["Use Redis for sessions", "Sitzungen liegen in Redis", "会话存放在缓存中"])
+def test_the_same_words_are_a_repeat_in_any_language(solo, title):
+    first = add(solo, title, "--trust", "inference")
+    again = add(solo, f" {title}.")
     assert (again["id"], again["reinforced"], again["trust"]) == (first["id"], 1, "user")
-    rival = add(solo, "Use Memcached for sessions")
-    assert (rival["action"], rival["others"]) == ("contradicts", [first["id"]])
-    last = add(solo, "Use Postgres instead of Redis for sessions")
-    assert (last["action"], last["others"]) == ("superseded", [first["id"]])
-    assert titles(solo) == [rival["title"], last["title"]]
+
+
+@pytest.mark.parametrize(
+    ("status", "successor", "earlier"),
+    [
+        ("Superseded by ADR-0002", 2, []),
+        ("Accepted, superseded by [Use X](0002-x.md)", 2, []),
+        ("Accepted\n\nSupersedes [ADR 2](0002-x.md)", None, [2]),
+        ("Accepted\n\nSupersedes: 2", None, [2]),
+        ("Accepted. Not superseded by ADR 2", None, []),
+        ("Accepted\n\nPartly superseded by ADR 2", None, []),
+        (
+            "Accepted\n\n## Context\n\nThe tool\nsupersedes 2 older scripts, and\nsupersedes those of step 3.",
+            None,
+            [],
+        ),
+    ],
+)
+def test_only_a_field_of_a_decision_record_ends_a_decision(status, successor, earlier):
+    said = decisions.read("adr/0005-a.md", f"# 5. A\n\n## Status\n\n{status}\n")
+    assert (said.superseded_by, said.supersedes) == (successor, earlier)
 
 
 def test_the_same_words_about_other_code_are_another_note(solo):
@@ -42,7 +75,8 @@ def test_the_same_words_about_other_code_are_another_note(solo):
     assert (first["action"], second["action"], show(solo, general)["about"]) == ("added", "added", [])
     (solo / "a.py").rename(solo / "c.py")
     assert add(solo, "Use Redis for locks", "--about", "c.py")["id"] == first["id"]
-    assert add(solo, "Use etcd instead of Redis for locks", "--about", "b.py")["others"] == [second["id"]]
+    rival = add(solo, "Use etcd instead of Redis for locks", "--about", "b.py")
+    assert {*rival["others"]} == {general["id"], second["id"]}
     assert show(solo, general)["status"] == "active"
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import signal
@@ -30,7 +31,7 @@ def nothing_is_left(project):
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
     assert len(project.git("worktree", "list").splitlines()) == 1
     assert not list(beside(project).glob("sia-workers-*"))
-    assert not list(project.root.glob(".sia/local/work/*"))
+    assert not list(project.root.glob(".git/sia/projects/*/work/*/*"))
 
 
 def started(project):
@@ -154,7 +155,8 @@ def test_a_second_controller_is_refused_and_cancelling_ends_the_worker(project):
         assert "controller-running" in project.refused(*RUN)
         project.sia("task", "cancel", "a")
         controller.wait(60)
-    assert project.sia("orchestrate", "status")["budget"]["reserved_tokens"] == 0
+    budget = project.sia("orchestrate", "status")["budget"]
+    assert (budget["reserved_tokens"], budget["used_tokens"] > 0) == (0, True)
     nothing_is_left(project)
 
 
@@ -187,10 +189,44 @@ def test_killing_the_controller_at_random_and_resuming_ends_in_the_same_state(pr
         )
     ran = project.sia(*RUN)
     assert [project.read(f"{name}.txt") for name in "abc"] == ["done\n"] * 3
-    assert (ran["status"], ran["budget"]["used_tokens"], ran["budget"]["reserved_tokens"]) == (
-        "complete",
-        660,
-        0,
-    )
+    logged = (each for path in project.log_files() for each in json.loads(path.read_text())["records"])
+    cut_short = sum(each["telemetry"]["total_tokens"] for each in logged if each.get("interrupted"))
+    assert (ran["status"], ran["budget"]["reserved_tokens"]) == ("complete", 0)
+    assert ran["budget"]["used_tokens"] == 660 + cut_short
     assert ran["integration"]["covered_tasks"] == ["a", "b", "c"]
     nothing_is_left(project)
+
+
+SPENDING = """
+for spent in range(1, 600):
+    print("SIA_USAGE_JSON:" + json.dumps({{"input_tokens": spent * {0}, "cost_usd": spent * {1}}}), flush=True)
+    time.sleep(0.1)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tokens", "dollars"), [(10_000, 0), (1, 0.5)])
+def test_a_ceiling_stops_every_running_worker(project, tokens, dollars):
+    prepare(project, "b")
+    script = f"if task == 'b': time.sleep(600)\n{SPENDING.format(tokens, dollars)}"
+    with_worker(project, script, worktrees=True, budget={"max_tokens": 50_000, "max_cost_usd": 2})
+    ran = project.sia(*RUN, code=2)
+    assert ran["status"] == "budget-exceeded"
+    assert ["and the ceiling is" in each["reason"] for each in ran["results"]] == [True, True]
+    assert 5 * tokens <= ran["budget"]["used_tokens"] < 200 * tokens + 10_000
+    nothing_is_left(project)
+    with_worker(project, worktrees=True, budget={"max_tokens": 10**7, "max_cost_usd": 1000})
+    assert ("a:implement", "complete", "small") in endings(project.sia(*RUN))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_attempt_is_charged_once_and_is_no_failure(project, how):
+    told = """print('SIA_USAGE_JSON:{"input_tokens": 700}', flush=True); (here / "told").touch(); time.sleep(600)"""
+    with_worker(project, f"if (role, turn) == ('implementer', 1): {told}")
+    with started(project) as controller:
+        until((beside(project) / "told").exists)
+        controller.send_signal(how)
+    ran = project.sia(*RUN)
+    assert endings(ran)[-2] == ("a:implement", "complete", "small")
+    assert ran["budget"]["used_tokens"] == project.sia(*RUN)["budget"]["used_tokens"] == 700 + 220

@@ -54,7 +54,7 @@ def test_work_in_a_worktree_cannot_be_finished_by_hand(implemented):
 
 
 def test_work_that_stayed_in_another_checkout_is_not_reviewed(implemented):
-    shutil.rmtree(implemented / ".sia/local/work")
+    shutil.rmtree(next(implemented.root.glob(".git/sia/projects/*/work")))
     ran = implemented.sia(*RUN, code=2)
     assert (ran["results"], codes(ran)) == ([], ["work-unmerged"])
     implemented.sia("task", "retry", "a")
@@ -125,7 +125,7 @@ def test_cancelling_says_what_stays_and_is_recorded_once(project):
 
 def test_cancelling_drops_unmerged_work(implemented):
     implemented.sia("task", "cancel", "a")
-    assert not list(implemented.root.glob(".sia/local/work/*"))
+    assert not list(implemented.root.glob(".git/sia/projects/*/work/*/*"))
 
 
 def test_the_terminal_folds_no_name_and_says_why_an_attempt_failed(project, capsys):

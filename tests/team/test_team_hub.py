@@ -94,7 +94,7 @@ def test_only_what_was_shared_arrives_and_never_as_the_users_words(server, membe
 def test_duplicates_merge_contradictions_surface_and_an_end_follows(server, member):
     ann, bob, rae = member("ann"), member("bob"), member("rae")
     first = share(ann, "Use Redis for sessions")
-    share(bob, "We use Redis for the sessions")
+    share(bob, "use Redis for sessions.")
     note(rae, "Use Postgres for sessions")
     assert sync(rae) == {"received": 2, "merged": 1, "conflicts": 1}
     assert sync(ann) == {"received": 1, "merged": 1}
@@ -104,7 +104,7 @@ def test_duplicates_merge_contradictions_surface_and_an_end_follows(server, memb
     assert sync(ann) == {"sent": 1}
     assert "Use Redis for sessions" not in server.dump()
     assert sync(rae) == {"withdrawn": 1, "conflicts": 1}
-    assert titles(rae) == ["Use Postgres for sessions", "We use Redis for the sessions"]
+    assert titles(rae) == ["Use Postgres for sessions", "use Redis for sessions."]
     (conflict,) = rae.sia("memory", "conflicts")["conflicts"]
     rae.sia("memory", "resolve", *(each["id"] for each in conflict["notes"]))
 

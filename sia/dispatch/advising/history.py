@@ -18,7 +18,7 @@ def _first_attempts(records: Iterable[Record]) -> Iterator[tuple[TaskPrepared, O
     prepared: dict[tuple[str, str], TaskPrepared] = {}
     waiting: dict[tuple[str, str], OperationSettled] = {}
     begun = set()
-    for record in records:
+    for record in (each for each in records if not each.get("interrupted")):
         key = str(record.get("change")), str(record.get("task"))
         verdict = None
         if record["type"] == "task.prepared":

@@ -13,15 +13,18 @@ from functools import partial
 from typing import NamedTuple
 
 from sia.base import paths
+from sia.base.errors import Refusal
 from sia.base.process import Finished, Keeper
 from sia.base.shapes import Finding
-from sia.dispatch import papers, recording, tasks
+from sia.dispatch import papers, planning, recording, settings, tasks
 from sia.dispatch.board import Board
 from sia.dispatch.schedule import Schedule
 from sia.dispatch.shapes import Attempt
 from sia.dispatch.standalone import jobs, judging, work
 from sia.dispatch.standalone.jobs import Job
 from sia.dispatch.standalone.judging import Judged
+from sia.dispatch.standalone.metering import Meter
+from sia.store.orchestration import Ceilings
 from sia.store.records import OperationSettled
 from sia.store.store import Store
 from sia.workflow import changes
@@ -29,6 +32,8 @@ from sia.workflow import changes
 _STATE = "controller.json"
 _PREFIX = "sia-workers-"
 _POLL_SECONDS = 0.5
+# A worker that has just told its last usage is about to end, and what it did is paid for.
+_METER_SECONDS = 1.0
 
 
 class Running(NamedTuple):
@@ -36,6 +41,7 @@ class Running(NamedTuple):
     keeper: Keeper
     began: float
     waiter: threading.Thread
+    meter: Meter
 
 
 class Controller:
@@ -53,6 +59,9 @@ class Controller:
         self._on_settled, self._on_tick = on_settled, on_tick
         self._ended: queue.SimpleQueue[tuple[str, Finished]] = queue.SimpleQueue()
         self._spare: list[Keeper] = []
+        self._metered_at, self._was_over = 0.0, False
+        # Why every worker was stopped, once a ceiling is passed.
+        self._halted = ""
 
     def _reread(self) -> None:
         """Under the lock, whose taking brings in what other processes wrote."""
@@ -72,10 +81,24 @@ class Controller:
         is_due = now["state"] in ("ready", "failed") and now["task_id"] not in self.schedule.stuck
         return is_due and now["attempt"] == then["attempt"]
 
-    def _settle(self, job: Job, finished: Finished) -> None:
+    def _charge(self, job: Job, reason: str) -> None:
+        """Once, though a crash may leave the folder of an attempt that is recorded."""
+        change = changes.load(self.store, job["terms"]["change"]) if "terms" in job else None
+        if change and all(each["native_run_id"] != job["id"] for each in Board(change).paid):
+            record, judged = judging.interrupted(self.store, job, reason)
+            self.store.append(record)
+            self._reread()
+            self._on_settled(record, judged)
+
+    def _settle(self, job: Job, finished: Finished | None) -> None:
+        """With no `finished`, the worker was stopped."""
         with self.store.lock:
             self._reread()
             if not self._is_wanted(job):
+                self._charge(job, "Its work was no longer wanted.")
+                return
+            if finished is None:
+                self._charge(job, self._halted or "It was interrupted.")
                 return
             board, judged = self.schedule.board, judging.judge(self.store, self.schedule, job, finished)
             is_approved = judged.records[-1]["type"] == "task.reviewed"
@@ -138,21 +161,41 @@ class Controller:
             self._spare.append(Keeper())
         keeper = self._spare[0]
         job = jobs.start(self.store, self.schedule, attempt, folder, keeper)
+        meter = Meter(job, job["terms"]["worker"], job["terms"]["model"])
         waiter = threading.Thread(target=lambda: self._ended.put((name, keeper.result())), daemon=True)
         waiter.start()
-        self.running[name] = Running(job, self._spare.pop(0), time.monotonic(), waiter)
+        self.running[name] = Running(job, self._spare.pop(0), time.monotonic(), waiter, meter)
 
     def _fill(self, folder: str) -> None:
         """Implementers go first, so that the last round is not one long task and its review."""
         self.hindered = {}
         for attempt in sorted(
-            self.schedule.startable if self._is_live else [], key=lambda each: each["role"]
+            self.schedule.startable if self._is_live and not self._halted else [],
+            key=lambda each: each["role"],
         ):
             if attempt["operation_id"] not in self.running and self._has_room(attempt):
                 if found := self._hindrances(attempt):
                     self.hindered[attempt["operation_id"]] = found
                 else:
                     self._start(attempt, folder)
+
+    def _ceilings(self) -> list[Ceilings]:
+        """One that was lowered since the plan was made holds at once."""
+        try:
+            return [self.schedule.plan["budget"], settings.configured(self.store.config)["budget"]]
+        except Refusal:
+            return [self.schedule.plan["budget"]]
+
+    def _watch_spending(self) -> None:
+        if self._halted or time.monotonic() < self._metered_at + _METER_SECONDS:
+            return
+        live = [each.meter.used() for each in self.running.values()]
+        tokens = self.schedule.used[0] + sum(each["total_tokens"] for each in live)
+        cost = self.schedule.used[1] + sum(each["cost_usd"] for each in live)
+        over = next(filter(None, (planning.excess(each, tokens, cost) for each in self._ceilings())), "")
+        if over and self._was_over:
+            self._halted = f"It was stopped because the change had used {over}."
+        self._metered_at, self._was_over = time.monotonic(), bool(over)
 
     def _await_one(self) -> None:
         try:
@@ -164,11 +207,13 @@ class Controller:
             self._spare += [Keeper() for _ in range(len(self.running) - len(self._spare))]
         else:
             done = self.running[name]
-            self._settle(done.job, finished)
+            is_stopped = self._halted and not jobs.has_ended_itself(finished)
+            self._settle(done.job, None if is_stopped else finished)
             done.keeper.close()
             jobs.discard(self.store, self.running.pop(name).job["folder"])
+        self._watch_spending()
         for each in self.running.values():
-            if not self._is_wanted(each.job):
+            if self._halted or not self._is_wanted(each.job):
                 each.keeper.stop()
 
     def _stop(self) -> None:

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from typing import NotRequired
 
 import psutil
 from typing_extensions import TypedDict
@@ -16,7 +17,7 @@ from sia.dispatch.schedule import Schedule
 from sia.dispatch.scripts import borrowing
 from sia.dispatch.shapes import Attempt
 from sia.dispatch.standalone import control, work
-from sia.store.orchestration import DispatchPlan, Tier, Worker
+from sia.store.orchestration import DispatchPlan, Model, Tier, Worker
 from sia.store.store import Store
 from sia.workflow import worktrees
 
@@ -45,6 +46,15 @@ class Isolation(TypedDict):
     marks: work.Marks
 
 
+class Terms(TypedDict):
+    """What an attempt is charged by, which holds even after its plan is replaced."""
+
+    change: str
+    host: str
+    worker: Worker
+    model: Model
+
+
 class Job(TypedDict):
     id: str
     folder: str
@@ -56,6 +66,13 @@ class Job(TypedDict):
     content: reviewing.Content
     keeper: int
     keeper_began: float
+    # An earlier release left none.
+    terms: NotRequired[Terms]
+
+
+def mark(job: Job) -> str:
+    """In the prompt, and so in the host's transcript."""
+    return f"SIA attempt {job['id']}"
 
 
 def worker_of(plan: DispatchPlan, tier: Tier) -> Worker:
@@ -142,8 +159,16 @@ def start(store: Store, schedule: Schedule, attempt: Attempt, parent: str, keepe
         "content": reviewing.owned_content(root, board.tasks[name]["files"]),
         "keeper": keeper.pid,
         "keeper_began": psutil.Process(keeper.pid).create_time(),
+        "terms": {
+            "change": board.change.id,
+            "host": schedule.plan["host"],
+            "worker": worker,
+            "model": schedule.plan["model_specs"][attempt["tier"]],
+        },
     }
     prompt = prompts.of(store, board, attempt, changes)
+    if "preset" in worker:
+        prompt = f"{prompt.rstrip()}\n\n({mark(job)})\n"
     argv = command(store.root, worker, folder, prompt, _values(store, schedule, job))
     files.write(os.path.join(folder, _JOB), json.dumps(job), folder, durable=False)
     env = environment(store.root, root if isolation else None, worker)
@@ -152,7 +177,7 @@ def start(store: Store, schedule: Schedule, attempt: Attempt, parent: str, keepe
 
 
 def has_ended_itself(finished: Finished) -> bool:
-    """An attempt that the controller's own end cut short is neither a failure nor finished work."""
+    """An attempt that was stopped from outside is neither a failure nor finished work."""
     return finished.exit_code is not None or finished.timed_out or finished.flooded
 
 
@@ -167,17 +192,20 @@ def _await_keeper(job: Job) -> None:
                 keeper.wait(0.05)
 
 
-def left_in(parent: str) -> Iterator[tuple[Job, Finished]]:
-    """The attempts that ended with no controller to hear of it."""
+def left_in(parent: str) -> Iterator[tuple[Job, Finished | None]]:
+    """The attempts that ended with no controller to hear of it. None stands for an end that was not their own."""
     for name in sorted(os.listdir(parent)):
         try:
             job: Job = json.loads(text.try_read(os.path.join(parent, name, _JOB)) or "")
-            _await_keeper(job)
-            finished = Finished(*json.loads(text.try_read(os.path.join(parent, name, _RESULT)) or ""))
         except ValueError:
             continue
-        if has_ended_itself(finished):
-            yield job, finished
+        _await_keeper(job)
+        try:
+            finished = Finished(*json.loads(text.try_read(os.path.join(parent, name, _RESULT)) or ""))
+        except ValueError:
+            finished = None
+        if os.path.exists(os.path.join(parent, name, STDOUT)):  # otherwise it was never launched
+            yield job, finished if finished and has_ended_itself(finished) else None
 
 
 def discard(store: Store, folder: str) -> None:

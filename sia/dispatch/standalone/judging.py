@@ -11,18 +11,18 @@ from sia.base.process import Finished
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
 from sia.base.text import shorten
-from sia.dispatch import papers, presets, receipts, reviewing, usage
+from sia.dispatch import presets, receipts, reviewing, usage
 from sia.dispatch.papers import Paper
 from sia.dispatch.presets import Said
 from sia.dispatch.receipts import Outcome, Receipt, Status
 from sia.dispatch.schedule import Schedule
 from sia.dispatch.standalone import jobs, work
 from sia.dispatch.standalone.jobs import Job
+from sia.dispatch.standalone.metering import USAGE_LINE, Meter
 from sia.store.orchestration import Worker
-from sia.store.records import Record
+from sia.store.records import OperationSettled, Record
 from sia.store.store import Store
 
-_USAGE_LINE = "SIA_USAGE_JSON:"
 _USAGE_KEYS = tuple(usage.Reported.__annotations__)
 
 
@@ -52,14 +52,14 @@ def _output(folder: str, name: str, limit: int) -> str:
 
 def _plain(stdout: str) -> Said:
     lines = stdout.split("\n")
-    report = "\n".join(line for line in lines if not line.startswith(_USAGE_LINE))
-    given = [line.removeprefix(_USAGE_LINE) for line in lines if line.startswith(_USAGE_LINE)]
+    report = "\n".join(line for line in lines if not line.startswith(USAGE_LINE))
+    given = [line.removeprefix(USAGE_LINE) for line in lines if line.startswith(USAGE_LINE)]
     try:
         told = json.loads(given[-1]) if given else {}
     except (ValueError, RecursionError):
         told = None
     if not isinstance(told, dict) or not isinstance(told.get("model_id"), str | None):
-        return Said(report, failure=f"Its {_USAGE_LINE} line is not a JSON object of usage.")
+        return Said(report, failure=f"Its {USAGE_LINE} line is not a JSON object of usage.")
     return Said(report, {"source": "worker", **told} if told else {}, told.get("model_id"))
 
 
@@ -131,11 +131,6 @@ def _settle(
     return receipts.settle(store, schedule, outcome._replace(receipt=receipt))
 
 
-def _lacks_verdict(review: Paper) -> bool:
-    """Elsewhere that is a warning. Here nobody would read it before the work was merged."""
-    return any(each["code"] == "verdict-missing" for each in papers.review(review))
-
-
 def _complete(
     store: Store, schedule: Schedule, job: Job, outcome: Outcome
 ) -> tuple[list[Record], list[Finding]]:
@@ -151,10 +146,6 @@ def _complete(
         reason = f"{some(moved)} changed in the project while the task was worked on. Do the task on the new content."
         return _settle(
             store, schedule, outcome._replace(paper=Paper("review", "review", reason, None)), "rejected"
-        )
-    if is_review and held and outcome.paper and _lacks_verdict(outcome.paper):
-        return _settle(
-            store, schedule, outcome, "failed", "The review gives no verdict, so nothing was merged."
         )
     try:
         settled = _settle(store, schedule, outcome, "complete")
@@ -174,10 +165,10 @@ def _complete(
     return settled
 
 
-def _keep_log(store: Store, schedule: Schedule, job: Job, log: str) -> str:
+def _keep_log(store: Store, change_id: str, job: Job, log: str, ending: str = "") -> str:
     attempt = job["attempt"]
-    name = f"{attempt['operation_id'].replace(':', '-')}-{attempt['attempt']}.log"
-    path = f"local/workers/{schedule.board.change.id}/{name}"
+    name = f"{attempt['operation_id'].replace(':', '-')}-{attempt['attempt']}{ending}.log"
+    path = f"local/workers/{change_id}/{name}"
     store.write(path, log, durable=False)
     return f".sia/{path}"
 
@@ -188,7 +179,7 @@ def judge(store: Store, schedule: Schedule, job: Job, finished: Finished) -> Jud
     worker = jobs.worker_of(plan, attempt["tier"])
     said, failure, log = hear(job["folder"], worker, finished)
     kind = "review" if attempt["role"] == "reviewer" else "report"
-    telemetry: Any = said.usage
+    telemetry: Any = Meter(job, worker, plan["model_specs"][attempt["tier"]]).at_least(said.usage)
     receipt: Receipt = {
         "plan_id": plan["plan_id"],
         "plan_hash": plan["plan_hash"],
@@ -208,4 +199,33 @@ def judge(store: Store, schedule: Schedule, job: Job, finished: Finished) -> Jud
         records, warnings = _settle(store, schedule, outcome, "failed", reason)
     else:
         records, warnings = _complete(store, schedule, job, outcome)
-    return Judged(records, warnings, paper, _keep_log(store, schedule, job, log))
+    return Judged(records, warnings, paper, _keep_log(store, schedule.board.change.id, job, log))
+
+
+def interrupted(store: Store, job: Job, reason: str) -> tuple[OperationSettled, Judged]:
+    """The charge for an attempt whose result does not count."""
+    attempt, terms = job["attempt"], job["terms"]
+    record: OperationSettled = {
+        "type": "operation.settled",
+        "change": terms["change"],
+        "plan_id": job["plan_id"],
+        "task": attempt["task_id"],
+        "role": attempt["role"],
+        "status": "failed",
+        "interrupted": True,
+        "final": False,
+        "reason": reason,
+        "tier": attempt["tier"],
+        "requested_model_id": attempt["requested_model_id"],
+        "actual_model_id": None,
+        "host": terms["host"],
+        "agent_id": f"worker-{job['id']}",
+        "native_run_id": job["id"],
+        "provenance": "standalone",
+        "telemetry": Meter(job, terms["worker"], terms["model"]).used(attempt["estimated_tokens"]),
+        "report": None,
+        "sources": [],
+    }
+    output = hear(job["folder"], terms["worker"], Finished(None, False, 0.0, False)).log
+    log = _keep_log(store, terms["change"], job, output, f"-{job['id']}")
+    return record, Judged([record], [], Paper("report", "report", "", None), log)

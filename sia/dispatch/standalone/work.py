@@ -6,7 +6,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from sia.base import files, paths, tree
+from sia.base import paths, tree
 from sia.base.findings import error
 from sia.base.shapes import Finding
 from sia.dispatch import reviewing
@@ -14,6 +14,7 @@ from sia.dispatch.board import Board
 from sia.dispatch.undo import reverting
 from sia.dispatch.undo.merging import Conflict
 from sia.store import images
+from sia.store.lasting import WORK
 from sia.store.store import Store
 
 Images = dict[str, str | None]
@@ -32,20 +33,20 @@ class Work(TypedDict):
 
 
 def _name(board: Board, task: str) -> str:
-    return f"work/{board.change.id}-{task}.json"
+    return f"{board.change.id}-{task}.json"
 
 
 def saved(store: Store, board: Board, task: str) -> Work | None:
-    held = store.read_local(_name(board, task))
+    held = store.lasting.load(WORK, _name(board, task))
     return held["work"] if held else None
 
 
 def save(store: Store, board: Board, task: str, work: Work) -> None:
-    store.write_local(_name(board, task), {"work": work})
+    store.lasting.save(WORK, _name(board, task), {"work": work})
 
 
 def forget(store: Store, board: Board, task: str) -> None:
-    files.remove(store.path("local", _name(board, task)))
+    store.lasting.save(WORK, _name(board, task), {})
 
 
 def standing(store: Store, board: Board, task: str) -> Work | None:

@@ -9,7 +9,8 @@ import time
 
 from sia.base import files, system
 from sia.base.hashes import digest
-from sia.store import images
+from sia.store import images, lasting
+from sia.store.lasting import STEPS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     # What an undo took off the account of an earlier step.
     Credit = tuple[Key, Edit]
 
-FOLDER = "steps"
 _DAY = 86_400
 KEPT_DAYS = images.KEPT_SECONDS // _DAY
 _COLLECTED = "collected"
@@ -37,6 +37,8 @@ class Step:
         self.key = key
         self.kind, self.change, self.id = key
         self.at = 0.0
+        # Whether it was made in a worktree that has been removed.
+        self.is_left = False
         self.credits: list[Credit] = []
         # A file has several edits when somebody else changed it in between.
         self.files: dict[str, list[Edit]] = {}
@@ -50,28 +52,19 @@ class Step:
                 self.files[path] = held
 
 
-def _names(store: Store, folder: str) -> list[str]:
-    place = store.path("local", folder)
-    is_own = os.path.isdir(place) and not os.path.islink(place)
-    return [os.path.join(place, name) for name in os.listdir(place)] if is_own else []
-
-
-def _place(store: Store, key: Key) -> str:
-    return store.path("local", FOLDER, digest(json.dumps(key), 16) + ".jsonl")
+def _name(key: Key) -> str:
+    return digest(json.dumps(key), 16) + ".jsonl"
 
 
 def add(
     store: Store, key: Key, edits: Sequence[Edit], credits: Sequence[Credit] = (), *, at: float | None = None
 ) -> None:
     """Appended with no lock, since a host runs hooks side by side. A step is as recent as its latest `at`."""
-    place = _place(store, key)
-    os.makedirs(os.path.dirname(place), mode=0o700, exist_ok=True)
-    if os.path.islink(os.path.dirname(place)):
-        raise OSError(f".sia/local/{FOLDER} is a symbolic link")
+    folder = store.lasting.to_write(STEPS)
     line = json.dumps([key, time.time() if at is None else at, edits, credits]).encode()
-    with system.appending(place, 0o600) as file:
+    with system.appending(os.path.join(folder, _name(key)), 0o600) as file:
         file.write(b"\n" + line)
-    _collect(store)
+    _collect(store, folder)
 
 
 def _bytes(place: str) -> bytes:
@@ -91,10 +84,10 @@ def _edit(value: Sequence[str]) -> Edit:
     return path, before, after
 
 
-def _read(place: str) -> Step | None:
+def _read(places: Iterable[str]) -> Step | None:
     """A line that a killed process left half written is passed over."""
     step = None
-    for line in _bytes(place).split(b"\n"):
+    for line in b"".join(map(_bytes, places)).split(b"\n"):
         try:
             (kind, change, name), at, edits, credits = json.loads(line)
             step = step or Step((kind, change, name))
@@ -106,20 +99,43 @@ def _read(place: str) -> Step | None:
 
 
 def load(store: Store, key: Key) -> Step | None:
-    return _read(_place(store, key))
+    return _read(os.path.join(folder, _name(key)) for folder in store.lasting.to_read(STEPS))
+
+
+def _by_name(folders: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for place in lasting.within(*folders):
+        if place.endswith(".jsonl"):
+            found.setdefault(os.path.basename(place), []).append(place)
+    return found
 
 
 def everything(store: Store) -> list[Step]:
-    return [step for place in _names(store, FOLDER) if place.endswith(".jsonl") and (step := _read(place))]
+    """This checkout's, and those that removed worktrees left behind."""
+    left, own = _by_name(store.lasting.of_removed_worktrees(STEPS)), _by_name(store.lasting.to_read(STEPS))
+    found = []
+    for name in {**left, **own}:
+        if step := _read([*left.get(name, ()), *own.get(name, ())]):
+            step.is_left = name not in own
+            found.append(step)
+    return found
 
 
-def _collect(store: Store) -> None:
+def names(store: Store) -> list[str]:
+    """Of the steps of every checkout."""
+    held = _by_name(store.lasting.of_every_checkout(STEPS)).values()
+    return [step.id for places in held if (step := _read(places))]
+
+
+def _collect(store: Store, folder: str) -> None:
     """Once a day: forget old steps, and then the old images that nothing names."""
-    mark = store.path("local", FOLDER, _COLLECTED)
+    mark, kept = os.path.join(folder, _COLLECTED), store.lasting
     if os.path.exists(mark) and images.age(mark) < _DAY:
         return
-    files.write(mark, "", store.path("local", "tmp"), durable=False)
-    for place in _names(store, FOLDER):
-        if place.endswith(".jsonl") and images.age(place) > images.KEPT_SECONDS:
+    files.write(mark, "", folder, durable=False)
+    steps = (place for place in lasting.within(*kept.of_every_checkout(STEPS)) if place.endswith(".jsonl"))
+    left = lasting.within(*kept.of_removed_worktrees(STEPS), *kept.of_removed_worktrees(lasting.WORK))
+    for place in (*steps, *left):
+        if images.age(place) > images.KEPT_SECONDS and os.access(os.path.dirname(place), os.W_OK):
             files.remove(place)
     images.prune(store)

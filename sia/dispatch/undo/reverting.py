@@ -88,15 +88,15 @@ def work_out(store: Store, step: Step, wanted: list[Edit], *, is_of_whole_files:
     """No file of the project is touched. One conflict refuses the whole."""
     edits: list[Edit] = []
     conflicts, leaving = [], {path for path, _, after in wanted if after is None}
-    theirs = mainline.merged_in(store, step, {edit[0] for edit in wanted})
+    theirs = mainline.theirs(store, step.change, {edit[0] for edit in wanted})
     for path in dict.fromkeys(edit[0] for edit in wanted):
         try:
             require_room(store.root, path, leaving)
             made = now = images.keep(store, path)
             for _, base, target in (edit for edit in wanted if edit[0] == path):
                 made = merging.move(store, made, base, target)
-            if path in theirs:
-                made = mainline.keep(store, now, made, *theirs[path])
+            for before, after in theirs.get(path, ()):
+                made = mainline.keep(store, now, made, before, after)
         except Conflict as conflict:
             fix = (
                 "Undo the later edit first: with `sia undo` if `sia change diff` lists it, and otherwise by hand. "
@@ -160,7 +160,7 @@ def _credits(undo: Undo) -> "list[ledger.Credit]":
 
 
 def _free_name(store: Store) -> str:
-    taken = (step.id.removeprefix("undo-") for step in ledger.everything(store))
+    taken = (name.removeprefix("undo-") for name in ledger.names(store))
     return f"undo-{max((int(each) for each in taken if each.isdecimal() and len(each) < 8), default=0) + 1}"
 
 

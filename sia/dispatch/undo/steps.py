@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sia.base import paths
+from sia.base.errors import Refusal
 from sia.dispatch.undo import ledger, watches
 from sia.dispatch.undo.ledger import Step
 from sia.dispatch.undo.watches import Watches
@@ -63,7 +64,15 @@ def changed(store: Store, change_id: str, task: str) -> list[str] | None:
             (step := step or Step(key)).take(watched.pending(task))
         except OSError:
             return None
-    return sorted(step.files) if step else None
+    if step is None:
+        return None
+    from sia.dispatch.undo import mainline
+
+    try:
+        mainline.take_off(store, [step])
+    except (OSError, Refusal):
+        return None
+    return sorted(step.files)
 
 
 def _written(store: Store, edits: Sequence[Edit]) -> float:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from sia.base import files, paths
+from sia.base import paths
 from sia.dispatch.undo import ledger
-from sia.store import images
+from sia.store import images, lasting
+from sia.store.lasting import STEPS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,14 +28,11 @@ class Watches:
     def __init__(self, store: Store, change_id: str) -> None:
         self._store = store
         self.change = change_id
-        self._name = f"{ledger.FOLDER}/{change_id}{_ENDING}"
-        self.open: dict[str, Json] = store.read_local(self._name).get("tasks", {})
+        self._name = change_id + _ENDING
+        self.open: dict[str, Json] = store.lasting.load(STEPS, self._name).get("tasks", {})
 
     def _save(self) -> None:
-        if self.open:
-            self._store.write_local(self._name, {"tasks": self.open})
-        else:
-            files.remove(self._store.path("local", self._name))
+        self._store.lasting.save(STEPS, self._name, {"tasks": self.open} if self.open else {})
 
     def pending(self, task: str) -> list[Edit]:
         """What the task has changed since it was opened."""
@@ -81,6 +79,5 @@ class Watches:
 
 
 def everywhere(store: Store) -> list[Watches]:
-    folder = store.path("local", ledger.FOLDER)
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    names = sorted({*map(os.path.basename, lasting.within(*store.lasting.to_read(STEPS)))})
     return [Watches(store, name.removesuffix(_ENDING)) for name in names if name.endswith(_ENDING)]

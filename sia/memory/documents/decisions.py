@@ -15,7 +15,9 @@ DEFAULT_FOLDER = "docs/decisions"
 _FOLDER = r"(?i)(?:^|/)\.?(?:m?adrs?|(?:architecture[-_])?decision(?:s|[-_]records?|[-_]log)?)(?:/|$)"
 _NAME = r"(?i)((?:adr|dr)[-_ ]?)?(\d{1,8})(?:([-_ ]).*)?\.(?:md|markdown|mdx|rst|txt)"
 _LABEL = r"(?mi)^(?:[-*] )?\**{0}\**:\**[ \t]*(\S.*)|^(?:#+ +{0}:? *|{0}\n[=~-]{{3,}})\n\s*([^#\s].*)"
-_REFERENCE = r"[^\d\n]{0,80}(\d{1,8})"
+# A link, or a number with at most a label before it. A sentence that happens to hold a number is none.
+_LINK = r"\[[^\d\n\]]{0,80}(?:\]\([^\d\n)]{0,80})?"
+_REFERENCE = rf"[^\w\n]*?(?:{_LINK}|(?:adr|dr|decision|record)[^\w\n]*|(?=\d+(?! +(?-i:[a-z]))\b))(\d{{1,8}})"
 _OPTIONS = r"(?i)alternatives|(?:considered|rejected) (?:options|alternatives)|options considered"
 _FACTS = r"(?mi)^(?:[-*] )?\**(?:status|date|supersedes|deciders)\**:.*\n?"
 
@@ -83,7 +85,7 @@ def read(path: str, text: str) -> Decision:
     title = re.sub(r"(?i)^(?:adr[- ]?\d+[.:]?|\d+[.:]|0\d+)[ -]+|^decision: ", "", heading)
     status = _field(text, "status")
     standing = "\n".join([status, *(each.text for each in parts if each.heading.lower() == "status")])
-    successor = re.search(rf"(?i)super[sc]eded\W+by{_REFERENCE}", standing)
+    successor = re.search(rf"(?mi)(?:^\W*|[,;(] *)super[sc]eded\W+by{_REFERENCE}", standing)
     earlier = re.findall(rf"(?mi)^\W*super[sc]edes{_REFERENCE}", text)
     return Decision(
         title or _field(text, "title") or os.path.splitext(os.path.basename(path))[0],

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from sia.base import files, text
+from sia.base import files, git, text
 from sia.base.findings import warning
 from sia.base.shapes import Finding
 from sia.memory import ontology
@@ -17,6 +17,7 @@ from sia.store import parsing, scrubbing
 def _pages(folder: str) -> Iterator[str]:
     for above, folders, names in os.walk(folder):
         folders[:] = sorted(each for each in folders if not each.startswith("."))
+        folders[:] = [each for each in folders if not git.is_worktree(os.path.join(above, each))]
         for name in sorted(names):
             path = os.path.join(above, name)
             if name.endswith(".md") and not os.path.islink(path) and os.path.isfile(path):

@@ -35,7 +35,8 @@ _GROUPS: tuple[dict[str, Examine], ...] = (
         "records": derived.records,
         "purges": derived.purges,
         "rules": derived.rules,
-        "git": derived.ignoring,
+        "git": derived.in_git,
+        "lasting-files": derived.lasting_files,
         "leftovers": derived.leftovers,
     },
 )

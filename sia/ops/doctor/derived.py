@@ -1,6 +1,7 @@
 """Examining what rests on the log: its index, its views, the stored copies and this checkout's own files."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +19,7 @@ from sia.ops import session
 from sia.ops.doctor.problem import Problem, committed, conflict_sides, listed, on_disk, put_aside, restoring
 from sia.ops.position import Position
 from sia.rules import book
-from sia.store import layout, legacy, projections, seals
+from sia.store import ignoring, lasting, layout, legacy, moving, projections, seals
 from sia.store.index import Index
 from sia.store.records import Anchor
 from sia.store.store import Store
@@ -104,25 +105,13 @@ def purges(store: Store) -> Iterator[Problem]:
         yield Problem(error("purge-unfinished", message, f'sia memory purge {name} --reason "Purged again"'))
 
 
-def _ignore_file(store: Store) -> str:
-    """As git reads it: never through a link, and never as UTF-16."""
-    path = store.path(".gitignore")
-    if os.path.islink(path) or not os.path.isfile(path):
-        return ""
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return file.read()
-
-
-def _unlisted(ignore_file: str) -> list[str]:
-    return [f"/{name}" for name in layout.IGNORED if f"/{name}" not in ignore_file.split("\n")]
-
-
-def _complete_ignore_file(store: Store) -> str:
-    own = on_disk(store, ".gitignore").rstrip("\n")
+def _show_to_git(store: Store) -> str:
+    own = on_disk(store, ".gitignore")
     if not own and os.path.lexists(store.path(".gitignore")):
         store.set_aside(".gitignore")
-    store.write(".gitignore", "\n".join([own, *_unlisted(own), ""]) if own else layout.IGNORE_FILE)
-    return "Completed .sia/.gitignore."
+    store.write(".gitignore", ignoring.completed(own))
+    store.show_to_git()
+    return "Completed .sia/.gitignore, and what git needs in order to keep the store."
 
 
 def rules(store: Store) -> Iterator[Problem]:
@@ -133,20 +122,53 @@ def rules(store: Store) -> Iterator[Problem]:
         yield from map(Problem, unreadable.findings)
 
 
-def ignoring(store: Store) -> Iterator[Problem]:
-    if absent := _unlisted(_ignore_file(store)):
+def in_git(store: Store) -> Iterator[Problem]:
+    if absent := ignoring.unlisted(own := ignoring.read(store.root)):
         message = f".sia/.gitignore does not list {some(absent)}, so git would take files that conflict."
         yield Problem(
             error("git-setup", message, "sia doctor --fix", ".sia/.gitignore"),
-            partial(_complete_ignore_file, store),
+            partial(_show_to_git, store),
         )
     views = [f".sia/{name}" for name in (*legacy.FILES, "project.lock")]
     if tracked := git.paths(store.root, "ls-files", "--", *views):
         message = f"Git tracks {some(tracked)}. SIA rewrites these, so they will conflict."
         yield Problem(warning("git-setup", message, "git rm -r --cached --ignore-unmatch " + " ".join(views)))
-    if git.line(store.root, "check-ignore", ".sia/log/any.json"):
-        message = "Git ignores .sia/log, so other clones and CI will not see this project's state."
-        yield Problem(warning("git-setup", message, "Remove the line that ignores .sia from .gitignore."))
+    if hidden := ignoring.hidden(store.root):
+        message = f"Git ignores {some(hidden)}, so other clones and CI will not see this project's state."
+        if ignoring.completed(own) != own or ignoring.caught_by(store.root):
+            yield Problem(warning("git-setup", message, "sia doctor --fix"), partial(_show_to_git, store))
+        else:
+            fix = f"Remove the line that `git check-ignore -v --no-index {hidden[0]}` names."
+            yield Problem(warning("git-setup", message, fix))
+
+
+def _move(kept: lasting.Lasting) -> str:
+    return f"Moved {some(moving.settle(kept)) or 'nothing'} from {kept.local} to {kept.home}."
+
+
+def lasting_files(store: Store) -> Iterator[Problem]:
+    """Of every worktree, since one may be removed before SIA next runs in it."""
+    twins = (
+        each for each in git.twins(store.root) if layout.holds_store(each) and not any(layout.obstacles(each))
+    )
+    for kept in (store.lasting, *map(lasting.Lasting, twins)):
+        if strays := kept.strays():
+            message = f"{kept.local} still holds {some(strays)}, which `git clean -x` would delete."
+            if kept.is_unsettled():
+                yield Problem(warning("leftover", message, "sia doctor --fix"), partial(_move, kept))
+            else:
+                yield Problem(warning("store-unwritable", message, f"Make {kept.home} a writable folder."))
+    for folder in (lasting.STEPS, lasting.WORK):
+        for path in lasting.within(*store.lasting.to_read(folder)):
+            if path.endswith(".json") and seals.load(path) is None:
+                message = f"{path} was edited or damaged, so SIA reads it as empty."
+                yield Problem(error("leftover", message, "sia doctor --fix"), partial(_put_away, store, path))
+
+
+def _put_away(store: Store, path: str) -> str:
+    """By way of `.sia/local`, since git's directory may be on another volume."""
+    shutil.move(path, store.path(name := f"local/{os.path.basename(path)}"))
+    return f"Moved {path} to {store.set_aside(name)}."
 
 
 def _within(store: Store, *folders: str) -> list[str]:

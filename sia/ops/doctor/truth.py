@@ -70,7 +70,7 @@ def settings(store: Store) -> Iterator[Problem]:
         ) or _default_config(store):
             yield Problem(finding, mend)
         else:
-            fix = 'Correct it. The least it needs is {"schema_version": 1, "mode": MODE, "stage_owners": {}}.'
+            fix = 'Correct it. The least it needs is {"schema_version": 1, "mode": MODE}.'
             yield Problem({**finding, "fix": fix})
     else:
         yield from map(Problem, config.misspellings(value))

@@ -114,7 +114,8 @@ def take(root: str, listed: Iterable[str], unchanged: Watchlist, now: int) -> Wa
                 watched[folder] = [mark, _checksum(entries) if mark != UNSETTLED else -1]
             rules += [f"{folder}.gitignore"] * (".gitignore" in entries)
             bare += [folder + name for name in entries if name[-1] == "/" and not tree.is_left_out(name[:-1])]
-        waiting = _unignored(root, [each for each in bare if each not in folders and each not in watched])
+        new = [each for each in bare if each not in folders and each not in watched]
+        waiting = _unignored(root, git.outside_worktrees(root, new))
     present = tree.own_statuses(root, rules)
     watched |= {path: [settled(present[path], now) if path in present else _ABSENT] for path in rules}
     return {} if waiting or not outside else watched

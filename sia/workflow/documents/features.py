@@ -3,6 +3,7 @@
 import os
 import re
 
+from sia.base import git
 from sia.base.errors import Refusal
 from sia.base.text import try_read
 from sia.workflow.documents.reader import read
@@ -87,6 +88,7 @@ def _candidates(root: str) -> list[str]:
     for folder, folders, names in os.walk(root):
         is_deep = folder[len(root) :].count(os.sep) >= MAX_FOLDER_DEPTH
         folders[:] = sorted(f for f in folders if not is_deep and f[0] != "." and f not in _SKIPPED_FOLDERS)
+        folders[:] = [each for each in folders if not git.is_worktree(os.path.join(folder, each))]
         documents = (name for name in sorted(names) if name.lower().endswith((".md", ".markdown", ".mdx")))
         found += (os.path.join(folder, name) for name in documents if not _SUPPORTING.fullmatch(_name(name)))
         if len(found) >= MAX_FILES:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import process
+from sia.base import git, process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.workflow.proof import compact
@@ -179,7 +179,7 @@ def _matching(root: str, pattern: str | None) -> list[str]:
         return []
     if os.path.isdir(os.path.join(root, pattern)):
         pattern = os.path.join(glob.escape(pattern), "**", "*.xml")
-    found = [pattern, *sorted(glob.glob(pattern, root_dir=root, recursive=True))]
+    found = [pattern, *git.outside_worktrees(root, sorted(glob.glob(pattern, root_dir=root, recursive=True)))]
     return [os.path.join(root, path) for path in found]
 
 

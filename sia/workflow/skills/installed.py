@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 
-from sia.base import paths, text
+from sia.base import git, paths, text
 from sia.base.redaction import redact
 from sia.store.store import Store
 from sia.workflow.skills import book
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 def pages(root: str) -> dict[str, list[str]]:
     """The SKILL.md files of each skill, by its name. Every host keeps them in `.HOST/skills/NAME/`."""
     found: dict[str, list[str]] = {}
-    for path in sorted(glob.glob(".*/skills/*/SKILL.md", root_dir=root)):
-        found.setdefault(path.split(os.sep)[2], []).append(path.replace(os.sep, "/"))
+    matches = sorted(path.replace(os.sep, "/") for path in glob.glob(".*/skills/*/SKILL.md", root_dir=root))
+    for path in git.outside_worktrees(root, matches):
+        found.setdefault(path.split("/")[2], []).append(path)
     return found
 
 

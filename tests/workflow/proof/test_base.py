@@ -133,7 +133,7 @@ def test_files_that_were_never_committed_are_in_the_base(untracked):
         untracked.write(name, NEW)
     os.remove(untracked / "b.py")
     assert files(untracked) == {"a.py": OLD, "b.py": OLD, "new.py": None, "data.bin": exact}
-    assert not any(b"KEY" in each.read_bytes() for each in (untracked / ".sia/local/images").iterdir())
+    assert not any(b"KEY" in each.read_bytes() for each in untracked.root.glob(".*/**/images/*"))
 
 
 def test_with_no_history_each_change_follows_the_end_of_the_last(untracked):
@@ -201,7 +201,7 @@ def test_the_text_copies_of_the_last_release_serve_where_they_are_exact(folder, 
 
 def test_copies_are_kept_while_a_change_needs_them(folder):
     def grow_old():
-        for place in [*folder.root.glob(".sia/local/images/*"), *folder.root.glob(".sia/local/bases/*")]:
+        for place in [*folder.root.glob(".git/sia/**/images/*"), *folder.root.glob(".sia/local/bases/*")]:
             os.utime(place, (then := place.stat().st_mtime - 2 * images.KEPT_SECONDS, then))
 
     start(init(fill(folder)))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from sia.base import git
 from sia.base.text import try_read
 from sia.code import roles
 
@@ -22,6 +23,7 @@ def folders(root: str) -> Iterator[tuple[str, list[str]]]:
             inner.clear()
             continue
         inner[:] = sorted(name for name in inner if name[0] != "." and name not in _NOT_SOURCE)
+        inner[:] = [name for name in inner if not git.is_worktree(os.path.join(folder, name))]
         yield folder, names
 
 

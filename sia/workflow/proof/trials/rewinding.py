@@ -55,8 +55,8 @@ def _follow(way: Way, path: str, data: dict[tuple[str, Blob], bytes]) -> tuple[O
 
 def _submodule(tree: Tree, path: str, commit: str) -> dict[str, Old]:
     root = os.path.join(tree.store.root, path)
-    if not git.own_directory(root):
-        return {}  # it is not checked out, so no test can be running it
+    if not git.own_directory(root) or git.is_worktree(root):
+        return {}  # it is not checked out, or is no part of the project
     if not git.commit(root, commit):
         raise Unknown(f"the submodule {path} lacks commit {commit[:7]}")
     return at(tree, commit, f"{path}/")

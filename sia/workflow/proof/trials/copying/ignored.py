@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Collection, Iterator
 
+from sia.base import git
 from sia.workflow.proof.trials.copying import installed
 from sia.workflow.proof.trials.copying.installed import Found
 from sia.workflow.proof.trials.copying.mirror import Entries, File, Folder, Link, children
@@ -36,10 +37,20 @@ def entries(route: Route, folders: Collection[str], known: Collection[str]) -> F
                     yield from _one(route, child, name, _folder)
 
 
+def _is_own_worktree(route: Route, folder: str) -> bool:
+    """One of another clone may be a dependency that the tests need."""
+    if not git.is_worktree(folder):
+        return False
+    theirs, ours = (os.path.realpath(git.common_directory(each) or "") for each in (folder, route.real))
+    return theirs == ours or not os.path.isdir(theirs)
+
+
 def _one(
     route: Route, child: os.DirEntry[str], name: str, within: Callable[[Route, str, str], Found]
 ) -> Found:
     if child.name in _LEFT_OUT or child.name.endswith(".tsbuildinfo"):
+        return
+    if child.is_dir(follow_symlinks=False) and _is_own_worktree(route, child.path):
         return
     if child.is_dir() and installed.is_installed(child.path):
         yield from installed.entries(route, name)
