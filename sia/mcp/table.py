@@ -10,7 +10,17 @@ from sia.ops.declare import REQUIRED, Input, Parameter
 
 # An operation with one of these words in its name, or with one of these names, is never a tool.
 NEVER = {
-    *("purge", "memory export", "memory import", "allow", "approve", "override", "demo", "orchestrate run", "exec"),
+    *(
+        "purge",
+        "memory export",
+        "memory import",
+        "allow",
+        "approve",
+        "override",
+        "demo",
+        "orchestrate run",
+        "exec",
+    ),
     *("view", "team", "bench", "model", "pack install", "pack remove"),
     *(f"workspace {name}" for name in ("create", "add", "remove", "connect", "disconnect")),
 }

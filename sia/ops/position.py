@@ -8,16 +8,16 @@ from sia.ops.session import Session
 from sia.store import config
 from sia.workflow import changes, drift
 from sia.workflow.plan import SETTLED, Plan
-from sia.workflow.proof import ledger
+from sia.workflow.proof import glance, ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Finding
     from sia.ops.context import Context
-    from sia.ops.shapes import Status
-    from sia.store.records import RunStatus
+    from sia.ops.shapes import LastRun, Status
     from sia.store.store import Store
     from sia.workflow.change import Change
+    from sia.workflow.proof.shapes import Receipt
 
 
 class Position:
@@ -64,12 +64,30 @@ def current(store: Store) -> Position | None:
     return Position(store, change) if change else None
 
 
-def _last_runs(store: Store) -> dict[str, RunStatus | None]:
-    receipts = ledger.latest(store)
-    return {
-        name: ("passed" if ledger.holds(last) else last["status"]) if (last := receipts.get(name)) else None
-        for name in config.checks(store.config)
+def _is_of(receipt: Receipt, command: str) -> bool:
+    ran = receipt.get("narrowed_from", receipt["command"])
+    if ran == command or "[REDACTED]" not in ran:
+        return ran == command
+    from sia.base.redaction import redact
+
+    return ran == redact(command)
+
+
+def last_runs(store: Store) -> dict[str, LastRun | None]:
+    checks = config.checks(store.config)
+    receipts = {
+        name: each for name, each in ledger.latest(store).items() if _is_of(each, checks[name]["command"])
     }
+    stale = glance.stale(store, receipts)
+
+    def result(name: str) -> LastRun:
+        if stale and name in stale:
+            return "stale"
+        if not ledger.holds(receipts[name]):
+            return receipts[name]["status"]
+        return "unchecked" if stale is None else "passed"
+
+    return {name: result(name) if name in receipts else None for name in checks}
 
 
 def _stale_skills(store: Store) -> list[Finding]:
@@ -87,7 +105,7 @@ def status(store: Store, position: Position | None) -> Status:
         "mode": change.mode if change else store.config["mode"],
         "framework_policy": store.config.get("framework_policy", "bridge"),
         "detected_frameworks": store.config.get("detected_frameworks", {}),
-        "stage_owners": store.config["stage_owners"],
+        "stage_owners": store.config["stage_owners"] or dict.fromkeys(change.stages if change else (), "sia"),
         "current_stage": change.stage if change else None,
         "current_stage_owner": position.owner if position else None,
         "completed_stages": change.completed if change else [],
@@ -98,7 +116,7 @@ def status(store: Store, position: Position | None) -> Status:
         "change": change.name if change else None,
         "change_state": change.state if change else None,
         "branch": git.branch(store.root),
-        "last_runs": _last_runs(store),
+        "last_runs": last_runs(store),
         "drift": position.drifts if position else [],
         "findings": [*(position.findings() if position else ()), *_stale_skills(store)],
     }
@@ -122,6 +140,6 @@ def line(found: Status) -> str:
         words += [
             f"{name} {result}"
             for name, result in found["last_runs"].items()
-            if result not in (None, "passed")
+            if result not in (None, "passed", "unchecked")
         ]
     return " | ".join(words)
