@@ -48,7 +48,9 @@ def _broken_rules(call: Call, is_over: bool) -> list[str]:
 
 def answer(call: Call) -> Answer:
     event, notice = call.event, ""
-    if event.kind != "stop":
+    if event.kind == "stop":
+        call.journal.add("reply")
+    else:
         from sia.hooks import spawning
 
         spawning.note_end(call)

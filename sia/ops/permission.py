@@ -27,11 +27,21 @@ _PERMIT, _UNANSWERED = "permit.json", "permit-if-approved.json"
 _PERMIT_SECONDS = 3_600
 
 
+def _as_kept(subject: str) -> str:
+    """A command may hold a secret, such as a hub's address. Its hash keeps two such commands apart."""
+    if not subject.startswith("run "):
+        return subject
+    from sia.base.redaction import redact
+
+    shown = redact(subject)
+    return shown if shown == subject else f"{shown} ({digest(subject, 6)})"
+
+
 def ask(journal: Journal, subjects: Iterable[str], call: str = "") -> str:
     """Gives the line that grants them. `call` is the host's id of the tool call that waits for the answer."""
-    wanted = sorted(set(subjects))
+    wanted = sorted(set(map(_as_kept, subjects)))
     code = digest("\n".join([journal.name, *wanted]), 6)
-    journal.add("asked", code=code, subjects=wanted, call=call)
+    journal.add("requested", code=code, subjects=wanted, call=call)
     return f"sia allow {code}"
 
 
@@ -43,7 +53,7 @@ def codes_in(prompt: str) -> list[str]:
 
 def grant(journal: Journal, code: str, *, spare_prompts: int = 0) -> list[str]:
     """Gives the subjects, or nothing if this conversation has no such request."""
-    asked = (each for each in journal.since(None, "asked") if each.get("code") == code)
+    asked = (each for each in journal.since(None, "requested") if each["code"] == code)
     subjects: list[str] = next(asked, {"subjects": []})["subjects"]
     if subjects:
         journal.add("granted", subjects=subjects, spare_prompts=spare_prompts)
@@ -52,15 +62,15 @@ def grant(journal: Journal, code: str, *, spare_prompts: int = 0) -> list[str]:
 
 def note_approved(journal: Journal, call: str) -> None:
     """A tool call that waited at the host's prompt has run, so the person approved it."""
-    for each in journal.since("prompt", "asked"):
-        if call and each.get("call") == call:
-            edits = [subject for subject in each["subjects"] if subject.startswith(EDIT)]
+    for each in journal.since("prompt", "requested"):
+        edits = [subject for subject in each["subjects"] if subject.startswith(EDIT)]
+        if call and each["call"] == call and edits:
             journal.add("granted", subjects=edits, spare_prompts=0)
 
 
 def is_granted(journal: Journal, subject: str) -> bool:
     """Permission to edit a path lasts the conversation. Any other ends when the person speaks again."""
-    prompts = 0
+    prompts, subject = 0, _as_kept(subject)
     for each in reversed(journal.since(None, "granted", "prompt")):
         if each["kind"] == "prompt":
             prompts += 1

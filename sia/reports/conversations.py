@@ -17,16 +17,16 @@ LATEST = "latest"
 _WORDING: dict[str, Callable[[Any], str]] = {
     "start": lambda _: "was briefed",
     "prompt": lambda _: "wrote a prompt",
-    "given": lambda each: f"gave leave to {each['subject']}",
+    "granted": lambda each: f"allowed the agent to {some(each['subjects'])}",
     "edit": lambda each: f"edited {some(each['paths'])}",
     "run": lambda each: f"ran {each['command']}" + " (failed)" * bool(each["failure"]),
-    "asked": lambda each: f"held the agent back until it has leave to {each['subject']}",
+    "requested": lambda each: f"asked whether the agent may {some(each['subjects'])}",
     "recalled": lambda each: f"recalled {count(len(each['notes']), 'lesson')} for that failure",
     "compact": lambda _: "had its context compacted",
     "reply": lambda _: "replied",
-    "doubted": lambda _: "sent the reply back, as its claim was not proven",
+    "sent back": lambda _: "sent the reply back, as no check had run since the last edit",
 }
-_SPEAKERS = {"prompt": "user", "given": "user", "asked": "SIA", "recalled": "SIA", "doubted": "SIA"}
+_SPEAKERS = {"prompt": "user", "granted": "user", "requested": "SIA", "recalled": "SIA", "sent back": "SIA"}
 
 
 class Conversation(Journal):

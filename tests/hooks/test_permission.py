@@ -144,6 +144,15 @@ def test_a_command_that_the_host_asks_about_is_the_persons_only_if_it_runs_at_on
     assert (solo.call(*override.split()[1:]).code == 0) == is_approved
 
 
+def test_a_request_shows_in_the_replay_and_keeps_no_secret(solo):
+    agent, join = Conversation(solo), "sia team join postgresql://bob:{}@hub.invalid/sia".format
+    agent.prompt(agent.shell(join("S3cretPw1")).line)
+    assert agent.shell(join("0therPw22")).refusal and not agent.shell(join("S3cretPw1")).refusal
+    replay = solo.call("report", "digest", "--conversation", "latest").out
+    assert "allowed the agent to run sia team join" in replay
+    assert "S3cretPw1" not in next(solo.root.glob(".sia/local/conversations/*")).read_text()
+
+
 def test_an_allowed_retirement_is_the_persons(solo, monkeypatch):
     rule = solo.learn("Never touch infra", "--scope", "infra/", "--never-touch")["id"]
     solo.commit()
