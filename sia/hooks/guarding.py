@@ -95,7 +95,7 @@ def _claimed(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
 
 def answer(call: Call) -> Answer:
     engine = engines.for_edits(call.store, book.compiled(call.store))
-    if call.script and call.script.unparsed:
+    if call.script and call.script.unparsed and not call.event.is_inferred:
         fix = "Correct its syntax, or split it into smaller commands."
         return Answer(refusal=f"SIA cannot judge this command: {call.script.unparsed.rstrip('.')}. {fix}")
     if protection.poses_as_the_person(call):

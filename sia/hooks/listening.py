@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 
 from sia.hooks import compacting, corrections
 from sia.hosts.dialects.events import Answer
@@ -43,7 +44,7 @@ def _advice(call: Call) -> str:
 def answer(call: Call) -> Answer:
     if call.event.agent or re.match(_BY_A_HOST_OR_HOOK, call.event.text):
         return Answer()
-    call.journal.add("prompt")
+    call.journal.add("prompt", ns=time.time_ns())
     notice = "\n".join(_allowed(call, code) for code in permission.codes_in(call.event.text))
     said = [notice, compacting.restored(call), "" if notice else _advice(call)]
     return Answer(context="\n".join(filter(None, said)), notice=notice)

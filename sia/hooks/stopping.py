@@ -5,7 +5,7 @@ from __future__ import annotations
 from sia.base.findings import describe, some
 from sia.hosts.dialects.events import Answer
 from sia.rules import book, firings
-from sia.rules.engine import Engine, kind_of
+from sia.rules.engine import Engine
 from sia.workflow import engines
 
 TYPE_CHECKING = False
@@ -17,23 +17,19 @@ if TYPE_CHECKING:
 
 def _unseen_edits(call: Call, engine: Engine) -> Iterator[str]:
     """A script can write what no hook sees. Only this turn's edits count: older ones may be the person's."""
-    ran, prompts = call.journal.since("prompt", "run"), call.journal.since(None, "prompt", "start")
-    if not ran or not prompts or all(kind_of(rule) in (None, "block-command") for rule in engine.rules):
+    if not call.journal.since("prompt", "run"):
         return
     from sia.base import git
-    from sia.hooks.verifying import touched_at
+    from sia.hooks.verifying import touched_at, turn_began
     from sia.rules import diffs, preflight
 
-    if head := git.commit(call.store.root):
+    if (began := turn_began(call)) and (head := git.commit(call.store.root)):
         diff = diffs.since(call.store.root, head)
         recent = [edit for edit in diff.edits[:500] if not edit.path.startswith(".sia/")]
         found = [each for each in engine.on_edits(recent) if each["code"] == "rule-broken"]
         told = {each["message"] for each in call.journal.since(None, "told")}
         for each in preflight.first_of_each(found):
-            if (
-                each["message"] not in told
-                and touched_at(call.store.root, each["path"] or "") >= prompts[-1]["at"]
-            ):
+            if each["message"] not in told and touched_at(call.store.root, each["path"] or "") > began:
                 call.journal.add("told", message=each["message"])
                 yield f"{describe(each)} If a command of yours did that, undo it; either way, tell the user."
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sia.base import clock, git
+from sia.base import git
 from sia.base.findings import count, some
 from sia.hooks.routing import Call
 from sia.hooks.watching import is_code
@@ -15,13 +16,23 @@ from sia.workflow.proof import runs
 from sia.workflow.proof.runs import Standing
 from sia.workflow.proof.tree import Tree, is_source
 
+# After one of these, a committed file that has changed is somebody else's work.
+_BRINGS_IN = r"\bgit\b.* (?:checkout|switch|pull|merge|rebase|reset|restore|stash|cherry-pick|revert)\b"
+# A file's clock runs up to a tick behind the system's.
+_TICK_NS = 4_000_000
 
-def touched_at(root: str, path: str) -> str:
-    """A file that is gone last changed the folder that held it."""
+
+def touched_at(root: str, path: str) -> int:
+    """In nanoseconds. A file that is gone last changed the folder that held it."""
     place = os.path.join(root, path)
     while not os.path.lexists(place):
         place = os.path.dirname(place)
-    return clock.stamp(os.lstat(place).st_ctime)
+    return os.lstat(place).st_ctime_ns
+
+
+def turn_began(call: Call) -> int | None:
+    prompts = call.journal.since(None, "prompt")
+    return prompts[-1]["ns"] - _TICK_NS if prompts and "ns" in prompts[-1] else None
 
 
 class Turn:
@@ -43,11 +54,12 @@ class Turn:
         found = {
             path for path in named if is_code(path) and (path in self._tree.content or path in uncommitted)
         }
-        began = self._call.journal.since(None, "prompt", "start")
-        if began and any(each["kind"] == "run" for each in entries):
-            after = self._tests[-1]["at"] if since_test and self._tests else ""
-            times = ((path, touched_at(root, path)) for path in uncommitted if is_source(path))
-            found.update(path for path, at in times if at >= began[-1]["at"] and at > after)
+        commands = [each["command"] for each in entries if each["kind"] == "run"]
+        if commands and (began := turn_began(self._call)):
+            after = self._tests[-1].get("ns", began) if since_test and self._tests else began
+            is_mixed = any(re.search(_BRINGS_IN, each) for each in commands)
+            files = {*uncommitted, *(() if is_mixed else self._tree.content)}
+            found.update(path for path in files if is_source(path) and touched_at(root, path) > after)
         return sorted(self._tree.counted(found))
 
     def unchecked(self) -> list[str]:

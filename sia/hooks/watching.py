@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+import time
 
 from sia.base import paths
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.hooks import fixes, imaging, remembering, reverts
+from sia.hooks import checking, fixes, imaging, remembering, reverts
 from sia.hosts.dialects.events import Answer
 from sia.ops import permission
 from sia.rules import scopes
-from sia.store import config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,63 +22,10 @@ if TYPE_CHECKING:
 SAME_FAILURES = 3
 EDITS_WITHOUT_A_TEST = 10
 
-_RUNNERS = {
-    "pytest",
-    "py.test",
-    "unittest",
-    "tox",
-    "nox",
-    "jest",
-    "vitest",
-    "mocha",
-    "rspec",
-    "phpunit",
-    "ctest",
-    "bats",
-}
 _LOOKS_FAILED = (
     r"(?m)^(?:Traceback|FAIL|E {2,}|npm (?:ERR|error)|fatal:|panic:|make: \*\*\*)"
     r"|\b\w*[Ee]rror(?:\[\w+\])?:|\b[1-9]\d* fail|not found$"
 )
-
-
-def _runs_tests(call: Call) -> bool:
-    if call.event.call:
-        return call.event.call[0] in ("run", "advance")
-    for command in call.script.commands if call.script else ():
-        words = command.argv[1:]
-        if command.program == "sia" and any(word.partition("=")[0] == "--with" for word in words):
-            continue  # a trial says nothing of the project's own files
-        if command.program in _RUNNERS or (
-            command.program == "sia" and not {"run", "advance", "--rerun"}.isdisjoint(words)
-        ):
-            return True
-        is_task = command.program not in (
-            "cd",
-            "ls",
-            "mkdir",
-            "cat",
-            "rm",
-            "git",
-            "echo",
-            "grep",
-            "rg",
-            "find",
-            "touch",
-        )
-        if is_task and any(
-            re.fullmatch(r"(?:--)?(?:test|nextest)(?::.*)?|check", word) for word in words[:2]
-        ):
-            return True
-    return any(
-        check["command"] in (call.event.command or "") for check in config.checks(call.store.config).values()
-    )
-
-
-def _is_gate(call: Call) -> bool:
-    commands = call.script.commands if call.script else ()
-    by_command = any(each.program == "sia" and "advance" in each.argv for each in commands)
-    return by_command or bool(call.event.call and call.event.call[0] == "advance")
 
 
 def _looks_failed(call: Call, output: str) -> bool:
@@ -122,7 +69,11 @@ def _edited(call: Call) -> list[str]:
         if call.event.failed and not call.script
         else (*call.event.writes, *(call.script.writes if call.script else ()))
     )
-    places = (os.path.join(call.event.cwd, write.path) for write in written[:50])
+    return _in_project(call, [write.path for write in written])
+
+
+def _in_project(call: Call, written: list[str]) -> list[str]:
+    places = (os.path.join(call.event.cwd, path) for path in written[:50])
     return [path for place in places for path in scopes.spellings(call.store.root, place)[:1]]
 
 
@@ -143,7 +94,7 @@ def answer(call: Call) -> Answer:
     if call.event.can_ask and not call.event.failed:
         permission.note_approved(call.journal, call.event.call_id)
     event, notes = call.event, []
-    failure, is_test = _failure(call), _runs_tests(call)
+    failure, is_test = _failure(call), checking.runs_tests(call)
     named = event.command or " ".join(write.path for write in event.writes) or "the tool"
     what = shorten(redact(named[:2000]), 300)
     if event.command and not failure:
@@ -158,7 +109,9 @@ def answer(call: Call) -> Answer:
         notes += [_loop(call, failure, what)] if failure else []
         notes.append(fixes.after_command(call, what, failed=bool(failure), is_test=is_test))
     if is_test:
-        call.journal.add("test", passed=failure is None, is_gate=_is_gate(call))
+        call.journal.add("test", passed=failure is None, is_gate=checking.is_gate(call), ns=time.time_ns())
+        if late := _in_project(call, checking.written_after_the_tests(call)):
+            call.journal.add("edit", paths=late, agent=event.agent, changes=[])
     elif any(map(is_code, edited)):
         notes.append(_untested(call))
     if edited and not event.takes_context:

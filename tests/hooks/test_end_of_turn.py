@@ -1,5 +1,7 @@
 """A turn is judged by what was edited and run, whatever the reply says."""
 
+import time
+
 import pytest
 from hooking import HOSTS, Conversation
 from support import CODE
@@ -33,7 +35,15 @@ def test_after_a_check_the_turn_ends_and_the_person_sees_what_it_showed(built):
 
 
 @pytest.mark.parametrize(
-    "command", ["pytest tests/test_total.py -k total", "sia run --changed", "npm test -- a"]
+    "command",
+    [
+        "pytest tests/test_total.py -k total",
+        "sia run --changed",
+        "npm test -- a",
+        "python tests/test_a.py",
+        "./run_tests.sh",
+        "docker compose run app pytest",
+    ],
 )
 def test_a_narrowed_run_counts_until_the_next_edit(built, command):
     agent = editing(built)
@@ -43,17 +53,33 @@ def test_a_narrowed_run_counts_until_the_next_edit(built, command):
     assert agent.stop("Done.").refusal
 
 
-def test_a_gate_that_ran_nothing_is_no_check(built):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sia advance",
+        "pytest --co",
+        "sia run --help",
+        "ruff check .",
+        "cat tests/test_a.py",
+        "pytest && sed -i s/a/b/ shop.py",
+    ],
+)
+def test_a_command_that_tested_nothing_as_it_now_is_counts_for_nothing(built, command):
     agent = editing(built)
-    agent.ran("sia advance", "tasks are open", failed=True)
+    agent.ran(command)
     assert agent.stop("Done.").refusal
 
 
-def test_an_edit_by_a_script_counts(built):
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_an_edit_by_a_script_counts(built, is_committed):
     built.commit()
     agent = Conversation(built)
     agent.prompt("Rename it")
+    agent.ran("pytest")
+    time.sleep(0.02)
     built.write("shop.py", CODE + "# edited\n")
+    if is_committed:
+        built.commit()
     agent.ran("python rename.py")
     assert "You edited shop.py" in agent.stop("Done.").refusal
 

@@ -61,12 +61,9 @@ def test_a_released_store_opens_whole_and_takes_a_write(path, folder, tmp_path, 
     before = {each: each.read_bytes() for each in folder.log_files()}
     for command, then in stored["answers"].items():
         now = folder.call(*command.split()).json
-        if command.startswith("rule list"):  # a later version may come with more rules of its own
-            now = [
-                each
-                for each in now
-                if "builtin:" not in str(each["check"]) or any(old["id"] == each["id"] for old in then)
-            ]
+        if command.startswith("rule list"):  # SIA's own rules may grow in number, and be reworded
+            own = {each["id"] for each in now if "builtin:" in str(each["check"])}
+            now, then = ([each for each in rules if each["id"] not in own] for rules in (now, then))
         if path.stem == "store-1":  # its tests were never tried without the change
             then = json.loads(json.dumps(then).replace('"proven"', '"passed"').replace(*UNTRIED))
         assert holds(now, then), f"sia {command} now gives {now}"

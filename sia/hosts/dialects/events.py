@@ -49,6 +49,8 @@ class Event:
         self.reads: list[str] = []
         self.command: str | None = None
         self.command_folder = ""
+        # Whether SIA worked all that out from a tool that it does not know.
+        self.is_inferred = False
         # A call to one of SIA's MCP tools: its name without `sia_`, and its arguments.
         self.call: tuple[str, Json] | None = None
         # The arguments of a call that is about to start a subagent.

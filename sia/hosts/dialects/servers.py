@@ -23,7 +23,7 @@ _VERBS = {
         "read": "read get view cat open grep search find show head tail",
         "list": "list ls glob tree stat info exists",
         "write": "write create save put overwrite",
-        "edit": "edit replace insert append prepend update modify patch apply set add reformat",
+        "edit": "edit replace insert append prepend update modify patch apply reformat",
         "mv": "move rename mv",
         "cp": "copy cp",
         "rm": "delete remove rm unlink trash",
@@ -31,6 +31,8 @@ _VERBS = {
     }.items()
     for word in words.split()
 }
+# A call with one of these arguments is about a file on some service, and not one of this machine.
+_REMOTE = ("owner", "repo", "repository", "project_id", "bucket", "pull_number", "pullNumber")
 _SHELLS = ("execute_command", "run_command")
 _PATH_KEY = r"(?:(?:file|relative|absolute|target|notebook|output)?(?:path|file(?:name)?)s?|pathinproject|(?:file)?uri)"
 _SOURCE_KEY = r"(?:source|src|from|old)(?:path|file)?"
@@ -69,6 +71,30 @@ def _as_command(verb: str, arguments: Json) -> str | None:
     return shlex.join([verb, *flags, "--", *sources, *destination])
 
 
+def _as_search(tool: str, arguments: Json) -> str:
+    """Searching a folder shows its files' lines as `rg` would. Claude Code's tool shows only names unless told."""
+    import shlex
+
+    mode = arguments.get("output_mode", "" if tool == "Grep" else "content")
+    flags = ["--hidden", "--ignore-case", "--regexp", text_of(arguments, "pattern")]
+    flags += ["-l"] * (mode != "content" or arguments.get("names_only") is True)
+    flags += ["--no-ignore"] * (arguments.get("no_ignore") is True)
+    flags += ["--glob", only] if (only := text_of(arguments, "glob", "include_pattern", "include")) else []
+    return shlex.join(["rg", *flags, "--", text_of(arguments, "path", "dir_path") or "."])
+
+
+def _to_read(event: Event, arguments: Json) -> list[str]:
+    found = [*_named(arguments, _PATH_KEY)]
+    for pattern in _named(arguments, "include"):
+        import glob
+        from itertools import islice
+
+        found += islice(
+            glob.iglob(pattern, root_dir=event.cwd or None, recursive=True, include_hidden=True), 2000
+        )
+    return found
+
+
 def read(event: Event, tool: str, arguments: Json) -> None:
     name = re.split(r"__|[:/]", tool)[-1]
     words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
@@ -77,16 +103,21 @@ def read(event: Event, tool: str, arguments: Json) -> None:
     )
     if "list" in (verb, _VERBS.get("".join(words[-1:]))) or True in map(arguments.get, ("dryRun", "dry_run")):
         return
+    if any(key in arguments for key in _REMOTE):
+        return
     if "mkdir" in words or (verb == "write" and not {"directory", "dir", "folder"}.isdisjoint(words)):
         verb = "mkdir"
     files = [arguments, *tools.objects(arguments.get("files"))]
-    has_text = any(text_of(each, *_TEXT_KEYS) or tools.replacements(each)[0][1] for each in files)
+    has_text = any(text_of(each, "content", "file_text") or tools.replacements(each)[0][1] for each in files)
+    event.is_inferred = True
     if verb == "shell":
         event.command = text_of(arguments, "command", "cmd") or None
         event.command_folder = text_of(arguments, *tools.FOLDER)
     elif verb in ("mv", "cp", "rm", "mkdir") and (command := _as_command(verb, arguments)):
         event.command = command
-    elif verb == "read" or (verb is None and not has_text):
-        event.reads = [path for each in files for path in _named(each, _PATH_KEY)]
-    else:
+    elif "grep" in words and text_of(arguments, "pattern"):
+        event.command = _as_search(tool, arguments) if event.kind == "before" else None
+    elif verb == "read":
+        event.reads = [path for each in files for path in _to_read(event, each)]
+    elif verb or has_text:
         event.writes = [_write(verb, path, each) for each in files for path in _named(each, _PATH_KEY)]

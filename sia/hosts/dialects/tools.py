@@ -87,6 +87,7 @@ def read(event: Event, roles: Mapping[str, Role], tool: str, given: Any) -> None
     text = text or (text_of(arguments, "command") if role == "patch" else "")
     # A dialect that builds on another has the call read twice.
     event.reads, event.writes, event.command = [], [], None
+    event.is_inferred = False
     if role is None:
         event.call = _own_call(tool, arguments)
         if event.call is None and arguments:
