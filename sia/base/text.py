@@ -20,6 +20,10 @@ _MARKS = {
 _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])
 # One accent or dash fits many code pages about equally, and then the commonest is meant.
 _COMMONEST, _HEAD_START = "cp1252", 0.03
+# How many times likelier than the guess a rival must be: by words and lines together, or by words alone.
+# Chardet often takes a lone Italian or French word for Baltic or Vietnamese.
+_ODDS, _ODDS_OF_LOOKALIKES, _ODDS_ALONE = 4, {"cp1257": 10, "cp1258": 10}, 15
+_NOISE = 0.0005
 
 
 def declared(data: bytes) -> str | None:
@@ -39,22 +43,68 @@ def as_unicode(data: bytes) -> str | None:
     return found if good > (bad if bad <= 2 else 4 * bad) and "\0" not in found else None
 
 
-def _detected(data: bytes) -> str | None:
-    import re
-
+def _ranked(sample: bytes) -> dict[str, float]:
+    """Chardet's confidence in each encoding, best first."""
     import chardet
 
-    # Pages of English would outvote the few lines that are in another script.
-    telling = [] if b"\0" in data else [x for x in data.splitlines(True) if re.search(rb"[\x80-\xff]{2}", x)]
     ranked = chardet.detect_all(
-        b"".join(telling) or data,
+        sample,
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
         compat_names=False,
     )
-    best = max(ranked, key=lambda each: each["confidence"] + _HEAD_START * (each["encoding"] == _COMMONEST))
-    return data.decode(best["encoding"], "replace") if best["encoding"] else None
+    found: dict[str, float] = {}
+    for each in ranked:
+        if each["encoding"]:
+            found.setdefault(each["encoding"], each["confidence"])
+    return found
+
+
+def _by_lines(data: bytes) -> dict[str, float]:
+    import re
+
+    # Pages of English would outvote the few lines that are in another script.
+    telling = [] if b"\0" in data else [x for x in data.splitlines(True) if re.search(rb"[\x80-\xff]{2}", x)]
+    return _ranked(b"".join(telling) or data)
+
+
+def _best(ranked: dict[str, float]) -> str | None:
+    return max(ranked, key=lambda name: ranked[name] + _HEAD_START * (name == _COMMONEST), default=None)
+
+
+def _detected(data: bytes) -> str | None:
+    best = _best(_by_lines(data))
+    return data.decode(best, "replace") if best else None
+
+
+def rivals(data: bytes) -> list[str]:
+    """The encoding that `decode` guesses and one that gives other text, when chardet cannot tell which is meant.
+
+    The English in a line sways the guess, so chardet is asked again about the other words alone.
+    """
+    if b"\0" in data or as_unicode(data) is not None:
+        return []
+    by_lines = _by_lines(data)
+    if not (best := _best(by_lines)):
+        return []
+    words = b" ".join(word for word in data.split() if not word.isascii())
+    by_words = _ranked(words)
+    readings = {name: words.decode(name, "replace") for name in {*by_lines, *by_words}}
+
+    def odds(ranked: dict[str, float], rival: str) -> float:
+        theirs, ours = (
+            max((ranked[name] for name in ranked if readings[name] == readings[one]), default=0)
+            for one in (rival, best)
+        )
+        return (theirs + _NOISE) / (ours + _NOISE)
+
+    for name in by_words:
+        alone = odds(by_words, name)
+        needed = _ODDS_OF_LOOKALIKES.get(name, _ODDS)
+        if alone > _ODDS_ALONE or (alone > 1 and alone * odds(by_lines, name) > needed):
+            return [best, name]
+    return []
 
 
 def _is_binary(head: bytes) -> bool:

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 
 
 class Evidence:
-    def __init__(self, path: str, content: str, document: Document) -> None:
+    def __init__(self, path: str, content: str, document: Document, data: bytes) -> None:
         self.path = path
         self.content = content
         self.document = document
+        self.data = data
 
     @property
     def anchor(self) -> Anchor:
@@ -40,8 +41,7 @@ def _as_accepted(store: Store, path: str, data: bytes) -> str | None:
     return next((content for content in readings if hashes[-1:] == [fingerprint(content)]), None)
 
 
-def _content(store: Store, path: str, is_accepted: bool) -> str:
-    data = text.read_bytes(os.path.join(store.root, path), path or ".")
+def _content(store: Store, path: str, data: bytes, is_accepted: bool) -> str:
     if text.as_unicode(data) is not None:
         return text.require_text(data, path)
     if is_accepted and (content := _as_accepted(store, path, data)):
@@ -51,14 +51,21 @@ def _content(store: Store, path: str, is_accepted: bool) -> str:
 
 
 def _read(store: Store, path: str, *, is_accepted: bool = False) -> Evidence:
-    content = _content(store, path, is_accepted)
+    data = text.read_bytes(os.path.join(store.root, path), path or ".")
+    content = _content(store, path, data, is_accepted)
 
     def parse() -> Document:
         from sia.workflow.documents import reader
 
         return reader.read(content)
 
-    return Evidence(path, content, store.log.memo("document " + path, digest(content), parse))
+    return Evidence(path, content, store.log.memo("document " + path, digest(content), parse), data)
+
+
+def rival_encodings(store: Store, file: Evidence) -> list[str]:
+    if text.as_unicode(file.data) is not None:
+        return []
+    return store.log.memo("rivals " + file.path, digest(file.data.hex()), lambda: text.rivals(file.data))
 
 
 def offered(store: Store, given: Iterable[str], cwd: str | None = None) -> list[Evidence]:

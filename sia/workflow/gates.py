@@ -40,6 +40,16 @@ def is_given(offer: Offer) -> Iterator[Finding]:
         yield error("evidence-required", f"The {offer.stage} stage needs evidence.", fix)
 
 
+def is_legible(offer: Offer) -> Iterator[Finding]:
+    for file in offer.files:
+        if offer.store and (names := evidence.rival_encodings(offer.store, file)):
+            message = (
+                f"{file.path} is not UTF-8, and its encoding is ambiguous: "
+                f"{' and '.join(names)} both fit, and give different text."
+            )
+            yield error("encoding-ambiguous", message, "Save it as UTF-8.", file.path)
+
+
 def is_real(offer: Offer) -> Iterator[Finding]:
     # One file of several may be a design note beside the list of requirements or tasks.
     answered = {
@@ -123,7 +133,7 @@ def cites_standing_decisions(offer: Offer) -> Iterator[Finding]:
 
 
 Check = Callable[[Offer], Iterator[Finding]]
-_DOCUMENT_GATE: tuple[Check, ...] = (is_given, is_real, is_its_own, cites_standing_decisions)
+_DOCUMENT_GATE: tuple[Check, ...] = (is_given, is_legible, is_real, is_its_own, cites_standing_decisions)
 _GATES: dict[Stage, tuple[Check, ...]] = {
     "skills": (*_DOCUMENT_GATE, lists_the_skills),
     "plan": (*_DOCUMENT_GATE, cites_only_the_spec, covers_the_spec, covers_the_dependents),

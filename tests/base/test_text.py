@@ -92,3 +92,48 @@ def test_a_spec_that_was_accepted_as_mojibake_keeps_its_hash_until_it_is_amended
     solo.sia("amend", "--stage", "spec", "--evidence", "spec.md")
     assert solo.sia("status")["drift"] == []
     assert "合計は円" in solo.sia("trace")["requirements"][2]["text"]
+
+
+LABEL = "- FR-003: The button is labelled {} on the page\n"
+
+
+@pytest.mark.parametrize("english", ["", SPEC])
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("保存", "cp932"), ("表示", "cp932"), ("导出", "gbk"), ("保存", "gbk"), ("Uložit změny", "cp1250")],
+)
+def test_a_word_is_read_rightly_or_has_a_rival(english, word, encoding):
+    data = (english + LABEL.format(word)).encode(encoding)
+    assert (word in text.decode(data)) != bool(text.rivals(data))
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "cp1252") for word in ("café", "“Créé”", "it’s", "‘OK’", "“sûr”", "Ciò", "« été »", "£5")),
+        ("キャンセル", "cp932"),
+        ("Сохранить", "cp1251"),
+        ("保存", "utf-16-le"),
+    ],
+)
+def test_a_clear_guess_has_no_rival(word, encoding):
+    data = (SPEC + LABEL.format(word)).encode(encoding)
+    assert (word in text.decode(data), text.rivals(data)) == (True, [])
+
+
+def test_an_ambiguous_spec_is_refused_until_it_is_utf8(solo):
+    spec = SPEC + LABEL.format("保存")
+    solo.sia("advance")
+    solo.write("spec.md", spec.encode("shift_jis"))
+    (found,) = solo.sia("advance", "--evidence", "spec.md", code=2)["findings"]
+    assert (found["code"], found["fix"]) == ("encoding-ambiguous", "Save it as UTF-8.")
+    solo.advance("spec.md", spec)
+    assert "保存" in solo.sia("trace")["requirements"][2]["text"]
+
+
+def test_an_ambiguous_spec_that_was_accepted_keeps_its_hash(solo):
+    data = (SPEC + LABEL.format("导出")).encode("gbk")
+    solo.sia("advance")
+    solo.advance("spec.md", text.decode(data))
+    solo.write("spec.md", data)
+    assert solo.sia("status")["drift"] == []

@@ -27,7 +27,7 @@ class ExportedNote(WrittenNote):
     valid: Annotated[list[Period], Field(min_length=1)]
     ended: NotRequired[Literal["superseded", "retracted"]]
     reason: NotRequired[str]
-    # It has ended in one checkout only, and holds for everyone else.
+    # It has ended in one clone only, and holds for everyone else.
     ended_privately: NotRequired[bool]
 
 

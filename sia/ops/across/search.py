@@ -40,7 +40,7 @@ def _weighed(name: str, result: Result, weight: float, why: str) -> Result:
 
 
 def _without_private(context: Context, found: list[Result]) -> list[Result]:
-    """A private note is for its own checkout."""
+    """A private note is for its own clone."""
     if all(each["kind"] != "note" for each in found):
         return found
     with reading(context, None) as book:

@@ -97,7 +97,7 @@ def add(
         Trust | None, Input("`outside` for anything from the web or another's document.")
     ] = None,
     source: Annotated[str | None, Input("The document or address that it comes from.", "TEXT")] = None,
-    private: Annotated[bool, Input("Keep it in this checkout, and never commit it.")] = False,
+    private: Annotated[bool, Input("Keep it for this clone and its worktrees, and never commit it.")] = False,
     personal: Annotated[bool, Input("Keep it for you, in every project.")] = False,
     valid_from: ValidFrom = None,
     expires: Annotated[

@@ -12,7 +12,7 @@ NoteKind = Literal[
 ]
 # The user's own words, what was read from the project, what an agent concluded, and content from elsewhere.
 Trust = Literal["user", "analysis", "inference", "outside"]
-# In the log; in this checkout alone; with this person in every project.
+# In the log; in this clone alone, uncommitted; with this person in every project.
 NotePlace = Literal["project", "private", "personal"]
 EdgeKind = Literal["supersedes", "caused_by", "solves", "pertains_to", "depends_on", "contradicts"]
 NoteId = Annotated[str, Field(pattern=r"^note-[0-9a-f]{10}$")]

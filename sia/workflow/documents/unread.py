@@ -1,6 +1,7 @@
 """Lines that look like a requirement, a task or a range and were not read as one, so that none is lost in silence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from sia.base.findings import error, warning
@@ -22,6 +23,10 @@ _TASK = re.compile(rf"{_LEAD}((?:T|TASK)-?[O0][\dO]+[a-z]?|(?<=\] )T-?\d+|(?<=\]
 _BOX = re.compile(
     r"(?:[-*+] ?)?(?:☐|\[(?:[\W_]{1,3}|[ovOV])\] |\([ xX]\)|\{[ xX]\}|\[[ xX]? (?!\])|[ xX]?\] )"
 )
+_ROUND_BOX = re.compile(r"(?:[-*+] ?)?\([\W_xXoO]{0,3}\) ?(?i:t|task)[- ]?[\dO]*\d")
+_LABEL = re.compile(
+    rf"{_LEAD}([A-Za-z]{{1,4}}?)(?:[-_–— ]([A-Za-z\d?]{{0,4}})|(\d{{1,4}}))[`\]]? ?(?:[:：]|[-–—] |(?<=\d\d\d) )"
+)
 
 
 def _lines(blocks: list[Block]) -> Iterator[tuple[Block, int, str]]:
@@ -31,15 +36,68 @@ def _lines(blocks: list[Block]) -> Iterator[tuple[Block, int, str]]:
                 yield block, block.line + at, spelling.opening(plain(line[:300]))
 
 
+def _lists(blocks: list[Block]) -> Iterator[list[Block]]:
+    """Each run of items, or of paragraphs, that stand side by side."""
+    runs: dict[int, list[Block]] = {}
+    for block in blocks:
+        level = -1 if block.kind == "heading" else block.level
+        for at in [
+            at for at, run in runs.items() if at > level or (at == level and run[0].kind != block.kind)
+        ]:
+            yield runs.pop(at)
+        if block.kind in ("item", "text") and not block.quoted and not block.progress:
+            runs.setdefault(level, []).append(block)
+    yield from runs.values()
+
+
+def _label(block: Block) -> tuple[str, str] | None:
+    found = _LABEL.match(plain(block.text[:300]))
+    return (found[1].upper(), found[2] or found[3] or "") if found else None
+
+
+def _is_one_slip(typed: str, meant: str) -> bool:
+    ours, theirs = ({word[:at] + word[at + 1 :] for at in range(len(word))} for word in (typed, meant))
+    is_replaced = any(
+        typed[:at] + typed[at + 1 :] == meant[:at] + meant[at + 1 :] for at in range(len(typed))
+    )
+    return typed in theirs or meant in ours or is_replaced
+
+
+def _mistyped(blocks: list[Block], defined: list[list[Definition]]) -> Iterator[int]:
+    """The lines in a list of requirements whose label is a slip away from the id that belongs there."""
+    read = {one.block.line for group in defined for one in group}
+    known = ids.by_key(group[0].id for group in defined)
+    for run in _lists(blocks):
+        if read.isdisjoint(block.line for block in run):
+            continue
+        labels = {block.line: label for block in run if (label := _label(block))}
+        prefixes = {prefix for line, (prefix, _) in labels.items() if line in read}
+        counts = Counter(prefix for prefix, _ in labels.values())
+        for line, (prefix, number) in labels.items():
+            for meant in () if line in read else prefixes:
+                if prefix == meant or not number.isdigit():
+                    is_slip = prefix == meant and not ids.resolve(f"{meant}-{number}", known)
+                else:
+                    # `BR-002` may be a series of its own, so it must stand alone and fill the next place.
+                    before, here = (ids.key(f"{meant}-{int(number) - back}") in known for back in (1, 0))
+                    is_next = before and not here and counts[prefix] == 1
+                    is_slip = sorted(prefix) == sorted(meant) or (is_next and _is_one_slip(prefix, meant))
+                if is_slip:
+                    yield line
+
+
 def requirements(blocks: list[Block], defined: list[list[Definition]], path: str) -> Iterator[Finding]:
     known = ids.by_key(group[0].id for group in defined)
+    mistyped = set(_mistyped(blocks, defined))
     for block, number, line in _lines(blocks):
+        is_unread = number in mistyped
         found = _REQUIREMENT.match(line)
-        if not found or is_removed(block) or ids.resolve(found[1], known):
-            continue
-        # A wrapped sentence may happen to break before a mention of another spec's requirement.
-        if number == block.line or line[found.end() :].lstrip().startswith((":", "：")):
-            known[ids.key(found[1])] = found[1]
+        if found and not is_removed(block) and not ids.resolve(found[1], known):
+            # A wrapped sentence may happen to break before a mention of another spec's requirement.
+            is_unread |= number == block.line or line[found.end() :].lstrip().startswith((":", "："))
+            if is_unread:
+                known[ids.key(found[1])] = found[1]
+        if is_unread:
             message = f'"{shorten(line, 60)}" looks like a requirement, and was not read as one.'
             fix = (
                 "Start its line with one id in the style of the others, as in `- FR-002: ...`, or reword it."
@@ -57,6 +115,7 @@ def tasks(blocks: list[Block], found: list[Entry], path: str) -> Iterator[Findin
             continue
         coded = _TASK.match(f"[ ] {line}" if block.box else line)
         is_boxed = _BOX.match(line) and (block.kind == "item" or line[0] in "-*+☐")
+        is_boxed = is_boxed or bool(_ROUND_BOX.match(line))
         if ids.task_key(coded[1]) not in known if coded else is_boxed:
             message = f'"{shorten(line, 60)}" looks like a task, and was not read as one.'
             fix = "Write it as the other tasks are written, as in `- [ ] T002 ...`, or reword it."

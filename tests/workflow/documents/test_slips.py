@@ -1,6 +1,7 @@
 """A mistyped requirement or task is read as meant, or its line is named."""
 
 import pytest
+from support import INSTRUCTIONS
 
 from sia.workflow.documents import ids
 from sia.workflow.documents.fingerprint import fingerprint
@@ -78,6 +79,46 @@ def test_a_requirement_that_is_not_read_is_named(line):
 )
 def test_a_task_that_is_not_read_is_named(line):
     assert named(PLAN + line, "plan") == [("line-unread", 4)]
+
+
+@pytest.mark.parametrize(
+    "typed", ["RF-002", "rf-2", "**RF-007**", "F-002", "FE-002", "FRR-002", "FR-00Z", "FR-"]
+)
+def test_a_slip_in_a_list_of_requirements_is_named(typed):
+    assert named(f"{SPEC}- {typed}: It must round the total.\n", "spec") == [("line-unread", 6)]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "- SC-002: Totals are right.\n- UTF-8: the encoding.\n- PR-512: an earlier try.\n- Note: round down.",
+        "- BR-001: Prices hold tax.\n- BR-002: Prices are in euros.",
+        "  - FR: French\n  - DE: German\n  - RF-002: a radio model",
+        "\n## Radios\n\n- RF-002: the older model",
+    ],
+)
+def test_an_ordinary_list_is_left_alone(lines):
+    assert named(SPEC + lines, "spec") == []
+
+
+@pytest.mark.parametrize("lead", ["- ( )", "- ()", "- (✓)", "( )", "2. ( )"])
+def test_a_task_with_a_round_box_is_named(lead):
+    assert named(f"{PLAN}{lead} T002 Round it down", "plan") == [("line-unread", 4)]
+
+
+def test_advance_names_the_unread_lines(solo):
+    def unread(answer):
+        return [each["line"] for each in answer["findings"] if each["code"] == "line-unread"]
+
+    solo.sia("advance")
+    spec = SPEC + "- FR-OO2: It must round down.\n- RF-003: It must print the total.\n"
+    answer = solo.advance("spec.md", spec)
+    assert unread(answer) == [6, 7]
+    solo.advance("AGENTS.md", INSTRUCTIONS)
+    solo.sia("advance", "--skip", "No skill is needed")
+    assert unread(solo.advance("plan.md", PLAN + "- ( ) T002 Round it down (FR-001)\n")) == [4]
+    solo.write("spec.md", spec + "- FR-OO4: It must show the tax.\n")
+    assert unread(solo.sia("amend")) == [6, 7, 8]
 
 
 @pytest.mark.parametrize("cited", ["FR-001–FR-300", "FR-001-300", "fr-001..fr-999", "Requirements: 1-300"])
