@@ -107,6 +107,12 @@ def rivals(data: bytes) -> list[str]:
     return []
 
 
+def ambiguous(name: str, encodings: list[str]) -> Refusal:
+    both = " and ".join(encodings)
+    message = f"{name} is not UTF-8, and its encoding is ambiguous: {both} both fit, and give different text."
+    return Refusal.of("encoding-ambiguous", message, "Save it as UTF-8.", name)
+
+
 def _is_binary(head: bytes) -> bool:
     if b"\0" in head or declared(head):  # the bytes of UTF-16 and UTF-32 can be anything but a run of zeros
         return bytes(8) in head

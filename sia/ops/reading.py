@@ -56,7 +56,10 @@ def inspect(
 ) -> Inspection:
     """Read a document as a gate would, with no project: its requirements, tasks and findings."""
     try:
-        content = text.read(os.path.join(context.cwd, file), file)
+        data = text.read_bytes(os.path.join(context.cwd, file), file)
+        content = text.require_text(data, file)
+        if encodings := text.rivals(data):
+            raise text.ambiguous(file, encodings)
         document, found = reader.read(content), judge(content, kind, file, of_flag(verdict))
     except Refusal as refusal:
         return {"ok": False, "requirements": [], "tasks": [], "findings": refusal.findings}

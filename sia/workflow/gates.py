@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import count, error, errors, some, warning
 from sia.base.shapes import Finding
@@ -43,11 +44,7 @@ def is_given(offer: Offer) -> Iterator[Finding]:
 def is_legible(offer: Offer) -> Iterator[Finding]:
     for file in offer.files:
         if offer.store and (names := evidence.rival_encodings(offer.store, file)):
-            message = (
-                f"{file.path} is not UTF-8, and its encoding is ambiguous: "
-                f"{' and '.join(names)} both fit, and give different text."
-            )
-            yield error("encoding-ambiguous", message, "Save it as UTF-8.", file.path)
+            yield from text.ambiguous(file.path, names).findings
 
 
 def is_real(offer: Offer) -> Iterator[Finding]:

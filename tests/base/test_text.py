@@ -127,6 +127,7 @@ def test_an_ambiguous_spec_is_refused_until_it_is_utf8(solo):
     solo.write("spec.md", spec.encode("shift_jis"))
     (found,) = solo.sia("advance", "--evidence", "spec.md", code=2)["findings"]
     assert (found["code"], found["fix"]) == ("encoding-ambiguous", "Save it as UTF-8.")
+    assert solo.sia("inspect", "spec.md", "--as", "spec", code=2)["findings"] == [found]
     solo.advance("spec.md", spec)
     assert "保存" in solo.sia("trace")["requirements"][2]["text"]
 
