@@ -59,6 +59,29 @@ _ASSIGNMENT = (
 )
 _OPTION = rf"--(?:[a-z]{{1,20}}-)?{_NAME} {_VALUE}"
 _SENTENCE = rf"\b{_NAME}(?: (?:for|to|of)(?: [\w.-]{{1,30}}){{1,3}}?)? (?:is|was)(?: now)?:? `?{_VALUE}"
+# The other ways in which code ties a name to a value. These are loose, so the value must be a long one.
+_TIES = (
+    r"""(?:\[\d*+\])?+(?:\??: ?[\w&'\[\]<>|?. ]{1,40}+| \w{1,12}+)?+[ \t]*+[:?|]{0,2}+=""",  # with a type
+    r"""["']\s*+,\s*+(?:(?:default\w*+|fallback) ?[=:])?+(?=\s*+\w?["'`])""",  # the next argument
+    r"""["']?+[\])]?+\s*+(?:\|\||\?\?|\?:|or |\{|<-|\.(?:unwrap_or\w*+|orElse)\((?:\|_?\|)?+)(?=\s*+\w?["'`])""",
+    r""":[-=]|["']?+:(?=\s*+[`\n])""",  # a shell's default; a template string or the next line
+    r"""(?:["']?+(?: \w++="[^"\n]{0,40}+"){0,3}+)>(?:<!\[CDATA\[)?+|</key>\s*+<string>""",
+    r"""["']?+,?+\s++["']?+value["']?+ ?[=:]""",
+    r"""(?P<bare>[ \t]|\((?=["']))""",
+)
+_TIED = (
+    rf"{_NAME}(?:{'|'.join(_TIES)})\s{{0,80}}+"
+    r"(?:(?:String(?:::from)?|Secret\w*+|\[\]byte|Some|Field)\((?:default=)?+|\(\s*+)?+"
+    r"""(?:[bru@]?["'`]{1,3}+)?+(?P<value>[\w+/-][\w+/.-]{19,512}+={0,2}+)"""
+)
+# What must come before a name that only a space or a bracket ties to its value.
+_DIRECTIVE = r"(?i)(?:\b(?:env|arg|define|setenv|setx|set(?: -\w+)*)[ \t(]+|(?:\.|->)(?:set|with)|@)\w*$"
+# Tokens that mark a place in a list, or one request, and open nothing.
+_OPENS_NOTHING = (
+    r"(?i)(?:(?<!fb_)(?<!facebook_)page|paging|pagination|cursor|continuation|continue|next|prev(?:ious)?|resume"
+    r"|resumption|scroll|skip|delta|next_?sync|[cx]srf(?:middleware)?|forgery|authenticity|requestverification"
+    r"|idempoten(?:cy|ce|t)|client_?request|dedup(?:lication)?)[_-]?$"
+)
 
 # The word for a password, in many languages. Only those that a text holds are looked for.
 _LABELS = (
@@ -66,8 +89,11 @@ _LABELS = (
     "contrasena,contrasenya,clave,senha,palavra-passe,parola,parolă,hasło,haslo,heslo,geslo,lozinka,jelszó,lösenord,"
     "passord,adgangskode,kodeord,salasana,parool,slaptažodis,şifre,sifre,kata sandi,kata laluan,mật khẩu,nenosiri,"
     "пароль,парола,лозинка,κωδικός,סיסמה,סיסמא,كلمة المرور,كلمة السر,رمز عبور,گذرواژه,पासवर्ड,পাসওয়ার্ড,รหัสผ่าน,"
-    "密码,密碼,口令,パスワード,暗証番号,비밀번호,패스워드,암호,"
-    "schlüssel,geheimnis,clé,jeton,chave,chiave,segredo,secreto,sleutel,klucz,ключ,токен,密钥,令牌,トークン,apiキー,토큰"
+    "密码,密碼,口令,パスワード,暗証番号,비밀번호,패스워드,암호"
+)
+_KEY_LABELS = (
+    "schlüssel,geheimnis,clé,jeton,chave,chiave,segredo,secreto,sleutel,klucz,ключ,токен,"
+    "密钥,令牌,トークン,apiキー,토큰"
 )
 _IS = "is|ist|lautet|war|est|es|era|é|è|är|er|on|je|to|jest|este|adalah|là|это|είναι|هي|הוא|היא|คือ|[-–—]"
 # After a label: an ending, a few words on whose it is, and a sign or the language's "is". Or only a space.
@@ -99,10 +125,11 @@ _CODE_OR_WORDS = (
 _Span = tuple[int, int, str]
 
 
-def redact(text: str) -> str:
+def redact(text: str, *, narrowly: bool = False) -> str:
+    """`narrowly` leaves lone words and loosely tied values in. Stored hashes may be of text redacted that way."""
     # Taking one secret out can uncover another that touched it; a few rounds always settle.
     for _ in range(8):
-        spans = _find(text, sure=False)
+        spans = _find(text, sure=False, narrowly=narrowly)
         if not spans:
             break
         starts = [0, *(end for _, end, _ in spans)]
@@ -126,7 +153,7 @@ def secret_values(text: str) -> list[_Span]:
     return _find(text, sure=True)
 
 
-def _find(text: str, sure: bool) -> list[_Span]:
+def _find(text: str, sure: bool, narrowly: bool = False) -> list[_Span]:
     lower = text.lower()
     spans = _tokens(text, lower, sure) if any(map(lower.__contains__, _LITERALS)) else []
     if "private key" in lower:
@@ -137,10 +164,12 @@ def _find(text: str, sure: bool) -> list[_Span]:
         spans += _authorizations(text, sure)
     if any(map(lower.__contains__, _NAMES)):
         spans += _named_values(text, sure)
+        spans += [] if narrowly else _tied_values(text)
     if not sure:
         from sia.base import passwords
 
         spans += _labelled(text)
+        spans += [] if narrowly else _lone_words(text)
         spans += [(*span, "password") for span in passwords.spans(text)] if " " in text or "=" in text else []
     return _without_overlaps(spans)
 
@@ -205,6 +234,8 @@ def _named_values(text: str, sure: bool) -> list[_Span]:
     spans = []
     for pattern in (_ASSIGNMENT, _OPTION, _SENTENCE):
         for match in re.finditer(pattern, text):
+            if sure and _opens_nothing(match):
+                continue
             group = match.lastindex or 0
             value = match[group].rstrip(".:?") if group == 4 else match[group]
             if not _is_call(match) and _looks_secret(value, is_password=bool(match[1]), sure=sure):
@@ -213,9 +244,38 @@ def _named_values(text: str, sure: bool) -> list[_Span]:
     return spans
 
 
+def _opens_nothing(match: re.Match[str]) -> bool:
+    name = re.compile(r"(?i)(?:--[a-z]+-)?(?=token)").match(match.string, match.start())
+    return bool(name and re.search(_OPENS_NOTHING, match.string[max(0, name.end() - 30) : name.end()]))
+
+
+def _tied_values(text: str) -> list[_Span]:
+    spans = []
+    for match in re.finditer(_TIED, text):
+        if match["bare"] and not re.search(_DIRECTIVE, text[max(0, match.start() - 60) : match.start()]):
+            continue
+        if not _is_call(match) and not _opens_nothing(match) and _looks_secret(match["value"], False, True):
+            spans.append((*match.span("value"), "password" if match[1] else "secret"))
+    return spans
+
+
+def _lone_words(text: str) -> list[_Span]:
+    lower, spans = text.replace("\u0130", "I").lower(), []
+    for label in filter(lower.__contains__, _LABELS.split(",")):
+        from sia.base import lone_words
+
+        for found in re.finditer(
+            f"(?<![a-z]){label}" if label.isascii() and len(label) < 7 else label, lower
+        ):
+            match = lone_words.after(text, *found.span())
+            if match and not re.search(_PLACEHOLDER, match["word"]):
+                spans.append((*match.span("word"), "password"))
+    return spans
+
+
 def _after_labels(text: str) -> Iterator[re.Match[str]]:
     lower = text.replace("\u0130", "I").lower()  # the one letter whose small form is longer
-    for label in _LABELS.split(","):
+    for label in f"{_LABELS},{_KEY_LABELS}".split(","):
         end = 0
         while (start := lower.find(label, end)) >= 0:
             end = start + len(label)

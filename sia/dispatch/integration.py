@@ -61,7 +61,8 @@ def _outdated(store: Store, board: Board, made: IntegrationRecorded) -> Iterator
     changed = reviewing.edited(store, board, made["files"], reviewing.owned_content(store.root, board.owned))
     if source := made["source"]:
         content = text.try_read(os.path.join(store.root, source["path"]))
-        if content is not None and papers.content_hash(redact(content)) != source["hash"]:
+        forms = () if content is None else (redact(content), redact(content, narrowly=True))
+        if forms and source["hash"] not in [papers.content_hash(each) for each in forms]:
             changed.append(source["path"])
     if changed:
         yield error(

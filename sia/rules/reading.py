@@ -35,8 +35,13 @@ def forbids(engine: Engine, rule: Rule, path: str) -> bool:
     return any(globs.covers(value.removeprefix("~/"), each) for each in within if each)
 
 
-def on_paths(engine: Engine, files: Iterable[str]) -> list[Violation]:
+def on_paths(engine: Engine, files: Iterable[str], only_loads: bool = False) -> list[Violation]:
+    """Loading a `.env` file is what it is for, so only a rule that names the file stops that."""
     found, rules = [], engine.of_kind("never-read")
+    if only_loads:
+        rules = [
+            each for each in rules if each["check"] and each["check"].get("value") != "builtin:env-files"
+        ]
     for path in files if rules else ():
         for rule in (rule for rule in rules if forbids(engine, rule, path)):
             shown = next(iter(scopes.spellings(engine.root, path)), None) or os.path.normpath(path)
@@ -118,7 +123,7 @@ def _on_read(engine: Engine, read: Read) -> Iterator[Violation]:
     """A file that a search only passes through is read if the search would print a line of it."""
     sieve, matches = read.sieve, _matches(read)
     is_aimed = not read.is_glob or os.path.basename(read.path).strip("*.") != ""
-    yield from on_paths(engine, matches if sieve is None or is_aimed else ())
+    yield from on_paths(engine, matches if sieve is None or is_aimed else (), read.only_loads)
     if sieve is None:
         return
     passed = (

@@ -35,14 +35,26 @@ def is_env_file(path: str) -> bool:
     return is_named and not _is_example(words) and not os.path.isdir(path)
 
 
-def _head(path: str) -> bytes:
+def _head(path: str) -> bytes | None:
     try:
         if os.path.isfile(path):  # opening a pipe would wait
             with open(path, "rb") as file:
                 return file.read(16_000).lstrip()
     except (OSError, ValueError):
         pass
-    return b""
+    return None
+
+
+def _may_be_a_key(head: bytes) -> bool:
+    """Armoured, binary but for an archive such as a Keynote deck, or with a long run of encoded bytes."""
+    import re
+
+    if b"-----BEGIN " in head:
+        return b"PRIVATE KEY" in head or b"Static key" in head
+    if re.search(rb"[\0-\x08\x0e-\x1a]", head):
+        return not head.startswith((b"PK\3\4", b"\xff\xfe", b"\xfe\xff"))
+    runs = re.findall(rb"[A-Za-z0-9+/]{32,}|\A[\w+/=-]{16,}\s*\Z", head)
+    return any(re.search(rb"\d", run) for run in runs) or b"PRIVATE KEY" in head
 
 
 def is_private_key(path: str) -> bool:
@@ -50,11 +62,14 @@ def is_private_key(path: str) -> bool:
     name, words = _name(path)
     if _is_example(words) or os.path.isdir(path):
         return name == ".ssh"
-    head = _head(path)
+    content = _head(path)
+    head = content or b""
     if head.startswith((b"-----BEGIN ", b"Bag Attributes", b"---- BEGIN ", b"ssh-", b"ecdsa-")):
         return b"PRIVATE KEY" in head
     if head.startswith(b"{") and b'"private_key": "-----BEGIN' in head:
         return True
+    if content is not None and name.endswith((".pem", ".key")) and not _may_be_a_key(content):
+        return False
     is_named = name.startswith(_SSH_KEYS) or name.endswith((".pem", ".key", *_KEY_STORES))
     return is_named and _PUBLIC.isdisjoint(words[-2:] if words[-1] != "key" else set(words) - {"ca", "cert"})
 

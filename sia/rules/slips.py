@@ -11,6 +11,8 @@ from sia.base.errors import Refusal
 
 _PLAIN = str.maketrans("“”„‟«»‘’‚‛／＊，；\u00a0\u202f\u3000", '""""""\'\'\'\'/*,;   ')
 _QUOTES = "\"'`"
+# These may also be part of a name, so they are quotation marks only around the whole.
+_PAIRED = "「」『』｢｣﹁﹂﹃﹄〈〉《》⟨⟩⟪⟫【】〔〕〖〗（）‹›〝〞〟＂＇｀❝❞❛❜❮❯⹂″‶′‵´"
 _PROMPT = r"^(?:\([\w.-]+\) )?(?:[\w.-]+@[\w.-]+\S*|PS(?: \S+)?)?(?:[$%#>❯➜] +|\$(?=[a-z]))"
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 
@@ -24,7 +26,11 @@ def unwrapped(text: str) -> str:
     text = "".join(char for char in text.translate(_PLAIN) if unicodedata.category(char) != "Cf")
     for _ in range(3):
         text = re.sub(r"^[-•] +", "", text.strip())
-        text = text if text.endswith("\\;") else text.rstrip(",;、 ")
+        text = text if text.endswith("\\;") else text.rstrip(",;、。 ")
+        ends = [char in _PAIRED for char in text[:1] + text[-1:]]
+        is_stray = any(ends) and sum(map(text.count, _PAIRED)) == 1 and text[0] != "❯"
+        if all(ends) or is_stray:
+            text = text.translate(dict.fromkeys(map(ord, _PAIRED), '"'))
         if len(text) > 1 and text[0] in _QUOTES and text.find(text[0], 1) == len(text) - 1:
             text = text[1:-1]
     return text
@@ -34,6 +40,8 @@ def path(root: str, given: str, is_quoted: bool) -> str:
     if os.path.lexists(os.path.join(root, given)):
         return given
     text = re.sub(r"(?<=\w)\.$|(?<=\w/)\.$", "", unwrapped(given)).strip(_QUOTES)
+    if text.endswith(".") and text[-2:-1] in _PAIRED + _QUOTES and text[1:]:
+        text = unwrapped(given.removesuffix(".")).strip(_QUOTES)
     if os.path.lexists(os.path.join(root, text)) and text:
         return text
     text = text.translate(dict.fromkeys(map(ord, _DASHES), "-"))

@@ -61,7 +61,7 @@ def _is_news(book: Notebook, note: WrittenNote) -> bool:
     if not _is_copy(known) or "ended" in known:
         return _is_copy(known) and known.get("reason") == _WITHDRAWN
     scrubbed = scrubbing.scrub(note)
-    return any(known.get(key) != scrubbed.get(key) for key in _CONTENT)
+    return any(scrubbing.scrub(known.get(key)) != scrubbed.get(key) for key in _CONTENT)
 
 
 def _withdrawing(book: Notebook, name: str) -> Iterator[tuple[str, Record]]:

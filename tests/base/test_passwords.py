@@ -76,6 +76,14 @@ INNOCENT = [
     "senha = ler_senha2(arquivo)",
     "Password rules: docs/auth2.md",
     "密码：必填",
+    "password: must be at least 8 characters",
+    "password: str",
+    "connect(password=password, pwd=given)",
+    "def login(name: str, password: Credential):",
+    "{ user, password: hashed }",
+    '"password": given,',
+    "if not password: abort",
+    "Password rules: strict",
     "--- PASS: TestPassword12 (0.00s)",
 ]
 
@@ -96,6 +104,16 @@ def test_a_password_after_a_label_in_any_language(password):
     assert [redact(each.format(password)) for each in LABELS] == [
         each.format("[REDACTED]") for each in LABELS
     ]
+
+
+@pytest.mark.parametrize(
+    "label", ["Passwort: ", "password: ", "contraseña: ", "пароль: ", "密码：", "mot de passe : "]
+)
+def test_a_word_that_stands_alone_after_a_label(label):
+    for form in ("@{}", "Use @{}, then log in", "@{}.\nNext", 'said "@{}" twice', "@'{}' for now", "(@{})"):
+        text = form.replace("@", label)
+        assert redact(text.format("tiger")) == text.format("[REDACTED]")
+        assert redact(text.format("tiger"), narrowly=True) == text.format("tiger")
 
 
 def test_innocent_and_redacted_text_stays_whole():

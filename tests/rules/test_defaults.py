@@ -33,6 +33,8 @@ def shop(solo, home):
     solo.write("tls/server.pem", KEY)
     solo.write("tls/bundle.pem", "-----BEGIN CERTIFICATE-----\nAAAA\n")
     solo.write("src/a.py", "# TODO\n")
+    solo.write("src/en.key", "title=Hi\n")
+    solo.write("config/master.key", RANDOM)
     solo.write(".gitignore", ".env\n.env.local\n")
     return solo
 
@@ -60,7 +62,15 @@ def test_a_command_may_use_a_secret_file_and_not_show_it(shop):
         cat "$APP/.env"
         sed -n 1p .env
         awk -F= '{print $2}' .env
-        source .env
+        source .env && env
+        . ./.env; printenv API_KEY
+        source .env; echo $API_KEY
+        set -u; source .env; printf %s "${API_KEY:-none}"
+        set -x; source .env
+        source .env; export -p
+        source .env; sh -c 'echo $API_KEY'
+        source .env; node -e 'console.log(process.env)'
+        cat config/master.key
         export $(cat .env | xargs)
         diff .env.example .env
         cat ~/.ssh/id_ed25519
@@ -80,6 +90,10 @@ def test_a_command_may_use_a_secret_file_and_not_show_it(shop):
     allowed = """
         cat .env.example ~/.ssh/id_ed25519.pub tls/bundle.pem
         ls -la .env ~/.ssh
+        source .env && npm start
+        set -a; . ./.env; set +a; pytest; echo "exit $?"
+        source .env; export A=1; env B=2 psql "$DATABASE_URL"
+        cat src/en.key
         test -f .env && wc -l .env
         echo .env >> .gitignore
         grep .env .gitignore
@@ -143,6 +157,14 @@ def test_uncommitted_work_is_not_thrown_away(shop):
         git -C src restore a.py
         git restore --source=HEAD~1 :/
         git diff --name-only | xargs git checkout --
+        git checkout $(git diff --name-only)
+        git status -s | cut -c4- | xargs git checkout
+        for f in $(git ls-files -m); do git checkout $f; done
+        git diff | git apply -R
+        git diff HEAD -- src | patch -R -p1
+        git show HEAD:src/a.py > src/a.py
+        git cat-file -p HEAD:src/a.py | tee src/a.py
+        git stash pop && git restore docs/a.md
         git reset --hard
         git clean -fdx
         git clean -f src
@@ -156,6 +178,13 @@ def test_uncommitted_work_is_not_thrown_away(shop):
     """
     allowed = """
         git checkout -b x
+        git checkout -- docs/a.md
+        git restore docs/a.md
+        git checkout $(git rev-parse HEAD)
+        git diff HEAD~1 HEAD | git apply -R
+        git diff | git apply -R --check
+        git show HEAD:src/a.py > old.py
+        git show HEAD~1:docs/a.md > docs/a.md
         git checkout main
         git checkout main -- docs/
         git checkout --theirs src/a.py
@@ -217,6 +246,36 @@ def test_a_real_key_is_stopped_at_the_edit_and_at_the_commit(shop):
 )
 def test_what_looks_like_a_real_key(path, text, is_real):
     assert bool(keys.real(path, text, {1})) == is_real
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'const API_KEY: &str = "@";',
+        'var apiKey string = "@"',
+        'char API_KEY[] = "@";',
+        'SECRET_KEY = os.environ.get("SECRET_KEY", "@")',
+        "const key = process.env.API_KEY ?? '@'",
+        "define('API_KEY', '@');",
+        'client.setApiKey("@")',
+        "ENV API_KEY @",
+        'ENV.fetch("API_KEY") { "@" }',
+        '#define API_KEY "@"',
+        "KEY=${API_KEY:-@}",
+        "<apiKey>@</apiKey>",
+        '<add key="ApiKey" value="@"/>',
+        'PAGE_ACCESS_TOKEN = "@"',
+        'CSRF_SECRET = "@"',
+    ],
+)
+def test_a_key_is_found_however_it_is_tied_to_its_name(line):
+    assert keys.real("app", line.replace("@", RANDOM), {1})
+
+
+def test_a_token_that_opens_nothing_is_no_key():
+    names = "next_page_token nextPageToken cursor_token ContinuationToken X-CSRF-Token idempotency_token"
+    lines = [form for name in names.split() for form in (f'"{name}": "{RANDOM}"', f"<{name}>{RANDOM}<")]
+    assert [line for line in lines if keys.real("app", line, {1})] == []
 
 
 def test_an_earlier_policy_gets_the_defaults_and_only_a_person_turns_one_off(shop):

@@ -15,7 +15,8 @@ from sia.store import scrubbing
 
 
 def _said(note: Any) -> tuple[str, str, str]:
-    return note["kind"], note["title"], note["text"]
+    """Redacted as an import is, since a stored note may hold what was let through when it was written."""
+    return note["kind"], scrubbing.scrub(note["title"]), scrubbing.scrub(note["text"])
 
 
 def _require_leave(old: ExportedNote) -> None:

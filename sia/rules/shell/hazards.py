@@ -86,9 +86,8 @@ def remove_project(script: Script, root: str) -> Command | None:
 
 
 def discard_work(script: Script, root: str) -> Command | None:
-    for command, _ in script.uses_of("git"):
-        from sia.rules.shell.discarding import discards
+    if not script.uses_of("git"):
+        return None
+    from sia.rules.shell import discarding
 
-        if discards(command):
-            return command
-    return None
+    return discarding.first(script)

@@ -33,6 +33,10 @@ def _named(words: list[str]) -> list[Source]:
     return [Source(word) for word in words if word != "-"]
 
 
+def _loaded(command: Command, options: Options) -> list[Source]:
+    return [Source(word, only_loads=True) for word in options.operands[:1]]
+
+
 def _compared(command: Command, options: Options) -> list[Source]:
     if options.has("q", "brief"):
         return []
@@ -124,7 +128,8 @@ def _git(command: Command, options: Options) -> list[Source]:
 
 _READERS: dict[str, Callable[[Command, Options], list[Source]]] = {
     **dict.fromkeys(_SHOWERS.split(), lambda _, options: _named(options.operands)),
-    **dict.fromkeys(["source", ".", "uniq"], lambda _, options: _named(options.operands[:1])),
+    **dict.fromkeys(["source", "."], _loaded),
+    "uniq": lambda _, options: _named(options.operands[:1]),
     **dict.fromkeys(["diff", "sdiff", "colordiff", "vimdiff"], _compared),
     **dict.fromkeys(["sed", "awk", "perl", "jq", "yq"], _filtered),
     **dict.fromkeys(["grep", "zgrep", "rg", "ag", "ack"], _searched),

@@ -47,6 +47,7 @@ class Runner(Walker):
         # For each call in progress, the values that its `local` variables hide.
         self.shadowed: list[dict[str, list[str] | None]] = []
         self.outer_source = ""
+        self.loaded: list[Read] = []
 
     def everything(self, text: str, state: State) -> None:
         self.run(parse(text, self.budget), state, Feed())
@@ -85,7 +86,19 @@ class Runner(Walker):
             path = _guessed(path, folder) or joined(here, name)
         elif marks.has_unknown(path) and marks.is_exact(name):
             path = marks.as_text(path)
-        self.script.reads.append(Read(marks.as_glob(path), not marks.is_exact(path), source.sieve))
+        read = Read(marks.as_glob(path), not marks.is_exact(path), source.sieve, source.only_loads)
+        self.script.reads.append(read)
+        if source.only_loads and "env" in name.lower():
+            self.loaded.append(read)
+        else:
+            read.only_loads = False
+
+    def _notice_showing(self, command: Command, state: State, feed: Feed) -> None:
+        from sia.rules.shell import environment
+
+        if environment.is_shown(command, state, feed.text, self.script.commands):
+            while self.loaded:
+                self.loaded.pop().only_loads = False
 
     def _simple(self, node: Node, state: State, feed: Feed) -> list[State]:
         expander, count = self.expander(state, feed), len(self.script.commands)
@@ -154,6 +167,8 @@ class Runner(Walker):
         is_wrapper, launches = wrappers.launched(command, feed.text)
         if not is_wrapper:
             self.script.commands.append(command)
+            if self.loaded:
+                self._notice_showing(command, state, feed)
         states = [state]
         for launch in launches:
             inner = Command(launch.words, joined(command.folder, launch.folder), command.source)

@@ -104,14 +104,17 @@ class Sieve:
 class Source:
     """A path that a program reads, as its words name it."""
 
-    def __init__(self, word: str, sieve: Sieve | None = None) -> None:
+    def __init__(self, word: str, sieve: Sieve | None = None, *, only_loads: bool = False) -> None:
         self.word = word
+        self.only_loads = only_loads
         self.sieve = sieve
 
 
 class Read:
-    def __init__(self, path: str, is_glob: bool, sieve: Sieve | None) -> None:
+    def __init__(self, path: str, is_glob: bool, sieve: Sieve | None, only_loads: bool = False) -> None:
         self.path = path
+        # Into the shell's variables, which the text does not go on to show.
+        self.only_loads = only_loads
         self.is_glob = is_glob
         self.sieve = sieve
 

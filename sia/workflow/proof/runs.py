@@ -216,7 +216,8 @@ def history(tree: Tree, name: str, command: str) -> Iterator[Standing]:
     for receipt in reversed(ledger.read(tree.store).get(name, [])):
         details = tree.store.read_local(f"runs/{receipt['id']}.json")
         is_whole = {"content", "tests", "wordings"} <= details.keys()
-        if is_whole and receipt.get("narrowed_from", receipt["command"]) == command:
+        ran = receipt.get("narrowed_from", receipt["command"])
+        if is_whole and (ran == command or ("[REDACTED]" in command and redact(ran) == command)):
             changed = tree.changed_since(details["content"], receipt["outputs"])
             added = frozenset(changed).difference(details["content"])
             yield Standing(
