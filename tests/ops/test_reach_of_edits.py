@@ -222,7 +222,8 @@ def test_node_is_narrowed_behind_npm(solo):
         solo.write(f"src/{name}.js", "// One.\nexports.one = 1;\n")
         solo.write(
             f"test/{name}.test.js",
-            f"const test = require('node:test');\nrequire('../src/{name}');\ntest('FR-00{number} {name}', () => {{}});\n",
+            f"const test = require('node:test'), {{ one }} = require('../src/{name}');\n"
+            f"test('FR-00{number} {name}', () => require('node:assert').equal(one, 1));\n",
         )
     solo.sia("run")
     edit(solo, "src/total.js", "// Edited.\n")

@@ -92,7 +92,11 @@ def test_rejected_work_outlives_a_new_plan(project):
 def test_a_worker_imports_the_code_of_its_worktree(project):
     project.write(".gitignore", ".venv\n")
     project.write(".venv/lib/python3/site-packages/shop.pth", f"{project / 'src'}\n")
-    script = "assert (os.environ['PYTHONPATH'], os.environ['UV_NO_SYNC']) == (os.getcwd() + '/src', '1')"
+    project.write("src/marker.py", "")
+    script = (
+        "import site; site.main(); site.addsitedir('.venv/lib/python3/site-packages'); import marker\n"
+        "assert (marker.__file__, os.environ['UV_NO_SYNC']) == (os.getcwd() + '/src/marker.py', '1')"
+    )
     with_worker(project, script, worktrees=True)
     assert project.sia(*RUN)["integration"]
 

@@ -20,6 +20,7 @@ from sia.ops.registry import operations
 # By name or first word.
 LEFT_OUT = {
     "demo": "it writes to a folder of its own",
+    "allow": "it writes only this checkout's record of a conversation",
     "view": "it only reads the store",
     "bench": "it works on copies of the project, with an agent host",
     "model": "it needs a model server, and saves through the code of `note add`",
