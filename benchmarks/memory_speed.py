@@ -21,9 +21,9 @@ from recall_quality import QUESTIONS, Section, note, sections
 from timing import Bench, Case, Place, Row, bare_python, compare, warm_up
 
 from sia.base import clock, files
+from sia.commands.memory import opening
 from sia.memory import projection, writing
-from sia.ops.context import Context
-from sia.ops.memory import opening
+from sia.project.context import Context
 from sia.retrieval import meaning
 from sia.store import log
 from sia.store.records import NoteAnchor, WrittenNote

@@ -19,10 +19,10 @@ from projects import run
 from search_quality import unpacked
 
 from sia.base.hashes import digest
+from sia.commands.memory import opening
 from sia.memory import extracting, recall, writing
 from sia.memory.notebook import Notebook
-from sia.ops.context import Context
-from sia.ops.memory import opening
+from sia.project.context import Context
 from sia.retrieval import meaning, passages
 from sia.store.records import WrittenNote
 

@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sia.workflow import evidence, passages, suggestions
-from sia.workflow.documents import reader
-from sia.workflow.evidence import Evidence
+from sia.changes import evidence, passages
+from sia.changes.documents import reader
+from sia.changes.evidence import Evidence
+from sia.workflow import suggestions
 
 _CITATION = (
     r"(?i)\b(?:requirements?|reqs?|要件)[*_]* ?[:：].*|_requirements?\b.*|\b(?:N?FR|CR|REQ|R)-?\d[\d.]*[a-z]?"

@@ -11,8 +11,8 @@ from pathlib import Path
 from projects import at_execution, run
 from timing import Bench, Case, Place, Row, duration, sample
 
-from sia.ops import tasks
-from sia.ops.context import Context
+from sia.commands import tasks
+from sia.project.context import Context
 
 TASKS, SLOTS, TARGET = 20, 4, 1.25
 _WORKER = """sleep 1

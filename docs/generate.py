@@ -5,17 +5,16 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from sia.base import files
-from sia.cli.app import PRESENTATION
 from sia.cli.panels import PANELS
-from sia.ops import reading
-from sia.ops.context import Context
-from sia.ops.declare import REQUIRED, Operation, Parameter
-from sia.ops.registry import operations
+from sia.commands import reading
+from sia.commands.declare import REQUIRED, Command, Parameter
+from sia.commands.registry import commands
+from sia.project.context import Context
 
 LEAD = """\
 # Commands
 
-<!-- Written by `make docs`. Edit the operations in sia/ops, not this page. -->
+<!-- Written by `make docs`. Edit the commands in sia/commands, not this page. -->
 
 Every command takes `--root DIR` and `--json`, before or after its name. A terminal gets words; a pipe or `--json`
 gets JSON on stdout and nothing else. `guide` and `template` always print Markdown.
@@ -58,8 +57,8 @@ def _usage(parameter: Parameter) -> str:
     return value if parameter.input.positional else f"{parameter.flag} {value}".strip()
 
 
-def _entry(operation: Operation) -> Iterator[str]:
-    parameters = [*operation.parameters, *PRESENTATION.get(operation.name, [])]
+def _entry(operation: Command) -> Iterator[str]:
+    parameters = [*operation.parameters, *operation.options]
     usage = [_usage(each) if each.default is REQUIRED else f"[{_usage(each)}]" for each in parameters]
     yield f"### {operation.name}\n\n`{' '.join(['sia', operation.name, *usage])}`\n\n{operation.help}\n"
     if parameters:
@@ -73,7 +72,7 @@ def pages() -> dict[str, str]:
         for name in names:
             sections += [
                 part
-                for _, each in sorted(operations().items())
+                for _, each in sorted(commands().items())
                 if each.name.split()[0] == name
                 for part in _entry(each)
             ]

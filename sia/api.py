@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from typing import Any, cast
 
-from sia.ops.context import Context
-from sia.ops.registry import operations
-from sia.ops.shapes import Packet, RunReport, Status, TaskMark, Trace, Verdict
+from sia.commands.registry import commands
+from sia.project.context import Context
+from sia.project.results import Packet, RunReport, Status, TaskMark, Trace, Verdict
 from sia.rules.shapes import Preflight
 from sia.store.records import Mode
 
@@ -23,7 +23,7 @@ class Project:
         self._root = os.path.abspath(root)
 
     def _call(self, name: str, /, **arguments: Any) -> Any:
-        return operations()[name].invoke(Context(self._root, self._root), **arguments)
+        return commands()[name].invoke(Context(self._root, self._root), **arguments)
 
     def init(self, *, mode: Mode | None = None, check: str | None = None, force: bool = False) -> Status:
         return cast(Status, self._call("init", mode=mode, check=check, force=force))

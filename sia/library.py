@@ -6,12 +6,13 @@ from typing import Any, cast
 
 from sia.api import StrPath
 from sia.base.errors import Refusal
+from sia.commands import setup
+from sia.commands.memory.notes import LinkedNote, Notes
+from sia.commands.registry import commands
+from sia.context import indexing, search
+from sia.context.results import Found, Indexed
 from sia.memory.shapes import AddedNote, Freshness, Note, Status
-from sia.ops import found, indexing, setup
-from sia.ops.context import Context
-from sia.ops.memory.notes import LinkedNote, Notes
-from sia.ops.registry import operations
-from sia.ops.search_shapes import Found, Indexed
+from sia.project.context import Context
 from sia.retrieval import index
 from sia.retrieval import search as searches
 from sia.store import config, layout
@@ -53,7 +54,7 @@ class Memory:
             setup.for_notes(self._folder)
 
     def _call(self, name: str, /, **arguments: Any) -> Any:
-        operation = operations(name.partition(" ")[0])[name]
+        operation = commands(name.partition(" ")[0])[name]
         return operation.invoke(Context(self._folder, self._folder), **arguments)
 
     def add(
@@ -144,12 +145,12 @@ class Index:
         kinds: str | Sequence[str] | None = None,
     ) -> Found:
         within, wanted = _listed(paths), _listed(kinds)
-        operations("search")["search"].check(query=query, limit=limit, files=files, path=within, kind=wanted)
+        commands("search")["search"].check(query=query, limit=limit, files=files, path=within, kind=wanted)
         if "note" in (wanted or ()):
             raise Refusal.of("bad-input", "An Index holds no notes.", "Search them with sia.memory.Memory.")
         request = searches.Request(query, limit, within or (), (), wanted or (), files)
         context = Context(self._root, self._root)
         results = self._opened().use(
-            lambda opened: searches.find(opened, found.fitted(context, opened, request))
+            lambda opened: searches.find(opened, search.fitted(context, opened, request))
         )
         return {"results": results}

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from sia.team import hub
+from sia.extras.team import hub
 
 PROGRAMS = max(glob.glob("/usr/lib/postgresql/*/bin"), default=None)
 ROLES = {"ann": "sia_writer", "bob": "sia_writer", "cyd": "sia_writer", "rae": "sia_reader"}

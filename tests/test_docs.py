@@ -11,10 +11,10 @@ import pytest
 from support import REPOSITORY
 
 from sia.cli.app import PANELS
-from sia.ops.history import WORDING
-from sia.ops.reading import catalogue
-from sia.ops.registry import HOMES, operations
-from sia.ops.reporting import KindName
+from sia.commands.history import WORDING
+from sia.commands.reading import catalogue
+from sia.commands.registry import commands
+from sia.commands.reporting import KindName
 from sia.store.records import Record
 
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("guides/**/*.*")]
@@ -31,14 +31,9 @@ def test_generated_pages_are_current():
 def test_every_operation_has_help_and_a_place_in_the_menu():
     assert all(
         each.help and all(parameter.input.help for parameter in each.parameters)
-        for each in operations().values()
+        for each in commands().values()
     )
-    assert {name.split()[0] for name in operations()} == {name for names in PANELS.values() for name in names}
-
-
-def test_every_operation_is_declared_where_the_registry_looks():
-    for name, each in operations().items():
-        assert name.split()[0] in HOMES[each.function.__module__.removeprefix("sia.ops.")]
+    assert {name.split()[0] for name in commands()} == {name for names in PANELS.values() for name in names}
 
 
 def test_every_finding_can_be_explained():
@@ -56,7 +51,7 @@ def test_every_record_has_words_in_the_log():
 
 
 def test_pages_name_only_real_commands_and_pages():
-    known = {word for name in operations() for word in (name, name.split()[0])}
+    known = {word for name in commands() for word in (name, name.split()[0])}
     known |= {"hook", "mcp"}
     for page in PAGES:
         content = page.read_text()

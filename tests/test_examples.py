@@ -6,8 +6,7 @@ import shlex
 import pytest
 from support import INSTRUCTIONS, PLAN, REPOSITORY, SPEC, UNITTEST
 
-from sia.cli.app import PRESENTATION
-from sia.ops.registry import operations
+from sia.commands.registry import commands
 
 README = (REPOSITORY / "README.md").read_text()
 PAGES = {
@@ -32,14 +31,13 @@ def section(title):
 
 def test_every_command_is_explained_on_a_page():
     text = " ".join(PAGES.values())
-    assert [name for name in operations() if not re.search(rf"(sia |`){name}\b", text)] == []
+    assert [name for name in commands() if not re.search(rf"(sia |`){name}\b", text)] == []
 
 
 def test_every_flag_that_a_page_gives_a_command_is_one_of_its_own():
     flags = {
-        name: {each.flag for each in (*found.parameters, *PRESENTATION.get(name, []))}
-        | {"--json", "--root", "--help"}
-        for name, found in operations().items()
+        name: {each.flag for each in (*found.parameters, *found.options)} | {"--json", "--root", "--help"}
+        for name, found in commands().items()
     }
     guides = {str(page): page.read_text() for page in REPOSITORY.glob("guides/**/*.*")}
     wrong = []

@@ -15,7 +15,7 @@ def expect_everything_in(wheel):
     listing = ["git", "ls-files", "sia", "adapters", "guides", "templates"]
     tracked = subprocess.check_output(listing, cwd=REPOSITORY, text=True).splitlines()
     assert not {name if name.startswith("sia/") else f"sia/data/{name}" for name in tracked} - held
-    assert {f"sia/view/assets/vendor/cytoscape.{ending}" for ending in ("min.js", "LICENSE")} <= held
+    assert {f"sia/extras/view/assets/vendor/cytoscape.{ending}" for ending in ("min.js", "LICENSE")} <= held
     assert not [name for name in held if {"node_modules", "__pycache__"} & set(name.split("/"))]
 
 

@@ -185,3 +185,13 @@ def shorten(text: str, limit: int) -> str:
     line = " ".join(text.split())
     data = line.encode("utf-8", "replace")
     return line if len(data) <= limit else data[: limit - 3].decode("utf-8", "ignore").rstrip() + "..."
+
+
+# Documents and test output are quoted in messages, and must not be able to drive the terminal or reorder a line.
+_UNSAFE_IN_A_TERMINAL = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+)
+
+
+def plain(text: str) -> str:
+    return text.translate(_UNSAFE_IN_A_TERMINAL)

@@ -14,8 +14,8 @@ from sia.base.errors import Refusal
 from sia.base.version import __version__
 from sia.cli import hot, output, refusals
 from sia.cli.panels import FOR_HOSTS, PANELS, SUMMARIES
-from sia.ops.declare import OPERATIONS, REQUIRED, Input, Operation, Parameter
-from sia.ops.registry import operations
+from sia.commands.declare import COMMANDS, REQUIRED, Command, Input, Parameter
+from sia.commands.registry import commands
 
 # The code that typer turns Ctrl-C into.
 _INTERRUPTED = 130
@@ -23,21 +23,6 @@ JSON = Parameter("json", bool, False, Input("Print JSON, even on a terminal."))
 ROOT = Parameter(
     "root", str | None, None, Input("A folder in the project. The default is the working directory.", "DIR")
 )
-# Options that choose only how a result is printed.
-PRESENTATION = {
-    "status": [Parameter("line", bool, False, Input("Print one short line, for a prompt or a status bar."))],
-    "report": [
-        Parameter("format", Literal["text", "markdown", "json"] | None, None, Input("How to print it."))
-    ],
-    "check": [
-        Parameter(
-            "format",
-            Literal["text", "json", "github"] | None,
-            None,
-            Input("github prints workflow annotations."),
-        )
-    ],
-}
 
 
 def _plain(shape: Any) -> Any:
@@ -65,7 +50,7 @@ def _as_typer(parameter: Parameter) -> inspect.Parameter:
     )
 
 
-def _command(operation: Operation) -> Callable[..., None]:
+def _command(operation: Command) -> Callable[..., None]:
     def command(invocation: typer.Context, **arguments: Any) -> None:
         shared = invocation.find_root().params
         root, as_json = arguments.pop("root") or shared["root"], arguments.pop("json") or shared["json"]
@@ -83,7 +68,7 @@ def _command(operation: Operation) -> Callable[..., None]:
         if isinstance(result, dict) and result.get("ok", result.get("clear")) is False:
             raise typer.Exit(operation.failure_code)
 
-    parameters = [*operation.parameters, *PRESENTATION.get(operation.name, []), JSON, ROOT]
+    parameters = [*operation.parameters, *operation.options, JSON, ROOT]
     own = inspect.Parameter(
         "invocation", inspect.Parameter.KEYWORD_ONLY, default=REQUIRED, annotation=typer.Context
     )
@@ -110,7 +95,7 @@ def _top(
     """Take a change from intake to done, on proof. Start with `sia init --mode solo`, then ask `sia next`."""
 
 
-def _refusing_repeats(operation: Operation) -> type[TyperCommand]:
+def _refusing_repeats(operation: Command) -> type[TyperCommand]:
     """Counting takes a second parse, so only an operation with an option that is given `once` pays for it."""
     single = [each for each in operation.parameters if each.input.once]
 
@@ -126,17 +111,17 @@ def _refusing_repeats(operation: Operation) -> type[TyperCommand]:
     return Command if single else TyperCommand
 
 
-def _add(app: typer.Typer, name: str, operation: Operation, summary: str | None = None) -> None:
+def _add(app: typer.Typer, name: str, operation: Command, summary: str | None = None) -> None:
     app.command(name, cls=_refusing_repeats(operation), help=operation.help, short_help=summary)(
         _command(operation)
     )
 
 
 def _group(name: str) -> typer.Typer:
-    group = typer.Typer(help=SUMMARIES[name], no_args_is_help=name not in OPERATIONS)
-    if name in OPERATIONS:
-        group.callback(invoke_without_command=True, help=OPERATIONS[name].help)(_command(OPERATIONS[name]))
-    for each in OPERATIONS.values():
+    group = typer.Typer(help=SUMMARIES[name], no_args_is_help=name not in COMMANDS)
+    if name in COMMANDS:
+        group.callback(invoke_without_command=True, help=COMMANDS[name].help)(_command(COMMANDS[name]))
+    for each in COMMANDS.values():
         if each.name.startswith(name + " "):
             _add(group, each.name.removeprefix(name + " "), each, each.help.partition("\n\n")[0])
     return group
@@ -177,12 +162,12 @@ def build(only: str | None = None) -> Any:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_top)
-    operations(only)
+    commands(only)
     for name in SUMMARIES if only is None else [only]:
-        if name not in OPERATIONS or any(each.startswith(name + " ") for each in OPERATIONS):
+        if name not in COMMANDS or any(each.startswith(name + " ") for each in COMMANDS):
             app.add_typer(_group(name), name=name)
         else:
-            _add(app, name, OPERATIONS[name])
+            _add(app, name, COMMANDS[name])
     if only is None:
         app.command("mcp")(_mcp)
         app.command("hook")(_hook)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from sia.base import text
 from sia.cli import output
 from sia.store import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.ops.context import Context
+    from sia.project.context import Context
 
 # For each command, its switches and then its options that take a value.
 _FORMS: dict[str, tuple[set[str], set[str]]] = {
@@ -28,10 +29,10 @@ COMMANDS = {*_FORMS, "hook"}
 
 def status_line(context: Context) -> None:
     """Silent outside a project, since a prompt runs it in every folder."""
-    from sia.ops import position
+    from sia.project import position
 
     if layout.find_root(layout.require_folder(context.start)):
-        output.say(output.plain(position.line(position.ask(context))))
+        output.say(text.plain(position.line(position.ask(context))))
 
 
 def hook(host: str) -> int:
@@ -67,15 +68,15 @@ def _options(command: str, words: list[str]) -> dict[str, list[str]] | None:
 def _look_up(context: Context, command: str, options: dict[str, list[str]]) -> object:
     """None for a value that typer would refuse."""
     if command == "index":
-        from sia.ops import indexing
+        from sia.context import indexing
 
         return indexing.index(context)
     if command == "brief":
-        from sia.ops import brief
+        from sia.context import brief
 
         budget = int(options.get("--budget", [brief.BUDGET])[-1])
         return brief.ask(context, output.given(options[_WORDS][0]), budget, explain="--explain" in options)
-    from sia.ops import found
+    from sia.context.search import results
     from sia.retrieval import search
 
     limit, kinds = int(options.get("--limit", [search.LIMIT])[-1]), options.get("--kind", [])
@@ -96,7 +97,7 @@ def _look_up(context: Context, command: str, options: dict[str, list[str]]) -> o
         explain="--explain" in options,
         vectors=True if "--vectors" in options else False if "--no-vectors" in options else None,
     )
-    return found.results(context, request, paranoid="--paranoid" in options)
+    return results(context, request, paranoid="--paranoid" in options)
 
 
 def attempt(arguments: list[str]) -> int | None:
@@ -118,20 +119,22 @@ def attempt(arguments: list[str]) -> int | None:
         output.show(words[0], result, form)
         return 0
     if words[0] == "preflight":
-        from sia.ops import guard
+        from sia.context import preflight
 
         command = options.get("--command", [None])[-1]
-        verdict = guard.ask(context, options.get("--scope", []), options.get("--acknowledge", []), command)
+        verdict = preflight.ask(
+            context, options.get("--scope", []), options.get("--acknowledge", []), command
+        )
         output.show("preflight", verdict, form)
         return 0 if verdict["clear"] else 2
     if "--line" in options:
         status_line(context)
     elif words[0] == "status":
-        from sia.ops import position
+        from sia.project import position
 
         output.show("status", position.ask(context), form)
     else:
-        from sia.ops import packet
+        from sia.context import packet
 
         output.show("next", packet.ask(context), form)
     return 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from sia.ops.context import Meter
+from sia.project.context import Meter
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -44,7 +44,7 @@ class Bar(Meter):
         from rich.console import Console, Group
         from rich.live import Live
 
-        from sia.cli.lines import styled, table_of
+        from sia.commands.terminal import styled, table_of
 
         if self._live is None:
             self._live = Live(console=Console(stderr=True), transient=True, auto_refresh=False)

@@ -6,22 +6,13 @@ import sys
 
 from sia.base import files
 from sia.base.errors import Refusal
-from sia.base.text import MAX_TEXT_BYTES, decode
-from sia.ops.context import Context, Meter
+from sia.base.text import MAX_TEXT_BYTES, decode, plain
+from sia.project.context import Context, Meter
 from sia.retrieval.packets import compact, is_packet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TextIO
-
-# Documents and test output are quoted in messages, and must not be able to drive the terminal or reorder a line.
-_CONTROLS = dict.fromkeys(
-    [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
-)
-
-
-def plain(text: str) -> str:
-    return text.translate(_CONTROLS)
 
 
 def _write(stream: TextIO | None, data: bytes) -> None:
@@ -83,13 +74,13 @@ def show(name: str, result: Any, form: str | None = None) -> None:
         for annotation in github.annotations(result["root"], result["findings"]):
             say(shown(annotation))
     elif form == "markdown":
-        from sia.cli import markdown
+        from sia.extras.reports import markdown
 
         say(shown(markdown.document(result)))
     elif form == "text":
         from sia.cli import human
 
-        human.show(name, result)
+        say(human.words(name, result, None if is_terminal() else 160))
     elif is_packet(result):  # a packet's budget is counted in compact JSON
         say(shown(compact(result).decode()))
     else:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from sia.base.shapes import Json
+    from sia.changes.change import Change
     from sia.dispatch.shapes import Agent, Integration, Task
     from sia.store.orchestration import DispatchPlan
     from sia.store.records import (
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
         TaskPrepared,
         TaskReviewed,
     )
-    from sia.workflow.change import Change
 
 
 def directory(change_id: str, task: str) -> str:

@@ -10,13 +10,13 @@ from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.hashes import digest
 from sia.base.shapes import Finding
+from sia.changes.change import Change
+from sia.changes.documents import ids
+from sia.changes.plan import SETTLED, Plan
 from sia.dispatch import papers, waves
 from sia.dispatch.board import Board
 from sia.dispatch.pieces import Piece
 from sia.store.store import Store
-from sia.workflow.change import Change
-from sia.workflow.documents import ids
-from sia.workflow.plan import SETTLED, Plan
 
 _STAMP = re.compile(r"<!-- imported from plan task (\S+), requirements \w+ -->(?=\s*\Z)")
 

@@ -10,12 +10,12 @@ from sia.base.findings import error
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
+from sia.changes.documents import verdict
+from sia.changes.documents.copies import is_copy
+from sia.changes.documents.judge import judge
 from sia.store.records import Anchor
 from sia.store.records.tasks import Approval
 from sia.store.store import Store
-from sia.workflow.documents import verdict
-from sia.workflow.documents.copies import is_copy
-from sia.workflow.documents.judge import judge
 
 
 class Paper(NamedTuple):

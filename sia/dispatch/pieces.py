@@ -9,14 +9,14 @@ from typing import NamedTuple
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import error
+from sia.changes import evidence, lookup, passages
+from sia.changes.change import Change
+from sia.changes.documents.blocks import Block
+from sia.changes.documents.paths import named_paths
+from sia.changes.plan import SETTLED, Plan
+from sia.changes.shapes import PlanTask
 from sia.dispatch import ownership
 from sia.store.store import Store
-from sia.workflow import changes, evidence, passages
-from sia.workflow.change import Change
-from sia.workflow.documents.blocks import Block
-from sia.workflow.documents.paths import named_paths
-from sia.workflow.plan import SETTLED, Plan
-from sia.workflow.shapes import PlanTask
 
 _PARALLEL = re.compile(r"(?:\[\w+\] ?)*[\[(]P[\])]")
 _FILE_LIST = re.compile(r"(?i)\W*files?\W{0,3}:")
@@ -60,7 +60,7 @@ def _meant(blocks: Sequence[Block]) -> Iterator[str]:
 class _Reader:
     def __init__(self, store: Store, change: Change, plan: Plan) -> None:
         self._root, self._plan = store.root, plan
-        self._documents = set(changes.documents(store))
+        self._documents = set(lookup.documents(store))
         self._blocks = passages.of_tasks(plan.files)
         self._citing = evidence.citations(plan.tasks, change.requirements)
         self._planned = {name.rstrip("/") for task in plan.tasks for name in task["files"] if "/" in name}

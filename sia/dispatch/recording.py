@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from sia.base import files
 from sia.base.shapes import Json
+from sia.changes import lookup
+from sia.changes.change import Change
 from sia.dispatch import claims
 from sia.dispatch.board import Board, as_prepared, operation_id, receipt_path
 from sia.dispatch.undo import steps
 from sia.store.records import OperationSettled, Record
 from sia.store.store import Store
-from sia.workflow import changes
-from sia.workflow.change import Change
 
 
 def _write(store: Store, path: str, value: object) -> None:
@@ -46,7 +46,7 @@ def publish_plan(store: Store, board: Board) -> None:
 def follow(store: Store, change: Change) -> None:
     """After records that move the change as a whole, which may end its tasks or send them back."""
     if change.is_dispatched:
-        board = Board(changes.find(store, change.id))
+        board = Board(lookup.find(store, change.id))
         claims.follow(store, board)
         steps.follow(store, board)
     else:
@@ -57,7 +57,7 @@ def commit(store: Store, board: Board, *records: Record, then: Callable[[], None
     """One transaction, under the lock. `then` changes the files that the records speak of."""
     store.append(*records)
     then()
-    board = Board(changes.find(store, board.change.id))
+    board = Board(lookup.find(store, board.change.id))
     for name in dict.fromkeys(record.get("task") for record in records):
         if isinstance(name, str):
             publish(store, board, name)

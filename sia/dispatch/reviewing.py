@@ -9,13 +9,13 @@ from sia.base.errors import Refusal
 from sia.base.findings import error, some
 from sia.base.hashes import digest
 from sia.base.shapes import Finding
+from sia.changes import lookup
 from sia.dispatch import ownership, papers
 from sia.dispatch.board import Board
 from sia.dispatch.papers import Paper
+from sia.proof import ledger, snapshot
 from sia.store import images
 from sia.store.store import Store
-from sia.workflow import changes
-from sia.workflow.proof import ledger, snapshot
 
 Content = dict[str, str]
 
@@ -51,7 +51,7 @@ def unseen(store: Store, board: Board, name: str, now: Content) -> list[str]:
     later = [*(board.tasks[each] for each in order[order.index(name) + 1 :]), *board.unreviewed]
     own = {path: held for path, held in now.items() if _owns(board.tasks[name]["files"], path)}
     changed = edited(store, board, board.reviews[name]["content"], own)
-    exempt = changes.documents(store) if changed else []
+    exempt = lookup.documents(store) if changed else []
     return [
         path
         for path in changed

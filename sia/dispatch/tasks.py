@@ -7,6 +7,7 @@ from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.shapes import Finding
+from sia.changes.documents import ids
 from sia.dispatch import claims, ownership, papers, reviewing
 from sia.dispatch.board import Board, directory
 from sia.dispatch.papers import Paper
@@ -17,7 +18,6 @@ from sia.store.orchestration import Complexity
 from sia.store.records import Severity, TaskDispatched, TaskPrepared, TaskReviewed, TaskWithdrawn
 from sia.store.store import Store
 from sia.workflow import gates
-from sia.workflow.documents import ids
 
 
 class Outline(NamedTuple):

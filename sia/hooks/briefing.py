@@ -43,8 +43,8 @@ def _rules(store: Store, room: int) -> tuple[list[str], list[Rule]]:
 
 
 def _position(store: Store) -> list[str]:
-    from sia.ops import position
-    from sia.ops.advice import advise
+    from sia.context.advice import advise
+    from sia.project import position
 
     at = position.current(store)
     stage = at.change.stage if at else None

@@ -19,8 +19,8 @@ _BYTES = 2_400
 
 
 def _task(call: Call) -> Iterator[str]:
-    from sia.ops import position
-    from sia.ops.advice import advise
+    from sia.context.advice import advise
+    from sia.project import position
 
     at = position.current(call.store)
     if at and (task := advise(call.store, at).task):
@@ -29,7 +29,7 @@ def _task(call: Call) -> Iterator[str]:
 
 def _failures(call: Call) -> Iterator[str]:
     from sia.hooks import fixes
-    from sia.workflow.proof import ledger
+    from sia.proof import ledger
 
     runs = fixes.unsettled(call.journal.since(None, "tried"))
     latest = {" ".join(each["words"]): each for each in runs if each["errors"] or each["is_test"]}

@@ -8,9 +8,8 @@ from sia.base.findings import describe
 from sia.dispatch import leases
 from sia.hooks import imaging, protection, remembering, writes
 from sia.hosts.dialects.events import Answer
-from sia.ops import permission
-from sia.rules import book, preflight
-from sia.workflow import engines
+from sia.project import permission
+from sia.rules import book, engines, preflight
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -48,9 +48,9 @@ def before(call: Call) -> None:
 
 
 def _follow_ticks(call: Call, edited: list[str]) -> None:
-    from sia.workflow import changes
+    from sia.changes import lookup
 
-    change = changes.current(call.store)
+    change = lookup.current(call.store)
     if change and not set(edited).isdisjoint(change.paths("plan")):
         from sia.dispatch.undo import steps
 

@@ -7,7 +7,7 @@ import time
 
 from sia.hooks import compacting, corrections
 from sia.hosts.dialects.events import Answer
-from sia.ops import permission
+from sia.project import permission
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def _advice(call: Call) -> str:
         return _NUDGE
     if not call.store.config.get("brief_on_prompt") or len(words.split()) < 4:
         return ""
-    from sia.ops import brief
+    from sia.context import brief
 
     return brief.for_prompt(call.store, call.event.text)
 

@@ -67,8 +67,7 @@ def only_looks(program: str, words: list[str]) -> bool:
 
 def _is_repair(event: Event, root: str, broken: str, write: FileWrite) -> bool:
     """An edit that makes the broken file readable again, and leaves it no weaker than its last commit."""
-    from sia.rules import diffs
-    from sia.workflow import weakening
+    from sia.rules import diffs, weakening
 
     _, after, is_fragment = writes.sides(event.cwd, write)
     if paths.resolve(root, os.path.join(event.cwd, write.path)) != broken or is_fragment:

@@ -67,7 +67,7 @@ def _value(words: Sequence[str], flag: str) -> str | None:
 def _weakens(store: Store, edit: Edit) -> str | None:
     if edit.is_fragment or edit.is_deletion:
         return _UNREAD.format(edit.path)
-    from sia.workflow import weakening
+    from sia.rules import weakening
 
     return weakening.in_settings(store.root, edit)
 
@@ -167,7 +167,7 @@ def _of_operation(
     elif name == "init" and is_forced:
         yield running, "give up the change under way with `sia init --force`"
     elif name == "init" and isinstance(check, str):
-        from sia.workflow import weakening
+        from sia.rules import weakening
 
         if how := weakening.in_new_check(store, check):
             yield running, how
@@ -197,7 +197,7 @@ def _of_git(call: Call) -> Iterator[Step]:
 def _to_approve(call: Call, words: list[str]) -> str:
     """The documents as they are now, so that permission ends if the agent edits them first."""
     from sia.base.hashes import digest
-    from sia.ops import person, position
+    from sia.project import person, position
 
     at = position.current(call.store)
     stage = at and next((each for each in at.change.stages if each in words), person.awaited(at))

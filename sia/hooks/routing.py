@@ -9,9 +9,9 @@ from sia.base.errors import SiaError
 from sia.base.findings import describe
 from sia.hosts.dialects.events import Answer
 from sia.memory.journal import Journal
-from sia.ops import permission
-from sia.ops.context import Context
-from sia.ops.session import Session
+from sia.project import permission
+from sia.project.context import Context
+from sia.project.session import Session
 from sia.store import layout
 
 TYPE_CHECKING = False

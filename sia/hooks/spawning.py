@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
+from sia.changes import lookup
 from sia.dispatch import sightings
 from sia.dispatch.board import Board
 from sia.hosts.dialects.events import Answer, text_of
-from sia.workflow import changes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _ASK = "Take its name, model and prompt from `spawn` in `sia orchestrate status 
 
 def _schedule(call: Call) -> Schedule | None:
     """That of a plan which the host is to run."""
-    change = changes.current(call.store)
+    change = lookup.current(call.store)
     board = Board(change) if change and change.stage == "execution" else None
     owner = call.store.config["stage_owners"].get("execution", "sia")
     if not (board and board.plan and board.plan["backend"] == "native-host" and owner == "sia"):

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from sia.base.findings import describe, some
 from sia.hosts.dialects.events import Answer
-from sia.rules import book, firings
+from sia.rules import book, engines, firings
 from sia.rules.engine import Engine
-from sia.workflow import engines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

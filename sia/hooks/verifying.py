@@ -11,10 +11,10 @@ from sia.base import git
 from sia.base.findings import count, some
 from sia.hooks.routing import Call
 from sia.hooks.watching import is_code
-from sia.ops import execution, position
-from sia.workflow.proof import runs
-from sia.workflow.proof.runs import Standing
-from sia.workflow.proof.tree import Tree, is_source
+from sia.project import execution, position
+from sia.proof import runs
+from sia.proof.runs import Standing
+from sia.proof.tree import Tree, is_source
 
 # After one of these, a committed file that has changed is somebody else's work.
 _BRINGS_IN = r"\bgit\b.* (?:checkout|switch|pull|merge|rebase|reset|restore|stash|cherry-pick|revert)\b"

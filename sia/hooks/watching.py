@@ -12,7 +12,7 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.hooks import checking, fixes, imaging, remembering, reverts
 from sia.hosts.dialects.events import Answer
-from sia.ops import permission
+from sia.project import permission
 from sia.rules import scopes
 
 TYPE_CHECKING = False

@@ -5,9 +5,8 @@ from types import UnionType
 from typing import Any, get_args
 
 from sia.base import validation
-from sia.mcp import table
-from sia.mcp.tools import ROOT, Tool
-from sia.ops.declare import REQUIRED, Parameter
+from sia.commands.declare import REQUIRED, Parameter
+from sia.mcp.tools import ROOT, Served
 
 Schema = dict[str, Any]
 
@@ -18,7 +17,7 @@ _FOR_THE_SHELL = re.compile(r" (Repeat it for several|It exits [^.]*)\.")
 _FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]*)")
 
 
-def _reworded(text: str, tool: Tool) -> str:
+def _reworded(text: str, tool: Served) -> str:
     def as_argument(flag: re.Match[str]) -> str:
         key = flag[1].replace("-", "_")
         return f"`{key}`" if key in tool.arguments else flag[0]
@@ -43,13 +42,13 @@ def _plain(schema: Schema, definitions: Schema) -> Schema:
     return plain
 
 
-def _argument(parameter: Parameter, tool: Tool) -> Schema:
+def _argument(parameter: Parameter, tool: Served) -> Schema:
     schema = validation.adapter(parameter.shape).json_schema()
     return {**_plain(schema, schema.get("$defs", {})), "description": _reworded(parameter.input.help, tool)}
 
 
-def _input(tool: Tool, full: bool) -> Schema:
-    rare = () if full else table.RARE_ARGUMENTS.get(tool.operation.name, ())
+def _input(tool: Served, full: bool) -> Schema:
+    rare = () if full else tool.offer.rare
     shown = {key: _argument(each, tool) for key, each in tool.arguments.items() if key not in rare}
     schema: Schema = {
         "type": "object",
@@ -60,7 +59,7 @@ def _input(tool: Tool, full: bool) -> Schema:
     return schema
 
 
-def _output(tool: Tool) -> Schema:
+def _output(tool: Served) -> Schema:
     schema = validation.adapter(tool.operation.result).json_schema()
     definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
     branches = [
@@ -72,18 +71,17 @@ def _output(tool: Tool) -> Schema:
     return {**schema, "type": "object", **definitions}
 
 
-def entry(tool: Tool, full: bool) -> Schema:
+def entry(tool: Served, full: bool) -> Schema:
     """One item of tools/list. Only a `full` one has the whole help and the schema of the result."""
-    name = tool.operation.name
-    text = table.DESCRIPTIONS.get(name, tool.operation.help)
+    text = tool.offer.description or tool.operation.help
     # The rest of the help may speak of a withheld flag.
-    whole = full and name not in table.WITHHELD
+    whole = full and not tool.offer.withheld
     described: Schema = {
         "name": tool.name,
         "description": _reworded(text if whole else text.partition("\n\n")[0], tool),
         "inputSchema": _input(tool, full),
     }
-    if name in table.READ_ONLY:
+    if tool.offer.only_reads:
         described["annotations"] = {"readOnlyHint": True}
     # Text has no structured form, so a tool that may answer in text can promise none.
     result = tool.operation.result

@@ -8,7 +8,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from sia.base.version import __version__
-from sia.mcp import answers, listing, roots, table, tools
+from sia.mcp import answers, listing, roots, tools
 from sia.mcp.pool import Pool
 from sia.mcp.wire import Wire
 
@@ -20,7 +20,7 @@ _INSTRUCTIONS = (
 
 
 def _server(everything: bool) -> Server[Any]:
-    served, pool = tools.served(everything), Pool()
+    served, pool = tools.served(), Pool()
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         entries = [listing.entry(tool, everything) for tool in tools.listed(everything)]
@@ -33,7 +33,7 @@ def _server(everything: bool) -> Server[Any]:
         name = tool.operation.name
         try:
             arguments = tool.bind(given)
-            root = roots.choose(given.get(tools.ROOT), needed=name not in table.NEED_NO_PROJECT)
+            root = roots.choose(given.get(tools.ROOT), needed=tool.offer.needs_project)
             answer = await pool.call(name, root, arguments)
         except Exception as cause:
             answer = answers.failure(cause)

@@ -35,11 +35,11 @@ def main() -> None:
     threading.Thread(target=_listen, args=(source, calls), daemon=True).start()
 
     # Imported after the listener starts, so that a call cancelled meanwhile never begins.
+    from sia.commands.registry import commands
     from sia.mcp import answers
-    from sia.ops.context import Context
-    from sia.ops.registry import operations
+    from sia.project.context import Context
 
-    declared = operations()
+    declared = commands()
 
     def answer(name: str, root: str, arguments: dict[str, Any]) -> answers.Answer:
         notes: list[str] = []

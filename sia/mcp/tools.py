@@ -10,9 +10,8 @@ from sia.base import validation
 from sia.base.errors import Refusal
 from sia.base.findings import error
 from sia.base.shapes import Finding
-from sia.mcp import table
-from sia.ops.declare import REQUIRED, Operation, Parameter
-from sia.ops.registry import operations
+from sia.commands.declare import REQUIRED, Command, Parameter, Tool
+from sia.commands.registry import commands
 
 ROOT = "project_root"
 
@@ -21,26 +20,24 @@ def _snake(words: str) -> str:
     return words.removeprefix("--").replace("-", "_").replace(" ", "_")
 
 
-def _is_barred(name: str) -> bool:
-    return not table.NEVER.isdisjoint([name, *name.split()])
+def _name(operation: Command) -> str:
+    return "sia_" + _snake(operation.name)
 
 
 @dataclass(frozen=True)
-class Tool:
-    operation: Operation
+class Served:
+    operation: Command
+    offer: Tool
 
     @property
     def name(self) -> str:
-        return "sia_" + _snake(self.operation.name)
+        return _name(self.operation)
 
     @cached_property
     def arguments(self) -> dict[str, Parameter]:
         """By the name that a caller uses: the flag in snake_case."""
-        name = self.operation.name
-        named = {
-            _snake(each.flag): each for each in table.DOCUMENT_FIELDS.get(name, self.operation.parameters)
-        }
-        return {key: each for key, each in named.items() if key not in table.WITHHELD.get(name, ())}
+        named = {_snake(each.flag): each for each in self.offer.fields or self.operation.parameters}
+        return {key: each for key, each in named.items() if key not in self.offer.withheld}
 
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The operation's keyword arguments. Some models send null for what they leave out."""
@@ -56,34 +53,30 @@ class Tool:
                 problems.append(error("bad-input", f"`{place}` is not valid: {found[0]['msg']}.", fix))
         if problems:
             raise Refusal(problems)
-        if self.operation.name in table.DOCUMENT_FIELDS:
-            document = next(each for each in self.operation.parameters if each.flag == table.DOCUMENT_FLAG)
+        if self.offer.fields:
+            document = next(each for each in self.operation.parameters if each.flag == "--spec-json")
             return {document.name: json.dumps(given)}
         return {self.arguments[key].name: value for key, value in given.items()}
 
     def _unknown(self, key: str) -> Finding:
         fix = f"It takes: {', '.join([ROOT, *self.arguments])}."
-        if key in table.WITHHELD.get(self.operation.name, ()):
+        if key in self.offer.withheld:
             fix = f"Only the command takes it: `sia {self.operation.name} --{key.replace('_', '-')}`."
         return error("bad-input", f"{self.name} has no argument `{key[:80]}`.", fix)
 
 
-def listed(everything: bool) -> list[Tool]:
-    declared = operations()
-    names = dict.fromkeys([*table.DEFAULT, *(sorted(declared) if everything else ())])
-    return [Tool(declared[name]) for name in names if name in declared and not _is_barred(name)]
+def served() -> dict[str, Served]:
+    """Every tool can be called, listed or not."""
+    return {_name(each): Served(each, each.tool) for _, each in sorted(commands().items()) if each.tool}
 
 
-def served(everything: bool) -> dict[str, Tool]:
-    """What can be called: the listed tools, and sia-package's."""
-    wanted = {*table.DEFAULT, *table.COMPATIBLE}
-    return {tool.name: tool for tool in listed(True) if everything or tool.operation.name in wanted}
+def listed(everything: bool) -> list[Served]:
+    found = sorted(served().values(), key=lambda each: not each.offer.is_listed)
+    return [each for each in found if everything or each.offer.is_listed]
 
 
 def why_absent(name: str) -> str:
-    command = next((each.name for each in operations().values() if Tool(each).name == name), None)
+    command = next((each.name for each in commands().values() if _name(each) == name), None)
     if command is None:
         return f"Unknown tool: {name[:80]}. tools/list names the tools."
-    if _is_barred(command):
-        return f"{name} is never a tool. Ask the user to run `sia {command}` in their own terminal."
-    return f"{name} is served only by `sia mcp --tools all`. Run `sia {command}` in the shell instead."
+    return f"{name} is never a tool. Ask the user to run `sia {command}` in their own terminal."

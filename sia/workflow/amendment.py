@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
 from sia.base.shapes import Finding
+from sia.changes import drift, evidence, stages
+from sia.changes.change import Change, version
+from sia.changes.evidence import Evidence
+from sia.changes.plan import Plan
 from sia.store.records import PlanTaskMarked, Stage, StageAccepted
 from sia.store.store import Store
-from sia.workflow import drift, evidence, gates, stages
-from sia.workflow.change import Change, version
-from sia.workflow.evidence import Evidence
-from sia.workflow.plan import Plan
+from sia.workflow import gates
 
 Replacements = Mapping[Stage, Sequence[Evidence]]
 

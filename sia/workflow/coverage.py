@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from sia.base import paths
 from sia.base.findings import count, some, warning
 from sia.base.shapes import Finding
+from sia.changes import evidence, passages
+from sia.changes.documents.blocks import parse
+from sia.changes.documents.paths import named_paths
+from sia.changes.evidence import Evidence
 from sia.code import roles
 from sia.code.facts import Facts
 from sia.code.graph import Graph
 from sia.code.reach import FRONTS, users_beside
 from sia.retrieval.index import Index
 from sia.store.store import Store
-from sia.workflow import evidence, passages
-from sia.workflow.documents.blocks import parse
-from sia.workflow.documents.paths import named_paths
-from sia.workflow.evidence import Evidence
 
 _UNAFFECTED = re.compile(r"(?i)\b(?:unaffected|not affected)\b")
 

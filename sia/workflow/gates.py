@@ -7,16 +7,16 @@ from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import count, error, errors, some, warning
 from sia.base.shapes import Finding
+from sia.changes import evidence, stages
+from sia.changes.change import Change
+from sia.changes.documents import ids
+from sia.changes.documents.copies import is_copy
+from sia.changes.documents.judge import judge
+from sia.changes.evidence import Evidence
 from sia.memory import places
 from sia.store.records import AcceptedRequirement, Stage, StageAccepted
 from sia.store.shapes import Config
 from sia.store.store import Store
-from sia.workflow import evidence, stages
-from sia.workflow.change import Change
-from sia.workflow.documents import ids
-from sia.workflow.documents.copies import is_copy
-from sia.workflow.documents.judge import judge
-from sia.workflow.evidence import Evidence
 from sia.workflow.skills import gate as skills
 
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from sia.base.findings import some, warning
 from sia.base.shapes import Finding
 from sia.base.text import shorten
+from sia.changes.evidence import Evidence
 from sia.memory import walking
 from sia.memory.notebook import Notebook
 from sia.memory.shapes import Kept
 from sia.store.store import Store
-from sia.workflow.evidence import Evidence
 
 _NUMBERED = re.compile(r"\b(?:adr|decision(?: record)?)[ #_-]{0,2}0*(\d{1,5})\b(?![.-]\d)")
 _OWNED_UP = re.compile(

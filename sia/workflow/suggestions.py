@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from sia.changes import evidence, passages
+from sia.changes.evidence import Evidence
 from sia.retrieval import terms
 from sia.retrieval.lexicon import rarity
-from sia.workflow import evidence, passages
-from sia.workflow.evidence import Evidence
 
 TASK_FLOOR = 0.2
 # A wrong test would pass for proof, and among many tests some always share a few words.

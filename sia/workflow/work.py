@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from sia.base import paths
 from sia.base.findings import error, some, warning
 from sia.base.shapes import Finding
-from sia.workflow.baseline import Baseline
-from sia.workflow.change import Change
-from sia.workflow.others import Others
-from sia.workflow.plan import Plan, other_ways
-from sia.workflow.shapes import PlanTask
+from sia.changes.change import Change
+from sia.changes.plan import Plan, other_ways
+from sia.changes.shapes import PlanTask
+from sia.proof.baseline import Baseline
+from sia.proof.others import Others
 
 
 def _theirs(baseline: Baseline, change: Change) -> set[str]:

@@ -4,12 +4,12 @@ import pytest
 from support import CODE, SPEC, Scratch
 
 from sia.base import git, tree
+from sia.changes.documents import features
+from sia.proof import execute
+from sia.proof.reports import files
+from sia.proof.trials.copying import ignored
+from sia.proof.trials.copying.route import Route
 from sia.retrieval.indexing import watchlist
-from sia.workflow.documents import features
-from sia.workflow.proof import execute
-from sia.workflow.proof.reports import files
-from sia.workflow.proof.trials.copying import ignored
-from sia.workflow.proof.trials.copying.route import Route
 from sia.workflow.skills import installed
 
 OWN = ["AGENTS.md", "docs/spec.md", "reports/TEST-a.xml", "shop.py", "skills/a/SKILL.md"]

@@ -8,7 +8,7 @@ import pytest
 from support import SIA, codes
 
 from sia.cli import output
-from sia.ops import reading
+from sia.commands import reading
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_the_hot_path_imports_almost_nothing(built, command):
     loaded = subprocess.run(
         [sys.executable, "-c", script], cwd=built.root, capture_output=True, text=True
     ).stderr.split()
-    assert "sia.ops.session" in loaded
+    assert "sia.project.session" in loaded
     assert {name for name in loaded if name.partition(".")[0] != "sia"} <= HOT_IMPORTS
 
 

@@ -4,16 +4,15 @@ import pytest
 from rich.console import Console
 from support import REPOSITORY
 
-from sia.cli import lines
 from sia.cli.panels import SUMMARIES
-from sia.ops import reading
-from sia.ops.registry import operations
+from sia.commands import reading, terminal
+from sia.commands.registry import commands
+from sia.proof.reports import tap
 from sia.store.shapes import Config
-from sia.workflow.proof.reports import tap
 
 
 def test_help_lists_every_command_on_one_line(folder):
-    assert {name.split()[0] for name in operations()} == set(SUMMARIES)
+    assert {name.split()[0] for name in commands()} == set(SUMMARIES)
     assert max(map(len, SUMMARIES.values())) <= 63
     shown = folder.call("--help")
     assert shown.code == 0 and len(shown.out.splitlines()) <= 80
@@ -39,7 +38,7 @@ def test_ctrl_c_is_reported(folder, monkeypatch):
 def test_an_empty_column_folds_no_name():
     console = Console(width=80)
     with console.capture() as captured:
-        console.print(*lines.table_of([("a-rather-long-name", ""), ("b", "")]))
+        console.print(*terminal.table_of([("a-rather-long-name", ""), ("b", "")]))
     assert captured.get().split() == ["a-rather-long-name", "b"]
 
 

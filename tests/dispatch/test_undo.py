@@ -8,10 +8,10 @@ import pytest
 from hooking import HOSTS, Conversation
 from support import UNITTEST
 
+from sia.changes import lookup
 from sia.code.languages import Languages
 from sia.dispatch.undo import steps, symbols
 from sia.store.store import Store
-from sia.workflow import changes
 
 SHOP = """\
 def total(prices):
@@ -146,7 +146,7 @@ def test_a_ticked_task_of_a_solo_plan_is_a_step(solo):
     solo.to_execution()
     with Store(str(solo.root)) as store:
         store.refresh()
-        steps.follow_plan(store, changes.current(store).id)
+        steps.follow_plan(store, lookup.current(store).id)
     solo.write("shop.py", SHOP)
     solo.write("tests/test_total.py", "x = 1\n")
     talk(solo, "docs/plan.md", solo.read("docs/plan.md").replace("[ ] T001", "[x] T001"))

@@ -6,7 +6,7 @@ import pytest
 from hooking import HOSTS, Conversation
 from support import INTAKE, SPEC
 
-from sia.ops import permission
+from sia.project import permission
 
 PATH = "migrations/1.sql"
 # What Claude Code sends when it can show its own prompt.

@@ -62,7 +62,7 @@ def test_a_folder_with_no_project_is_told_to_init(host, folder):
 
 @pytest.mark.parametrize(
     ("tool", "advice"),
-    [("sia_nothing", "Unknown tool"), ("sia_log", "--tools all"), ("sia_approve", "Ask the user")],
+    [("sia_nothing", "Unknown tool"), ("sia_approve", "Ask the user")],
 )
 def test_a_tool_that_is_not_served_says_why(host, tool, advice):
     error = host.ask("tools/call", name=tool)["error"]

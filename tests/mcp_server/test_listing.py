@@ -3,9 +3,9 @@ import json
 import jsonschema
 import pytest
 
-from sia.mcp import listing, table, tools
-from sia.ops.declare import Operation
-from sia.ops.registry import operations
+from sia.commands.declare import Command, Tool
+from sia.commands.registry import commands
+from sia.mcp import listing, tools
 
 # The ceiling is 12,000 bytes. The rest is kept for notes and orchestration.
 BUDGET = 12_000
@@ -16,7 +16,7 @@ def names(found):
 
 
 def declare(monkeypatch, name):
-    monkeypatch.setitem(operations(), name, Operation(name, operations()["status"].function, 2))
+    monkeypatch.setitem(commands(), name, Command(name, commands()["status"].function, 2, None, Tool(), ()))
 
 
 def test_the_default_list_is_small(host):
@@ -26,29 +26,21 @@ def test_the_default_list_is_small(host):
 def test_a_new_operation_is_a_tool_only_for_those_who_ask_for_all(monkeypatch):
     declare(monkeypatch, "brand new")
     assert "sia_brand_new" in names(tools.listed(True))
-    assert "sia_brand_new" not in {*names(tools.listed(False)), *tools.served(False)}
-
-
-def test_an_old_tool_name_works_once_its_operation_exists(monkeypatch):
-    declare(monkeypatch, "orchestrate status")
-    assert listing.entry(tools.served(False)["sia_orchestrate_status"], False)["annotations"]["readOnlyHint"]
+    assert "sia_brand_new" not in names(tools.listed(False))
 
 
 @pytest.mark.parametrize(
-    "name", ["approve", "rule override", "demo", "orchestrate run", "orchestrate approve"]
+    "name", ["allow", "approve", "rule override", "demo", "orchestrate run", "memory purge", "exec"]
 )
-def test_what_is_for_a_person_is_never_a_tool(monkeypatch, name):
-    declare(monkeypatch, name)
-    monkeypatch.setattr(table, "DEFAULT", (*table.DEFAULT, name))
-    for everything in (False, True):
-        assert name not in [tool.operation.name for tool in tools.served(everything).values()]
+def test_what_is_for_a_person_is_never_a_tool(name):
+    assert commands()[name].tool is None
+    assert name not in [tool.operation.name for tool in tools.served().values()]
 
 
-def test_the_table_names_only_real_operations_and_flags():
-    named = {*table.DEFAULT, *table.COMPATIBLE, *table.READ_ONLY, *table.NEED_NO_PROJECT}
-    assert named <= set(operations())
-    for name, keys in [*table.WITHHELD.items(), *table.RARE_ARGUMENTS.items()]:
-        assert keys <= {each.flag[2:].replace("-", "_") for each in operations()[name].parameters}
+def test_a_tool_names_only_real_flags():
+    for tool in tools.served().values():
+        flags = {each.flag[2:].replace("-", "_") for each in tool.operation.parameters}
+        assert {*tool.offer.withheld, *tool.offer.rare} <= flags
 
 
 def test_every_schema_is_valid_and_arguments_need_no_references():

@@ -4,10 +4,10 @@ import shutil
 import pytest
 from noting import add, own_home, recalled, show, titles  # noqa: F401
 
+from sia.commands.memory import opening
 from sia.memory import writing
 from sia.memory.notebook import Notebook
-from sia.ops.context import Context
-from sia.ops.memory import opening
+from sia.project.context import Context
 from sia.store import layout
 
 

@@ -3,8 +3,9 @@ import json
 from noted_shop import Clock, ids, note, shop, words
 from support import PLAN, SPEC, UNITTEST
 
+from sia.changes import evidence
 from sia.store.store import Store
-from sia.workflow import evidence, outdated
+from sia.workflow import outdated
 
 
 def test_why_gives_the_rules_and_notes_of_a_file_and_follows_a_rename(solo, monkeypatch):

@@ -8,11 +8,10 @@ import sia
 import sia.memory
 import sia.retrieval
 from sia.base.validation import adapter
-from sia.cli.app import PRESENTATION
+from sia.commands.declare import REQUIRED
+from sia.commands.reading import published
+from sia.commands.registry import commands
 from sia.mcp import listing, tools
-from sia.ops.declare import REQUIRED
-from sia.ops.reading import published
-from sia.ops.registry import operations
 
 PROMISED = Path(__file__).with_name("surface.txt")
 
@@ -45,8 +44,8 @@ def _keys(schema, definitions, lead="", within=()):
 
 
 def _commands():
-    for name, operation in operations().items():
-        given = [*operation.parameters, *PRESENTATION.get(name, [])]
+    for name, operation in commands().items():
+        given = [*operation.parameters, *operation.options]
         positional = [each for each in given if each.input.positional]
         labels = {
             each.name: f"#{positional.index(each) + 1}" if each in positional else each.flag for each in given
@@ -57,7 +56,7 @@ def _commands():
 
 
 def _tools():
-    for name, tool in tools.served(True).items():
+    for name, tool in tools.served().items():
         schema = listing.entry(tool, True)["inputSchema"]
         yield f"tool {name}", set(schema["properties"])
         yield f"required by tool {name}", set(schema.get("required", []))

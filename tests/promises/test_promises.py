@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sia.ops.history import WORDING
+from sia.commands.history import WORDING
 
 HERE = Path(__file__).parent
 STORES = sorted(HERE.glob("store-*.json"))

@@ -372,5 +372,5 @@ def test_a_long_index_shows_a_bar_on_a_terminal(shop):
 
 def test_ctrl_c_in_the_middle_of_a_round_ends_the_watch_as_well(shop, monkeypatch):
     held = shop.sia("index")
-    monkeypatch.setattr("sia.ops.indexing.index", mock.Mock(side_effect=[held, KeyboardInterrupt]))
+    monkeypatch.setattr("sia.context.indexing.index", mock.Mock(side_effect=[held, KeyboardInterrupt]))
     assert shop.sia("index", "--watch") == held

@@ -242,8 +242,8 @@ def test_the_quick_route_imports_nothing_heavy(shop):
         "print(*sys.modules, file=sys.stderr)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True, text=True)
-    assert {"typer", "pydantic", "numpy", "rich", "sia.ops.brief"} & {*loaded.stderr.split()} == {
-        "sia.ops.brief"
+    assert {"typer", "pydantic", "numpy", "rich", "sia.context.brief"} & {*loaded.stderr.split()} == {
+        "sia.context.brief"
     }
 
 

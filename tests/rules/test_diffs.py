@@ -7,7 +7,7 @@ import pytest
 from support import CODE, UNITTEST, Scratch, codes, unittest_file
 
 from sia.base import manifests
-from sia.workflow import claims
+from sia.workflow import commit_messages
 
 KEY = "AKIA" + "QWERTYUIOPASDFGH"
 PROJECT = {
@@ -120,7 +120,7 @@ def test_a_sign_off_holds_in_ci_after_it_expires_but_not_for_later_edits(solo, t
     solo.commit()
     solo.write("db/1.sql", "create")
     with monkeypatch.context() as long_ago:
-        long_ago.setattr("sia.ops.person.time.time", lambda: 1_000_000_000)
+        long_ago.setattr("sia.project.person.time.time", lambda: 1_000_000_000)
         solo.sia("rule", "override", "--id", rule, "--scope", "db/1.sql", "--reason", "Read it")
     solo.commit()
     clone = solo.clone(tmp_path / "ci")
@@ -246,7 +246,7 @@ def test_a_message_that_claims_passing_tests_with_no_fresh_run_only_warns(built)
     ],
 )
 def test_what_counts_as_a_claim(message, is_claim):
-    assert (claims.of_passing_tests(message) is not None) == is_claim
+    assert (commit_messages.of_passing_tests(message) is not None) == is_claim
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,7 @@ from store.errands import CHECK, DOCUMENTS, ERRANDS
 from store.mishaps import KILLED, MISHAPS, suffer
 from support import CODE
 
-from sia.mcp.table import READ_ONLY
-from sia.ops.registry import operations
+from sia.commands.registry import commands
 
 # By name or first word.
 LEFT_OUT = {
@@ -149,8 +148,8 @@ def test_the_store_opens_keeps_what_it_acknowledged_and_passes_no_gate_without_e
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder.root.parent / "home"))
     writing = {
         name
-        for name in operations()
-        if name not in READ_ONLY and not {name, name.split()[0]} & LEFT_OUT.keys()
+        for name, each in commands().items()
+        if not (each.tool and each.tool.only_reads) and not {name, name.split()[0]} & LEFT_OUT.keys()
     }
     folder.sia("init", "--mode", "solo", "--check", CHECK)
     folder.write("shop.py", CODE)

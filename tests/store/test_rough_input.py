@@ -11,10 +11,10 @@ import pytest
 from hooking import Conversation
 from support import SIA
 
+from sia.changes import lookup
 from sia.memory.documents import chunking
 from sia.rules import importing
 from sia.store import log
-from sia.workflow import changes
 from sia.workflow.skills import installed
 
 
@@ -51,7 +51,7 @@ def test_a_disk_that_fills_after_the_record_does_not_invite_a_repeat(solo, monke
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(changes, "choose", full)
+    monkeypatch.setattr(lookup, "choose", full)
     result = solo.call("change", "start", "late")
     assert result.code == 1 and "was recorded" in result.err
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from sia.workflow import detect
+from sia.proof import detect
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the expected commands are POSIX ones")
 

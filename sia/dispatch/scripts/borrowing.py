@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sia.base import paths, system
 from sia.base.text import try_read
-from sia.workflow.proof.trials.copying import pointing
-from sia.workflow.proof.trials.copying.installed import BORROWED, SITES
-from sia.workflow.proof.trials.copying.route import NOT_COPIED, Route
+from sia.proof.trials.copying import pointing
+from sia.proof.trials.copying.installed import BORROWED, SITES
+from sia.proof.trials.copying.route import NOT_COPIED, Route
 
 
 def environment(root: str, scratch: str, given: Mapping[str, str]) -> dict[str, str]:

@@ -7,10 +7,9 @@ from sia.base import paths
 from sia.base.findings import error, some
 from sia.base.shapes import Finding
 from sia.dispatch.scripts.runtimes import Script
-from sia.rules import book, firings, preflight
+from sia.rules import book, engines, firings, preflight
 from sia.rules.shell import script as shell
 from sia.store.store import Store
-from sia.workflow import engines
 
 
 def _as_command(script: Script, file: str | None) -> str:

@@ -11,7 +11,7 @@ from sia.base.text import shorten
 from sia.dispatch.scripts import outputs, sandbox
 from sia.dispatch.scripts.runtimes import Script
 from sia.dispatch.scripts.shapes import Ran
-from sia.workflow.proof.reports.results import plain
+from sia.proof.reports.results import plain
 
 # Windows allows a command line 32,767 characters.
 _LONGEST_INLINE = 30_000

@@ -13,12 +13,12 @@ from sia.base.redaction import redact
 from sia.base.shapes import Finding
 from sia.base.text import read, shorten
 from sia.dispatch.scripts import borrowing, outputs
+from sia.proof import worktrees
+from sia.proof.execute import execute
+from sia.proof.shapes import Receipt
 from sia.store import config
 from sia.store.shapes import Check
 from sia.store.store import Store
-from sia.workflow import worktrees
-from sia.workflow.proof.execute import execute
-from sia.workflow.proof.shapes import Receipt
 
 _MAX_PATCH_BYTES = 50_000_000
 

@@ -16,6 +16,7 @@ from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.process import Finished, Keeper
 from sia.base.shapes import Finding
+from sia.changes import lookup
 from sia.dispatch import papers, planning, recording, settings, tasks
 from sia.dispatch.board import Board
 from sia.dispatch.schedule import Schedule
@@ -27,7 +28,6 @@ from sia.dispatch.standalone.metering import Meter
 from sia.store.orchestration import Ceilings
 from sia.store.records import OperationSettled
 from sia.store.store import Store
-from sia.workflow import changes
 
 _STATE = "controller.json"
 _PREFIX = "sia-workers-"
@@ -65,7 +65,7 @@ class Controller:
 
     def _reread(self) -> None:
         """Under the lock, whose taking brings in what other processes wrote."""
-        change = changes.find(self.store, self.schedule.board.change.id)
+        change = lookup.find(self.store, self.schedule.board.change.id)
         if change.records != self.schedule.board.change.records:
             self.schedule = Schedule(Board(change), self.schedule.plan)
 
@@ -83,7 +83,7 @@ class Controller:
 
     def _charge(self, job: Job, reason: str) -> None:
         """Once, though a crash may leave the folder of an attempt that is recorded."""
-        change = changes.load(self.store, job["terms"]["change"]) if "terms" in job else None
+        change = lookup.load(self.store, job["terms"]["change"]) if "terms" in job else None
         if change and all(each["native_run_id"] != job["id"] for each in Board(change).paid):
             record, judged = judging.interrupted(self.store, job, reason)
             self.store.append(record)

@@ -17,9 +17,9 @@ from sia.dispatch.schedule import Schedule
 from sia.dispatch.scripts import borrowing
 from sia.dispatch.shapes import Attempt
 from sia.dispatch.standalone import control, work
+from sia.proof import worktrees
 from sia.store.orchestration import DispatchPlan, Model, Tier, Worker
 from sia.store.store import Store
-from sia.workflow import worktrees
 
 # What a program needs in order to start. Anything else must be named in `env_allow`.
 BASE_ENVIRONMENT = (

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection
 
+from sia.changes import lookup
 from sia.dispatch.undo import merging
 from sia.dispatch.undo.ledger import Step
 from sia.dispatch.undo.merging import Conflict
 from sia.dispatch.undo.showing import Edit
+from sia.proof.others import Others
+from sia.proof.trials import blobs
+from sia.proof.trials.blobs import Blob, Unknown
 from sia.store import images
 from sia.store.store import Store
-from sia.workflow import changes
-from sia.workflow.others import Others
-from sia.workflow.proof.trials import blobs
-from sia.workflow.proof.trials.blobs import Blob, Unknown
 
 _KINDS = {"100644": images.PLAIN, "100755": images.EXECUTABLE, blobs.LINK: images.LINK}
 # For each file, its image before and after each commit of theirs, the oldest first.
@@ -19,7 +19,7 @@ Theirs = dict[str, list[tuple[str | None, str | None]]]
 
 
 def theirs(store: Store, change_id: str, paths: Collection[str]) -> Theirs:
-    change = changes.load(store, change_id) if change_id and paths else None
+    change = lookup.load(store, change_id) if change_id and paths else None
     edits = [
         (path, sides)
         for commit in (Others(store, change).commits if change else ())

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import error, some
+from sia.changes import lookup
+from sia.changes.plan import Plan
 from sia.dispatch import recording, tasks
 from sia.dispatch.board import Board
 from sia.dispatch.undo import ledger, mainline, merging, showing, steps, symbols, watches
@@ -17,8 +19,6 @@ from sia.dispatch.undo.showing import Edit
 from sia.store import images
 from sia.store.records import Record
 from sia.store.store import Store
-from sia.workflow import changes
-from sia.workflow.plan import Plan
 
 _REASON = "Its work was undone."
 
@@ -117,7 +117,7 @@ def work_out(store: Store, step: Step, wanted: list[Edit], *, is_of_whole_files:
 
 def _sending_back(store: Store, step: Step) -> Record | None:
     """The record that reopens the step's task, when it was said to be under way or done."""
-    change = changes.load(store, step.change) if step.kind == "task" else None
+    change = lookup.load(store, step.change) if step.kind == "task" else None
     if change is None or not change.is_executing:
         return None
     if change.is_dispatched:
@@ -176,7 +176,7 @@ def apply(store: Store, undo: Undo) -> str:
     for watched in watches.everywhere(store):
         watched.make_way(undo.edits, began)
     if record and record["type"] == "task.retried":
-        recording.commit(store, Board(changes.find(store, undo.step.change)), record)
+        recording.commit(store, Board(lookup.find(store, undo.step.change)), record)
     elif record:
         store.append(record)
         steps.follow_plan(store, undo.step.change)

@@ -6,19 +6,19 @@ import os
 
 from sia.base import paths
 from sia.base.errors import Refusal
+from sia.changes import lookup
 from sia.dispatch.undo import ledger, watches
 from sia.dispatch.undo.ledger import Step
 from sia.dispatch.undo.watches import Watches
-from sia.workflow import changes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from sia.changes.change import Change
     from sia.dispatch.board import Board
     from sia.dispatch.undo.ledger import Edit
     from sia.store.store import Store
-    from sia.workflow.change import Change
 
 
 def _watch(store: Store, change_id: str, wanted: Mapping[str, Sequence[str]]) -> None:
@@ -36,9 +36,9 @@ def follow(store: Store, board: Board) -> None:
 
 
 def _remaining(store: Store, change: Change) -> dict[str, list[str]]:
-    from sia.workflow.plan import Plan
+    from sia.changes.plan import Plan
 
-    plan, found, documents = Plan(store, change), {}, set(changes.documents(store))
+    plan, found, documents = Plan(store, change), {}, set(lookup.documents(store))
     for task in plan.remaining():
         names = dict.fromkeys((*task["files"], *task["new_files"], *task["changed_files"]))
         places = (paths.resolve(store.root, each) for name in names for each in plan.locate(name) or [name])
@@ -50,7 +50,7 @@ def _remaining(store: Store, change: Change) -> dict[str, list[str]]:
 
 def follow_plan(store: Store, change_id: str) -> None:
     """In solo mode a task is open from the start of execution until it is ticked, marked or skipped."""
-    change = changes.load(store, change_id)
+    change = lookup.load(store, change_id)
     if change and not change.is_dispatched and (change.is_executing or not change.stage):
         _watch(store, change.id, _remaining(store, change) if change.stage else {})
 

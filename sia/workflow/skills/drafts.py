@@ -11,9 +11,9 @@ from sia.base.errors import Refusal
 from sia.base.findings import error, some
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
+from sia.changes.documents.fences import fenced
 from sia.store import parsing
 from sia.store.records import SKILL_NAME_PATTERN, Citation
-from sia.workflow.documents.fences import fenced
 from sia.workflow.skills import book
 
 HOSTS = ("claude", "codex")

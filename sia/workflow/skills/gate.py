@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sia.base.findings import as_errors, error, some, warning
 from sia.base.shapes import Finding
+from sia.changes.documents.fences import fenced
+from sia.changes.evidence import Evidence
 from sia.store.records import SKILL_NAME_PATTERN
 from sia.store.store import Store
-from sia.workflow.documents.fences import fenced
-from sia.workflow.evidence import Evidence
 from sia.workflow.skills import book, installed, staleness
 
 _PAGE = re.compile(r"(?<![\w/~.])(?:\./)?\.[\w-]+/skills/([a-z0-9-]+)/SKILL\.md")

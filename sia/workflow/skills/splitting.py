@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import count, pairwise
 
-from sia.workflow.documents.fences import fenced
+from sia.changes.documents.fences import fenced
 
 # With its quotes and rules, SKILL.md then stays near the 500 lines and 5,000 tokens that Agent Skills advises.
 MAX_LINES, MAX_BYTES = 400, 14_000

@@ -6,15 +6,15 @@ import unicodedata
 
 from sia.base.findings import warning
 from sia.base.text import shorten
-from sia.workflow import changes, evidence
+from sia.changes import evidence, lookup
 from sia.workflow.skills import book
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shapes import Finding
+    from sia.changes.change import Change
     from sia.store.records import Citation, Skill, Stage
     from sia.store.store import Store
-    from sia.workflow.change import Change
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "AGENT.md", "GEMINI.md")
 STAGES: tuple[Stage, ...] = ("spec", "intake", "project-instructions", "plan")
@@ -54,7 +54,7 @@ class Sources:
             for record in self._store.log.of_type("stage.completed", "stage.amended")
             if any(anchor["path"] == path for anchor in record["evidence"])
         )
-        return [change for name in named if (change := changes.load(self._store, name))]
+        return [change for name in named if (change := lookup.load(self._store, name))]
 
     def is_stale(self, citation: Citation) -> bool:
         source = citation["source"]

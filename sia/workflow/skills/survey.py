@@ -5,8 +5,9 @@ import os
 from sia.base import manifests, paths, resources, text
 from sia.base.redaction import redact
 from sia.base.tree import listing
+from sia.changes import evidence, lookup
+from sia.proof import detect
 from sia.store.store import Store
-from sia.workflow import changes, detect, evidence
 from sia.workflow.skills import installed, pages, tracing
 from sia.workflow.skills.shapes import Repository, SkillContext
 
@@ -25,7 +26,7 @@ def _repository(root: str) -> Repository:
 
 
 def context(store: Store) -> SkillContext:
-    change, frameworks = changes.current(store), detect.frameworks(store.root)
+    change, frameworks = lookup.current(store), detect.frameworks(store.root)
     spec = evidence.requirements(evidence.present(store, change.paths("spec") if change else []))
     return {
         "current_stage": change.stage if change else None,

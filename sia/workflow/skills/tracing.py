@@ -9,10 +9,10 @@ from sia.base.findings import error, some
 from sia.base.redaction import redact
 from sia.base.shapes import Finding
 from sia.base.text import shorten
+from sia.changes import evidence, lookup
+from sia.changes.evidence import Evidence
 from sia.store.records import Citation
 from sia.store.store import Store
-from sia.workflow import changes, evidence
-from sia.workflow.evidence import Evidence
 from sia.workflow.skills.staleness import INSTRUCTION_FILES, STAGES, comparable
 
 SHORTEST_QUOTE = 12
@@ -20,8 +20,8 @@ SHORTEST_QUOTE = 12
 
 def _kept_changes(store: Store) -> Iterator[tuple[str, str]]:
     """The stage and path of each accepted document, the current change's first."""
-    current = changes.current(store)
-    for change in filter(None, [current, *reversed(changes.everything(store))]):
+    current = lookup.current(store)
+    for change in filter(None, [current, *reversed(lookup.everything(store))]):
         if change.state != "abandoned":
             yield from ((stage, path) for stage in STAGES for path in change.paths(stage))
 

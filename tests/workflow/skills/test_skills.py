@@ -10,8 +10,8 @@ import pytest
 import yaml
 from support import INSTRUCTIONS, INTAKE, PLAN, SPEC, codes
 
-from sia.ops.context import Context
-from sia.ops.session import Session
+from sia.project.context import Context
+from sia.project.session import Session
 from sia.workflow.skills import upkeep
 
 CLAUDE, CODEX = (f"{host}/skills/money-sums/SKILL.md" for host in (".claude", ".agents"))

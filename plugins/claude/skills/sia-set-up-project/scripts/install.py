@@ -51,7 +51,7 @@ def origins():
 
 def is_source(folder):
     return folder.is_absolute() and all(
-        (folder / name).is_file() for name in ("pyproject.toml", "sia/ops/adapters.py")
+        (folder / name).is_file() for name in ("pyproject.toml", "sia/hosts/adapter.py")
     )
 
 

@@ -1,0 +1,35 @@
+"""Writing the file that `--output` names, without replacing someone else's."""
+
+import os
+import sys
+
+from sia.base import files, paths, text
+from sia.base.errors import Refusal
+from sia.project.context import Context
+
+
+def blocked(output: str, why: str) -> Refusal:
+    return Refusal.of("export-blocked", f"{output} {why}.", "Name another path with --output.", output)
+
+
+def target(context: Context, root: str, output: str, base: str | None = None) -> str:
+    """A path that reads as one of the project's stays in it, whatever links a clone has brought."""
+    path = os.path.abspath(os.path.join(base or context.cwd, output))
+    if os.path.islink(path):
+        raise blocked(output, "is a symbolic link")
+    inside = paths.resolve(root, path)
+    if inside is None and paths.relative(root, path) is not None:
+        raise blocked(output, "leads outside the project, through a symbolic link")
+    if tool := paths.keeper(inside or ""):
+        raise blocked(output, f"is among {tool}'s own files")
+    return path
+
+
+def save(path: str, output: str, content: str, mark: str) -> int:
+    """Only an earlier export, known by `mark`, or an empty file is replaced."""
+    earlier = text.try_read(path, sys.maxsize)
+    if os.path.lexists(path) and (earlier is None or (earlier.strip() and mark not in "\n" + earlier)):
+        raise blocked(output, "is there already, and is not an earlier export in this format")
+    if earlier != content:
+        files.write(path, content, os.path.dirname(path))
+    return int(earlier != content)

@@ -1,0 +1,221 @@
+"""The packet that `next` prints. The same state always gives the same bytes."""
+
+from __future__ import annotations
+
+from sia.base import clock, files, globs, resources
+from sia.base.errors import Refusal
+from sia.base.findings import errors
+from sia.base.hashes import digest
+from sia.base.text import shorten
+from sia.context.advice import advise
+from sia.memory import places
+from sia.project import position as positions
+from sia.project.session import Session
+from sia.retrieval.packets import fit
+from sia.rules import book
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+    from sia.base.shapes import Finding
+    from sia.changes.shapes import Drift
+    from sia.context.advice import Advice
+    from sia.context.results import ShownRule
+    from sia.project.context import Context
+    from sia.project.position import Position
+    from sia.project.results import Packet, Status
+    from sia.retrieval.index import Index
+    from sia.rules.shapes import Rule
+    from sia.store.store import Store
+
+BUDGET = 4096
+BEARINGS, _NOTES = "bearings.json", "packet-notes.json"
+_UNBRIEFED = 'This task has no brief here. `sia brief "TASK"` names its likely files and their tests.'
+_REENTRY = [
+    "This packet, not the conversation, says where the work stands.",
+    "Only files and runs are evidence. Never edit .sia/ to pass a gate.",
+    "Leave other tools' files alone, and respect stage_owners.",
+]
+
+
+def _brief(drift: Drift) -> Drift:
+    """`status` has the whole lists."""
+    short: Any = {key: value[:8] if isinstance(value, list) else value for key, value in drift.items()}
+    short["expires"] = {"proof": drift["expires"]["proof"][:8], "tasks": drift["expires"]["tasks"][:8]}
+    return short  # type: ignore[no-any-return]
+
+
+def shown(rule: Rule) -> ShownRule:
+    return {
+        "id": rule["id"],
+        "text": shorten(rule["text"], 200),
+        "scope": shorten(rule["scope"], 100),
+        "enforced": rule["enforced"],
+    }
+
+
+def _rules(store: Store, advice: Advice) -> tuple[list[ShownRule], list[Finding]]:
+    """Rules about the next task's files come first. The starter's blocked commands speak when they are met."""
+    try:
+        compiled = book.compiled(store)
+    except Refusal as unreadable:
+        return [], unreadable.findings
+    named = advice.task["files"] if advice.task else []
+    rules = book.hard_first(rule for rule in compiled["rules"] if rule["origin"] != "starter")
+    rules.sort(key=lambda rule: not any(globs.covers(compiled["scopes"][rule["id"]], file) for file in named))
+    return [*map(shown, rules)], []
+
+
+def place(position: Position) -> str:
+    return f"{position.change.id} {position.change.stage}"
+
+
+def take_bearings(store: Store, opened: Index | None = None) -> None:
+    position = positions.current(store)
+    if position and position.change.stage not in (None, "feedback"):
+        from sia.context import stage_context
+
+        stage_context.refresh(store, position, opened)
+
+
+def lacks_bearings(store: Store) -> bool:
+    kept, position = store.read_local(BEARINGS), positions.current(store)
+    return bool(position and (kept.get("at") != place(position) or kept.get("behind")))
+
+
+def _bearings(store: Store, position: Position | None, advice: Advice) -> list[tuple[str, object]]:
+    kept = store.read_local(BEARINGS)
+    if position is None or kept.get("at") != place(position):
+        return []
+    found = kept["tasks"].get(advice.task["id"] if advice.task else "")
+    if found is None:
+        return [("cautions", _UNBRIEFED)] if advice.task else []
+    notes = [
+        ("notes", each) for each in _notes(store, str(position.change.stage), found["words"], found["near"])
+    ]
+    return [
+        *found["items"][:1],
+        *notes[:2],
+        *found["items"][1:3],
+        *notes[2:4],
+        *found["items"][3:],
+        *notes[4:],
+    ]
+
+
+def _notes(store: Store, stage: str, words: str, near: dict[str, float]) -> list[object]:
+    """Recalled again when the notes or the question change, and checked again when a file that they are about does."""
+    if not places.has_notes(store):
+        return []
+    # Notes expire and fade with no write, so the answer lasts a day at most.
+    question = digest(f"{places.stamps(store)} {clock.stamp()[:10]} {stage} {words} {near}", 16)
+    kept = store.read_local(_NOTES)
+    is_same = kept.get("question") == question
+    if not is_same or any(
+        files.signature(f"{store.root}/{path}") != seen for path, seen in kept["about"].items()
+    ):
+        from sia.context import recalling
+
+        found = kept["notes"] if is_same else recalling.for_stage(store, stage, words, near)
+        kept = {"question": question, **recalling.rechecked(store, found)}
+        try:  # noqa: SIM105 - a read-only checkout can still be read
+            store.write_local(_NOTES, kept)
+        except OSError:
+            pass
+    return list(kept["notes"])
+
+
+def _items(
+    status: Status,
+    advice: Advice,
+    findings: Sequence[Finding],
+    rules: Sequence[ShownRule],
+    bearings: Sequence[tuple[str, object]],
+) -> Iterator[tuple[str, object]]:
+    """Everything of unbounded size, most useful first."""
+    ranked = [*errors(findings), *(each for each in findings if each["severity"] != "error")]
+    yield from (("commands", command) for command in advice.commands)
+    yield from (("findings", each) for each in ranked[:2])
+    if advice.task:
+        yield "next_task", advice.task
+    yield from (("drift", _brief(each)) for each in status["drift"])
+    yield from (("last_runs", {name: result}) for name, result in status["last_runs"].items())
+    yield from (
+        ("detected_frameworks", {name: found}) for name, found in status["detected_frameworks"].items()
+    )
+    yield from (("rules", rule) for rule in rules[:3])
+    if advice.guide:
+        yield "guide", resources.read(f"guides/stages/{advice.guide}.md")
+    if advice.template:
+        yield "template", resources.read(f"templates/{advice.template}.md")
+    yield from (("findings", each) for each in ranked[2:5])
+    yield from (("candidates", each) for each in advice.candidates)
+    yield from bearings[:5]
+    yield from (("rules", rule) for rule in rules[3:12])
+    yield from bearings[5:]
+    settled = ("done", "reviewed", "skipped", "optional")
+    yield from (
+        ("tasks", dict([task]))
+        for task in sorted(status["tasks"].items(), key=lambda task: task[1] in settled)
+    )
+    yield from (("rules", rule) for rule in rules[12:])
+    yield from (("findings", each) for each in ranked[5:])
+    if status["orchestration"]:
+        yield "orchestration", status["orchestration"]
+
+
+def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
+    position = positions.current(store)
+    status, advice = positions.status(store, position), advise(store, position)
+    if status["current_stage"] == "execution":
+        advice.missing += [
+            f"a passing run of check {name}"
+            for name, last in status["last_runs"].items()
+            if last not in ("passed", "unchecked")
+        ][:3]
+        advice.missing += (
+            [] if status["last_runs"] else ["a check to prove the work: sia init --check COMMAND"]
+        )
+    frame = {
+        **status,
+        "action": shorten(advice.action, 600),
+        "reentry_contract": _REENTRY,
+        "workflow_contract": "`sia guide` prints the whole workflow; `sia explain CODE` explains a finding.",
+        "missing": advice.missing,
+        "template_name": advice.template,
+        **{
+            key: []
+            for key in (
+                "commands",
+                "findings",
+                "drift",
+                "rules",
+                "map",
+                "files",
+                "skills",
+                "cautions",
+                "notes",
+                "candidates",
+            )
+        },
+        **{key: {} for key in ("tasks", "last_runs", "detected_frameworks", "stack")},
+        **dict.fromkeys(("next_task", "guide", "template", "orchestration")),
+    }
+    rules, unreadable = _rules(store, advice)
+    told = [*unreadable, *warnings, *advice.findings, *status["findings"]]
+    findings = list({(each["code"], each["message"]): each for each in told}.values())
+    items = _items(status, advice, findings, rules, _bearings(store, position, advice))
+    return fit(frame, items, BUDGET)  # type: ignore[return-value]
+
+
+def after_moving(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
+    """`warnings` are those of the gate that has just passed."""
+    take_bearings(store)
+    return build(store, warnings)
+
+
+def ask(context: Context) -> Packet:
+    with Session(context) as store:
+        return build(store)

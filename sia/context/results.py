@@ -1,0 +1,86 @@
+"""What `index`, `search` and `brief` return."""
+
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+from sia.base.shapes import Finding
+from sia.extras.workspaces.shapes import WorkspaceEdge
+from sia.memory.shapes import PacketNote
+from sia.retrieval.shapes import Result, TaskKind
+
+
+class Indexed(TypedDict):
+    """What the index holds. `read` and `removed` count the files that this call dealt with."""
+
+    files: int
+    read: int
+    removed: int
+    symbols: int
+    imports: int
+    commits: int
+    # None until `sia index --embed`.
+    vectors: int | None
+    languages: dict[str, int]
+    # Files that cannot be searched, and files that can though their symbols may be missing, by the reason.
+    skipped: dict[str, int]
+    degraded: dict[str, int]
+
+
+class Found(TypedDict):
+    results: list[Result]
+    # With `--workspace`: edges of the files that were found, and the repositories that were left out.
+    edges: NotRequired[list[WorkspaceEdge]]
+    findings: NotRequired[list[Finding]]
+
+
+class Lead(TypedDict):
+    """A file worth opening, and where in it to start."""
+
+    path: str
+    line: int
+    symbol: NotRequired[str]
+    requirements: NotRequired[list[str]]
+    tests: NotRequired[list[str]]
+    # How many source files use it directly.
+    dependents: NotRequired[int]
+
+
+class ShownRule(TypedDict):
+    id: str
+    text: str
+    scope: str
+    enforced: bool
+
+
+class Reason(TypedDict):
+    key: str
+    item: str
+    included: bool
+    why: str
+
+
+class Brief(TypedDict):
+    """What to know before starting a task. `omitted` counts what was cut; `explain` is outside the budget."""
+
+    kind: TaskKind
+    commands: list[str]
+    files: list[Lead]
+    rules: list[ShownRule]
+    notes: list[PacketNote]
+    skills: list[str]
+    cautions: list[str]
+    omitted: dict[str, int]
+    # Only with a stated preference or enough history.
+    advice: NotRequired[str]
+    explain: NotRequired[list[Reason]]
+    # The rest come with `--research`.
+    scope: NotRequired[str]
+    research: NotRequired[list[PacketNote]]
+    decisions: NotRequired[list[PacketNote]]
+    community: NotRequired[list[str]]
+    imports: NotRequired[list[str]]
+    importers: NotRequired[list[str]]
+    # How many dependents, tests and routes a change to the scope reaches.
+    impact: NotRequired[dict[str, int]]
+    tests: NotRequired[list[str]]

@@ -1,0 +1,165 @@
+"""The chat-completions format: what is sent, and what may be believed of the answer."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from sia.base.errors import Refusal
+from sia.base.hashes import canonical, digest
+from sia.base.redaction import redact
+from sia.base.shapes import Json
+from sia.extras.models.settings import Provider
+from sia.extras.models.transport import MOST_BYTES
+
+# Code runs at three to four, so this errs towards too many tokens.
+BYTES_PER_TOKEN = 3
+CHECK_SERVER = "Try again, or run `sia model doctor` and read the server's log."
+
+
+def tokens_in(text: str) -> int:
+    return len(text.encode("utf-8", "replace")) // BYTES_PER_TOKEN + 1
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+    schema: Json | None
+    max_tokens: int
+
+    @property
+    def hash(self) -> str:
+        return digest(canonical([self.system, self.user, self.schema, self.max_tokens]))
+
+    @property
+    def tokens(self) -> int:
+        return tokens_in(self.system + self.user)
+
+
+def prompt(system: str, user: str, schema: Json | None, max_tokens: int) -> Prompt:
+    if schema is not None:
+        # Some servers ignore `response_format`, and those that enforce it do not show it to the model.
+        system += f"\n\nAnswer with JSON alone, in this schema: {json.dumps(schema, separators=(',', ':'))}"
+    return Prompt(_clean(system), _clean(user), schema, max_tokens)
+
+
+def _clean(text: str) -> str:
+    return redact(text.encode("utf-8", "replace").decode())
+
+
+def require_room(provider: Provider, asked: Prompt) -> None:
+    """Some servers cut a long prompt short without a word. The estimate is high, so a quarter of it is forgiven."""
+    if asked.tokens * 3 // 4 > provider.context_tokens:
+        message = f"About {asked.tokens} tokens do not fit the {provider.context_tokens} of {provider.label}."
+        fix = 'Give it less text or, if the server holds more, raise "context_tokens".'
+        raise Refusal.of("model-too-long", message, fix)
+
+
+def request(provider: Provider, asked: Prompt) -> Json:
+    messages = [{"role": "system", "content": asked.system}, {"role": "user", "content": asked.user}]
+    body: Json = {
+        "model": provider.name,
+        "messages": messages,
+        "max_tokens": asked.max_tokens,
+        "temperature": 0,
+    }
+    if asked.schema is not None:
+        body["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": asked.schema},
+        }
+    return body
+
+
+def adapted(body: Json, complaint: str) -> Json | None:
+    """The request without the option that the server named in refusing it. None when it named none."""
+    for option, sign in (
+        ("max_tokens", "max_completion_tokens"),
+        ("temperature", "temperature"),
+        ("response_format", "response_format"),
+    ):
+        if option in body and sign in complaint:
+            rest = {name: value for name, value in body.items() if name != option}
+            return rest if sign == option else {**rest, sign: body[option]}
+    return None
+
+
+def _not_json(constant: str) -> NoReturn:
+    raise ValueError(constant)
+
+
+def _at(value: Any, *steps: str | int) -> Any:
+    try:
+        for step in steps:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def decoded(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def complaint(body: bytes) -> str:
+    """What the server says is wrong. Some wrap the error in a list, and some give a bare string."""
+    value = decoded(body)
+    error = _at(value, "error") or _at(value, 0, "error")
+    said = _at(error, "message") or error
+    return said if isinstance(said, str) else ""
+
+
+def usage(body: bytes, asked: Prompt) -> tuple[int, int]:
+    """Tokens in and out, as the server counts them. Where it does not, the most that was expected."""
+    counts = _at(decoded(body), "usage")
+
+    def count(name: str, otherwise: int) -> int:
+        value = _at(counts, name)
+        return value if type(value) is int and 0 < value < 10**9 else otherwise
+
+    taken = count("prompt_tokens", asked.tokens)
+    # Thinking may be counted in the total alone.
+    return taken, max(count("completion_tokens", asked.max_tokens), count("total_tokens", 0) - taken)
+
+
+def _content(choice: Any) -> str:
+    content = _at(choice, "message", "content")
+    parts = [_at(part, "text") for part in content] if isinstance(content, list) else [content]
+    text = "".join(part for part in parts if isinstance(part, str)).strip()
+    text = text.partition("</think>")[2].strip() if text.startswith("<think>") else text
+    return text.encode("utf-8", "replace").decode()
+
+
+def text_of(provider: Provider, body: bytes, asked: Prompt) -> str:
+    def failure(code: str, what: str, fix: str = CHECK_SERVER) -> Refusal:
+        return Refusal.of(code, f"{provider.label} {what}.", fix)
+
+    if len(body) > MOST_BYTES:
+        raise failure("model-broken", f"answered with more than {MOST_BYTES} bytes")
+    choice = _at(decoded(body), "choices", 0)
+    if body.strip() and not isinstance(_at(choice, "message"), dict):
+        fix = 'Check that "url" is the base of an OpenAI-compatible API. Most end in /v1.'
+        raise failure("model-broken", "answered with something that is not a chat completion", fix)
+    if _at(choice, "finish_reason") == "length":
+        fix = 'Give it less text. If the model thinks before it answers, raise its "thinking_tokens".'
+        raise failure("model-cut-off", f"did not finish within {asked.max_tokens} tokens", fix)
+    if _at(choice, "finish_reason") == "content_filter":
+        raise failure(
+            "model-cut-off", "was stopped by its content filter", "Use another model for this text."
+        )
+    if not (text := _content(choice)):
+        raise failure("model-empty", "answered with nothing")
+    if asked.schema is None:
+        return text
+    if fenced := re.fullmatch(r"```(?:json)?(.*)```", text, re.DOTALL | re.IGNORECASE):
+        text = fenced[1].strip()
+    try:
+        json.loads(text, parse_constant=_not_json)
+    except (ValueError, RecursionError):
+        fix = "Use a stronger model, or a server that enforces a JSON schema."
+        raise failure("model-broken", "was asked for JSON and answered with something else", fix) from None
+    return text

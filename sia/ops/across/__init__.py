@@ -1,7 +1,0 @@
-"""Answers that span the repositories of a workspace."""
-
-from typing import Annotated
-
-from sia.ops.declare import Input
-
-InWorkspace = Annotated[str | None, Input("Go on into the other repositories of this workspace.", "NAME")]

@@ -1,0 +1,103 @@
+"""What memory takes from a run of a check or a refused review, and gives back. It needs no hooks."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+
+from sia.base import actor
+from sia.base.errors import SiaError
+from sia.base.shapes import Finding
+from sia.base.text import shorten
+from sia.dispatch.papers import Paper
+from sia.memory import candidates, lessons, places, signatures
+from sia.memory.candidate_shapes import Failure
+from sia.memory.journal import Journal
+from sia.memory.notebook import Notebook
+from sia.memory.shapes import PacketNote
+from sia.proof import ledger, snapshot
+from sia.proof.shapes import Receipt
+from sia.proof.tree import Tree
+from sia.store.store import Store
+
+_OUTPUT_BYTES = 400_000
+
+
+def failures_of(store: Store, receipt: Receipt) -> list[Failure]:
+    try:
+        with open(os.path.join(store.root, receipt["output"]), "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _OUTPUT_BYTES))
+            return signatures.of(file.read().decode("utf-8", "replace"))
+    except OSError:
+        return []
+
+
+def _failing_before(store: Store, receipt: Receipt) -> list[Receipt]:
+    """The unbroken row of failed runs that led up to this one, the oldest first."""
+    row: list[Receipt] = []
+    for each in ledger.read(store).get(receipt["check"], []):
+        if each["id"] == receipt["id"]:
+            break
+        commands = {one.get("narrowed_from", one["command"]) for one in (each, receipt)}
+        is_same = len(commands) == 1 and each["branch"] == receipt["branch"]
+        row = [*row, each] if is_same and each["status"] != "passed" else []
+    return row
+
+
+def _learn(store: Store, receipt: Receipt) -> None:
+    first: dict[str, tuple[Failure, Receipt]] = {}
+    row = _failing_before(store, receipt)
+    for each in row:
+        for failure in failures_of(store, each)[:1]:
+            first.setdefault(failure["signature"], (failure, each))
+    if not first:
+        return
+    tree, journal = Tree(store), Journal.latest(store)
+
+    def edited_since(run: Receipt) -> list[str]:
+        before, after = (
+            store.read_local(f"runs/{each['id']}.json").get("content") for each in (run, receipt)
+        )
+        outputs = [*run["outputs"], *receipt["outputs"]]
+        return tree.counted(snapshot.differing(before, after), outputs) if before and after else []
+
+    for failure, run in first.values() if edited_since(row[-1]) else ():
+        edits = [each for each in journal.since(None, "edit") if each["at"] >= run["at"]] if journal else []
+        lessons.fixed(store, failure, f"Check {run['check']}", edited_since(run), edits)
+
+
+def _recall(store: Store, receipt: Receipt) -> list[PacketNote]:
+    """Once in an agent's conversation or, where hooks record none, once in a row of failures."""
+    failures = failures_of(store, receipt) if places.has_notes(store) else []
+    journal = Journal.latest(store) if actor.agent() else None
+    if journal is None and failures:
+        met = [each for run in _failing_before(store, receipt) for each in failures_of(store, run)]
+        failures = [each for each in failures if each not in met]
+    if not failures:
+        return []
+    with Notebook(store) as book:
+        notes = lessons.recalled(book, failures, journal.told("recalled") if journal else ())
+    if journal and notes:
+        journal.add("recalled", agent="", notes=[each["id"] for each in notes])
+    return notes
+
+
+def after_run(store: Store, receipt: Receipt) -> list[PacketNote]:
+    """The lessons for a failure that has been seen before. Trouble in memory never changes a run's result."""
+    with contextlib.suppress(SiaError, OSError):
+        if receipt["status"] != "passed":
+            return _recall(store, receipt)
+        _learn(store, receipt)
+    return []
+
+
+def after_refused_review(
+    store: Store, findings: Sequence[Finding], task: str, review: Paper, paths: Sequence[str]
+) -> None:
+    if any(each["code"] == "verdict-rejected" and each["path"] == review.name for each in findings):
+        after_rejection(store, task, review, paths)
+
+
+def after_rejection(store: Store, task: str, review: Paper, paths: Sequence[str]) -> None:
+    said = " ".join(line for line in review.content.split("\n") if not line.startswith("#"))
+    with contextlib.suppress(SiaError, OSError):
+        candidates.offer(store, "review", f"A review rejected {task}", [shorten(said, 20_000)], paths)

@@ -1,0 +1,168 @@
+"""The execution gate, in the parts that `advance` and `check` share."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sia.base.findings import as_warnings, error, warning
+from sia.base.shapes import Finding
+from sia.changes.change import Change
+from sia.dispatch import integration
+from sia.memory import wording
+from sia.project import capturing
+from sia.project.context import Context
+from sia.project.position import Position
+from sia.proof import losses, runs, trace
+from sia.proof.baseline import Baseline
+from sia.proof.runs import Standing
+from sia.proof.tree import Tree
+from sia.proof.trials import base
+from sia.store import config
+from sia.store.records import OldTest, Proof
+from sia.workflow import diff_check, gates, work
+
+
+def unfinished(position: Position) -> list[Finding]:
+    """Work that nobody claims to have done yet."""
+    if position.change.is_dispatched:
+        return list(integration.unfinished(position.board))
+    return position.plan.unfinished()
+
+
+def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
+    """Claims that the files do not bear out."""
+    change, plan = position.change, position.plan
+    yield from gates.unknown_citations(plan.files, change.requirements)
+    if change.is_dispatched:
+        for finding in integration.broken(position.store, position.board):
+            # Past execution the checks still run, but a touch-up need not be integrated again.
+            is_minor = change.stage == "feedback" and finding["code"] == "integration-stale"
+            yield from (
+                as_warnings([{**finding, "fix": "sia change back --to execution"}]) if is_minor else [finding]
+            )
+        yield from work.unowned_files(baseline, change, position.board.owned)
+        return
+    done = [task for task in plan.tasks if plan.states[task["id"]] == "done"]
+    yield from plan.false_claims()
+    yield from work.untouched_files(baseline, change, plan, done)
+    yield from work.unowned_files(baseline, change, [file for task in plan.tasks for file in task["files"]])
+
+
+def _idle(position: Position, baseline: Baseline) -> Iterator[Finding]:
+    began_earlier = position.change.start.get("adopted") or baseline.in_progress
+    if baseline.start is not None and not baseline.tree.changed_since(baseline.start) and not began_earlier:
+        yield warning(
+            "nothing-changed",
+            "No file has changed since this change began.",
+            "Check that the work was saved.",
+        )
+
+
+def of_work(position: Position, tree: Tree) -> list[Finding]:
+    """All that the gate holds against the work, short of running it."""
+    baseline = Baseline.of(tree, position.change)
+    broken = diff_check.findings(position.store, baseline.diff(), list(tree.content))
+    return [*unfinished(position), *untrue(position, baseline), *_idle(position, baseline), *broken]
+
+
+class Refreshed(NamedTuple):
+    tree: Tree
+    standings: list[Standing]
+    output: str
+
+
+def refresh(
+    context: Context, tree: Tree, positions: Sequence[Position], *, everything: bool = False
+) -> Refreshed:
+    """Run each check that has no fresh pass. One that rewrote source as it ran gets a second go."""
+    store, standings = tree.store, runs.standings(tree)
+    wanted = [each for position in positions for each in position.change.requirements]
+    due = [each.name for each in standings if everything or not each.passed or not all(map(each.saw, wanted))]
+    failures: dict[str, str] = {}
+    for _ in range(2):
+        if not due:
+            break
+        for name in due:
+            check = config.checks(store.config)[name]
+            context.tell(f"Running check {name}: {check['command']}")
+            receipt, summary = runs.run(store, name, check, context.tell)
+            known = wording.seen_before(capturing.after_run(store, receipt))
+            failures[name] = (
+                "" if receipt["status"] == "passed" else "\n".join(filter(None, (summary, known)))
+            )
+        tree = Tree(store)
+        standings = runs.standings(tree)
+        due = [
+            each.name
+            for each in standings
+            if each.changed
+            and each.receipt
+            and each.receipt["status"] != "timeout"
+            and not each.failed_as_it_wrote
+        ]
+    return Refreshed(tree, standings, "\n".join(filter(None, failures.values())))
+
+
+def try_out(
+    context: Context,
+    tree: Tree,
+    positions: Sequence[Position],
+    *,
+    fork: str | None = None,
+    fresh: bool = False,
+    deep: float | None = None,
+) -> tuple[Tree, list[Standing]]:
+    """Make the trials that the runs still lack."""
+    from sia.proof.trials.establish import establish
+
+    store, changes = tree.store, [(each.change, each.plan) for each in positions]
+    for _ in range(2):
+        if not (cut_short := establish(tree, changes, context.tell, fork=fork, fresh=fresh, deep=deep)):
+            break
+        for name in cut_short:
+            context.tell(f"Check {name} stopped at a failure that was there before. Running the rest of it.")
+            runs.run(store, name, config.checks(store.config)[name], context.tell, go_on=True)
+        tree = Tree(store)
+    return tree, runs.standings(tree)
+
+
+def old_tests(
+    position: Position, tree: Tree, standings: Sequence[Standing]
+) -> tuple[list[OldTest], list[Finding]]:
+    change = position.change
+    lost = losses.known(tree, standings, change.id, base.of(tree, change))
+    tests = losses.cleared(tree, lost, [change], standings)
+    found = list(losses.findings(tests, lost.cause, can_link=bool(change.requirements)))
+    return tests, found if standings else as_warnings(found)
+
+
+def proof(position: Position, tree: Tree, standings: Sequence[Standing]) -> tuple[list[Proof], list[Finding]]:
+    rows = trace.matrix(tree, position.change, position.plan, standings, position.drifts)
+    # With no check at all, one finding says so for every requirement.
+    found = list(trace.findings(position.change, rows)) if standings else []
+    if standings and not rows and position.change.paths("spec"):
+        message = "The spec has no requirement that SIA recognises, so nothing can be proven."
+        fix = "Start each on its own line with an id, as in `- FR-001: The export must ...`, and run `sia amend`."
+        found.append(error("spec-no-requirements", message, fix, position.change.paths("spec")[0]))
+    return rows, found
+
+
+def logged_runs_hold(change: Change, tree: Tree, standings: Sequence[Standing]) -> bool:
+    """Whether a gate, perhaps in another clone, saw every check pass on this very content."""
+    logged = change.proven_by["runs"] if change.proven_by else []
+    passed = {
+        (each["check"], each["command"]) for each in logged if each["content"] == tree.token(each["outputs"])
+    }
+    return bool(standings) and all((each.name, each.command) in passed for each in standings)
+
+
+def logged_proof(change: Change, tree: Tree, standings: Sequence[Standing]) -> list[Proof] | None:
+    """The matrix that a gate passed on, when it still speaks for the change and no receipt here says more."""
+    record = change.proven_by
+    if record is None or change.state != "open":
+        return record and record["proof"]
+    has_own = any(each.present for each in standings)
+    later = change.records[change.records.index(record) :]
+    amended = any(each["type"] in ("stage.amended", "requirement.marked") for each in later)
+    return (
+        record["proof"] if not has_own and not amended and logged_runs_hold(change, tree, standings) else None
+    )

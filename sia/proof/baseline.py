@@ -1,0 +1,236 @@
+"""What the project held when a change began, and when its execution began. It needs no commit."""
+
+import os
+from functools import cached_property
+
+from sia.base import git, text
+from sia.base.errors import Refusal
+from sia.base.redaction import redact
+from sia.changes import lookup
+from sia.changes.change import Change
+from sia.proof import moments, snapshot
+from sia.proof.snapshot import Snapshot
+from sia.proof.tree import Tree
+from sia.rules import book, diffs, overrides
+from sia.rules.diffs import Diff, Side
+from sia.rules.edits import Edit
+from sia.store import config, images
+from sia.store.layout import CONFIG_PATH, FOLDER, SETTINGS
+from sia.store.store import Store
+
+_COPY_BUDGET = 10_000_000
+
+
+def _copies(root: str, paths: list[str]) -> dict[str, str]:
+    """Redacted text, for the settings and for files of which no exact copy is kept."""
+    found, room = {}, _COPY_BUDGET
+    for path in paths:
+        content = text.try_read(os.path.join(root, path), min(room, 500_000))
+        if content is not None:
+            found[path], room = redact(content), room - len(content)
+    return found
+
+
+def keep_start(store: Store, change_id: str) -> None:
+    moments.release(store)
+    now = moments.take(store)
+    tracked = git.paths(store.root, "diff", "--name-only", "--relative", now.commit) if now.commit else []
+    kept = {
+        **now._asdict(),
+        "rules": [rule["id"] for rule in book.recorded(store) if rule["status"] == "active"],
+        "in_progress": tracked,
+        "copies": _copies(
+            store.root, [*SETTINGS, *(path for path in now.uncommitted if path not in now.images)]
+        ),
+    }
+    store.write_local(f"bases/{change_id}-start.json", kept)
+
+
+def keep_end(store: Store, change_id: str) -> None:
+    """Note the work of a change that has just finished. What is edited after this is the next one's."""
+    change = lookup.load(store, change_id)
+    if change and change.state == "finished" and "execution" in change.stages:
+        store.write_local(f"bases/{change_id}-end.json", moments.take(store)._asdict())
+
+
+def keep_plan(store: Store, change_id: str) -> None:
+    """Note the content on first reaching execution; what differs from it later is the tasks' work."""
+    change, name = lookup.load(store, change_id), f"bases/{change_id}-plan.json"
+    if change and change.stage == "execution" and not os.path.exists(store.path("local", name)):
+        store.write_local(
+            name, {"content": snapshot.take(store), "copies": _copies(store.root, list(SETTINGS))}
+        )
+
+
+def commands(store: Store) -> dict[str, str]:
+    """For the log, from which another clone learns what the checks were as execution began."""
+    return {name: check["command"] for name, check in config.checks(store.config).items()}
+
+
+def upstream(root: str) -> str | None:
+    """Where this branch last met the main line. What it has taken from there is other people's work."""
+    own = git.branch(root)
+    for ref in ("origin/HEAD", *(name for name in ("main", "master") if own not in ("main", "master"))):
+        if found := git.line(root, "merge-base", ref, "HEAD"):
+            return found
+    return None
+
+
+def _first_transaction(store: Store, change: Change, stage: str | None = None) -> str | None:
+    """The path of the change's oldest transaction, or of its oldest about `stage`."""
+    from sia.store import log
+
+    for each in reversed(store.log.transactions(change=change.id)):
+        if stage is None or any(record.get("stage") == stage for record in each["records"]):
+            return f"{FOLDER}/log/{log.name_of(each)}"
+    return None
+
+
+def merged_past(store: Store, change: Change) -> tuple[str, str] | None:
+    """The stretch of the main line that this branch has taken in, if none of the change is known to be in it."""
+    root, commit = store.root, change.start.get("commit")
+    fork = upstream(root) if commit else None
+    began = git.line(root, "merge-base", commit, fork) if commit and fork else None
+    if not began or not fork or fork == began:
+        return None
+    if git.line(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") == f"origin/{git.branch(root)}":
+        return None  # this is the main line, so what was pushed to it may be the change's own
+    first = _first_transaction(store, change)
+    is_ours = first and git.contents(root, "HEAD", [first]) and not git.contents(root, fork, [first])
+    return (began, fork) if is_ours else None
+
+
+class Baseline:
+    """In a checkout that did not see the change begin, the commit that it began on stands in."""
+
+    def __init__(self, tree: Tree, change: Change) -> None:
+        self.tree = tree
+        self._root, self._change = tree.store.root, change
+        self._commit = change.start.get("commit")
+        self._start = tree.store.read_local(f"bases/{change.id}-start.json")
+        self._plan = tree.store.read_local(f"bases/{change.id}-plan.json")
+        self.start: Snapshot | None = self._start.get("content")
+        self.planned: Snapshot | None = self._plan.get("content")
+        # Tracked files that someone was already editing when the change was started.
+        self.in_progress: set[str] = set(self._start.get("in_progress") or ())
+
+    @classmethod
+    def of(cls, tree: Tree, change: Change) -> "Baseline":
+        """One for each look at the tree, since rules, claims and proof all ask for the same edits."""
+        if change.id not in tree.baselines:
+            tree.baselines[change.id] = cls(tree, change)
+        return tree.baselines[change.id]
+
+    @cached_property
+    def touched(self) -> set[str] | None:
+        """Every file that differs from the start. None when that cannot be known."""
+        if self.start is not None:
+            return set(snapshot.differing(self.start, self.tree.content))
+        since = git.changed_since(self._root, self._commit) if self._commit else None
+        return None if since is None else {path for path in since if not path.startswith(".sia/")}
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether there was a base that this clone lacks, as a shallow one does."""
+        return self._commit is not None and self.touched is None
+
+    def _kept(self, path: str) -> str | None:
+        image = self._start.get("images", {}).get(path)
+        if image is None:
+            copies: dict[str, str] = self._start.get("copies", {})
+            return copies.get(path)
+        try:
+            data = images.content(self.tree.store, image)
+        except Refusal:
+            return None
+        return text.decode(data) if image[0] != images.LINK and len(data) <= text.MAX_TEXT_BYTES else None
+
+    def _before(self, paths: list[str]) -> Side:
+        committed = diffs.in_git(self._root, self._commit, paths) if self._commit else {}
+        if self.start is None:
+            return committed
+        uncommitted = set(self._start.get("uncommitted", ()))
+        return {
+            path: self._kept(path) if path in uncommitted else committed.get(path)
+            for path in paths
+            if path in self.start
+        }
+
+    def text_at_start(self, path: str) -> str | None:
+        return self._before([path]).get(path)
+
+    @cached_property
+    def edits(self) -> dict[str, Edit]:
+        paths = sorted(self.touched or ())
+        return {
+            edit.path: edit
+            for edit in diffs.between(paths, self._before(paths), diffs.on_disk(self._root, paths))
+        }
+
+    @property
+    def has_executed(self) -> bool:
+        return self._change.is_executing or "execution" in self._change.accepted
+
+    def _committed_settings(self) -> Side:
+        """As they were just before the commit that first showed the change at execution, which may weaken them."""
+        from sia.rules import weakening
+
+        if not self.has_executed:
+            return {}
+        began = _first_transaction(self.tree.store, self._change, None if self._change.is_quick else "plan")
+        adding = ("log", "-1", "--no-show-signature", "--format=%H", "--diff-filter=A", "--")
+        commit = began and git.line(self._root, *adding, began)
+        earlier = diffs.in_git(self._root, f"{commit}^" if commit else "HEAD", list(SETTINGS))
+        own = diffs.in_git(self._root, commit or "HEAD", list(SETTINGS))
+        plans = (each.get("checks") for each in self._change.records if each["type"] == "stage.completed")
+        logged = next((each for each in plans if each is not None), self._change.start.get("checks"))
+        planned = weakening.as_planned(earlier.get(CONFIG_PATH), own.get(CONFIG_PATH), logged)
+        return {**own, **earlier, **({CONFIG_PATH: planned} if planned else {})}
+
+    @cached_property
+    def settings_before(self) -> Side:
+        """Until execution begins, correcting the detected check or the starter policy is just setting up."""
+        kept = (self._plan or self._start).get("copies") or self._committed_settings()
+        return {path: kept[path] for path in SETTINGS if path in kept}
+
+    @cached_property
+    def settings(self) -> list[Edit]:
+        before, after = self.settings_before, diffs.on_disk(self._root, SETTINGS)
+        changed = [path for path in before if before[path] != after.get(path)]
+        if changed and self.merged:
+            earlier, theirs = (diffs.in_git(self._root, end, changed) for end in self.merged)
+            changed = [
+                path
+                for path in changed
+                if theirs.get(path) == earlier.get(path) or theirs.get(path) != after.get(path)
+            ]
+        return diffs.between(changed, before, after)
+
+    @cached_property
+    def merged(self) -> tuple[str, str] | None:
+        return merged_past(self.tree.store, self._change)
+
+    @cached_property
+    def as_upstream(self) -> set[str]:
+        """Files that differ from the start, and are now just as the main line has them."""
+        fork = upstream(self._root) if self.touched and self._commit else None
+        own = git.changed_since(self._root, fork) if fork and fork != self._commit else None
+        return set() if own is None else set(self.touched or ()).difference(own)
+
+    def diff(self) -> Diff:
+        edits = [edit for path, edit in self.edits.items() if path not in self.as_upstream]
+        return Diff(
+            [*edits, *self.settings],
+            overrides.edit_times(self._root, self.merged[1] if self.merged else self._commit),
+            self._start.get("rules", ()),
+            self._earlier(),
+        )
+
+    def _earlier(self) -> list[Edit]:
+        """Starting a change must not hide an edit that was made just before."""
+        paths = sorted(self.in_progress.union(self._start.get("uncommitted", ())) - (self.touched or set()))
+        if not paths or not self._commit:
+            return []
+        dirty = set(git.changed_since(self._root, "HEAD") or ())
+        paths = [path for path in paths if path in dirty and not path.startswith(".sia/")]
+        return diffs.between(paths, diffs.in_git(self._root, "HEAD", paths), diffs.on_disk(self._root, paths))

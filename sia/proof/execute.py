@@ -1,0 +1,235 @@
+"""Running a check and reading what became of its tests."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+import struct
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from sia.base import git, process
+from sia.base.findings import count
+from sia.base.redaction import redact
+from sia.proof import compact
+from sia.proof.reports import formats, javascript, junit, launch, marks, pytest, totals
+from sia.proof.reports.causes.printed import of_command
+from sia.proof.reports.files import Files, folders
+from sia.proof.reports.results import plain, result, strongest, worst
+
+if TYPE_CHECKING:
+    from sia.proof.reports.shapes import Cause, TestResult
+    from sia.store.records import RunStatus
+
+MAX_REPORT_BYTES = 200_000_000
+
+# Set when SIA itself runs inside a test; they would make the check's runner act as that test's child.
+_OUTER_RUNNER = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "NODE_TEST_CONTEXT")
+
+_Stamp = tuple[int, int, int, int]
+
+
+class Execution(NamedTuple):
+    """`executed` leaves out skipped tests, and is None when the output does not say how many ran."""
+
+    status: RunStatus
+    exit_code: int | None
+    seconds: float
+    tests: list[TestResult]
+    format: str
+    executed: int | None
+    summary: str
+    # Why the command failed as a whole. None when it passed.
+    cause: Cause | None = None
+
+
+class _Evidence(NamedTuple):
+    tests: list[TestResult]
+    format: str
+    totals: totals.Totals
+    rest: str
+
+
+def execute(
+    command: str,
+    root: str,
+    *,
+    timeout: float,
+    output_path: str,
+    junit: str | None = None,
+    env: Mapping[str, str] | None = None,
+    trial: bool = False,
+    only: Sequence[TestResult] = (),
+) -> Execution:
+    """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run."""
+    files, asked = Files(root, command), launch.Asked(trial, only)
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUTER_RUNNER)}
+    env = inherited | dict(env or {})
+    _drop_doubtful_bytecode(files.root)
+    before = _stamps([*_reports(files, junit), *pytest.own_reports(env, command, files.root, "")])
+    with tempfile.TemporaryDirectory(prefix="sia-run-", ignore_cleanup_errors=True) as scratch:
+        # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
+        raw, home, node_home = (os.path.join(scratch, name) for name in ("output", "pytest", "node"))
+        node_option = javascript.offer(node_home, files, trial=trial, junit=bool(junit))
+        added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
+        added |= pytest.offer(home, env, command, files.root, asked, node_option)
+        adapted = launch.extend(launch.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
+        adapted = launch.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
+        with pytest.collecting(home):
+            finished = process.run(adapted, root, timeout=timeout, env=env | added, output_path=raw)
+        output = plain(Path(raw).read_bytes().decode("utf-8", "replace"))
+        from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
+    reports = _reports(files, junit)
+    if from_pytest is None:
+        reports += pytest.own_reports(env, command, files.root, output)
+    written = [path for path, stamp in _stamps(reports).items() if before.get(path) != stamp]
+    evidence = _gather(output, from_pytest, from_node, written, files)
+
+    printed, output = output, redact(output)
+    Path(output_path).parent.mkdir(parents=True, exist_ok=True)
+    Path(output_path).write_bytes(output.encode())
+    failed = finished.exit_code != 0 or evidence.totals.failed
+    status: RunStatus = "timeout" if finished.timed_out else "failed" if failed else "passed"
+    headline = _headline(status, finished, evidence, timeout)
+    if junit and not written:
+        headline += f"\nThe command wrote no report at {junit}."
+    rest = output if evidence.rest == printed else redact(evidence.rest)
+    summary = compact.summarise(headline, evidence.tests, output, rest, status == "passed")
+    tests, executed = evidence.tests, evidence.totals.executed
+    cause = None if status == "passed" else _cause(finished, tests, printed, files)
+    return Execution(
+        status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary, cause
+    )
+
+
+def _cause(finished: process.Finished, tests: list[TestResult], output: str, files: Files) -> Cause:
+    if finished.timed_out:
+        return "error"
+    causes = [test["cause"] for test in tests if "cause" in test]
+    return strongest(causes) if causes else of_command(output, finished.exit_code, files)
+
+
+def _gather(
+    output: str,
+    from_pytest: list[TestResult] | None,
+    from_node: list[TestResult],
+    reports: list[str],
+    files: Files,
+) -> _Evidence:
+    others, pytest_spoke = pytest.outside_sessions(output)
+    printed = formats.read(others, files)
+    said = totals.read(others)
+    if from_pytest and not pytest_spoke and (printed.by_format or said.executed):
+        # Another runner did the talking, so it was one of that runner's tests that started pytest.
+        from_pytest = None
+    reported = [test for path in reports for test in _read_report(path, files)]
+    if from_pytest:
+        # pytest's own report calls an unexpected pass a pass, and does not know causes as well.
+        ran = {test["file"] for test in from_pytest}
+        reported = [test for test in reported if not test["file"] or test["file"] not in ran]
+    by_format = {"junit": reported, **printed.by_format}
+    by_format = {name: javascript.besides(from_node, found) for name, found in by_format.items()}
+    by_format = {"javascript": from_node, **by_format, "junit": [*(from_pytest or []), *by_format["junit"]]}
+    tests = worst(_portable(test, files.root) for found in by_format.values() for test in found)
+    tests = marks.unmarked(tests, files)
+    if not tests:
+        counted = totals.read(output)
+        if counted.executed is None and (from_pytest is not None or reports or '"Action":"' in output):
+            counted = totals.Totals(0, counted.failed)
+        return _Evidence([], "none", counted, printed.rest)
+    outcomes = [test["outcome"] for test in tests]
+    counted = totals.Totals(len(tests) - outcomes.count("skipped"), said.failed or "failed" in outcomes)
+    return _Evidence(tests, next(name for name, found in by_format.items() if found), counted, printed.rest)
+
+
+def _portable(test: TestResult, root: str) -> TestResult:
+    """A parameter can put the project's path into an id, which has to be the same in a copy."""
+    lead = os.path.join(root, "")
+    return {**test, "id": test["id"].replace(lead, ""), "name": test["name"].replace(lead, "")}
+
+
+def _headline(status: RunStatus, finished: process.Finished, evidence: _Evidence, timeout: float) -> str:
+    executed, code = evidence.totals.executed, finished.exit_code
+    ran = "" if executed is None else f"{count(executed, 'test')} ran" if executed else "no test ran"
+    tally = compact.tally(evidence.tests) or ran
+    if status == "timeout":
+        lead = f"Stopped at the time limit of {timeout:g} s"
+    elif status == "passed":
+        lead = f"Passed in {finished.seconds:.1f} s"
+    else:
+        how = "killed" if code is None else f"killed by signal {-code}" if code < 0 else f"exit code {code}"
+        lead = f"Failed in {finished.seconds:.1f} s ({how}{', but tests failed' if code == 0 else ''})"
+    cut = " The output was too long, and its middle was not kept." if finished.truncated else ""
+    return f"{lead}: {tally}.{cut}" if tally else f"{lead}.{cut}"
+
+
+def _reports(files: Files, pattern: str | None) -> list[str]:
+    """The JUnit reports that the check names, and those that Maven writes unasked."""
+    modules = (os.path.dirname(path) for path in files.named("pom.xml"))
+    usual = (os.path.join(glob.escape(each), "target", "*-reports", "TEST-*.xml") for each in modules)
+    return [path for each in (pattern, *usual) for path in _matching(files.root, each)]
+
+
+def _matching(root: str, pattern: str | None) -> list[str]:
+    if not pattern:
+        return []
+    if os.path.isdir(os.path.join(root, pattern)):
+        pattern = os.path.join(glob.escape(pattern), "**", "*.xml")
+    found = [pattern, *git.outside_worktrees(root, sorted(glob.glob(pattern, root_dir=root, recursive=True)))]
+    return [os.path.join(root, path) for path in found]
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, _Stamp]:
+    """Comparing a file with itself before the run needs no trust in anyone's clock."""
+    stamps = {}
+    for path in filter(os.path.isfile, paths):
+        with contextlib.suppress(OSError):
+            status = os.stat(path)
+            stamps[os.path.realpath(path)] = (
+                status.st_mtime_ns,
+                status.st_ctime_ns,
+                status.st_size,
+                status.st_ino,
+            )
+    return stamps
+
+
+def _read_report(path: str, files: Files) -> list[TestResult]:
+    name = files.find(path) or os.path.basename(path)
+    try:
+        if os.path.getsize(path) <= MAX_REPORT_BYTES:
+            return junit.read(Path(path).read_bytes(), files, name)
+        reason = f"it has more than {MAX_REPORT_BYTES:,} bytes"
+    except OSError as cause:
+        reason = cause.strerror or str(cause)
+    return [result(name, name, [], None, "failed", f"The report cannot be read: {reason}.")]
+
+
+def _drop_doubtful_bytecode(root: str) -> None:
+    """Python trusts a `.pyc` whose source has the same size and the same time to the second.
+
+    One written before its source last changed, or just after, may hold older code. Pointing Python at an
+    empty cache would do too, but would recompile every library on every run.
+    """
+    prefix = os.environ.get("PYTHONPYCACHEPREFIX")
+    for folder, names in folders(root):
+        if not any(name.endswith(".py") for name in names):
+            continue
+        mirrored = os.path.splitdrive(folder)[1].lstrip(os.sep)
+        cache = os.path.join(root, prefix, mirrored) if prefix else os.path.join(folder, "__pycache__")
+        for name in glob.glob("*.pyc", root_dir=cache):
+            with contextlib.suppress(OSError):
+                compiled = os.path.join(cache, name)
+                if _is_doubtful(compiled, os.stat(os.path.join(folder, name.partition(".")[0] + ".py"))):
+                    os.remove(compiled)
+
+
+def _is_doubtful(compiled: str, source: os.stat_result) -> bool:
+    if os.stat(compiled).st_mtime > max(source.st_mtime, source.st_ctime) + 2:
+        return False
+    with open(compiled, "rb") as file:
+        header = file.read(16)
+    return header[8:] == struct.pack("<II", int(source.st_mtime) & 0xFFFFFFFF, source.st_size & 0xFFFFFFFF)

@@ -1,0 +1,175 @@
+"""Whether each check's last run is still fresh, at the hot path's price.
+
+A full look asks git for the files and hashes them. It leaves the status of every file and folder, and while none
+has moved its answer stands.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from binascii import crc32
+
+from sia.changes import lookup
+from sia.proof import ledger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+    from typing import Any
+
+    from sia.proof.shapes import Receipt
+    from sia.store.store import Store
+
+_FILE = "glance.json"
+# With more files and folders than this, even their status takes too long to read.
+MOST_WATCHED = 2_000
+_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+_UNSETTLED = -1
+
+
+def exempt(store: Store) -> set[str]:
+    """The documents and outputs that no test depends on."""
+    found = {path for kept in ledger.read(store).values() for path in kept[-1]["outputs"]}
+    if store.log.version("skill"):
+        from sia.workflow.skills import book
+
+        found.update(book.documents(store))
+    return found.union(lookup.documents(store))
+
+
+def _marks(root: str, paths: Iterable[str], looked_at: int | None = None) -> list[int]:
+    """A file that moved within a tick of the clock before it was `looked_at` may move again, and not show it."""
+    found, base, stat = [], os.path.join(root, ""), os.stat
+    for path in paths:
+        try:
+            status = stat(base + path)
+        except OSError:
+            found.append(0)
+            continue
+        changed = status.st_ctime_ns
+        is_young = looked_at and changed > looked_at - (
+            _TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS
+        )
+        found.append(_UNSETTLED if is_young else (changed + status.st_mtime_ns + status.st_size) % 2**53)
+    return found
+
+
+def _names(folder: str) -> int:
+    try:
+        return crc32(b"\0".join(sorted(os.listdir(os.fsencode(folder)))))
+    except OSError:
+        return 0
+
+
+def _contents(store: Store, receipts: Mapping[str, Receipt]) -> dict[str, dict[str, str] | None]:
+    return {
+        name: store.read_local(f"runs/{each['id']}.json").get("content") for name, each in receipts.items()
+    }
+
+
+def _folders(root: str, files: Sequence[str]) -> list[str]:
+    """Each in which a new file would count, also where none does yet."""
+    from sia.base import git, tree
+
+    held = {"", *(path[: at + 1] for path in files for at, char in enumerate(path) if char == "/")}
+    found, level = set(held), held
+    while level and len(found) <= MOST_WATCHED:
+        inner: set[str] = set()
+        for folder in level:
+            try:
+                with os.scandir(os.path.join(root, folder)) as entries:
+                    names = [each.name for each in entries if each.is_dir(follow_symlinks=False)]
+            except OSError:
+                continue
+            inner.update(f"{folder}{name}/" for name in names if not tree.is_left_out(name))
+        inner -= found
+        asked = os.fsencode("\0".join(folder[:-1] for folder in inner))
+        ignored = git.output(root, "check-ignore", "-z", "--stdin", feed=asked) if inner else None
+        inner -= {f"{folder}/" for folder in os.fsdecode(ignored or b"").split("\0")}
+        found |= inner
+        apart = ("pyvenv.cfg", ".git")
+        level = {each for each in inner if not any(os.path.lexists(f"{root}/{each}{name}") for name in apart)}
+    return sorted(found)
+
+
+def _look(store: Store, receipts: Mapping[str, Receipt], left_out: set[str]) -> dict[str, Any]:
+    from sia.base import git, tree
+    from sia.proof import snapshot
+
+    root, began = store.root, time.time_ns()
+    listed = tree.listing(root)
+    folders = _folders(root, listed) if len(listed) <= MOST_WATCHED else []
+    if len(listed) + len(folders) > MOST_WATCHED:
+        return {"stale": None}
+    names = [_names(os.path.join(root, folder)) for folder in folders]
+    now, changed = snapshot.take(store, listed), {}
+    for name, then in _contents(store, receipts).items():
+        paths = [""] if then is None else snapshot.differing(then, now)
+        changed[name] = [
+            path for path in paths if path not in left_out and path not in receipts[name]["outputs"]
+        ]
+    # These say which files are the project's.
+    of_git = [(git.directory(root), "index"), (git.common_directory(root), "info/exclude")]
+    files = [path for path in listed if path not in left_out]
+    files += [os.path.relpath(os.path.join(folder, name), root) for folder, name in of_git if folder]
+    marks = _marks(root, [*files, *folders], began)
+    return {
+        "stale": {name: paths[:3] for name, paths in changed.items() if paths},
+        "paths": "\0".join([*files, *folders]),
+        "marks": marks,
+        "own": len(files) - sum(bool(folder) for folder, _ in of_git),
+        "names": {
+            folder: seen
+            for folder, seen, mark in zip(folders, names, marks[len(files) :], strict=True)
+            if mark != _UNSETTLED
+        },
+    }
+
+
+def _recall(store: Store, receipts: Mapping[str, Receipt], kept: dict[str, Any]) -> set[str] | None:
+    """The stale checks, when that can be told without asking git."""
+    root, paths = store.root, kept["paths"].split("\0")
+    marks = _marks(root, paths)
+    moved = (
+        [] if marks == kept["marks"] else [at for at, mark in enumerate(marks) if mark != kept["marks"][at]]
+    )
+    # An editor that saves by renaming moves the folder, and leaves the same names in it.
+    moved = [
+        at
+        for at in moved
+        if paths[at] not in kept["names"] or kept["names"][paths[at]] != _names(os.path.join(root, paths[at]))
+    ]
+    if not moved:
+        return set(kept["stale"])
+    from sia.proof import snapshot
+
+    edited = [paths[at] for at in moved if at < kept["own"]][:20]
+    for name, then in _contents(store, receipts).items():
+        suspects = (
+            each for each in (*kept["stale"].get(name, ()), *edited) if each not in receipts[name]["outputs"]
+        )
+        if then and all(
+            then.get(path, "") == snapshot.of_file(os.path.join(root, path)) for path in suspects
+        ):
+            return None
+    return set(receipts)
+
+
+def stale(store: Store, receipts: Mapping[str, Receipt]) -> set[str] | None:
+    """The checks whose receipt is of other content. None in a project too large for a glance."""
+    if not receipts:
+        return set()
+    left_out = exempt(store)
+    key = [store.root, *(each["id"] for each in receipts.values()), crc32(ascii(sorted(left_out)).encode())]
+    kept = store.read_local(_FILE)
+    if kept.get("key") == key and kept["stale"] is None:
+        return None
+    if kept.get("key") == key and (found := _recall(store, receipts, kept)) is not None:
+        return found
+    kept = _look(store, receipts, left_out)
+    try:  # noqa: SIM105 - a read-only checkout can still be read
+        store.write_local(_FILE, {**kept, "key": key})
+    except OSError:
+        pass
+    return None if kept["stale"] is None else set(kept["stale"])

@@ -1,0 +1,223 @@
+"""Which tests speak for which requirement."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from sia.base import paths
+from sia.changes import lookup
+from sia.changes.change import Change
+from sia.changes.documents import ids
+from sia.changes.plan import Plan
+from sia.changes.shapes import PlanTask
+from sia.code.roles import is_test_file
+from sia.proof import rewording
+from sia.proof.ages import Ages
+from sia.proof.baseline import Baseline
+from sia.proof.catalog import Catalog, Test
+from sia.proof.tree import Tree
+from sia.proof.trials.lineage import Lineage
+from sia.store.records import AcceptedRequirement, RequirementReworded
+from sia.store.store import Store
+
+By = Literal["name", "header", "plan", "hand"]
+
+
+class Link(NamedTuple):
+    """It is not `confirmed` while the test is as it was for an earlier wording of the requirement."""
+
+    test: Test
+    by: By
+    confirmed: bool = True
+
+    @property
+    def by_hand(self) -> bool:
+        return self.by == "hand"
+
+
+def named(catalog: Catalog, name: str) -> list[Test]:
+    """The tests that a user's `name` stands for: an id, the end of one, a class, a file or a folder."""
+
+    def answers_to(test: Test) -> bool:
+        known = (test.id, test.origin or test.id, *(result["id"] for _, result in test.results))
+        in_path = test.path is not None and paths.contains(name, test.path)
+        without_class = f"{test.path}::{test.id.rpartition('::')[2]}"
+        return in_path or name == without_class or any(f"::{name}::" in f"::{each}::" for each in known)
+
+    return [test for test in catalog.tests if answers_to(test)]
+
+
+def ages(tree: Tree, change: Change) -> Ages:
+    return Ages(tree, change)
+
+
+def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
+    """Ids that an earlier change gave to something else, with the tests that proved them there."""
+    own = {ids.key(each["id"]): each for each in change.requirements}
+    reused: dict[str, list[str]] = {}
+    for other in takewhile(lambda other: other.id != change.id, lookup.everything(store)):
+        proven = {row["id"]: row["tests"] for row in other.proven_by["proof"]} if other.proven_by else {}
+        for theirs in other.requirements:
+            ours = own.get(ids.key(theirs["id"]))
+            if ours and ours["hash"] != theirs["hash"]:
+                reused.setdefault(ours["id"], []).extend(proven.get(theirs["id"], ()))
+    return reused
+
+
+def _abandoned_ids(tree: Tree, change: Change) -> set[str]:
+    """Ids that meant something else in a change whose unfinished work this one takes over."""
+    theirs = {
+        ids.key(each["id"]): each["hash"]
+        for span in Lineage(tree, change).abandoned
+        for each in span.change.requirements
+    }
+    return {
+        each["id"]
+        for each in change.requirements
+        if theirs.get(ids.key(each["id"]), each["hash"]) != each["hash"]
+    }
+
+
+def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, Link]]:
+    """A file's header speaks for all its tests, unless one of them names the requirement itself."""
+    in_file: dict[str | None, list[Test]] = defaultdict(list)
+    precise: set[tuple[str, str | None]] = set()
+    for test in catalog.tests:
+        in_file[test.path].append(test)
+        for name in ids.mentions(test.label, names):
+            precise.add((name, test.path))
+            yield name, Link(test, "name")
+    for path, header in catalog.headers.items():
+        for name in ids.mentions(f"{path.rpartition('/')[2]}\n{header}", names):
+            yield from ((name, Link(test, "header")) for test in in_file[path] if (name, path) not in precise)
+
+
+def _is_left_over(link: Link, name: str, age: Ages, proved_before: list[str]) -> bool:
+    """Most specs start again at FR-001, so a mention that was there before this change belongs to the earlier one."""
+    if not age.is_known:
+        return link.test.id in proved_before
+    return age.is_unchanged(link.test) and not (link.by == "name" and age.has_come_to_name(link.test, name))
+
+
+def _named_files(plan: Plan, name: str) -> Iterator[tuple[PlanTask, str, str]]:
+    """Each task that cites a requirement, with each file that it names, as written and as found."""
+    for task in plan.citing([name]):
+        for file in task["files"] if plan.states[task["id"]] != "skipped" else ():
+            yield from ((task, file, path) for path in plan.locate(file))
+
+
+def _earlier_wordings(change: Change) -> Iterator[tuple[int, AcceptedRequirement]]:
+    """Every requirement that the change has accepted, with the place of the record that did."""
+    for place, record in enumerate(change.records):
+        if record["type"] == "stage.completed" or record["type"] == "stage.amended":
+            yield from ((place, each) for each in record.get("requirements", ()))
+
+
+def in_planned_files(change: Change, plan: Plan, catalog: Catalog, name: str) -> list[Test]:
+    """The tests in the files that a requirement's tasks name, but for those that name another requirement."""
+    files = {path for _, _, path in _named_files(plan, name)}
+    others = {each["id"] for _, each in _earlier_wordings(change) if ids.key(each["id"]) != ids.key(name)}
+    return [
+        test
+        for test in catalog.tests
+        if not files.isdisjoint((test.path, test.written_in))
+        and (test.lines or is_test_file(test.path or ""))
+        and not ids.mentions(test.label, others)
+    ]
+
+
+def _by_plan(change: Change, plan: Plan, catalog: Catalog, age: Ages) -> Iterator[tuple[str, Test]]:
+    """The tests that the change wrote, in each file that the plan names for one requirement alone."""
+    cited: dict[str | None, set[str]] = defaultdict(set)
+    created: set[str] = set()
+    for each in change.requirements:
+        for task, file, path in _named_files(plan, each["id"]):
+            cited[path].add(each["id"])
+            created.update([path] if file in task["new_files"] else ())
+    gated = {row["id"]: row["tests"] for row in change.proven_by["proof"]} if change.proven_by else {}
+    for name in (each["id"] for each in change.requirements):
+        for test in in_planned_files(change, plan, catalog, name):
+            # With no base, as in a shallow clone, there is only the word of the plan and of the last gate.
+            is_said_new = test.path in created or test.id in gated.get(name, ())
+            is_alone = cited[test.path] | cited[test.written_in] == {name}
+            if is_alone and (age.is_new(test) if age.is_known else is_said_new):
+                yield name, test
+
+
+def _by_hand(catalog: Catalog, plan: Plan, given: str) -> list[Test]:
+    """A test that is gone stays linked, as one that never runs."""
+    return named(catalog, given) or [
+        Test(given, given if given in plan.locate(given) else None, "", False, [])
+    ]
+
+
+def _frozen(change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
+    """A finished change keeps the links that it ended with, though its plan may since have been archived."""
+    rows = {row["id"]: row["tests"] for row in change.proven_by["proof"]} if change.proven_by else {}
+    by_id = {test.id: [test] for test in catalog.tests}
+    return {
+        each["id"]: [
+            Link(test, "hand")
+            for name in rows.get(each["id"], [])
+            for test in by_id.get(name) or _by_hand(catalog, plan, name)
+        ]
+        for each in change.requirements
+    }
+
+
+def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
+    """Links by requirement id."""
+    if change.state == "finished":
+        return _frozen(change, plan, catalog)
+    tree, store = baseline.tree, baseline.tree.store
+    names, age = [each["id"] for each in change.requirements], ages(tree, change)
+    found: dict[str, dict[str, Link]] = {name: {} for name in names}
+    reused = store.log.memo(
+        "reused ids " + change.id,
+        f"{store.log.version('change')} {change.work}",
+        lambda: _reused_ids(store, change),
+    )
+    abandoned = _abandoned_ids(tree, change) if reused else set()
+    for name, link in _by_mention(catalog, names):
+        if name in abandoned and age.was_there_at_the_start(link.test):
+            continue
+        if name not in reused or not _is_left_over(link, name, age, reused[name]):
+            found[name][link.test.id] = link
+    for name, test in _by_plan(change, plan, catalog, age):
+        found[name].setdefault(test.id, Link(test, "plan"))
+    rewording.last_seen(tree, catalog)
+    for name, links in found.items():
+        for given in (given for requirement, given in change.links if ids.key(requirement) == ids.key(name)):
+            links.update({test.id: Link(test, "hand") for test in _by_hand(catalog, plan, given)})
+        tests = [link.test for link in links.values()]
+        for each in rewording.unconfirmed(tree, change, name, tests, partial(_by_hand, catalog, plan)):
+            links[each] = links[each]._replace(confirmed=False)
+    return {name: list(links.values()) for name, links in found.items()}
+
+
+def reworded(change: Change, offered: Sequence[AcceptedRequirement]) -> dict[str, Change]:
+    """Each offered requirement whose words differ from its last, with the change as it was when it had those."""
+    last = {ids.key(each["id"]): (place, each) for place, each in _earlier_wordings(change)}
+    current = {ids.key(each["id"]): each for each in change.requirements}
+    found = {}
+    for each in offered:
+        key = ids.key(each["id"])
+        if key in current and current[key]["hash"] != each["hash"]:
+            found[current[key]["id"]] = change
+        elif key not in current and key in last and last[key][1]["hash"] != each["hash"]:
+            found[last[key][1]["id"]] = _before_next_spec(change, last[key][0])
+    return found
+
+
+def _before_next_spec(change: Change, place: int) -> Change:
+    later = (at for at, record in enumerate(change.records) if at > place and "requirements" in record)
+    return Change(change.start, change.records[: next(later, None)])
+
+
+def rewordings(tree: Tree, catalog: Catalog, changed: dict[str, Change]) -> Iterator[RequirementReworded]:
+    for name, then in changed.items():
+        linked = find(Baseline.of(tree, then), then, Plan(tree.store, then), catalog).get(name, [])
+        if tests := rewording.left_behind(tree, catalog, [link.test for link in linked]):
+            yield {"type": "requirement.reworded", "change": then.id, "requirement": name, "tests": tests}

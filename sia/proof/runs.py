@@ -1,0 +1,357 @@
+"""Running a check, and telling whether its receipt still speaks for the working tree."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from sia.base import clock, git
+from sia.base.findings import error, some, warning
+from sia.base.process import CANNOT_START
+from sia.base.redaction import redact
+from sia.base.shapes import Finding
+from sia.changes.documents import ids
+from sia.proof import glance, ledger, snapshot
+from sia.proof.execute import execute
+from sia.proof.reports.shapes import TestResult
+from sia.proof.shapes import CheckState, Receipt
+from sia.proof.snapshot import Snapshot
+from sia.proof.tree import Tree, is_source
+from sia.store import config
+from sia.store.records import AcceptedRequirement, LoggedRun
+from sia.store.shapes import Check
+from sia.store.store import Store
+
+
+class Standing(NamedTuple):
+    """A check's most telling full receipt, and the files that have changed since."""
+
+    name: str
+    command: str
+    receipt: Receipt | None = None
+    tests: Sequence[TestResult] = ()
+    wordings: frozenset[str] = frozenset()
+    changed: Sequence[str] = ()
+    # Those of the changed files that are new.
+    added: frozenset[str] = frozenset()
+    # The narrowed runs since, the newest first.
+    parts: Sequence["Standing"] = ()
+    # The files that changed while it ran.
+    meanwhile: frozenset[str] = frozenset()
+
+    @property
+    def failed_as_it_wrote(self) -> bool:
+        """A test that fails and rewrites its own expected data would pass a second run, and has failed all the same."""
+        is_failure = (
+            self.receipt is not None and self.receipt["status"] == "failed" and not ledger.holds(self.receipt)
+        )
+        return (
+            is_failure and self.meanwhile.issuperset(self.changed) and not any(map(is_source, self.changed))
+        )
+
+    @property
+    def selected(self) -> list[str] | None:
+        return self.receipt.get("selected") if self.receipt else None
+
+    @property
+    def present(self) -> Receipt | None:
+        """The receipt that speaks for the whole check on this very content. A part can fail it, but not pass it."""
+        fresh = [each.receipt for each in (*self.parts, self) if each.receipt and not each.changed]
+        return next((each for each in fresh if "selected" not in each or each["status"] != "passed"), None)
+
+    @property
+    def passed(self) -> bool:
+        return self.present is not None and ledger.holds(self.present)
+
+    def saw(self, requirement: AcceptedRequirement) -> bool:
+        return _wording(requirement) in self.wordings
+
+
+class _Ran(NamedTuple):
+    command: str
+    limit: float
+    status: str
+    began_ns: int
+    before: Snapshot
+    after: Snapshot
+
+
+def _wording(requirement: AcceptedRequirement) -> str:
+    return f"{ids.key(requirement['id'])} {requirement['hash']}"
+
+
+def _wordings(store: Store) -> list[str]:
+    accepted = store.log.of_type("stage.completed", "stage.amended")
+    latest = {record["change"]: record["requirements"] for record in accepted if "requirements" in record}
+    return sorted({_wording(each) for requirements in latest.values() for each in requirements})
+
+
+def _outputs(
+    store: Store,
+    name: str,
+    check: Check,
+    ran: _Ran,
+    tell: Callable[[str], None],
+) -> list[str]:
+    """The files that the check is known to write, and those that changed as it ran and prove to be its own."""
+    from sia.proof import outputs
+
+    def is_written(path: str) -> bool:
+        full = os.path.join(store.root, path)
+        return ran.before.get(path) != ran.after.get(path) or (
+            os.path.exists(full) and os.stat(full).st_mtime_ns >= ran.began_ns
+        )
+
+    command, written = redact(check["command"]), snapshot.differing(ran.before, ran.after)
+    known = outputs.known(store, name, command)
+    is_whole_pass = ran.status == "passed" and ran.command == check["command"]
+    found = outputs.Found(set(filter(is_written, known)) if is_whole_pass else set(known), set())
+    found.lasting.update({check.get("junit")}.intersection(written))  # type: ignore[arg-type]
+    exempt = glance.exempt(store) - {
+        path for each in ledger.read(store).get(name, []) for path in each["outputs"]
+    }
+    doubted = [path for path in written if path not in found.lasting and path not in exempt]
+    last = (store.read_local(f"runs/{each['id']}.json") for each in ledger.read(store).get(name, [])[-1:])
+    # Source is nearly always someone's edit, so it is not worth a trial until it changes in two runs in a row.
+    again = {path for details in last for path in details.get("written", ())}
+    if doubted and ran.status != "timeout" and not any(map(is_source, set(doubted) - again)):
+        tell(
+            f"{some(doubted, 3)} changed as check {name} ran. Running it in a copy, to tell its output from an edit."
+        )
+        log = store.path("local", "runs", "trial.log")
+        new = outputs.find(
+            store.root,
+            ran.before,
+            ran.after,
+            doubted,
+            lambda place: execute(
+                place.command(ran.command), place.root, timeout=ran.limit, output_path=log, env=place.env
+            ),
+        )
+        found = outputs.Found(found.lasting | new.lasting, new.passing)
+    if found.lasting != known:
+        outputs.remember(store, name, command, found.lasting)
+    return sorted(found.lasting | found.passing)
+
+
+def run(
+    store: Store,
+    name: str,
+    check: Check,
+    tell: Callable[[str], None],
+    timeout: float | None = None,
+    part: tuple[str, list[str]] | None = None,
+    *,
+    go_on: bool = False,
+) -> tuple[Receipt, str]:
+    """Keep the receipt of a check, or of `part`, a command for some of its test files. Also gives the compact output.
+
+    With `go_on` the runner does not stop at a failure.
+    """
+    receipt, summary, edited = _once(store, name, check, tell, timeout, part, go_on)
+    if edited and receipt["status"] == "passed" and not any(map(is_source, edited)):
+        tell(f"{some(edited, 3)} may have been edited as check {name} ran. Running it again.")
+        receipt, summary, _ = _once(store, name, check, tell, timeout, part, go_on)
+    return receipt, summary
+
+
+def _once(
+    store: Store,
+    name: str,
+    check: Check,
+    tell: Callable[[str], None],
+    timeout: float | None,
+    part: tuple[str, list[str]] | None,
+    go_on: bool,
+) -> tuple[Receipt, str, list[str]]:
+    """Also gives the files that changed meanwhile, and would expire the receipt."""
+    run_id = os.urandom(6).hex()
+    output = store.path("local", "runs", run_id + ".log")
+    os.makedirs(os.path.dirname(output), exist_ok=True)
+    wordings = store.log.memo("wordings", store.log.version("change"), lambda: _wordings(store))
+    before, began_ns = snapshot.take(store), time.time_ns()
+    limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
+    command = part[0] if part else check["command"]
+    done = execute(
+        command, store.root, timeout=limit, output_path=output, junit=check.get("junit"), trial=go_on
+    )
+    ran = _Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
+    written = snapshot.differing(before, ran.after)
+    receipt: Receipt = {
+        "id": run_id,
+        "check": name,
+        "command": redact(command),
+        "at": clock.stamp(),
+        "branch": git.branch(store.root),
+        "status": done.status,
+        "exit_code": done.exit_code,
+        "seconds": round(done.seconds, 2),
+        "format": done.format,
+        "executed": done.executed,
+        "failed": [test["id"] for test in done.tests if test["outcome"] == "failed"],
+        "skipped": sum(test["outcome"] == "skipped" for test in done.tests),
+        "output": f".sia/local/runs/{run_id}.log",
+        "outputs": _outputs(store, name, check, ran, tell),
+    }
+    if go_on:
+        receipt["went_on"] = True
+    if retried := [test["id"] for test in done.tests if test.get("flaky")]:
+        receipt["flaky"] = retried
+    if part:
+        receipt["selected"], receipt["narrowed_from"] = part[1], redact(check["command"])
+        # pytest and unittest exit with 5 when their own settings leave out every test that was asked for.
+        if done.exit_code == 5 and done.executed == 0 and not receipt["failed"]:
+            receipt["status"], done = "passed", done._replace(summary="No test ran.")
+        earlier = (path for each in ledger.read(store).get(name, [])[-1:] for path in each["outputs"])
+        receipt["outputs"] = sorted({*receipt["outputs"], *(path for path in earlier if path not in written)})
+    details = {"content": before, "tests": done.tests, "wordings": wordings, "written": written}
+    store.write_local(f"runs/{run_id}.json", details)
+    ledger.add(store, receipt)
+    unexplained = set(written).difference(receipt["outputs"])
+    return receipt, done.summary, Tree(store).counted(unexplained) if unexplained else []
+
+
+def history(tree: Tree, name: str, command: str) -> Iterator[Standing]:
+    """One standing for each receipt of this command, the newest first."""
+    for receipt in reversed(ledger.read(tree.store).get(name, [])):
+        details = tree.store.read_local(f"runs/{receipt['id']}.json")
+        is_whole = {"content", "tests", "wordings"} <= details.keys()
+        ran = receipt.get("narrowed_from", receipt["command"])
+        if is_whole and (ran == command or ("[REDACTED]" in command and redact(ran) == command)):
+            changed = tree.changed_since(details["content"], receipt["outputs"])
+            added = frozenset(changed).difference(details["content"])
+            yield Standing(
+                name,
+                command,
+                receipt,
+                details["tests"],
+                frozenset(details["wordings"]),
+                changed,
+                added,
+                meanwhile=frozenset(details.get("written", ())),
+            )
+
+
+def _standing(tree: Tree, name: str, command: str) -> Standing:
+    """The newest full receipt for this very content or, failing that, the newest of all."""
+    newest: Standing | None = None
+    parts: list[Standing] = []
+    for each in history(tree, name, command):
+        if each.selected is not None:
+            parts.append(each)
+        elif not each.changed:
+            return each._replace(parts=[part for part in parts if not part.changed])
+        elif newest is None:
+            newest = each._replace(parts=list(parts))
+    return newest or Standing(name, command, parts=parts)
+
+
+def standings(tree: Tree) -> list[Standing]:
+    checks = config.checks(tree.store.config)
+    return [_standing(tree, name, redact(check["command"])) for name, check in checks.items()]
+
+
+def state(standing: Standing) -> CheckState:
+    receipt, found = (
+        standing.present or standing.receipt,
+        CheckState(name=standing.name, command=standing.command, status="not-run", reason=""),
+    )
+    if receipt is None:
+        what = "only some of its tests have" if standing.parts else "this command has not"
+        return {**found, "reason": f"{what} run in this checkout"}
+    if standing.present is None and not standing.failed_as_it_wrote:
+        since = ", and only some of its tests have run since" if standing.parts else ""
+        return {
+            **found,
+            "status": "stale",
+            "reason": f"{some(standing.changed, 3)} changed after it ran{since}",
+        }
+    if receipt.get("only_old_failures"):
+        return {
+            **found,
+            "status": "passed",
+            "reason": f"only {some(receipt['failed'])} failed, as before the change",
+        }
+    new = [each for each in receipt["failed"] if each not in receipt.get("failed_before", ())]
+    reason = {
+        "passed": f"it passed at {receipt['at']}",
+        "failed": f"{some(new)} failed" if new else f"it exited with {receipt['exit_code']}",
+        "timeout": f"it was stopped after {receipt['seconds']:.0f} s",
+    }
+    return {**found, "status": receipt["status"], "reason": reason[receipt["status"]]}
+
+
+def _finding(standing: Standing) -> Finding | None:
+    found, name, receipt = state(standing), standing.name, standing.present or standing.receipt
+    if receipt is None:
+        what = "has run only in part" if standing.parts else "has no result"
+        return error(
+            "check-not-run", f"Check {name} {what} here.", "Run `sia run`; in CI, `sia check --rerun`."
+        )
+    if found["status"] == "stale":
+        fix = "sia run"
+        if standing.meanwhile.issuperset(standing.changed):
+            fix = "Run `sia run`. If the check itself writes these files, have git ignore them."
+        return error("check-stale", f"Check {name} is stale as a whole: {found['reason']}.", fix)
+    if found["status"] == "timeout":
+        fix = f"Make the command exit by itself (no watch mode), or raise checks.{name}.timeout_seconds in {config.NAME}."
+        return error("check-timeout", f"Check {name} timed out: {found['reason']}.", fix)
+    if found["status"] == "failed":
+        fix = f"Fix the cause, then run `sia run`. The full output is in {receipt['output']}."
+        if receipt["exit_code"] == CANNOT_START:
+            fix = (
+                "A program was not found in this checkout. Set up its environment, or change the command with "
+                f"`sia init --check CMD`. The output is in {receipt['output']}."
+            )
+        return error("check-failed", f"Check {name} failed: {found['reason']}.", fix)
+    if receipt["executed"] == 0:
+        message = f"Check {name} passed without executing a test, so it proves nothing."
+        return warning(
+            "no-tests-ran", message, "Write tests, or correct the command with `sia init --check CMD`."
+        )
+    return None
+
+
+def unconfigured() -> Finding:
+    return warning(
+        "no-check", "No check is configured, so nothing can be proven.", 'sia init --check "COMMAND"'
+    )
+
+
+def _remarks(standing: Standing) -> Iterator[Finding]:
+    receipt = standing.present
+    if receipt and (old := receipt.get("failed_before")):
+        message = f"{some(old)} failed before this change too."
+        yield warning("failed-before", message, "Tell the user. Mend it in a change of its own.")
+    if receipt and (flaky := receipt.get("flaky")):
+        message = f"{some(flaky)} both passed and failed on these very files, and may be flaky."
+        yield warning(
+            "test-flaky", message, "Make it give one result, unless the machine's set-up was the cause."
+        )
+
+
+def findings(found: Sequence[Standing]) -> list[Finding]:
+    of_each = ([*filter(None, [_finding(standing)]), *_remarks(standing)] for standing in found)
+    return [finding for own in of_each for finding in own] if found else [unconfigured()]
+
+
+def logged(tree: Tree, found: Sequence[Standing]) -> list[LoggedRun]:
+    receipts = [standing.receipt for standing in found if standing.receipt]
+    outputs = sorted({path for receipt in receipts for path in receipt["outputs"]})
+    content = tree.token(outputs)
+    entries: list[LoggedRun] = []
+    for receipt in receipts:
+        entry: LoggedRun = {
+            "check": receipt["check"],
+            "command": receipt["command"],
+            "at": receipt["at"],
+            "executed": receipt["executed"],
+            "content": content,
+            "outputs": outputs,
+        }
+        if receipt.get("failed_before"):
+            entry["failed_before"] = receipt["failed_before"]
+        if receipt.get("flaky"):
+            entry["flaky"] = receipt["flaky"]
+        entries.append(entry)
+    return entries

@@ -1,0 +1,139 @@
+"""Everything that one file says about tests. The index's queries decide what a test is."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from sia.base.hashes import digest
+from sia.code.languages import Languages
+from sia.code.parsing.imports import imports
+from sia.code.parsing.names import dotted
+from sia.proof.sources import blocks, dialects, syntax, tokens
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from sia.code.languages import Language
+    from sia.proof.sources.blocks import Block
+    from sia.proof.sources.dialects import Dialect
+    from sia.proof.sources.shapes import Reading, SourceClass, SourceTest
+    from sia.proof.sources.syntax import Source
+
+
+def language_of(path: str) -> Language | None:
+    language = Languages("").of(path)
+    is_read = language and language.name in dialects.DIALECTS
+    return language if language and is_read and (language.name != "bash" or path.endswith(".bats")) else None
+
+
+def can_inherit(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and dialects.DIALECTS[language.name].inherits
+
+
+class _Reader:
+    def __init__(self, source: Source, dialect: Dialect) -> None:
+        self.source, self.dialect = source, dialect
+        self.tests: dict[tuple[str, ...], SourceTest] = {}
+        self.classes: dict[tuple[str, ...], SourceClass] = {}
+        self.top = blocks.outline(source, dialect)
+        self._bases = sorted(
+            (node for _, captures in source.found["path"] for node in captures.get("extends", ())),
+            key=lambda node: node.start_byte,
+        )
+
+    def visit(self, siblings: list[Block], suite: list[str], headings: list[str], is_off: bool) -> None:
+        has_only = any(block.holds_only for block in siblings)
+        if self.source.root.type == "module":
+            # In Python, what is defined again never runs.
+            siblings = list({block.role.name: block for block in siblings}.values())
+        for block in siblings:
+            skipped = (
+                is_off
+                or block.role.is_skipped
+                or (has_only and not block.holds_only)
+                or self.dialect.skips(self.source, block.marks, block.body)
+            )
+            outer, inner = [*suite, *self._runner(block)], [*headings, block.heading(self.source)]
+            if block.role.is_test:
+                self._add_test(block, outer, headings, skipped)
+            elif self.dialect.inherits and block.found.kind != "test":
+                self._add_class(block, [*outer, block.role.name], inner, skipped)
+            self.visit(block.children, [*outer, block.role.name], inner, skipped)
+
+    def _runner(self, block: Block) -> list[str]:
+        """A method of a Go suite is reported under the test function that names its type."""
+        if block.found.owner is None:
+            return []
+        owner = re.compile(rf"\b{re.escape(self.source.text(block.found.owner))}\b")
+        functions = (each for each in self.top if each.found.owner is None)
+        naming = (each.role.name for each in functions if owner.search(self.source.text(each.found.node)))
+        return [next(naming, dialects.COMPUTED)]
+
+    def _add_test(self, block: Block, suite: list[str], headings: list[str], skipped: bool) -> None:
+        left_out = [each for each in (block.found.named, blocks.docstring(block.body)) if each]
+        code = list(tokens.read(self.source, block.nodes, left_out))
+        test: SourceTest = {
+            "name": block.role.name,
+            "suite": suite,
+            "line": self.source.line(block.top),
+            "end_line": self.source.line(max(block.top, block.end - 1)),
+            "label": "\n".join([*headings, block.label(self.source)]),
+            "skipped": skipped,
+            "fingerprint": digest("\0".join(token for token, _ in code), 16),
+            "words": tokens.words(code, block.body_start),
+            "assertions": tokens.assertions(code),
+        }
+        # Two tests with one name are reported as one, with the worse outcome, so they are one here too.
+        known = self.tests.setdefault((*suite, test["name"]), test)
+        if known is not test:
+            known["label"] += "\n" + test["label"]
+            known["skipped"] = known["skipped"] and skipped
+            known["fingerprint"] = digest(known["fingerprint"] + test["fingerprint"], 16)
+            known["words"] = sorted({*known["words"], *test["words"]})
+
+    def _add_class(self, block: Block, suite: list[str], headings: list[str], skipped: bool) -> None:
+        start, end = block.found.named.end_byte, block.body_start
+        bases = (self.source.text(each) for each in self._bases if start <= each.start_byte < end)
+        self.classes[tuple(suite)] = {
+            "suite": suite,
+            "line": self.source.line(block.found.named.start_byte),
+            "label": "\n".join(headings),
+            "skipped": skipped,
+            "is_base": block.role.is_base,
+            "bases": [name for each in bases if (name := dotted(each))],
+            "members": [name for each in block.body if (name := self._member(each))],
+        }
+
+    def _member(self, statement: Node) -> str:
+        """Python hides an inherited test with anything of its name, such as `test_x = None`."""
+        inner = statement.child_by_field_name("definition") or statement
+        assignment = next(iter(syntax.parts(inner)), inner)
+        return self.source.text(inner.child_by_field_name("name") or assignment.child_by_field_name("left"))
+
+
+def _imports(source: Source) -> dict[str, str]:
+    found = imports(source.data, source.found["import"])
+    return {each.alias: ".".join(filter(None, [each.module, each.name])) for each in found if each.alias}
+
+
+def read(path: str, text: str) -> Reading:
+    language = language_of(path)
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    source = syntax.parsed(language, text) if language else None
+    if language is None or source is None:
+        return {"header": "", "tests": [], "classes": [], "imports": {}}
+    reader = _Reader(source, dialects.DIALECTS[language.name])
+    body = [each for each in syntax.parts(source.root) if each.type not in ("php_tag", "hash_bang_line")]
+    marks = dialects.assigned(source, body, "pytestmark")
+    is_off = language.name == "python" and reader.dialect.skips(source, marks, body)
+    reader.visit(reader.top, [], [], is_off)
+    end = min([blocks.opening_end(source, body, len(source.data)), *(each.top for each in reader.top[:1])])
+    opening = source.text(blocks.docstring(body)) if language.name == "python" else ""
+    return {
+        "header": "\n".join(filter(None, [opening, *source.comments_in(0, end), *marks])),
+        "tests": list(reader.tests.values()),
+        "classes": list(reader.classes.values()),
+        "imports": _imports(source) if any(each["bases"] for each in reader.classes.values()) else {},
+    }

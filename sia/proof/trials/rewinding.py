@@ -1,0 +1,149 @@
+"""The project's files without some of its commits."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sia.base import git
+from sia.base.paths import PROSE
+from sia.proof.tree import Tree
+from sia.proof.trials import blobs
+from sia.proof.trials.blobs import Blob, Unknown
+from sia.proof.trials.history import Commit, Graph
+from sia.proof.trials.old_files import Link, Old
+
+Step = tuple[Blob | None, Blob | None]
+
+
+class Way(NamedTuple):
+    """How to arrive at a file's old content: one version, and the edits to make to it."""
+
+    start: Blob | None
+    steps: Sequence[Step] = ()
+
+
+def _altered(tree: Tree, folder: str, commit: str | None) -> dict[str, Blob | None]:
+    """Paths are from `folder`, which is the project's own or a submodule's."""
+    root = os.path.join(tree.store.root, folder)
+    here = [path[len(folder) :] for path in tree.content if path.startswith(folder)]
+    if commit is None:
+        return dict.fromkeys(here)
+    found, held = blobs.altered(root, commit), blobs.listed(root, commit)
+    inner = tuple(f"{path}/" for path, blob in held.items() if blob.mode == blobs.SUBMODULE)
+    return dict.fromkeys(path for path in here if path not in held and not path.startswith(inner)) | found
+
+
+def _follow(way: Way, path: str, data: dict[tuple[str, Blob], bytes]) -> tuple[Old] | None:
+    """None when the edits conflict."""
+
+    def old(blob: Blob | None) -> Old:
+        if blob is None:
+            return None
+        return Link(os.fsdecode(data[path, blob])) if blob.mode == blobs.LINK else data[path, blob]
+
+    now = old(way.start)
+    for before, after in ((old(before), old(after)) for before, after in way.steps):
+        if now in (before, after) or after is None:
+            now = after
+        elif isinstance(now, bytes) and isinstance(before, bytes) and isinstance(after, bytes):
+            if (now := blobs.patched(now, before, after)) is None:
+                return None
+        elif now is not None:
+            return None
+    return (now,)
+
+
+def _submodule(tree: Tree, path: str, commit: str) -> dict[str, Old]:
+    root = os.path.join(tree.store.root, path)
+    if not git.own_directory(root) or git.is_worktree(root):
+        return {}  # it is not checked out, or is no part of the project
+    if not git.commit(root, commit):
+        raise Unknown(f"the submodule {path} lacks commit {commit[:7]}")
+    return at(tree, commit, f"{path}/")
+
+
+def _resolve(tree: Tree, ways: dict[str, list[Way]], folder: str = "") -> dict[str, Old]:
+    counted = set(tree.counted(folder + path for path in ways))
+    ways = {path: each for path, each in ways.items() if folder + path in counted}
+    found: dict[str, Old] = {}
+    for path, (way, *_) in list(ways.items()):
+        if way.start and way.start.mode == blobs.SUBMODULE:
+            found |= _submodule(
+                tree, folder + path, (way.steps[-1][1] or way.start if way.steps else way.start).id
+            )
+            del ways[path]
+    wanted = (
+        (path, blob)
+        for path, choices in ways.items()
+        for way in choices
+        for blob in (way.start, *(side for step in way.steps for side in step))
+        if blob and blob.mode != blobs.SUBMODULE
+    )
+    data = blobs.read(os.path.join(tree.store.root, folder), wanted)
+    for path, choices in ways.items():
+        usable = (way for way in choices if all(not b or (path, b) in data for s in way.steps for b in s))
+        result = next(filter(None, (_follow(way, path, data) for way in usable)), None)
+        if result:
+            found[folder + path] = result[0]
+        elif not path.lower().endswith(PROSE):  # everyone adds to the top of a changelog
+            raise Unknown(f"this change and other work altered the same lines of {path}")
+    return found
+
+
+def at(tree: Tree, commit: str | None, folder: str = "") -> dict[str, Old]:
+    """What the commit holds for each path that may differ now. With no commit, nothing existed."""
+    return _resolve(
+        tree, {path: [Way(blob)] for path, blob in _altered(tree, folder, commit).items()}, folder
+    )
+
+
+def _steps(path: str, commits: Iterable[Commit]) -> list[Step]:
+    return [commit.edits[path] for commit in commits if len(commit.parents) < 2]
+
+
+def _ways(path: str, first: Blob | None, touching: list[Commit], own: set[str], graph: Graph) -> list[Way]:
+    """From the others' last version, taking our edits out; or from before ours, putting theirs in."""
+    theirs = [commit for commit in touching if commit.id not in own]
+    last = theirs[-1]
+    ours = [each for each in touching if each.id in own and graph.reaches(last.id, each.id)]
+    beside = [each for each in theirs if not graph.reaches(last.id, each.id)]
+    undone = [(after, before) for before, after in reversed(_steps(path, ours))]
+    backward = Way(last.edits[path][1], [*undone, *_steps(path, beside)])
+    return [backward, Way(first, _steps(path, theirs))] if backward.steps else [backward]
+
+
+def without(
+    tree: Tree, graph: Graph, own: set[str], head: str, is_over: bool
+) -> tuple[str | None, dict[str, Old]]:
+    """The last commit before our own, and the files as they are with every other commit but none of ours."""
+    later = graph.since(own)
+    edges = [
+        parent for each in graph.commits if each.id in later for parent in each.parents if parent not in later
+    ]
+    inside = [each.id for each in graph.commits if each.id in edges]
+    anchor = head if not own else inside[-1] if inside else _newest(tree, edges)
+    earlier = graph.up_to(filter(None, [anchor]))
+    touching: dict[str, list[Commit]] = {}
+    for commit in (each for each in graph.commits if each.id not in earlier):
+        for path in commit.edits:
+            touching.setdefault(path, []).append(commit)
+    altered = _altered(tree, "", anchor)
+    ways = {path: [Way(blob)] for path, blob in altered.items()}
+    shared = {path: found for path, found in touching.items() if any(each.id not in own for each in found)}
+    dirty = _altered(tree, "", head) if shared else {}
+    for path, found in shared.items():
+        if any(each.id in own for each in found):
+            first = altered.get(path, found[0].edits[path][0])
+            # Later work on a finished change's very lines goes when they go.
+            ways[path] = [*_ways(path, first, found, own, graph), *([Way(first)] if is_over else [])]
+        elif path in dirty:
+            ways[path] = [Way(dirty[path])]
+        else:
+            ways.pop(path, None)
+    return anchor, _resolve(tree, ways)
+
+
+def _newest(tree: Tree, commits: list[str]) -> str | None:
+    if len(set(commits)) < 2:
+        return next(iter(commits), None)
+    return (git.line(tree.store.root, "merge-base", "--independent", *commits) or commits[-1]).split()[0]

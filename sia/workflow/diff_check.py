@@ -1,0 +1,102 @@
+"""The net under the hooks: every rule and safeguard, applied to a diff."""
+
+from collections.abc import Iterator, Sequence
+
+from sia.base import globs
+from sia.base.errors import Refusal
+from sia.base.findings import as_warnings, some
+from sia.base.shapes import Finding
+from sia.code.roles import is_test_file
+from sia.proof.tree import is_source
+from sia.rules import book, diffs, engines, firings, weakening
+from sia.rules.diffs import Diff
+from sia.rules.edits import Edit
+from sia.rules.engine import Engine, kind_of, override_command, violation
+from sia.rules.scopes import EVERYTHING, Target
+from sia.rules.shapes import Violation
+from sia.store.store import Store
+
+
+def _changes_a_test(edit: Edit) -> bool:
+    if edit.path.endswith(".rs") and "#[test]" in (edit.after or ""):
+        first = (edit.after or "").partition("#[test]")[0].count("\n")
+        return any(line > first for line in edit.new_lines())
+    return is_test_file(edit.path) and not edit.is_deletion
+
+
+def _untested(engine: Engine, edits: Sequence[Edit]) -> Iterator[Violation]:
+    for rule in engine.of_kind("require-tests"):
+        code = [
+            edit
+            for edit in edits
+            if is_source(edit.path)
+            and not edit.is_deletion
+            and (edit.origin is None or edit.origin[1] != edit.after)
+        ]
+        due = [
+            edit.path
+            for edit in code
+            if engine.covers(rule, edit.path) and not engine.is_lifted(rule["id"], edit)
+        ]
+        if due and not any(map(_changes_a_test, edits)):
+            yield violation(rule, f"{some(due)} changed, and no test did", due[0])
+
+
+def _missing(engine: Engine, edits: Sequence[Edit], listing: Sequence[str]) -> Iterator[Violation]:
+    for rule in engine.of_kind("require-file"):
+        wanted = rule["check"]["value"] if rule["check"] else ""
+        applies = rule["scope"] in EVERYTHING or any(engine.covers(rule, edit.path) for edit in edits)
+        just_removed = any(edit.is_deletion and edit.path == wanted for edit in edits)
+        if applies and not just_removed and not any(globs.covers(wanted, path) for path in listing):
+            yield from (
+                ()
+                if engine.is_lifted(rule["id"], Edit(Target(wanted)))
+                else [violation(rule, f"{wanted} is missing", wanted)]
+            )
+
+
+def broken_rules(engine: Engine, edits: Sequence[Edit], listing: Sequence[str] | None) -> list[Violation]:
+    """`listing` is the project's files after the diff, when known. What SIA writes by itself breaks no rule."""
+    edits = [edit for edit in edits if not edit.path.startswith((".sia/log/", ".sia/runs/"))]
+    return [
+        *engine.on_edits(edits),
+        *_untested(engine, edits),
+        *(() if listing is None else _missing(engine, edits, listing)),
+    ]
+
+
+def buried_secrets(store: Store, base: str, found: Sequence[Finding]) -> list[Finding]:
+    """A secret that a later commit took out is still pushed with the branch. Those in `found` are left out."""
+    try:
+        compiled = book.compiled(store)
+    except Refusal:
+        return []  # `findings` reports it
+    rules = [rule for rule in compiled["rules"] if kind_of(rule) == "no-secrets"]
+    told = {(each.get("rule"), each["path"]) for each in found}
+    buried: list[Finding] = []
+    for commit, diff in diffs.each_commit(store.root, base) if rules else ():
+        engine = Engine(store.root, {**compiled, "rules": rules}, diff.made_at, of_history=True)
+        for each in engine.on_edits(diff.edits):
+            if (each["rule"], each["path"]) not in told:
+                told.add((each["rule"], each["path"]))
+                each["message"] = f"In commit {commit[:10]}, {each['message']}"
+                each["fix"] = (
+                    "It is still in the branch's history. Have the user rotate it, and rewrite that commit without it. "
+                    f"Only a person can allow it, with `{override_command(each['rule'], each['path'])}`."
+                )
+                buried.append(each)
+    return buried
+
+
+def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
+    try:
+        engine = engines.for_edits(store, book.compiled(store), diff.made_at)
+    except Refusal as unreadable:
+        return unreadable.findings
+    broken = broken_rules(engine, diff.edits, listing)
+    firings.note(store, (each["rule"] for each in broken if each["severity"] == "error"))
+    earlier = [
+        {**each, "message": f"From before this change began: {each['message']}"}
+        for each in engine.on_edits(diff.earlier)
+    ]
+    return [*broken, *as_warnings(earlier), *weakening.findings(store, engine, diff)]  # type: ignore[arg-type]
