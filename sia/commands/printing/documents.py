@@ -1,10 +1,14 @@
 """Ingestion, staging and decision records, in words."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from sia.base.findings import count
-from sia.commands.memory.documents import Decided, Ingestion, Promotion, Staged
 from sia.commands.terminal import Lines, findings_of, styled, table_of
+
+if TYPE_CHECKING:
+    from sia.commands.memory.documents import Decided, Ingestion, Promotion, Staged
 
 _COUNTS = ("added", "superseded", "ended", "unchanged")
 _MOST_ROWS = 20

@@ -1,17 +1,22 @@
 """What governs a file, walks over the notes, and their upkeep, for a terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from sia.base.findings import count
-from sia.commands.memory.graph import NoteGraph
-from sia.commands.memory.times import MemoryDiff, Rollback
-from sia.commands.memory.upkeep import MemoryStats, NoteConflicts, Resolution, Verification
 from sia.commands.printing.search import gist, sections
 from sia.commands.printing.workspace import edges_of
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.context.why_results import Why
 from sia.memory.anchoring import label
 from sia.memory.shapes import Subject
+
+if TYPE_CHECKING:
+    from sia.commands.memory.graph import NoteGraph
+    from sia.commands.memory.times import MemoryDiff, Rollback
+    from sia.commands.memory.upkeep import MemoryStats, NoteConflicts, Resolution, Verification
 
 _CAUSES = {
     "contradicts": "These contradict each other",

@@ -1,13 +1,19 @@
 """Dispatch plans, their progress and their cost, in words."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from sia.base import files
 from sia.base.findings import count
 from sia.base.text import shorten
-from sia.commands.orchestrating import Configured, RecordedReceipt
-from sia.commands.running import Ran
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.dispatch.shapes import NotPlanned, Progress, Saving, Settled, Spending
 from sia.store.orchestration import Ceilings, DispatchPlan
+
+if TYPE_CHECKING:
+    from sia.commands.orchestrating import Configured, RecordedReceipt
+    from sia.commands.running import Ran
 
 
 def _against(tokens: int, cost: float, ceilings: Ceilings) -> str:
