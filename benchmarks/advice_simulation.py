@@ -3,8 +3,8 @@
 import random
 from itertools import product
 
-from sia.dispatch.advising import choosing, learning
-from sia.dispatch.advising.shapes import Trial
+from sia.dispatch import advice_learning, task_advice
+from sia.dispatch.advice_learning import Trial
 
 TOPICS = {
     "storage": "database migration column index query schema table transaction rollback postgres",
@@ -39,13 +39,13 @@ def speaks(learned):
 
 
 def finds(seed, each, techniques=FEW, gain=0.4):
-    learned = learning.learn(history(seed, each, techniques, gain))
-    advised = choosing.advise({}, learned, text(random.Random(seed), "storage")).get("technique", {})
+    learned = advice_learning.learn(history(seed, each, techniques, gain))
+    advised = task_advice.advise({}, learned, text(random.Random(seed), "storage")).get("technique", {})
     return (advised.get("option"), advised.get("basis")) == ("skeleton", "proven")
 
 
 if __name__ == "__main__":
     for each in (20, 40):
         found = sum(finds(seed, each) for seed in range(100))
-        spoke = sum(speaks(learning.learn(history(seed, each))) for seed in range(100, 300))
+        spoke = sum(speaks(advice_learning.learn(history(seed, each))) for seed in range(100, 300))
         print(f"{each} tasks each: found {found}/100, spoke on noise {spoke}/200", flush=True)

@@ -21,8 +21,8 @@ from recall_quality import QUESTIONS, Section, note, sections
 from timing import Bench, Case, Place, Row, bare_python, compare, warm_up
 
 from sia.base import clock, files
-from sia.commands.memory import opening
-from sia.memory import projection, writing
+from sia.memory import note_index, writing
+from sia.project import notebooks
 from sia.project.context import Context
 from sia.retrieval import meaning
 from sia.store import log
@@ -70,7 +70,7 @@ def _add_notes(root: Path, notes: Sequence[WrittenNote]) -> None:
 def _add_vectors(cache: str, notes: Sequence[WrittenNote]) -> None:
     meaning.enable(cache, None)
     model, vectors = meaning.opened(cache, "note")
-    keys, texts = zip(*meaning.keyed(map(projection.gist, notes)), strict=True)
+    keys, texts = zip(*meaning.keyed(map(note_index.gist, notes)), strict=True)
     real = model.embed(texts[: len(texts) // 25])
     noise = numpy.random.default_rng(1).normal(0, 0.03, (len(keys), real.shape[1]))
     noise[: len(real)] = 0
@@ -88,7 +88,7 @@ def _project(root: Path, sia: Path) -> None:
 def _with_notes(bench: Bench, size: int, root: Path) -> None:
     found = sections(bench.work / "releases")
     _project(root, bench.sia)
-    with opening.reading(Context(str(root))) as book:
+    with notebooks.reading_notes(Context(str(root))) as book:
         paths = sorted(path.relative_to(root).as_posix() for path in root.glob("src/**/*.py"))
         notes = list(_notes(found, [book.anchors.tracker.anchor(path) for path in paths], size))
     _add_notes(root, notes)

@@ -19,9 +19,9 @@ from projects import run
 from search_quality import unpacked
 
 from sia.base.hashes import digest
-from sia.commands.memory import opening
-from sia.memory import extracting, recall, writing
+from sia.memory import recall, writing
 from sia.memory.notebook import Notebook
+from sia.project import notebooks
 from sia.project.context import Context
 from sia.retrieval import meaning, passages
 from sia.store.records import WrittenNote
@@ -67,8 +67,8 @@ def note(name: str, title: str, text: str) -> WrittenNote:
         "kind": "concept",
         "title": title,
         "text": text,
-        "category": extracting.category(title, text),
-        "tags": extracting.tags(title, text),
+        "category": writing.infer_category(title, text),
+        "tags": writing.infer_tags(title, text),
         "about": [],
         "trust": "user",
     }
@@ -113,7 +113,7 @@ def _report(book: Notebook) -> None:
 
 def _benchmark(root: Path, found: Sequence[Section]) -> None:
     run(root, sys.executable, "-m", "sia", "init", "--mode", "solo")
-    with opening.writing(Context(str(root))) as book:
+    with notebooks.writing_notes(Context(str(root))) as book:
         book.commit([writing.adding(note(*each), "project") for each in found])
         meaning.enable(book.store.path("cache"), None)
         recall.embed(book)

@@ -20,7 +20,7 @@ import mine_releases
 from sia.retrieval import meaning, search
 from sia.retrieval.index import Index
 from sia.retrieval.ranking import WEIGHTS
-from sia.retrieval.shapes import Result
+from sia.retrieval.search_results import Result
 
 GROUPS = {
     "words": ("text", "passage", "phrase"),

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sia.changes import evidence, passages
+from sia.changes import evidence
 from sia.changes.documents import reader
 from sia.changes.evidence import Evidence
-from sia.workflow import suggestions
+from sia.workflow import link_suggestions
 
 _CITATION = (
     r"(?i)\b(?:requirements?|reqs?|要件)[*_]* ?[:：].*|_requirements?\b.*|\b(?:N?FR|CR|REQ|R)-?\d[\d.]*[a-z]?"
@@ -41,9 +41,9 @@ def cited(spec: Evidence, plan: Evidence) -> Links:
 
 
 def suggested(spec: Evidence, plan: Evidence) -> Links:
-    wanted = passages.of_requirements([spec])
-    ranking = suggestions.Ranking(wanted, suggestions.task_texts([plan]))
-    return {(name, each.name) for name in wanted for each in ranking.best(name, suggestions.TASK_FLOOR)}
+    wanted = evidence.requirement_texts([spec])
+    ranking = link_suggestions.Ranking(wanted, link_suggestions.task_texts([plan]))
+    return {(name, each.name) for name in wanted for each in ranking.best(name, link_suggestions.TASK_FLOOR)}
 
 
 def _row(name: str, right: int, made: int, links: int, helped: int, requirements: int) -> str:

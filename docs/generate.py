@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from sia.base import files
 from sia.cli.panels import PANELS
-from sia.commands import reading
+from sia.commands import schema
 from sia.commands.declare import REQUIRED, Command, Parameter
 from sia.commands.registry import commands
 from sia.project.context import Context
@@ -77,7 +77,7 @@ def pages() -> dict[str, str]:
                 for part in _entry(each)
             ]
     sections.append(FOR_HOSTS)
-    schemas = {f"schemas/{name}.json": files.pretty(reading.schema(Context(), name)) for name in SCHEMAS}
+    schemas = {f"schemas/{name}.json": files.pretty(schema.schema(Context(), name)) for name in SCHEMAS}
     return {"commands.md": "\n".join(sections), **schemas}
 
 

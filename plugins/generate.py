@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sia.base.version import __version__
-from sia.hosts import table, trust
+from sia.hosts import codex_trust, host_table
 
 ROOT = Path(__file__).resolve().parent.parent
 # How each host names the plugin's own folder in a hook command.
@@ -29,7 +29,7 @@ def _hooks(name: str) -> dict[str, Any]:
         command = f"[ ! -f {launcher} ] || exec sh {launcher} {job} {name}"
         return {**group, "hooks": [{**hook, "command": command} for hook in group["hooks"]]}
 
-    groups = {entry["keys"][-1]: entry["value"] for entry in table.hook_entries(table.load(name))}
+    groups = {entry["keys"][-1]: entry["value"] for entry in host_table.hook_entries(host_table.load(name))}
     hooks = {event: [launching(group, "hook")] for event, group in groups.items()}
     hooks["SessionStart"].append(launching({"matcher": "startup", **groups["SessionStart"]}, "notice"))
     return {"hooks": hooks}
@@ -49,22 +49,24 @@ def _manifests(name: str) -> dict[str, Any]:
 
 
 def _plugin(name: str) -> dict[str, str]:
-    guard = next(each for each in table.hook_entries(table.load("codex")) if each["keys"][-1] == "PreToolUse")
+    guard = next(
+        each for each in host_table.hook_entries(host_table.load("codex")) if each["keys"][-1] == "PreToolUse"
+    )
     words = {
         "host": name,
         "version": __version__,
-        "private_bin": table.PRIVATE_BIN,
-        **{f"{each}_hook": json.dumps(table.hook_command(each)) for each in ("claude", "gemini")},
-        "codex_seal": trust.seal(guard),
+        "private_bin": host_table.PRIVATE_BIN,
+        **{f"{each}_hook": json.dumps(host_table.hook_command(each)) for each in ("claude", "gemini")},
+        "codex_seal": codex_trust.seal(guard),
         "marker": "Written by `make plugins`.",
         "install": "{{parts/install-by-script.md}}",
     }
 
     def part(file: str, **more: str) -> str:
-        return table.expand("{{parts/" + file + "}}\n", words | more)
+        return host_table.expand("{{parts/" + file + "}}\n", words | more)
 
     def source(file: str) -> str:
-        return table.expand((ROOT / "plugins/source" / file).read_text(encoding="utf-8"), words)
+        return host_table.expand((ROOT / "plugins/source" / file).read_text(encoding="utf-8"), words)
 
     # A Codex plugin cannot carry agents.
     roles = () if name == "codex" else ("implementer", "reviewer")
@@ -94,7 +96,7 @@ def _marketplaces() -> dict[str, str]:
 
 
 def _page() -> str:
-    hosts = sorted(table.every(), key=lambda host: (host["checked"] != "run", host["title"].lower()))
+    hosts = sorted(host_table.every(), key=lambda host: (host["checked"] != "run", host["title"].lower()))
     columns = ("instructions", "skills", "mcp", "hooks", "agents")
     support = [
         ["Host", "`--host`", "Instructions", "Skills", "MCP", "Hooks", "Agents", "Checked"],

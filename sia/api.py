@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from sia.commands.registry import commands
+from sia.context.packet_types import Packet
 from sia.project.context import Context
-from sia.project.results import Packet, RunReport, Status, TaskMark, Trace, Verdict
-from sia.rules.shapes import Preflight
+from sia.project.results import RunReport, Trace, Verdict
+from sia.project.status_types import Status
+from sia.project.task_actions import TaskMark
+from sia.rules.rule_types import Preflight
 from sia.store.records import Mode
 
 StrPath = str | os.PathLike[str]

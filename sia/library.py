@@ -6,15 +6,16 @@ from typing import Any, cast
 
 from sia.api import StrPath
 from sia.base.errors import Refusal
-from sia.commands import setup
-from sia.commands.memory.notes import LinkedNote, Notes
+from sia.commands.note.entries import Notes
 from sia.commands.registry import commands
-from sia.context import indexing, search
-from sia.context.results import Found, Indexed
-from sia.memory.shapes import AddedNote, Freshness, Note, Status
+from sia.context import indexing, project_search
+from sia.memory.note_graph import LinkedNote
+from sia.memory.note_types import AddedNote, Freshness, Note, Status
+from sia.project import initialization
 from sia.project.context import Context
 from sia.retrieval import index
 from sia.retrieval import search as searches
+from sia.retrieval.search_results import Found, Indexed
 from sia.store import config, layout
 from sia.store.records import EdgeKind, NoteKind, Trust
 
@@ -51,7 +52,7 @@ class Memory:
     def __init__(self, folder: StrPath = ".") -> None:
         self._folder = _folder(folder)
         if layout.find_root(self._folder) is None:
-            setup.for_notes(self._folder)
+            initialization.for_notes(self._folder)
 
     def _call(self, name: str, /, **arguments: Any) -> Any:
         operation = commands(name.partition(" ")[0])[name]
@@ -151,6 +152,6 @@ class Index:
         request = searches.Request(query, limit, within or (), (), wanted or (), files)
         context = Context(self._root, self._root)
         results = self._opened().use(
-            lambda opened: searches.find(opened, search.fitted(context, opened, request))
+            lambda opened: searches.find(opened, project_search.fitted(context, opened, request))
         )
         return {"results": results}

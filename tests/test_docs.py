@@ -10,11 +10,11 @@ import jsonschema
 import pytest
 from support import REPOSITORY
 
+from sia.base.findings import catalogue
 from sia.cli.app import PANELS
-from sia.commands.history import WORDING
-from sia.commands.reading import catalogue
 from sia.commands.registry import commands
-from sia.commands.reporting import KindName
+from sia.commands.report import KindName
+from sia.project.audit_trail import WORDING
 from sia.store.records import Record
 
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("guides/**/*.*")]

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Self
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
 
 
 class SiaError(Exception):

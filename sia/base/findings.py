@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding, Json
 
 # An agent that has an honest way out is far less likely to cheat its way past a refusal.
 STOP = "If you cannot, stop and tell the user."
@@ -55,3 +55,16 @@ def some(names: Sequence[str], limit: int = 5) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def catalogue() -> dict[str, Json]:
+    """By code, each finding's `title`, `why` and `fix`, and `guess` if it rests on a reading that may be wrong."""
+    import tomllib
+
+    from sia.base import resources
+
+    pages = (
+        tomllib.loads(resources.read(f"guides/findings/{name}"))
+        for name in resources.names("guides/findings")
+    )
+    return {code: entry for page in pages for code, entry in page.items()}

@@ -262,12 +262,12 @@ def _tied_values(text: str) -> list[_Span]:
 def _lone_words(text: str) -> list[_Span]:
     lower, spans = text.replace("\u0130", "I").lower(), []
     for label in filter(lower.__contains__, _LABELS.split(",")):
-        from sia.base import lone_words
+        from sia.base import passwords
 
         for found in re.finditer(
             f"(?<![a-z]){label}" if label.isascii() and len(label) < 7 else label, lower
         ):
-            match = lone_words.after(text, *found.span())
+            match = passwords.lone_word(text, *found.span())
             if match and not re.search(_PLACEHOLDER, match["word"]):
                 spans.append((*match.span("word"), "password"))
     return spans

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sia.base import rewriting, text
+from sia.base import files, text
 from sia.base.errors import Refusal
 
 MAX_HOST_BYTES = 10_000_000
@@ -26,7 +26,7 @@ class Host:
             text.require_size(os.path.getsize(self.path), name, MAX_HOST_BYTES)
             with open(self.path, "rb") as file:
                 data = file.read()
-        self._encoding, self._errors = rewriting.codec(data)
+        self._encoding, self._errors = text.codec(data)
         content = data.decode(self._encoding, self._errors)
         self._ending = "\r\n" if "\r\n" in content else "\n"
         self.lines = [line + "\n" for line in content.split("\n")]
@@ -79,5 +79,5 @@ class Host:
             self._save()
 
     def _save(self) -> None:
-        rewriting.put(self.path, "".join(self.lines).encode(self._encoding, self._errors))
+        files.rewrite(self.path, "".join(self.lines).encode(self._encoding, self._errors))
         self._span = self._find()

@@ -195,3 +195,9 @@ _UNSAFE_IN_A_TERMINAL = dict.fromkeys(
 
 def plain(text: str) -> str:
     return text.translate(_UNSAFE_IN_A_TERMINAL)
+
+
+def codec(data: bytes | None) -> tuple[str, str]:
+    """A codec that turns these bytes into text and back without changing one."""
+    encoding = declared(data or b"") or "utf-8"
+    return encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass"

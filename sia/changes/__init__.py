@@ -1,1 +1,1 @@
-"""TODO: say this package's job."""
+"""A change: its stages, its evidence and its plan, read from the log and the disk."""

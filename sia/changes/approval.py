@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
     from sia.changes.change import Change
     from sia.changes.evidence import Evidence
     from sia.store.records import Stage

@@ -12,10 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
     from sia.changes.change import Change
+    from sia.changes.change_types import Difference, Drift, PlanTask
     from sia.changes.plan import Plan
-    from sia.changes.shapes import Difference, Drift, PlanTask
     from sia.store.records import AcceptedRequirement, AcceptedTask, Stage
     from sia.store.store import Store
 

@@ -13,8 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from sia.changes.documents.shapes import Document
-    from sia.changes.shapes import PlanTask
+    from sia.changes.change_types import Document, PlanTask
+    from sia.changes.documents.blocks import Block
     from sia.store.records import AcceptedRequirement, Anchor
     from sia.store.store import Store
 
@@ -149,3 +149,31 @@ def citations(plan: Sequence[PlanTask], spec: Sequence[AcceptedRequirement]) -> 
         for name in filter(None, cited):
             citing[name].append(task)
     return citing
+
+
+def task_blocks(plan: Sequence[Evidence]) -> dict[str, list[Block]]:
+    """All that the plan says of each task, by its id. The first block is the task's own line."""
+    from sia.changes.documents.blocks import Block, parse
+    from sia.changes.documents.plan_formats import entries
+
+    found = (
+        [Block("text", entry.block.line, entry.title, headings=entry.block.headings), *entry.body]
+        for file in plan
+        for entry in entries(parse(file.content))
+    )
+    return {task["id"]: blocks for task, blocks in zip(tasks(plan), found, strict=True)}
+
+
+def requirement_texts(spec: Sequence[Evidence]) -> dict[str, str]:
+    """All that the spec says of each requirement, by its id, with criteria and scenarios."""
+    from sia.changes.documents.blocks import parse
+    from sia.changes.documents.spec_formats import definitions
+
+    by_place = {
+        (file.path, group[0].block.line): "\n".join(
+            text for one in group for text in (one.statement, *(block.text for block in one.body))
+        )
+        for file in spec
+        for group in definitions(parse(file.content))
+    }
+    return {each["id"]: by_place[each["path"], each["line"]] for each in requirements(spec)}

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.changes.shapes import ChangeSummary
+    from sia.changes.change_types import ChangeSummary
     from sia.store.records import ChangeStarted, Mode, Stage
     from sia.store.store import Store
 

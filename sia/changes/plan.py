@@ -15,9 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
     from sia.changes.change import Change
-    from sia.changes.shapes import PlanTask, TaskState
+    from sia.changes.change_types import PlanTask, TaskState
     from sia.store.store import Store
 
 SETTLED = ("done", "skipped", "optional")

@@ -3,6 +3,7 @@
 import inspect
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -12,13 +13,14 @@ from typer.core import TyperCommand, TyperGroup
 
 from sia.base.errors import Refusal
 from sia.base.version import __version__
-from sia.cli import hot, output, refusals
+from sia.cli import hot, output
 from sia.cli.panels import FOR_HOSTS, PANELS, SUMMARIES
 from sia.commands.declare import COMMANDS, REQUIRED, Command, Input, Parameter
 from sia.commands.registry import commands
 
 # The code that typer turns Ctrl-C into.
 _INTERRUPTED = 130
+_ALONE = "subject"
 JSON = Parameter("json", bool, False, Input("Print JSON, even on a terminal."))
 ROOT = Parameter(
     "root", str | None, None, Input("A folder in the project. The default is the working directory.", "DIR")
@@ -50,6 +52,14 @@ def _as_typer(parameter: Parameter) -> inspect.Parameter:
     )
 
 
+def _take_subject(subject: Parameter, arguments: dict[str, Any]) -> None:
+    given = {arguments.pop(_ALONE), arguments[subject.name]} - {None}
+    if len(given) > 1 or (not given and subject.default is REQUIRED):
+        problem = "is given twice" if given else "is missing"
+        raise Refusal.of("bad-input", f"{subject.flag} {problem}.", f"Give it once: {subject.input.help}")
+    arguments[subject.name] = next(iter(given), None)
+
+
 def _command(operation: Command) -> Callable[..., None]:
     def command(invocation: typer.Context, **arguments: Any) -> None:
         shared = invocation.find_root().params
@@ -58,6 +68,8 @@ def _command(operation: Command) -> Callable[..., None]:
             shared.update(root=root, json=as_json)
             return
         context = output.context(root)
+        if subject:
+            _take_subject(subject, arguments)
         for name in (each.name for each in operation.parameters if each.input.piped):
             arguments[name] = arguments[name] and output.given(arguments[name])
         if arguments.pop("line", False):
@@ -68,7 +80,17 @@ def _command(operation: Command) -> Callable[..., None]:
         if isinstance(result, dict) and result.get("ok", result.get("clear")) is False:
             raise typer.Exit(operation.failure_code)
 
+    subject = operation.subject
     parameters = [*operation.parameters, *operation.options, JSON, ROOT]
+    if subject:
+        alone = Input(f"The same as {subject.flag}.", subject.input.metavar, positional=True)
+        parameters = [
+            Parameter(_ALONE, str | None, None, alone),
+            *(
+                replace(each, shape=str | None, default=None) if each == subject else each
+                for each in parameters
+            ),
+        ]
     own = inspect.Parameter(
         "invocation", inspect.Parameter.KEYWORD_ONLY, default=REQUIRED, annotation=typer.Context
     )
@@ -131,9 +153,9 @@ def _mcp(
     tools: Annotated[Literal["default", "all"], typer.Option(help="`all` adds the rarer tools.")] = "default",
 ) -> None:
     """Serve the operations as MCP tools, on stdin and stdout."""
-    from sia.mcp import server
+    from sia.mcp import startup
 
-    server.serve(everything=tools == "all")
+    startup.serve(everything=tools == "all")
 
 
 def _hook(
@@ -186,7 +208,7 @@ def _misuse(failure: Any) -> Refusal:
 
 
 def main(arguments: list[str]) -> int:
-    word = refusals.command(arguments)
+    word = output.command_named(arguments)
     named = word if word in SUMMARIES else None
     try:
         code = build(named).main(arguments, prog_name="sia", standalone_mode=False)

@@ -8,7 +8,7 @@ import sys
 
 from sia.base import system
 from sia.base.errors import SiaError
-from sia.cli import hot, output, refusals
+from sia.cli import hot, output
 
 
 def _fault(failure: Exception) -> SiaError:
@@ -29,9 +29,9 @@ def main(arguments: list[str]) -> int:
             code = app.main(arguments)
         return code
     except SiaError as failure:
-        return refusals.show(failure, arguments)
+        return output.show_refusal(failure, arguments)
     except BrokenPipeError:
-        refusals.close_stdout()
+        output.close_stdout()
         return 141
     except KeyboardInterrupt:
         output.tell("sia: Interrupted.")
@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> int:
     except Exception as failure:
         if os.environ.get("SIA_DEBUG"):
             raise
-        return refusals.show(_fault(failure), arguments)
+        return output.show_refusal(_fault(failure), arguments)
 
 
 def run() -> None:

@@ -76,7 +76,7 @@ def _look_up(context: Context, command: str, options: dict[str, list[str]]) -> o
 
         budget = int(options.get("--budget", [brief.BUDGET])[-1])
         return brief.ask(context, output.given(options[_WORDS][0]), budget, explain="--explain" in options)
-    from sia.context.search import results
+    from sia.context.project_search import results
     from sia.retrieval import search
 
     limit, kinds = int(options.get("--limit", [search.LIMIT])[-1]), options.get("--kind", [])

@@ -3,13 +3,48 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from sia.code import declarations
+from sia.code import roles
 from sia.code.facts import Import, Reference, Symbol
-from sia.code.graph import Graph
+from sia.code.graph import Graph, key
 from sia.code.reach import PACKAGED
+
+_CLASS = r"((?:\w+\.)*[A-Z]\w*)"
+_PLAIN = r"[(,]\s*\**([a-z_$][\w$]*)(?=\s*\??[:,=)])"
+_TYPE_AFTER = rf"[(,]\s*([a-z_]\w*)(?:\??:\s*|\s+)(?:[&*]|mut )*{_CLASS}(?=\s*[,)=|<])"
+_TYPE_BEFORE = rf"[(,]\s*{_CLASS}[\s*&]+\$?(\w+)(?=\s*[,)=])"
+_ASSIGNED = (
+    rf"(?m)^[ \t]*(?:\w+ )*\$?(\w+) :?= (?:(?:new |&)?{_CLASS}(?:(?:\.|::)new)?[({{][^(){{}}]*(?:[)}}];?)?$)?"
+)
+_DEFAULT = (
+    r"(?m)^[ \t]*(?:export\s+default|export\s*=|module\.exports\s*=(?:\s*exports\s*=)?)\s*"
+    r"(?:(?:async|abstract|function\*?|class)\s+|[\w.]+\((?=\w+\)))*([\w$]+)"
+)
+
+
+@lru_cache(maxsize=4096)
+def parameter_classes(signature: str) -> dict[str, str]:
+    """Each one's class, or an empty string when it has no plain one."""
+    found = dict.fromkeys(re.findall(_PLAIN, signature), "") | dict(re.findall(_TYPE_AFTER, signature))
+    return found | {name: kind for kind, name in re.findall(_TYPE_BEFORE, signature)}
+
+
+def local_classes(body: list[str]) -> dict[str, str]:
+    """The class of each local variable that is only ever given a new instance of it, and else an empty string."""
+    found: dict[str, str] = {}
+    for name, kind in re.findall(_ASSIGNED, "\n".join(line[:300] for line in body)):
+        found[name] = kind if found.get(name, kind) == kind else ""
+    return found
+
+
+def export_aliases(script: str) -> dict[str, str]:
+    """From each name that a script exports something under to its own name for it."""
+    clauses = " ".join(re.findall(r"export\s*\{([^{}]*)\}(?!\s*from)", script))
+    names = {outer: local for local, outer in re.findall(r"\b([\w$]+)\s+as\s+([\w$]+)", clauses)}
+    return names | {"default": found[1]} if (found := re.search(_DEFAULT, script)) else names
+
 
 SCRIPTS = frozenset({"javascript", "typescript", "tsx", "vue", "svelte"})
 BODIES = ("function", "method", "test")
@@ -47,10 +82,8 @@ class Bindings:
         self.language = cache(lambda path: file.language if (file := graph.file(path)) else "")
         self.defined = cache(self._defined)
         self._lines = cache(lambda path: self.text(path).split("\n"))
-        self.renamed = cache(lambda path: declarations.renamed(self.text(path)))
-        self._made = cache(
-            lambda path, scope: declarations.made(self._lines(path)[scope.line : scope.end_line])
-        )
+        self.renamed = cache(lambda path: export_aliases(self.text(path)))
+        self._made = cache(lambda path, scope: local_classes(self._lines(path)[scope.line : scope.end_line]))
         self._tops = cache(self._top_level)
         self._exports: dict[tuple[str, str], list[Bound]] = {}
         self._bases: dict[tuple[str, str], list[Bound]] = {}
@@ -174,7 +207,7 @@ class Bindings:
                 inner = self.defined(path).get(f"{scope.qualified}.{name}")
                 if inner and inner.kind != "test":
                     return [Bound(path, inner)]
-                if name in declarations.parameters(scope.signature):
+                if name in parameter_classes(scope.signature):
                     return _OUTSIDE
             elif self.language(path) not in _EXPLICIT:
                 found = [each for each in self.member(Bound(path, scope), name) if each.path]
@@ -237,7 +270,7 @@ class Bindings:
         if head == "?" or head in _SELF:
             return []
         for scope in (each for each in around if head and each.kind in BODIES):
-            given = declarations.parameters(scope.signature)
+            given = parameter_classes(scope.signature)
             kind = given.get(head, self._made(path, scope).get(head))
             # An import inside a function looks like an assignment in a script.
             if kind or head in given or (kind is not None and not self.exported(path, head)):
@@ -252,3 +285,81 @@ class Bindings:
                 [bound] if bound.symbol or not bound.path else self.member(bound, "default") or _OUTSIDE
             )
         ]
+
+
+_FEW = 3
+_KIN = (SCRIPTS, {"c", "cpp"}, {"java", "kotlin", "scala"})
+# What strings, collections, files and promises answer to in most languages, in the spelling of `key`.
+_EVERYDAY = frozenset(
+    """add all any append apply bind call catch clear clone close collect concat contains copy count decode delete
+    each emit encode endswith entries equals error every exec exists expect extend filter find first flush foreach
+    format get group has hashcode includes index indexof insert into isempty items iter join keys last len length
+    lock log lower map match max min name new next on open pop push put read reduce remove replace reverse search
+    send set setdefault shift size slice some sort split startswith string strip sum test then tostring trim type
+    unwrap update upper value values write""".split()  # noqa: SIM905
+)
+
+
+class Guesses:
+    def __init__(self, bindings: Bindings) -> None:
+        self._bindings = bindings
+        self._graph = graph = bindings.graph
+        self._named = cache(self._find_named)
+        self._of = cache(self._find)
+        self._near = cache(lambda path: {path, *(edge.target for edge in graph.imports(path))})
+
+    def _find_named(self, name: str, language: str) -> list[tuple[str, str, bool]]:
+        """Each definition's path and qualified name, and whether any file may use it."""
+        kin = next((each for each in _KIN if language in each), {language})
+        query = """SELECT DISTINCT path, qualified, language, role FROM symbol JOIN file ON id = file
+            WHERE key = ? AND kind != 'test' ORDER BY path, qualified"""
+        return [
+            (path, qualified, role == roles.SOURCE)
+            for path, qualified, its_language, role in self._graph.db.execute(query, (key(name),))
+            if its_language in kin and qualified.rpartition(".")[2] == name
+        ]
+
+    def _may_be_global(self, path: str, name: str) -> bool:
+        """In Python and in a module of JavaScript, a name that is not imported is local or built in."""
+        language, imports = self._bindings.language(path), self._graph.facts(path).imports
+        if any(each.alias == name for each in imports):
+            return True
+        return not imports if language in SCRIPTS else language not in ("python", "go")
+
+    def of(self, path: str, use: Reference) -> list[Bound]:
+        return self._of(path, Reference(use.name, use.receiver, 0))
+
+    def _find(self, path: str, use: Reference) -> list[Bound]:
+        if not use.receiver and not self._may_be_global(path, use.name):
+            return []
+        language, near = self._bindings.language(path), self._near(path)
+        is_strict = language in SCRIPTS or language in ("python", "go", "rust")
+        found = [
+            (home, qualified)
+            for home, qualified, is_source in self._named(use.name, language)
+            if (is_source or home in near) and not (is_strict and ("." in qualified) != bool(use.receiver))
+        ]
+        bounds = (
+            Bound(home, self._bindings.defined(home)[name], True) for home, name in _likely(found, use, near)
+        )
+        return [each for each in bounds if not self._is_local(each)]
+
+    def _is_local(self, bound: Bound) -> bool:
+        """A function inside a function is out of others' sight, unlike a method of an object made there."""
+        if bound.symbol is None or bound.symbol.kind == "method":
+            return False
+        holder = self._bindings.defined(bound.path).get(owner(bound.symbol))
+        return holder is not None and holder.kind in BODIES
+
+
+def _likely(found: list[tuple[str, str]], use: Reference, near: set[str]) -> list[tuple[str, str]]:
+    receiver = use.receiver.rpartition(".")[2].lstrip("$@#")
+    # `cart.total()` points to `Cart.total`, and `Math.max()` to no other class's `max`.
+    hint = key(f".{receiver}.{use.name}")
+    hinted = [each for each in found if receiver and key(f".{each[1]}").endswith(hint)]
+    if hinted or (receiver.istitle() and receiver == use.receiver):
+        found = hinted
+    elif key(use.name) in _EVERYDAY or use.name.startswith("__"):
+        return []
+    close = [each for each in found if each[0] in near] if len(found) <= _FEW**2 else []
+    return next((each for each in (close, found) if 0 < len(each) <= _FEW), [])

@@ -6,18 +6,16 @@ import re
 
 from sia.base.errors import Refusal
 from sia.base.findings import warning
-from sia.code.facts import Facts
-from sia.code.parsing import grammars, unparsed
-from sia.code.parsing.imports import imports
-from sia.code.parsing.names import text_of
-from sia.code.parsing.patterns import reader_for, reader_of
-from sia.code.parsing.symbols import symbols
-from sia.code.parsing.uses import references, routes
+from sia.code import grammars
+from sia.code.fact_readers import imports, references, routes, symbols, text_of
+from sia.code.facts import Facts, Symbol
+from sia.code.grammars import reader_for, reader_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
     from sia.code.languages import Language, Languages
+
 
 CONFIG = ".sia/config.json"
 
@@ -28,7 +26,7 @@ def extract(language: Language, text: str, path: str = "") -> Facts:
     `path` does not change the result, so that facts can be kept by content.
     """
     if not language.grammar:
-        return unparsed.prisma(text) if language.name == "prisma" else Facts()
+        return _prisma_facts(text) if language.name == "prisma" else Facts()
     reader = reader_for(language, text)
     if isinstance(reader, str):
         return Facts(has_errors=True)
@@ -92,5 +90,44 @@ def problems(languages: Languages) -> list[Finding]:
 
 def _source(language: Language, text: str) -> bytes:
     if language.name in ("vue", "svelte"):
-        text = unparsed.scripts(text)
+        text = _scripts_only(text)
     return text.encode(errors="replace")
+
+
+_PRISMA_KINDS = {"model": "model", "view": "model", "type": "type", "enum": "enum"}
+
+
+def _prisma_facts(text: str) -> Facts:
+    symbols: list[Symbol] = []
+    # The place in `symbols` of the block that is open.
+    block: int | None = None
+    has_errors = False
+    for number, line in enumerate(text.split("\n"), 1):
+        words = re.split(r"(?:^|\s)//", line)[0].replace("{", " { ").split()
+        if len(words) > 2 and words[0] in _PRISMA_KINDS and words[2] == "{":
+            has_errors |= block is not None
+            block = len(symbols)
+            symbols.append(
+                Symbol(words[1], words[1], _PRISMA_KINDS[words[0]], number, number, " ".join(words[:2]))
+            )
+        elif block is not None and words:
+            owner = symbols[block] = symbols[block]._replace(end_line=number)
+            if words[0].isidentifier():
+                kind = "constant" if owner.kind == "enum" else "field"
+                symbols.append(
+                    Symbol(words[0], f"{owner.name}.{words[0]}", kind, number, number, " ".join(words[:2]))
+                )
+        if words and words[-1] == "}":
+            block = None
+    return Facts(symbols=tuple(symbols), has_errors=has_errors or block is not None)
+
+
+def _scripts_only(text: str) -> str:
+    """A component's scripts alone, each on the lines where it was."""
+    kept, done = [], 0
+    for block in re.finditer(
+        r"""(?s)<script\b(?:"[^"]*"|'[^']*'|[^<>"']){0,500}>(.*?)(?:</script|\Z)""", text
+    ):
+        kept += ["\n" * text.count("\n", done, block.start(1)), block[1], ";"]
+        done = block.end(1)
+    return "".join(kept)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
     from sqlite3 import Connection
 
-    from sia.code.imports import Resolver
+    from sia.code.imports.resolver import Resolver
     from sia.code.languages import Languages
 
 SCHEMA = """
@@ -186,7 +186,7 @@ class Graph:
 
     @cached_property
     def resolver(self) -> Resolver:
-        from sia.code.imports import Resolver
+        from sia.code.imports.resolver import Resolver
 
         query = "SELECT path, package FROM usage JOIN file ON id = file WHERE package != '' ORDER BY path"
         return Resolver(self._ids.keys(), self.read, lambda: dict(self.db.execute(query)))
@@ -220,7 +220,7 @@ class Graph:
 
     def unsettle(self, came_or_went: Collection[str], edited: Iterable[str]) -> None:
         """Mark for `link` the files whose imports may now lead somewhere else."""
-        from sia.code.imports import shapes_resolution
+        from sia.code.imports.resolver import shapes_resolution
 
         names = {path.rpartition("/")[2].partition(".")[0] for path in came_or_went} - {""}
         if len(names) > 24 or names & _UNNAMED or any(map(shapes_resolution, [*came_or_went, *edited])):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from sia.base import manifests
-from sia.code.imports.tree import base_name, closest, parent
+from sia.code.imports.file_tree import base_name, closest, parent
 
 
 class Package(NamedTuple):

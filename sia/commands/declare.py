@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from sia.base import validation
 from sia.base.errors import Refusal
+from sia.base.findings import some
 from sia.commands.terminal import Lines
 from sia.project.context import Context
 
@@ -86,6 +88,13 @@ class Command:
             found.append(Parameter(each.name, shape, each.default, how))
         return found
 
+    @property
+    def subject(self) -> Parameter | None:
+        """The flag that names what the command acts on. Its value may also stand alone, as other commands' ids do."""
+        if any(each.input.positional for each in self.parameters):
+            return None
+        return next((each for each in self.parameters if each.flag in ("--id", "--task", "--name")), None)
+
     def check(self, /, **arguments: Any) -> None:
         for parameter in self.parameters:
             if parameter.name in arguments:
@@ -142,3 +151,15 @@ VerdictFlag = Annotated[
     str | None,
     Input("approved or rejected. Needed when the document has no `Verdict:` line.", "VERDICT", once=True),
 ]
+
+
+EvidencePaths = Annotated[
+    list[str] | None,
+    Input("A document, relative to the project root. Repeat it for several.", "PATH", flag="--evidence"),
+]
+
+
+def unknown_name(what: str, name: str, known: list[str]) -> Refusal:
+    near = get_close_matches(name, known, 3, 0.5)
+    fix = f"Did you mean {some(near)}?" if near else f"Choose from: {', '.join(sorted(known))}."
+    return Refusal.of("bad-input", f"There is no {what} {name!r}.", fix)

@@ -11,7 +11,7 @@ from sia.base.text import shorten
 from sia.changes import lookup
 from sia.commands.declare import Input, Tool, command
 from sia.commands.printing.proof import show_run
-from sia.memory.shapes import PacketNote
+from sia.memory.note_types import PacketNote
 from sia.project import capturing, execution
 from sia.project.context import Context
 from sia.project.position import Position, last_runs
@@ -22,7 +22,7 @@ from sia.proof.narrowing import selection
 from sia.proof.shapes import Selection
 from sia.proof.tree import Tree
 from sia.store import config
-from sia.store.shapes import Check
+from sia.store.config_types import Check
 from sia.store.store import Store
 
 DEEP_SECONDS = 120

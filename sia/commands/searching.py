@@ -9,19 +9,19 @@ from pydantic import Field
 from sia.base import git, paths
 from sia.base.errors import Refusal
 from sia.base.findings import count
+from sia.commands.across_workspace import InWorkspace
 from sia.commands.declare import Input, Tool, command
-from sia.commands.memory.opening import AsOf, KnownAt, Paranoid
+from sia.commands.note_inputs import AsOf, KnownAt, Paranoid
 from sia.commands.printing.search import show_brief, show_found, show_indexed
 from sia.context import brief as briefs
 from sia.context import indexing
-from sia.context.results import Brief, Found, Indexed
-from sia.context.search import results
-from sia.extras.workspaces.across import InWorkspace
+from sia.context.project_search import results
+from sia.context.results import Brief
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.retrieval import meaning
 from sia.retrieval import search as searches
-from sia.retrieval.shapes import Kind
+from sia.retrieval.search_results import Found, Indexed, Kind
 from sia.store import layout, network
 
 
@@ -120,9 +120,9 @@ def search(
     )
     about_notes = {"as_of": as_of, "known_at": known_at, "paranoid": paranoid, "archived": archived}
     if workspace:
-        from sia.extras.workspaces.across import search as everywhere
+        from sia.extras.workspaces import linked_answers
 
-        return everywhere.results(context, workspace, request, **about_notes)
+        return linked_answers.search_across(context, workspace, request, **about_notes)
     return results(context, request, **about_notes)
 
 

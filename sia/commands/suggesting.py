@@ -8,7 +8,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from sia.base import paths, text
-from sia.changes import evidence, lookup, passages
+from sia.changes import evidence, lookup
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.code import reach
@@ -23,8 +23,8 @@ from sia.proof.catalog import Test
 from sia.proof.tree import Tree
 from sia.retrieval.index import Index
 from sia.store.store import Store
-from sia.workflow import suggestions
-from sia.workflow.suggestions import Match, Ranking
+from sia.workflow import link_suggestions
+from sia.workflow.link_suggestions import Match, Ranking
 
 _MOST_LINES = 60
 
@@ -96,14 +96,14 @@ def _tested(store: Store, plan: Plan) -> dict[str, dict[str, str]]:
 
 
 def _of_tasks(plan: Plan, wanted: dict[str, str]) -> list[Suggestion]:
-    texts = suggestions.task_texts(plan.files)
+    texts = link_suggestions.task_texts(plan.files)
     ranking = Ranking(wanted, {name: texts[name] for name in texts if plan.states[name] != "skipped"})
     found = []
     for name in wanted:
         citing = plan.citing([name])
-        for match in ranking.best(name, suggestions.TASK_FLOOR):
+        for match in ranking.best(name, link_suggestions.TASK_FLOOR):
             if (task := plan.find(match.name)) not in citing:
-                edit = f"Add `{suggestions.citation(name)}` to the end of {task['path']}:{task['line']}"
+                edit = f"Add `{link_suggestions.citation(name)}` to the end of {task['path']}:{task['line']}"
                 found.append(_suggestion(name, "task", match, f"{edit}, then run `sia amend`."))
     return found
 
@@ -116,7 +116,7 @@ def _planned(tests: Sequence[Test], age: Ages, is_linked: bool) -> list[str]:
 
 def _report(store: Store, change: Change) -> Suggestions:
     plan, tree = Plan(store, change), Tree(store)
-    written = passages.of_requirements(evidence.present(store, change.paths("spec")))
+    written = evidence.requirement_texts(evidence.present(store, change.paths("spec")))
     wanted = {each["id"]: written.get(each["id"], each["text"]) for each in change.requirements}
     known = catalog.build(tree, runs.standings(tree))
     linked = links.find(Baseline.of(tree, change), change, plan, known)
@@ -133,7 +133,7 @@ def _report(store: Store, change: Change) -> Suggestions:
         free = [test for test in links.in_planned_files(change, plan, known, name) if test.id not in taken]
         offers = {
             match.name: (match, f"tests {favoured[match.name]}" if match.name in favoured else "")
-            for match in ranking.best(name, suggestions.TEST_FLOOR, favoured)
+            for match in ranking.best(name, link_suggestions.TEST_FLOOR, favoured)
             if match.name not in taken
         }
         for match in ranking.among(name, _planned(free, age, bool(taken))):

@@ -1,83 +1,35 @@
-"""The team hub: joining it, sharing with it and syncing."""
+"""Share knowledge and claims through a PostgreSQL hub."""
 
 import json
-from collections.abc import Callable
 from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from sia.base import clock
 from sia.base.errors import Refusal
-from sia.base.findings import as_warnings, count, warning
-from sia.base.shapes import Finding
+from sia.base.findings import count, some, warning
+from sia.base.json_types import Finding
 from sia.commands.declare import Input, command
-from sia.commands.printing.team import (
-    show_accepted,
-    show_left,
-    show_shared,
-    show_statistics,
-    show_status,
-    show_synced,
-)
+from sia.commands.rule.lifecycle import RecordedRule
+from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.dispatch import claims
-from sia.extras.team import claiming, hub, membership, proposals, receiving, sending, statistics
-from sia.extras.team.shapes import FailureCounts, Membership, SharedNote, SharedRule, TeamProposal
-from sia.memory.notebook import Notebook
+from sia.extras.team import hub, hub_claims, membership, receiving, sending, syncing
+from sia.extras.team.membership import SharedRule
+from sia.extras.team.sending import FailureCounts
+from sia.extras.team.syncing import TeamShare, TeamStatus, TeamSync, take_back, team_status
 from sia.project import person
 from sia.project.context import Context
-from sia.project.results import RecordedRule
 from sia.project.session import Session
 from sia.rules import book as rules
-from sia.rules import learning
-from sia.store.store import Store
-from sia.workflow.skills import upkeep
+from sia.rules import corrections
+from sia.workflow.skills import lifecycle
+
+PANEL = "See and share"
 
 ProposalId = Annotated[str, Input("The proposal, from `sia team status`.", "ID", positional=True)]
 
 
-class TeamMember(TypedDict):
-    """`role` and `can_write` are as the hub last gave them."""
-
-    url: str
-    role: str
-    can_write: bool
-    sends_statistics: bool
-    synced_at: str | None
-
-
-class TeamStatus(TypedDict):
-    """`hub` is null until the clone joins one. `waiting` are the ids of which the hub has yet to be told."""
-
-    hub: TeamMember | None
-    shared: list[str]
-    waiting: list[str]
-    proposals: list[TeamProposal]
-
-
 class TeamLeft(TypedDict):
     url: str
-    findings: list[Finding]
-
-
-class TeamShare(TypedDict):
-    """`body` is all that the hub is given. `sent` is false while it waits for a sync."""
-
-    id: str
-    body: SharedNote | SharedRule
-    sent: bool
-    findings: list[Finding]
-
-
-class TeamSync(TypedDict):
-    """`merged` and `staged` are among the `received` notes. `proposals` counts all that wait."""
-
-    sent: int
-    received: int
-    merged: int
-    staged: int
-    withdrawn: int
-    conflicts: int
-    proposals: int
     findings: list[Finding]
 
 
@@ -89,39 +41,75 @@ class TeamStatistics(TypedDict):
     findings: list[Finding]
 
 
-def _status(store: Store) -> TeamStatus:
-    joined = membership.find(store)
-    if joined is None:
-        return {"hub": None, "shared": [], "waiting": [], "proposals": []}
-    done = membership.progress(store, joined)
-    with Notebook(store) as book:
-        waiting = list(sending.waiting(book, done))
-    return {
-        "hub": {
-            "url": joined["url"],
-            "role": joined["role"],
-            "can_write": joined["can_write"],
-            "sends_statistics": joined["sends_statistics"],
-            "synced_at": done["synced_at"],
-        },
-        "shared": sending.standing(done),
-        "waiting": waiting,
-        "proposals": proposals.waiting(store, done),
-    }
+def _check(rule: SharedRule) -> str:
+    from sia.rules import corrections
+
+    return corrections.flags(rule["check"]) if rule["check"] else "no check"
 
 
-def _taking_back(
-    store: Store, joined: Membership, *steps: Callable[[hub.Hub, Membership], None]
-) -> list[Finding]:
-    """No hub can keep a person from stopping."""
-    try:
-        with hub.opened(store, joined["url"]) as server:
-            for step in steps if server.can_write else ():
-                step(server, joined)
-    except Refusal as refusal:
-        fix = "This clone has stopped all the same, but the hub keeps what it had. Claims there expire."
-        return [{**each, "fix": fix} for each in as_warnings(refusal.findings)]
-    return []
+def show_status(result: TeamStatus) -> Lines:
+    if not (hub := result["hub"]):
+        yield styled("This clone has joined no team hub. Join one with `sia team join URL`.")
+        return
+    yield styled(f"Joined {hub['url']} as {hub['role']}, a {'writer' if hub['can_write'] else 'reader'}.")
+    yield from table_of(
+        [
+            ("Last sync", hub["synced_at"] or "never; run `sia team sync`"),
+            ("Shared", some(result["shared"]) or "nothing"),
+            ("Waiting to be sent", some(result["waiting"]) or "nothing"),
+            ("Failure statistics", "sent at each sync" if hub["sends_statistics"] else "not sent"),
+        ]
+    )
+    if result["proposals"]:
+        yield styled("Proposed rules, for `sia team accept ID` or `sia team decline ID`:")
+    for each in result["proposals"]:
+        rule = each["rule"]
+        about = f"from {each['author']}; {rule['severity']}; scope {rule['scope']}; {_check(rule)}"
+        yield from table_of([(each["id"], rule["text"]), ("", about)])
+
+
+def show_left(result: TeamLeft) -> Lines:
+    yield styled(f"Left {result['url']}. The notes that you received stay here.")
+    yield from findings_of(result["findings"])
+
+
+def show_shared(result: TeamShare) -> Lines:
+    yield styled(f"Shared {result['id']}:" if result["sent"] else f"The next sync will share {result['id']}:")
+    yield from table_of(
+        [
+            (key, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
+            for key, each in result["body"].items()
+        ]
+    )
+    yield from findings_of(result["findings"])
+
+
+def show_synced(result: TeamSync) -> Lines:
+    yield styled(f"Sent {count(result['sent'], 'record')} and received {count(result['received'], 'note')}.")
+    rows = (
+        (result["merged"], "merged with notes that were here"),
+        (result["withdrawn"], "withdrawn by their authors"),
+        (result["staged"], "held back as outside content: sia memory staged"),
+        (result["conflicts"], "in conflict: sia memory conflicts"),
+        (result["proposals"], "proposed as rules: sia team status"),
+    )
+    yield from table_of([row for row in rows if row[0]])
+    yield from findings_of(result["findings"])
+
+
+def show_accepted(result: RecordedRule) -> Lines:
+    yield styled(f"Accepted as {result['id']}: {result['text']}")
+    yield from findings_of(result["findings"])
+
+
+def show_statistics(result: TeamStatistics) -> Lines:
+    yield styled(
+        "Each sync sends exactly this:"
+        if result["enabled"]
+        else "Nothing is sent. After `sia team stats --enable`, each sync would send exactly this:"
+    )
+    yield styled(json.dumps(result["report"], indent=2))
+    yield from findings_of(result["findings"])
 
 
 @command("team schema", tool=None)
@@ -145,7 +133,7 @@ def join(
             raise Refusal.of("bad-input", f"This clone has joined {joined['url']}.", "sia team leave")
         with hub.opened(store, url) as server:
             membership.save(store, {**joined, "role": server.role, "can_write": server.can_write})
-        return _status(store)
+        return team_status(store)
 
 
 @command("team leave", prints=show_left, tool=None)
@@ -157,9 +145,9 @@ def leave(context: Context) -> TeamLeft:
     with Session(context) as store:
         joined = membership.require(store)
         person.require(store, "run sia team leave", "sia team leave")
-        steps = [claiming.withdraw, *[statistics.withdraw] * joined["sends_statistics"]]
+        steps = [hub_claims.withdraw, *[sending.withdraw_statistics] * joined["sends_statistics"]]
         with membership.alone(joined, "sync"), membership.alone(joined, "claims"):
-            findings, unsent = _taking_back(store, joined, *steps), _status(store)["waiting"]
+            findings, unsent = take_back(store, joined, *steps), team_status(store)["waiting"]
             claims.keep_elsewhere(store, [])
             membership.end(store)
     if unsent:
@@ -172,7 +160,7 @@ def leave(context: Context) -> TeamLeft:
 def status(context: Context) -> TeamStatus:
     """Show the hub, what is shared or waits to be sent, and teammates' proposals. It opens no socket."""
     with Session(context) as store:
-        return _status(store)
+        return team_status(store)
 
 
 @command("team share", prints=show_shared, tool=None)
@@ -183,70 +171,15 @@ def share(
 
     Its later changes follow, and so does its end. A private or personal one is refused.
     """
-    with Session(context) as store, Notebook(store) as book:
-        joined = membership.require(store)
-        name, body = sending.require_shareable(book, name)
-        with membership.alone(joined, "sync"):
-            done, findings = membership.progress(store, joined), list[Finding]()
-            sending.mark(done, [name])
-            try:
-                with hub.opened(store, joined["url"]) as server:
-                    server.require_writer()
-                    membership.record(store, done)
-                    sending.send(server, book, done)
-            except hub.Unreachable as refusal:
-                if not joined["can_write"]:
-                    raise
-                fix = "It is kept. Run `sia team sync` when the hub is back."
-                findings = [{**each, "fix": fix} for each in as_warnings(refusal.findings)]
-            membership.record(store, done)
-    return {"id": name, "body": json.loads(body), "sent": not findings, "findings": findings}
-
-
-def _noting_access(store: Store, server: hub.Hub) -> Membership:
-    joined = membership.require(store)
-    now: Membership = {**joined, "role": server.role, "can_write": server.can_write}
-    if now != joined:
-        membership.save(store, now)
-    return now
+    with Session(context) as store:
+        return syncing.share(store, name)
 
 
 @command("team sync", prints=show_synced, tool=None)
 def sync(context: Context) -> TeamSync:
     """Send what was shared, take in what is new, and exchange claims. It is safe to interrupt and repeat."""
-    with (
-        Session(context) as store,
-        Notebook(store) as book,
-        membership.alone(joined := membership.require(store), "sync"),
-        hub.opened(store, joined["url"]) as server,
-    ):
-        joined = _noting_access(store, server)
-        done = membership.progress(store, joined)
-        findings = [*receiving.rewind_if_restored(server, done), *claiming.exchange(server, store, joined)]
-        sent = sending.send(server, book, done) if server.can_write else 0
-        if server.can_write and joined["sends_statistics"]:
-            statistics.send(server, statistics.gathered(store, joined))
-        with context.meter() as show:
-            tally, unread = receiving.receive(server, book, done, show)
-        # Reading may have shown that something which has ended here is still on the hub.
-        sent += sending.send(server, book, done) if server.can_write else 0
-        if not server.can_write and (unsent := sending.waiting(book, done)):
-            message = f"The role {server.role} may only read, so {count(len(unsent), 'change')} stayed here."
-            findings.append(
-                warning("team-unsent", message, "Ask whoever runs the hub to grant it sia_writer.")
-            )
-        done["synced_at"] = clock.stamp()
-        membership.record(store, done)
-        return {
-            "sent": sent,
-            "received": tally["received"],
-            "merged": tally["merged"],
-            "staged": tally["staged"],
-            "withdrawn": tally["withdrawn"],
-            "conflicts": tally["conflicts"],
-            "proposals": len(proposals.waiting(store, done)),
-            "findings": [*findings, *unread],
-        }
+    with Session(context) as store:
+        return syncing.sync(context, store)
 
 
 @command("team accept", prints=show_accepted, tool=None)
@@ -259,12 +192,14 @@ def accept(
 ) -> RecordedRule:
     """Make a teammate's rule a rule of this project. For a person only."""
     with Session(context) as store, store.lock:
-        proposal = proposals.require(store, membership.progress(store, membership.require(store)), name)
+        proposal = receiving.require_proposal(
+            store, membership.progress(store, membership.require(store)), name
+        )
         person.require(store, "run sia team accept", "sia team accept")
         active = [each for each in rules.learned(store) if each["status"] == "active"]
-        rule = proposals.accept(store, proposal, scope)
-        context.notify(upkeep.refresh_rules(store))
-        return {**rule, "findings": list(learning.contradictions(store.root, rule, active))}
+        rule = receiving.accept_proposal(store, proposal, scope)
+        context.notify(lifecycle.refresh_rules(store))
+        return {**rule, "findings": list(corrections.contradictions(store.root, rule, active))}
 
 
 @command("team decline", prints=show_status, tool=None)
@@ -272,10 +207,10 @@ def decline(context: Context, name: ProposalId) -> TeamStatus:
     """Turn a teammate's rule down in this checkout. For a person only. Its author is not told."""
     with Session(context) as store, membership.alone(joined := membership.require(store), "sync"):
         done = membership.progress(store, joined)
-        done["declined"].append(proposals.require(store, done, name)["id"])
+        done["declined"].append(receiving.require_proposal(store, done, name)["id"])
         person.require(store, "run sia team decline", "sia team decline")
         membership.record(store, done)
-        return _status(store)
+        return team_status(store)
 
 
 @command("team stats", prints=show_statistics, tool=None)
@@ -294,6 +229,6 @@ def stats(
         if enable or disable:
             joined["sends_statistics"] = enable
             membership.save(store, joined)
-        findings = _taking_back(store, joined, statistics.withdraw) if disable else []
-        report = statistics.gathered(store, joined)
+        findings = take_back(store, joined, sending.withdraw_statistics) if disable else []
+        report = sending.failure_counts(store, joined)
         return {"enabled": joined["sends_statistics"], "report": report, "findings": findings}

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sia.base.findings import describe
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding
 from sia.base.text import plain
 
-# A result that goes to a pipe never needs rich, so it is imported where it is used.
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.text import Text
+
 
 Lines = Iterator["RenderableType"]
 STYLES = {
@@ -57,3 +57,15 @@ def findings_of(findings: Sequence[Finding]) -> Lines:
         yield in_a_row(styled(finding["severity"]), ": ", styled(describe(finding)))
         if following is None or following["fix"] != finding["fix"]:
             yield styled(f"  Fix: {finding['fix']}", "dim")
+
+
+def titled_table(title: str, rows: Sequence[Sequence[object]]) -> Lines:
+    if rows:
+        yield styled(f"\n{title}", "bold")
+        yield from table_of(rows)
+
+
+def left_out(counts: Mapping[str, int]) -> Lines:
+    if counts:
+        cut = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in counts.items())
+        yield styled(f"\nLeft out: {cut}. --limit shows more.", "dim")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from sia.base import git, paths, text
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, errors, warning
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding
 from sia.changes import lookup
 from sia.changes.change import Change, version
 from sia.commands.declare import ChangeName, Input, Parameter, Tool, command
@@ -30,7 +30,7 @@ from sia.store.records import Proof
 from sia.store.staged import Staged
 from sia.store.store import Store
 from sia.workflow import commit_messages, diff_check, gates
-from sia.workflow.skills import upkeep
+from sia.workflow.skills import lifecycle
 
 _EXCUSES = ("test.retired", "test.linked")
 
@@ -294,7 +294,7 @@ def check(
         found += () if at_commit else _old_tests(tree, standings, positions, fork, rerun)
         found += _unbacked(tree, standings, _messages(context, store.root, fork, message))
         found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
-        found += () if at_commit else upkeep.findings(store)
+        found += () if at_commit else lifecycle.findings(store)
         checked: list[CheckedChange] = []
         for at in positions:
             # A finished change is held to its proof while it is under review, as in its own pull request.

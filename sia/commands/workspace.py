@@ -1,24 +1,35 @@
-"""Linking repositories, and comparing them."""
+"""Link repositories, and compare them."""
 
 import os
-from typing import Annotated, NotRequired
+import shlex
+from collections.abc import Sequence
+from typing import Annotated, NotRequired, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base.errors import Refusal
-from sia.base.findings import as_warnings, some
-from sia.base.shapes import Finding
-from sia.commands.code import targets
+from sia.base.findings import as_warnings, count, some
+from sia.base.json_types import Finding
 from sia.commands.declare import Input, Tool, command
-from sia.commands.printing.workspace import show_comparison, show_unlinked, show_workspaces
-from sia.extras.workspaces import comparing, contracts, habits, members
-from sia.extras.workspaces.across.visiting import Visit
-from sia.extras.workspaces.members import Workspace
-from sia.extras.workspaces.shapes import Comparison, EdgeKind
+from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.context import code_targets, graph_server
+from sia.context.brief import SERVER_GRANT
+from sia.context.graph_server import Server
+from sia.extras.workspaces import comparison, contracts, members
+from sia.extras.workspaces.comparison import Comparison
+from sia.extras.workspaces.contracts import Side
+from sia.extras.workspaces.members import Visit, Workspace
+from sia.project import person
 from sia.project.context import Context
 from sia.project.session import Session
-from sia.store import layout
+from sia.retrieval.search_results import WorkspaceEdgeKind
+from sia.store import grants, layout
+
+PANEL = "See and share"
+
+_ADOPTION = ("repository", "mode", "checks", "finished", "open", "rules", "enforced", "notes", "last_active")
+
 
 Name = Annotated[str, Input("The workspace.", "NAME", positional=True)]
 _FOLDERS = Input("The folders of repositories.", "PATH", positional=True)
@@ -35,7 +46,7 @@ class Dependency(TypedDict):
 
     source: str
     target: str
-    kind: EdgeKind
+    kind: WorkspaceEdgeKind
     names: list[str]
     guessed: bool
 
@@ -60,8 +71,72 @@ class Unlinked(TypedDict):
     deleted: bool
 
 
+def show_workspaces(listed: Workspaces) -> Lines:
+    if not listed["workspaces"]:
+        yield styled("You have no workspace. `sia workspace create NAME PATH...` starts one.")
+    for workspace in listed["workspaces"]:
+        yield styled(workspace["name"], "bold")
+        rows = [
+            (each["name"], each["path"], "" if each["available"] else "left out")
+            for each in workspace["repositories"]
+        ]
+        yield from table_of(rows or [(f"Empty. `sia workspace add {workspace['name']} PATH...` fills it.",)])
+        if "edges" in workspace:
+            yield styled("\nEdges" if workspace["edges"] else "\nNo edge joins them.", "bold")
+            yield from table_of(
+                [
+                    (
+                        f"{each['source']} -> {each['target']}",
+                        each["kind"] + " (guessed)" * each["guessed"],
+                        some(each["names"]),
+                    )
+                    for each in workspace["edges"]
+                ]
+            )
+    yield from findings_of(listed["findings"])
+
+
+def show_unlinked(done: Unlinked) -> Lines:
+    name, number = done["workspace"], len(done["removed"])
+    yield styled(
+        f"Deleted {name}, which had {count(number, 'link')}." if done["deleted"] else f"Unlinked from {name}:"
+    )
+    yield from table_of([(each,) for each in done["removed"]])
+
+
+def _sides(sides: Sequence[Side]) -> Lines:
+    yield from table_of([(each["repository"], each["id"], each["text"]) for each in sides])
+
+
+def show_comparison(found: Comparison) -> Lines:
+    yield styled("Adoption" if found["adoption"] else "No repository answered.", "bold")
+    if rows := [[dict(each)[key] for key in _ADOPTION] for each in found["adoption"]]:
+        yield from table_of([[key.replace("_", " ") for key in _ADOPTION], *rows])
+    if len(rows) < 2:
+        yield styled("\nDrift and repeats need two repositories that answer.")
+    else:
+        yield styled("\nDrift" if found["drift"] else "\nNo drift.", "bold")
+        for drift in found["drift"]:
+            yield styled(drift["reason"])
+            yield from _sides(drift["sides"])
+        yield styled("\nRepeated" if found["repeated"] else "\nNothing was learned twice.", "bold")
+    for repeat in found["repeated"]:
+        yield styled(f"{repeat['kind'].capitalize()}: {repeat['text']}")
+        yield from _sides(repeat["sides"])
+        if repeat["drafts"]:
+            yield styled("  To share it, read and run:", "dim")
+            yield from (styled(f"    {each}", "cyan") for each in repeat["drafts"])
+    yield styled("\nNoisy checks" if found["noisy"] else "\nNo noisy check.", "bold")
+    yield from table_of(
+        [(each["repository"], each["id"], each["text"], each["reason"]) for each in found["noisy"]]
+    )
+    if cut := ", ".join(f"{number} {name}" for name, number in found["omitted"].items()):
+        yield styled(f"\nLeft out: {cut}. --limit shows more.", "dim")
+    yield from findings_of(found["findings"])
+
+
 def _dependencies(visit: Visit) -> list[Dependency]:
-    names: dict[tuple[str, str, EdgeKind, bool], set[str]] = {}
+    names: dict[tuple[str, str, WorkspaceEdgeKind, bool], set[str]] = {}
     for each in visit.links:
         names.setdefault((each.user.repository, each.used.repository, each.kind, each.guessed), set()).add(
             each.name
@@ -92,6 +167,17 @@ def _listed(context: Context, name: str, *, with_edges: bool = False) -> Workspa
 
 def _link(context: Context, workspace: Workspace, folders: list[str]) -> None:
     members.save(members.with_folders(workspace, [os.path.join(context.cwd, each) for each in folders]))
+
+
+def show_connected(server: Server) -> Lines:
+    yield styled(
+        f"`sia brief` now starts `{shlex.join(server['command'])}`, gives the task to {server['tool']}, "
+        f"and waits up to {server['timeout']:g} seconds."
+    )
+
+
+def show_disconnected(server: Server) -> Lines:
+    yield styled(f"`sia brief` no longer starts `{shlex.join(server['command'])}`.")
 
 
 @command("workspace create", prints=show_workspaces, tool=None)
@@ -165,20 +251,58 @@ def compare(
     Nothing is written: a draft is for you to read and run.
     """
 
-    def read(repository: str, there: Context) -> habits.Habits:
+    def read(repository: str, there: Context) -> comparison.Habits:
         with Session(there, with_views=False) as store:
-            return habits.of(repository, store)
+            return comparison.habits_of(repository, store)
 
     visit = Visit(context, name)
     every = visit.each(read)
-    drift = [*contracts.drift(contracts.survey(visit.outlines)), *comparing.drift(every)]
-    repeated, noisy = comparing.repeated(every), [check for each in every.values() for check in each.noisy]
+    drift = [*contracts.drift(contracts.survey(visit.outlines)), *comparison.drift(every)]
+    repeated, noisy = comparison.repeated(every), [check for each in every.values() for check in each.noisy]
     return {
         "workspace": name,
         "adoption": [each.adoption for each in every.values()],
         "drift": drift,
         "repeated": repeated,
         "noisy": noisy,
-        "omitted": targets.cut(limit, drift=drift, repeated=repeated, noisy=noisy),
+        "omitted": code_targets.cut(limit, drift=drift, repeated=repeated, noisy=noisy),
         "findings": visit.findings,
     }
+
+
+@command("workspace connect", prints=show_connected, tool=None)
+def connect(
+    context: Context,
+    command: Annotated[
+        str, Input("The command that starts the server on stdio.", "COMMAND", positional=True)
+    ],
+    tool: Annotated[str, Input("The tool to call.", "NAME")],
+    argument: Annotated[str, Input("The tool's argument that takes the task.", "NAME")] = "query",
+    timeout: Annotated[
+        Annotated[float, Field(gt=0, le=120)], Input("How long a brief waits for it.", "SECONDS")
+    ] = 10,
+) -> Server:
+    """Let `sia brief` quote an outside code-graph MCP server, in place of any other. For a person.
+
+    The server is started once now, to check that it has the tool.
+    """
+    try:
+        words = shlex.split(command)
+    except ValueError as cause:
+        raise Refusal.of("bad-input", f"COMMAND cannot be read: {cause}.", "Check its quotes.") from None
+    server: Server = {"command": words, "tool": tool, "argument": argument, "timeout": timeout}
+    with Session(context) as store:
+        person.require(store, "run sia workspace connect", "sia workspace connect")
+        graph_server.require_usable(store, server)
+        grants.give(store.root, SERVER_GRANT, server)
+    return server
+
+
+@command("workspace disconnect", prints=show_disconnected, tool=None)
+def disconnect(context: Context) -> Server:
+    """Stop `sia brief` from starting the outside server, and show which it was."""
+    with Session(context) as store:
+        if not (server := grants.read(store.root, SERVER_GRANT)):
+            raise Refusal.of("bad-input", "No outside server is connected.", "sia workspace connect --help")
+        grants.withdraw(store.root, SERVER_GRANT)
+        return cast(Server, server)

@@ -12,25 +12,24 @@ from sia.base.text import shorten
 from sia.changes import lookup
 from sia.code import reach, roles
 from sia.context import packet
-from sia.dispatch.advising import choosing
+from sia.dispatch import task_advice
 from sia.memory import places
 from sia.project import indexed
 from sia.proof import detect
-from sia.retrieval import search, tasks
-from sia.retrieval.index import Index
-from sia.retrieval.indexing.updating import FarBehind
+from sia.retrieval import query, search
+from sia.retrieval.index import FarBehind, Index
 from sia.retrieval.packets import compact, fit
 from sia.rules import book, scopes
 from sia.store import config, grants
-from sia.workflow.skills import installed
+from sia.workflow.skills import skill_files
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
     from sia.context.results import Brief, Lead, Reason
-    from sia.memory.shapes import PacketNote
+    from sia.memory.note_types import PacketNote
     from sia.project.context import Context
-    from sia.retrieval.shapes import Result
+    from sia.retrieval.search_results import Result
     from sia.store.store import Store
 
 BUDGET = 2048
@@ -69,7 +68,9 @@ def _files(store: Store, index: Index, task: str, named: Sequence[str]) -> Itera
     """A task always matches the spec and the plan that it comes from, and is not about them."""
     papers = {*lookup.documents(store)}
     found = search.find(index, search.Request(task, _FILES + min(len(papers), 6), by_file=True, explain=True))
-    results = [each for each in found if each["path"] not in papers or tasks.kind(task) == "docs"][:_FILES]
+    results = [each for each in found if each["path"] not in papers or query.task_kind(task) == "docs"][
+        :_FILES
+    ]
     by_path = {str(each["path"]): each for each in results}
     for place, path in enumerate(dict.fromkeys([*named, *by_path])):
         signals = by_path[path]["explain"] if path in by_path and path not in named else []
@@ -95,11 +96,11 @@ def _rules(store: Store, paths: Sequence[str]) -> Iterator[Item]:
 
 
 def skills(store: Store, task: str, paths: Sequence[str]) -> Iterator[Item]:
-    if not (pages := installed.pages(store.root)):
+    if not (pages := skill_files.installed_pages(store.root)):
         return
-    from sia.workflow.skills import matching
+    from sia.workflow.skills import triggers
 
-    for match in matching.matches(store, task, paths):
+    for match in triggers.matches(store, task, paths):
         why = match["why"] if match["triggers"] else f"only {match['why']}"
         yield Item("skills", match["name"], pages[match["name"]][0] if match["triggers"] else None, why)
 
@@ -118,7 +119,7 @@ def _cautions(index: Index, each: Lead, listed: Sequence[str]) -> Iterator[tuple
     if each.get("tests") == []:
         yield f"No test was found for {path}.", "no test imports it, is named after it or changes with it"
     history = index.commits.touching(path)
-    if (fixes := sum(tasks.kind(commit.subject) == "bug" for commit in history[:10])) >= 3:
+    if (fixes := sum(query.task_kind(commit.subject) == "bug" for commit in history[:10])) >= 3:
         yield f"{fixes} of the last {count(len(history[:10]), 'commit')} to {path} were fixes.", "its history"
     for other, times in sorted(index.commits.changed_with(path).items()):
         if times >= max(3, 0.6 * len(history)) and other not in listed and index.graph.file(other):
@@ -157,9 +158,11 @@ def nearness(paths: Sequence[str], named: int = 0) -> dict[str, float]:
 
 def notes(store: Store, task: str, near: Mapping[str, float], *, paranoid: bool = False) -> Iterator[Item]:
     if places.has_notes(store):
-        from sia.context import recalling
+        from sia.context import recalled_notes
 
-        for note, why in recalling.for_task(store, task, near, standing=("preference",), paranoid=paranoid):
+        for note, why in recalled_notes.for_task(
+            store, task, near, standing=("preference",), paranoid=paranoid
+        ):
             yield Item("notes", note["id"], note, why)
 
 
@@ -225,10 +228,10 @@ def build(
     if cited:
         found.insert(_BEFORE_CITATION, Item("notes", cited["id"], cited, "the approved server answered so"))
     frame: dict[str, Any] = {
-        "kind": tasks.kind(task),
+        "kind": query.task_kind(task),
         **{key: [] for key in ("commands", "files", "rules", "notes", "skills", "cautions")},
     }
-    if advice := choosing.line(store, task):
+    if advice := task_advice.brief_line(store, task):
         frame["advice"] = None
         found.insert(_BEFORE_ADVICE, Item("advice", "advice", advice, "`sia bench advice` shows its grounds"))
     made = fit(frame, ((each.key, each.value) for each in found if each.value is not None), budget)
@@ -255,10 +258,10 @@ def _citation(context: Context, store: Store, task: str, budget: int) -> PacketN
     """Only `ask` comes here, so a hook never starts the server."""
     if not (server := grants.read(store.root, SERVER_GRANT)):
         return None
-    from sia.extras.workspaces import outside
+    from sia.context import graph_server
 
     try:
-        return outside.cite(store, cast("outside.Server", server), task, budget // 4)
+        return graph_server.cite(store, cast("graph_server.Server", server), task, budget // 4)
     except Refusal as failure:
         context.notify(failure.findings)
         return None

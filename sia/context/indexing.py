@@ -12,9 +12,9 @@ from sia.retrieval import meaning
 from sia.retrieval.index import Index
 
 if TYPE_CHECKING:
-    from sia.context.results import Indexed
     from sia.project.context import Context
-    from sia.retrieval.indexing.updating import Progress
+    from sia.retrieval.index import Progress
+    from sia.retrieval.search_results import Indexed
     from sia.store.store import Store
 
 _SMALL, _MANY_EDITS = 500, 25
@@ -70,9 +70,9 @@ def index(context: Context) -> Indexed:
         if (
             held["files"] <= _SMALL
             or opened.update.read + opened.update.removed >= _MANY_EDITS
-            or packet.lacks_bearings(store)
+            or packet.lacks_stage_context(store)
         ):
-            packet.take_bearings(store, opened)
+            packet.refresh_stage_context(store, opened)
         return held
 
     with Session(context, with_views=False) as store, context.meter() as progress:

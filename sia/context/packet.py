@@ -7,7 +7,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import errors
 from sia.base.hashes import digest
 from sia.base.text import shorten
-from sia.context.advice import advise
+from sia.context.next_step import advise
 from sia.memory import places
 from sia.project import position as positions
 from sia.project.session import Session
@@ -19,19 +19,20 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-    from sia.base.shapes import Finding
-    from sia.changes.shapes import Drift
-    from sia.context.advice import Advice
+    from sia.base.json_types import Finding
+    from sia.changes.change_types import Drift
+    from sia.context.next_step import Advice
+    from sia.context.packet_types import Packet
     from sia.context.results import ShownRule
     from sia.project.context import Context
     from sia.project.position import Position
-    from sia.project.results import Packet, Status
+    from sia.project.status_types import Status
     from sia.retrieval.index import Index
-    from sia.rules.shapes import Rule
+    from sia.rules.rule_types import Rule
     from sia.store.store import Store
 
 BUDGET = 4096
-BEARINGS, _NOTES = "bearings.json", "packet-notes.json"
+STAGE_CONTEXT, _NOTES = "bearings.json", "packet-notes.json"
 _UNBRIEFED = 'This task has no brief here. `sia brief "TASK"` names its likely files and their tests.'
 _REENTRY = [
     "This packet, not the conversation, says where the work stands.",
@@ -72,7 +73,7 @@ def place(position: Position) -> str:
     return f"{position.change.id} {position.change.stage}"
 
 
-def take_bearings(store: Store, opened: Index | None = None) -> None:
+def refresh_stage_context(store: Store, opened: Index | None = None) -> None:
     position = positions.current(store)
     if position and position.change.stage not in (None, "feedback"):
         from sia.context import stage_context
@@ -80,13 +81,13 @@ def take_bearings(store: Store, opened: Index | None = None) -> None:
         stage_context.refresh(store, position, opened)
 
 
-def lacks_bearings(store: Store) -> bool:
-    kept, position = store.read_local(BEARINGS), positions.current(store)
+def lacks_stage_context(store: Store) -> bool:
+    kept, position = store.read_local(STAGE_CONTEXT), positions.current(store)
     return bool(position and (kept.get("at") != place(position) or kept.get("behind")))
 
 
-def _bearings(store: Store, position: Position | None, advice: Advice) -> list[tuple[str, object]]:
-    kept = store.read_local(BEARINGS)
+def _stage_context(store: Store, position: Position | None, advice: Advice) -> list[tuple[str, object]]:
+    kept = store.read_local(STAGE_CONTEXT)
     if position is None or kept.get("at") != place(position):
         return []
     found = kept["tasks"].get(advice.task["id"] if advice.task else "")
@@ -116,10 +117,10 @@ def _notes(store: Store, stage: str, words: str, near: dict[str, float]) -> list
     if not is_same or any(
         files.signature(f"{store.root}/{path}") != seen for path, seen in kept["about"].items()
     ):
-        from sia.context import recalling
+        from sia.context import recalled_notes
 
-        found = kept["notes"] if is_same else recalling.for_stage(store, stage, words, near)
-        kept = {"question": question, **recalling.rechecked(store, found)}
+        found = kept["notes"] if is_same else recalled_notes.for_stage(store, stage, words, near)
+        kept = {"question": question, **recalled_notes.rechecked(store, found)}
         try:  # noqa: SIM105 - a read-only checkout can still be read
             store.write_local(_NOTES, kept)
         except OSError:
@@ -132,7 +133,7 @@ def _items(
     advice: Advice,
     findings: Sequence[Finding],
     rules: Sequence[ShownRule],
-    bearings: Sequence[tuple[str, object]],
+    from_index: Sequence[tuple[str, object]],
 ) -> Iterator[tuple[str, object]]:
     """Everything of unbounded size, most useful first."""
     ranked = [*errors(findings), *(each for each in findings if each["severity"] != "error")]
@@ -152,9 +153,9 @@ def _items(
         yield "template", resources.read(f"templates/{advice.template}.md")
     yield from (("findings", each) for each in ranked[2:5])
     yield from (("candidates", each) for each in advice.candidates)
-    yield from bearings[:5]
+    yield from from_index[:5]
     yield from (("rules", rule) for rule in rules[3:12])
-    yield from bearings[5:]
+    yield from from_index[5:]
     settled = ("done", "reviewed", "skipped", "optional")
     yield from (
         ("tasks", dict([task]))
@@ -206,13 +207,13 @@ def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
     rules, unreadable = _rules(store, advice)
     told = [*unreadable, *warnings, *advice.findings, *status["findings"]]
     findings = list({(each["code"], each["message"]): each for each in told}.values())
-    items = _items(status, advice, findings, rules, _bearings(store, position, advice))
+    items = _items(status, advice, findings, rules, _stage_context(store, position, advice))
     return fit(frame, items, BUDGET)  # type: ignore[return-value]
 
 
 def after_moving(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
     """`warnings` are those of the gate that has just passed."""
-    take_bearings(store)
+    refresh_stage_context(store)
     return build(store, warnings)
 
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from sia.base.errors import Refusal
 from sia.project.session import Session
-from sia.rules import book, engines, preflight
+from sia.rules import book, preflight
+from sia.rules.engine import for_edits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from sia.project.context import Context
-    from sia.rules.shapes import Preflight
+    from sia.rules.rule_types import Preflight
 
 
 def ask(
@@ -30,7 +31,7 @@ def ask(
             "Give --scope PATH, --read PATH, --command TEXT or --reply TEXT.",
         )
     with Session(context) as store:
-        engine = engines.for_edits(store, book.compiled(store))
+        engine = for_edits(store, book.compiled(store))
         return preflight.verdict(
             store,
             engine,

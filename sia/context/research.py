@@ -11,13 +11,15 @@ from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.code import communities, roles
-from sia.commands.code import extent, impact, targets
-from sia.context import brief, governing, recalling
+from sia.context import brief, code_targets, impact, recalled_notes
 from sia.context.brief import Item
-from sia.memory import places, walking
-from sia.memory.notebook import Notebook, for_packet
+from sia.context.impact import Extent, extent_of_files
+from sia.context.why import governing_notes, governing_rules
+from sia.memory import note_graph, places
+from sia.memory.note_summaries import for_packet
+from sia.memory.notebook import Notebook
 from sia.project import indexed
-from sia.retrieval import search, tasks
+from sia.retrieval import query, search
 from sia.retrieval.packets import fit
 
 if TYPE_CHECKING:
@@ -42,24 +44,24 @@ _LISTS = (
 )
 
 
-def _extent(context: Context, index: Index, scope: str) -> extent.Extent:
+def _extent(context: Context, index: Index, scope: str) -> Extent:
     """A scope that is no path and no one symbol is a topic, and stands for the files that match it best."""
     graph = index.graph
     is_spelled = " " not in scope and ("/" in scope or "::" in scope or graph.languages.of(scope))
-    if is_spelled or targets.is_path(context, graph, scope) or len(graph.definitions(scope)) == 1:
+    if is_spelled or code_targets.is_path(context, graph, scope) or len(graph.definitions(scope)) == 1:
         return impact.extent_of(context, index, scope, None)
     own = [str(each["path"]) for each in search.find(index, search.Request(scope, _CENTRAL, by_file=True))]
-    return extent.of_files(index, scope, own, None)._replace(kind="topic")
+    return extent_of_files(index, scope, own, None)._replace(kind="topic")
 
 
-def _central(graph: Graph, found: extent.Extent) -> list[str]:
+def _central(graph: Graph, found: Extent) -> list[str]:
     def weight(path: str) -> tuple[bool, int]:
         return graph.files[path].role != roles.SOURCE, -graph.fan_in(graph.files[path].id)
 
     return (found.own if found.kind == "topic" else sorted(found.own, key=weight))[:_CENTRAL]
 
 
-def _graph(graph: Graph, found: extent.Extent) -> Iterator[Item]:
+def _graph(graph: Graph, found: Extent) -> Iterator[Item]:
     own = set(found.own)
     homes = [
         each for each in communities.communities(graph, 2) if each.level == 2 and own.intersection(each.files)
@@ -71,7 +73,7 @@ def _graph(graph: Graph, found: extent.Extent) -> Iterator[Item]:
         each.target
         for path in found.own
         for each in graph.imports(path)
-        if each.target not in own and not walking.is_formality(graph, each)
+        if each.target not in own and not note_graph.is_formality(graph, each)
     )
     yield from (Item("imports", path, path, "the scope imports it") for path, _ in imports.most_common())
     for path, how in sorted(found.dependents.items()):
@@ -82,16 +84,14 @@ def _graph(graph: Graph, found: extent.Extent) -> Iterator[Item]:
     )
 
 
-def _notes(
-    store: Store, found: extent.Extent, words: str, central: Sequence[str], paranoid: bool
-) -> Iterator[Item]:
+def _notes(store: Store, found: Extent, words: str, central: Sequence[str], paranoid: bool) -> Iterator[Item]:
     """Those anchored to the scope, then those that its words recall."""
     if not places.has_notes(store):
         return
     with Notebook(store) as book:
         book.anchors.sweep()
         for place in central if found.kind == "topic" else [found.target]:
-            anchored = governing.notes(book, place, paranoid=paranoid)
+            anchored = governing_notes(book, place, paranoid=paranoid)
             for kept, own in sorted(anchored, key=lambda each: each[0]["kind"] not in _KEYS)[:_MOST_NOTES]:
                 note = for_packet(book.shown(kept))
                 yield Item(_KEYS.get(note["kind"], "notes"), note["id"], note, f"it is about {own}")
@@ -99,7 +99,7 @@ def _notes(
     path, _, symbol = found.target.partition("::")
     name = words if found.kind == "topic" else symbol or os.path.splitext(os.path.basename(path))[0]
     for kinds, asked in product((("research",), ("decision",), ()), dict.fromkeys((words, name))):
-        for note, why in recalling.for_task(store, asked, {}, kinds, paranoid=paranoid):
+        for note, why in recalled_notes.for_task(store, asked, {}, kinds, paranoid=paranoid):
             yield Item(_KEYS.get(note["kind"], "notes"), note["id"], note, why)
 
 
@@ -122,7 +122,7 @@ def ask(
     def work(store: Store, index: Index) -> Any:
         found = _extent(context, index, scope)
         central, words = _central(index.graph, found), f"{task or ''} {scope}".strip()
-        rules = [] if found.kind == "topic" else governing.rules(store, found.target.partition("::")[0])
+        rules = [] if found.kind == "topic" else governing_rules(store, found.target.partition("::")[0])
         items = _in_turns(
             [
                 *_notes(store, found, words, central, paranoid),
@@ -133,7 +133,7 @@ def ask(
         )
         dependents = sum(not roles.is_test_file(path) for path in found.dependents)
         frame = {
-            "kind": tasks.kind(task) if task else "question",
+            "kind": query.task_kind(task) if task else "question",
             "scope": shorten(redact(found.target), 200),
             "impact": {"dependents": dependents, "tests": len(found.tests), "routes": len(found.routes)},
             **{key: [] for key in _LISTS},

@@ -4,34 +4,8 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from sia.base.shapes import Finding
-from sia.extras.workspaces.shapes import WorkspaceEdge
-from sia.memory.shapes import PacketNote
-from sia.retrieval.shapes import Result, TaskKind
-
-
-class Indexed(TypedDict):
-    """What the index holds. `read` and `removed` count the files that this call dealt with."""
-
-    files: int
-    read: int
-    removed: int
-    symbols: int
-    imports: int
-    commits: int
-    # None until `sia index --embed`.
-    vectors: int | None
-    languages: dict[str, int]
-    # Files that cannot be searched, and files that can though their symbols may be missing, by the reason.
-    skipped: dict[str, int]
-    degraded: dict[str, int]
-
-
-class Found(TypedDict):
-    results: list[Result]
-    # With `--workspace`: edges of the files that were found, and the repositories that were left out.
-    edges: NotRequired[list[WorkspaceEdge]]
-    findings: NotRequired[list[Finding]]
+from sia.memory.note_types import PacketNote
+from sia.retrieval.query import TaskKind
 
 
 class Lead(TypedDict):

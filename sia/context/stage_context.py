@@ -16,8 +16,7 @@ from sia.code.languages import Languages
 from sia.context import brief, packet
 from sia.proof import detect
 from sia.retrieval import search
-from sia.retrieval.index import Index
-from sia.retrieval.indexing.updating import FarBehind
+from sia.retrieval.index import FarBehind, Index
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from sia.store.store import Store
 
     Items = Iterator[tuple[str, object]]
-    Bearings = dict[str, object]
+    Entry = dict[str, object]
 
 _AREAS = 8
 _FILES = 8
@@ -69,7 +68,7 @@ def _related(at: Position, index: Index) -> Items:
         yield "files", brief.lead(index, str(each["path"]), each, tests=0)
 
 
-def behind(index: Index, texts: Sequence[str]) -> list[list[Lead]]:
+def code_behind(index: Index, texts: Sequence[str]) -> list[list[Lead]]:
     """The code behind each requirement, the likeliest first."""
     found = (search.find(index, search.Request(text, 3, kinds=("code",), by_file=True)) for text in texts)
     return [[brief.lead(index, str(each["path"]), each, tests=0) for each in results] for results in found]
@@ -78,7 +77,7 @@ def behind(index: Index, texts: Sequence[str]) -> list[list[Lead]]:
 def _by_requirement(at: Position, index: Index) -> list[Lead]:
     """Every requirement's likeliest file comes before any second one."""
     requirements = at.change.requirements[:_REQUIREMENTS]
-    found = behind(index, [each["text"] for each in requirements])
+    found = code_behind(index, [each["text"] for each in requirements])
     leads: dict[str, Lead] = {}
     for place in range(2):
         for requirement, its in zip(requirements, found, strict=True):
@@ -101,7 +100,7 @@ def _for_plan(at: Position, index: Index) -> Items:
     yield from ((each.key, each.value) for each in brief.cautions(index, leads[:3]))
 
 
-def _briefed(at: Position, index: Index, words: str, named: Sequence[str]) -> Bearings:
+def _briefed(at: Position, index: Index, words: str, named: Sequence[str]) -> Entry:
     known = index.graph.files
     present = [
         path for name in named for path in ([name] if name in known else known) if paths.names(name, path)
@@ -110,12 +109,10 @@ def _briefed(at: Position, index: Index, words: str, named: Sequence[str]) -> Be
     kept = [each for each in found if each.key in ("files", "skills", "cautions") and each.value is not None]
     files = [each for each in kept if each.key == "files"]
     items = [(each.key, each.value) for each in kept if each not in files[5:]]
-    return _bearings(words, items, brief.nearness([each.name for each in files], len(present[:4])))
+    return _entry(words, items, brief.nearness([each.name for each in files], len(present[:4])))
 
 
-def _bearings(
-    words: str, items: Sequence[tuple[str, object]] = (), near: Mapping[str, float] = {}
-) -> Bearings:
+def _entry(words: str, items: Sequence[tuple[str, object]] = (), near: Mapping[str, float] = {}) -> Entry:
     """The words and the likely files are what `next` recalls notes by."""
     return {"items": list(items), "words": words[:4_000], "near": near}
 
@@ -145,21 +142,21 @@ _OF_STAGE: dict[str, Callable[[Position, Index], Items]] = {
 }
 
 
-def _of(at: Position, index: Index | None) -> dict[str, Bearings]:
+def _of(at: Position, index: Index | None) -> dict[str, Entry]:
     """By task. A stage with no tasks has one entry, with no name."""
     if at.change.stage == "execution":
         tasks = {name: (words, named) for name, words, named in _tasks(at)}
         return {
-            name: _briefed(at, index, *task) if index else _bearings(task[0]) for name, task in tasks.items()
+            name: _briefed(at, index, *task) if index else _entry(task[0]) for name, task in tasks.items()
         }
     words = "\n".join([_words(at), *(each["text"] for each in at.change.requirements[:_REQUIREMENTS])])
     if index is None or at.change.stage not in _OF_STAGE:
-        return {"": _bearings(words)}
+        return {"": _entry(words)}
     items = list(_OF_STAGE[at.change.stage](at, index))
     leads: list[Any] = [each for key, each in items if key == "files"] or [
         each for _, each in _related(at, index)
     ]
-    return {"": _bearings(words, items, brief.nearness([each["path"] for each in leads]))}
+    return {"": _entry(words, items, brief.nearness([each["path"] for each in leads]))}
 
 
 def _has_code(store: Store) -> bool:
@@ -180,6 +177,6 @@ def refresh(store: Store, at: Position, opened: Index | None) -> None:
         is_behind = True
     kept = {"at": packet.place(at), "tasks": found, "behind": is_behind}
     try:  # noqa: SIM105 - a read-only checkout can still be read
-        store.write_local(packet.BEARINGS, kept)
+        store.write_local(packet.STAGE_CONTEXT, kept)
     except OSError:
         pass

@@ -1,1 +1,1 @@
-"""Tasks handed to other agents, with their reviews and integration."""
+"""Work handed to other agents and scripts: tasks, claims, reviews, budgets, workers and undo."""

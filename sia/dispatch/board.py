@@ -8,10 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.base.shapes import Json
+    from sia.base.json_types import Json
     from sia.changes.change import Change
-    from sia.dispatch.shapes import Agent, Integration, Task
-    from sia.store.orchestration import DispatchPlan
+    from sia.dispatch.task_types import Agent, Integration, Task
     from sia.store.records import (
         Anchor,
         IntegrationRecorded,
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
         TaskPrepared,
         TaskReviewed,
     )
+    from sia.store.records.task_records import DispatchPlan
 
 
 def directory(change_id: str, task: str) -> str:

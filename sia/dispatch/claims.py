@@ -1,18 +1,18 @@
-"""Taking, following and giving up leases on paths, under a lock that all worktrees share."""
+"""Who may have which paths: what a task may own, and taking and giving up leases under a lock of all worktrees."""
 
 import contextlib
 import os
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sia.base import actor, clock, paths
 from sia.base.errors import Refusal, StoreFault
-from sia.base.findings import some
-from sia.base.shapes import Finding
+from sia.base.findings import error, some
+from sia.base.json_types import Finding
 from sia.dispatch import leases
 from sia.dispatch.board import Board
-from sia.dispatch.claim_shapes import Claim, Lease
-from sia.dispatch.shapes import Task
+from sia.dispatch.task_types import Claim, Lease, Task
 from sia.store import layout
 from sia.store.store import LOCK_TIMEOUT_SECONDS, Store
 
@@ -179,3 +179,28 @@ def follow(store: Store, board: Board) -> None:
                         "agent": _agent(task),
                     }
                 )
+
+
+def owned_paths(root: str, given: Iterable[str]) -> list[str]:
+    found = {}
+    for name in given:
+        # Brackets are no sign of one: web frameworks name folders `[id]`.
+        if "*" in name or "?" in name:
+            raise Refusal.of(
+                "bad-input", f"{name} is a pattern.", "Name exact files or folders with --files."
+            )
+        path = paths.within(root, name.replace("\\", "/"))
+        if not paths.folded(path).strip(". ") or re.match(r"[A-Za-z]:[\\/]|~[\\/]", name):
+            message = f"A task cannot own {name}: it is the whole project or lies outside it."
+            raise Refusal.of("bad-input", message, "Name the files or folders that the task changes.")
+        found[paths.folded(path)] = path
+    return sorted(found.values())
+
+
+def overlaps(task: str, files: Sequence[str], others: Iterable[Task]) -> Iterator[Finding]:
+    for other in others:
+        shared = ((path, held) for path in files for held in other["files"] if paths.overlap(path, held))
+        if other["id"] != task and (clash := next(shared, None)):
+            message = f"{clash[0]} of task {task} overlaps {clash[1]}, which task {other['id']} owns."
+            fix = f"Finish task {other['id']} first, or give the tasks separate files."
+            yield error("ownership-overlap", message, fix, clash[0])

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from sia.base import text
 from sia.base.findings import error, some
 from sia.base.hashes import digest
+from sia.base.json_types import Finding
 from sia.base.redaction import redact
-from sia.base.shapes import Finding
-from sia.dispatch import ownership, papers, reviewing
+from sia.dispatch import claims, reviews, task_documents
 from sia.dispatch.board import Board
-from sia.dispatch.papers import Paper
+from sia.dispatch.task_documents import TaskDocument
 from sia.store.records import IntegrationRecorded
 from sia.store.store import Store
 from sia.workflow import gates
@@ -30,39 +30,41 @@ def unreviewed(board: Board) -> Iterator[Finding]:
         )
 
 
-def record(store: Store, board: Board, paper: Paper) -> tuple[IntegrationRecorded, list[Finding]]:
+def record(store: Store, board: Board, document: TaskDocument) -> tuple[IntegrationRecorded, list[Finding]]:
     standing = [
         anchor for anchor in board.copies if not board.integrated or anchor != board.integrated["copy"]
     ]
-    earlier = [papers.stored(store, os.path.basename(anchor["path"])[:-3], anchor) for anchor in standing]
-    content = reviewing.owned_content(store.root, board.owned)
+    earlier = [
+        task_documents.stored(store, os.path.basename(anchor["path"])[:-3], anchor) for anchor in standing
+    ]
+    content = reviews.owned_content(store.root, board.owned)
     found = [
         *unreviewed(board),
-        *papers.tampered(store, standing),
-        *reviewing.outdated(store, board, content),
-        *papers.review(paper, earlier),
+        *task_documents.tampered(store, standing),
+        *reviews.outdated(store, board, content),
+        *task_documents.check(document, earlier),
     ]
     warnings = gates.decide(found, store.config, "The integration was not recorded.")
-    copy = papers.keep(store, paper, f".sia/runs/{board.change.id}/integration.md")
+    copy = task_documents.keep(store, document, f".sia/runs/{board.change.id}/integration.md")
     made: IntegrationRecorded = {
         "type": "integration.recorded",
         "change": board.change.id,
         "copy": copy,
-        "source": {"path": paper.source, "hash": copy["hash"]} if paper.source else None,
-        "evidence_sha256": digest(paper.content),
+        "source": {"path": document.source, "hash": copy["hash"]} if document.source else None,
+        "evidence_sha256": digest(document.content),
         "covered_tasks": sorted(task["id"] for task in board.live),
-        "verdict": papers.approval(paper),
+        "verdict": task_documents.approval(document),
         "files": content,
     }
     return made, warnings
 
 
 def _outdated(store: Store, board: Board, made: IntegrationRecorded) -> Iterator[Finding]:
-    changed = reviewing.edited(store, board, made["files"], reviewing.owned_content(store.root, board.owned))
+    changed = reviews.edited(store, board, made["files"], reviews.owned_content(store.root, board.owned))
     if source := made["source"]:
         content = text.try_read(os.path.join(store.root, source["path"]))
         forms = () if content is None else (redact(content), redact(content, narrowly=True))
-        if forms and source["hash"] not in [papers.content_hash(each) for each in forms]:
+        if forms and source["hash"] not in [task_documents.content_hash(each) for each in forms]:
             changed.append(source["path"])
     if changed:
         yield error(
@@ -77,9 +79,9 @@ def _outdated(store: Store, board: Board, made: IntegrationRecorded) -> Iterator
 
 def broken(store: Store, board: Board) -> Iterator[Finding]:
     """What was recorded and no longer holds."""
-    yield from papers.tampered(store, board.copies)
+    yield from task_documents.tampered(store, board.copies)
     for number, task in enumerate(board.dispatched):  # only a merge can bring two of these together
-        yield from ownership.overlaps(task["id"], task["files"], board.dispatched[:number])
+        yield from claims.overlaps(task["id"], task["files"], board.dispatched[:number])
     if board.integrated:
         yield from _outdated(store, board, board.integrated)
 

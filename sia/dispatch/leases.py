@@ -7,14 +7,14 @@ import os
 from sia.base import clock, files, git, paths
 from sia.base.findings import error
 from sia.base.hashes import digest
-from sia.store import seals
+from sia.store import json_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from sia.base.shapes import Finding
-    from sia.dispatch.claim_shapes import Lease
+    from sia.base.json_types import Finding
+    from sia.dispatch.task_types import Lease
     from sia.store.store import Store
 
 _MAIN = "."
@@ -37,7 +37,7 @@ def checkout(root: str) -> str:
 
 def own(store: Store) -> list[Lease]:
     """This clone's. A lease ends at its time, or with its worktree. A damaged file holds none."""
-    kept: list[Lease] = (seals.load(location(store)) or {}).get("leases", [])
+    kept: list[Lease] = (json_files.load_sealed(location(store)) or {}).get("leases", [])
     now = clock.stamp()
     return [
         lease
@@ -48,7 +48,7 @@ def own(store: Store) -> list[Lease]:
 
 def elsewhere(store: Store) -> list[Lease]:
     """Other clones' claims, as the team hub last gave them."""
-    kept: list[Lease] = (seals.load(location(store) + ".team") or {}).get("leases", [])
+    kept: list[Lease] = (json_files.load_sealed(location(store) + ".team") or {}).get("leases", [])
     now = clock.stamp()
     return [lease for lease in kept if lease["expires_at"] > now]
 
@@ -60,7 +60,7 @@ def live(store: Store) -> list[Lease]:
 def save(store: Store, leases: Sequence[Lease], *, are_own: bool = True) -> None:
     path = location(store) + ("" if are_own else ".team")
     if leases:
-        files.write(path, seals.dumps({"leases": leases}), os.path.dirname(path), durable=False)
+        files.write(path, json_files.dump_sealed({"leases": leases}), os.path.dirname(path), durable=False)
     else:
         files.remove(path)
 

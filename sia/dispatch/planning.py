@@ -1,24 +1,85 @@
-"""Making the dispatch plan: every unfinished task routed and priced, or nothing at all."""
+"""Making the dispatch plan: every unfinished task routed to a tier and priced, or nothing at all."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from sia.base import clock, text
 from sia.base.errors import Refusal
 from sia.base.findings import error, some
-from sia.dispatch import papers, routing, usage
+from sia.dispatch import task_documents, usage
 from sia.dispatch.board import Board, operation_id
-from sia.dispatch.shapes import Task
-from sia.store import scrubbing
-from sia.store.orchestration import Backend, Ceilings, DispatchPlan, Operation, Reservation, Role, Settings
+from sia.dispatch.task_types import Task
+from sia.store import log
+from sia.store.records import OperationSettled
+from sia.store.records.task_records import (
+    Backend,
+    Ceilings,
+    DispatchPlan,
+    Operation,
+    Reservation,
+    Role,
+    Routing,
+    Settings,
+    Tier,
+)
 from sia.store.store import Store
 
+# Hosts take these in place of an id, and report the model that the alias stood for.
+_ALIASES = ("haiku", "sonnet", "opus", "fable", "flash-lite", "flash", "pro")
+_DATED = re.compile(r"([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(\[\w+\])?$")
 _BASE_TOKENS = 2000
 _REVIEW_SHARE = 0.55
 _LEAST_REVIEW_TOKENS = 1500
 RAISE_THE_CEILING = "Raise the budget with `sia orchestrate configure`, or cancel a task, then plan again"
+
+
+def route(routing: Routing, task: Task, role: Role) -> tuple[Tier, str]:
+    risk, complexity = task["risk"], task["complexity"]
+    if role == "reviewer":
+        return (
+            ("strong", "the review of a high-risk task")
+            if risk == "high"
+            else (routing["review"], "a review")
+        )
+    why = f"{risk} risk, {complexity} complexity"
+    if risk == "high" or complexity == "complex":
+        return routing["high"], why
+    return routing["low" if (risk, complexity) == ("low", "simple") else "normal"], why
+
+
+def tier_above(order: Sequence[Tier], tier: Tier) -> Tier | None:
+    higher = order[order.index(tier) + 1 :] if tier in order else ()
+    return higher[0] if higher else None
+
+
+def escalated(order: Sequence[Tier], tier: Tier, role: Role, receipts: Sequence[OperationSettled]) -> Tier:
+    """The tier after one task's `receipts`: one above the highest that has failed. A rejection fails the implementer."""
+    built_on = None
+    for each in receipts:
+        built_on = each["tier"] if each["role"] == "implementer" else built_on
+        if each["status"] == "failed" and each["role"] == role:
+            failed: Tier | None = each["tier"]
+        else:
+            failed = built_on if each["status"] == "rejected" and role == "implementer" else None
+        if failed and failed in order and tier in order and order.index(failed) >= order.index(tier):
+            tier = tier_above(order, failed) or failed
+    return tier
+
+
+def model_family(model: str) -> str | None:
+    """The alias that stands for this model, if one does."""
+    return next((alias for alias in _ALIASES if re.search(rf"\b{alias}\b", model.casefold())), None)
+
+
+def is_same_model(requested: str, actual: str) -> bool:
+    """An id stands for its dated snapshots, and an alias for every model of its family."""
+    wanted, found = requested.strip().casefold(), actual.strip().casefold()
+    if _DATED.sub("", wanted, count=1) in _ALIASES:
+        return model_family(found) == _DATED.sub("", wanted, count=1)
+    return wanted in (found, _DATED.sub("", found, count=1))
 
 
 def hash_of(plan: DispatchPlan) -> str:
@@ -29,7 +90,7 @@ def hash_of(plan: DispatchPlan) -> str:
 
 def _operations(store: Store, board: Board, settings: Settings, task: Task) -> Iterator[Operation]:
     name, anchor = task["id"], board.prepared[task["id"]]["brief"]
-    brief = papers.stored(store, "brief", anchor).content.encode("utf-8", "replace")
+    brief = task_documents.stored(store, "brief", anchor).content.encode("utf-8", "replace")
     tokens = task["estimated_tokens"] or _BASE_TOKENS + len(brief) // 4
     history = [each for each in board.receipts if each["task"] == name]
     awaited = [operation_id(each, "reviewer") for each in board.awaited(name)]
@@ -42,8 +103,8 @@ def _operations(store: Store, board: Board, settings: Settings, task: Task) -> I
         ),
     )
     for role, estimate, depends in roles:
-        routed, why = routing.route(settings["routing"], task, role)
-        tier = routing.escalated(settings["routing"]["escalation"], routed, role, history)
+        routed, why = route(settings["routing"], task, role)
+        tier = escalated(settings["routing"]["escalation"], routed, role, history)
         yield {
             "operation_id": operation_id(name, role),
             "task_id": name,
@@ -115,7 +176,7 @@ def make(store: Store, board: Board, settings: Settings, backend: Backend, host:
     if not board.unreviewed:
         message = "Every task is reviewed." if board.live else "No task is prepared."
         raise Refusal.of("nothing-to-plan", message, "Run `sia task import`, or `sia task prepare`.")
-    if edited := list(papers.tampered(store, board.copies)):
+    if edited := list(task_documents.tampered(store, board.copies)):
         raise Refusal(edited)
     operations = [each for task in board.unreviewed for each in _operations(store, board, settings, task)]
     if backend == "standalone":
@@ -126,7 +187,7 @@ def make(store: Store, board: Board, settings: Settings, backend: Backend, host:
         "plan_hash": "",
         "run_id": board.change.id,
         "backend": backend,
-        "host": scrubbing.scrub(host.strip()),
+        "host": log.scrub(host.strip()),
         "stage_owner": "sia",
         "generated_at": clock.stamp(),
         "models": {tier: model["id"] for tier, model in settings["models"].items()},

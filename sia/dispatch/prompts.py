@@ -2,10 +2,9 @@
 
 from sia.base import resources
 from sia.base.text import shorten
-from sia.dispatch import papers
-from sia.dispatch.advising import techniques
+from sia.dispatch import task_advice, task_documents
 from sia.dispatch.board import Board
-from sia.dispatch.shapes import Attempt
+from sia.dispatch.schedule import Attempt
 from sia.store.store import Store
 
 # A prompt may have to fit in one argument, which Linux limits to 128 KB.
@@ -13,24 +12,26 @@ _PART_CHARACTERS = 7_000
 _BRIEF_CHARACTERS = 16_000
 
 
-def _part(title: str, paper: papers.Paper, limit: int = _PART_CHARACTERS) -> str:
-    rest = f"\n\n(Cut short. The whole of it is in {paper.name}.)" if len(paper.content) > limit else ""
-    return f"## {title}\n\n{paper.content[:limit].strip()}{rest}"
+def _part(title: str, document: task_documents.TaskDocument, limit: int = _PART_CHARACTERS) -> str:
+    rest = f"\n\n(Cut short. The whole of it is in {document.name}.)" if len(document.content) > limit else ""
+    return f"## {title}\n\n{document.content[:limit].strip()}{rest}"
 
 
-def of(store: Store, board: Board, attempt: Attempt, changes: str = "") -> str:
+def prompt_for(store: Store, board: Board, attempt: Attempt, changes: str = "") -> str:
     """`changes` is the diff under review, where it is known."""
     name, task = attempt["task_id"], board.tasks[attempt["task_id"]]
     parts = [
         f"# SIA operation {attempt['operation_id']}",
         resources.read(f"adapters/parts/{attempt['role']}.md").strip(),
         f"The task owns: {shorten(', '.join(task['files']), _PART_CHARACTERS)}",
-        _part("Brief", papers.stored(store, "brief", board.prepared[name]["brief"]), _BRIEF_CHARACTERS),
+        _part(
+            "Brief", task_documents.stored(store, "brief", board.prepared[name]["brief"]), _BRIEF_CHARACTERS
+        ),
     ]
-    if technique := techniques.of(board, attempt):
-        parts.append(f"## How to go about it\n\n{techniques.text(technique)}")
+    if technique := task_advice.technique_of(board, attempt):
+        parts.append(f"## How to go about it\n\n{task_advice.technique_text(technique)}")
     if path := attempt["findings_path"]:
-        findings = papers.stored(store, "review", {"path": path, "hash": None})
+        findings = task_documents.stored(store, "review", {"path": path, "hash": None})
         parts.append(_part("An earlier review rejected the work", findings))
     if attempt["reason"] and not path:
         parts.append(f"## An earlier attempt failed\n\n{attempt['reason']}")
@@ -41,7 +42,8 @@ def of(store: Store, board: Board, attempt: Attempt, changes: str = "") -> str:
     ):
         parts.append(
             _part(
-                "The implementer's report, which is a claim to check", papers.stored(store, "report", report)
+                "The implementer's report, which is a claim to check",
+                task_documents.stored(store, "report", report),
             )
         )
     if changes:

@@ -5,16 +5,69 @@ A reservation is never stored apart from the record that causes it. It cannot be
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from sia.base.findings import count, some
-from sia.dispatch import planning, routing, usage
+from sia.dispatch import planning, usage
 from sia.dispatch.board import Board
-from sia.dispatch.shapes import Attempt, OperationState, PlanState, Progress, Spending
-from sia.store.orchestration import DispatchPlan, Operation, Quality
+from sia.dispatch.usage import Saving
 from sia.store.records import TaskPrepared
+from sia.store.records.task_records import Backend, DispatchPlan, Operation, Quality, Reservation, Role, Tier
+
+OperationState = Literal["ready", "blocked", "complete", "failed"]
+PlanState = Literal[
+    "planned", "warning", "running", "complete", "failed", "budget-exceeded", "suspended-owner"
+]
+REPLACE = "sia orchestrate plan --replace --backend {backend} --host {host}"
+
+
+class Attempt(TypedDict):
+    """Where an operation stands. After a failure, `tier` and the model are those of the next attempt."""
+
+    operation_id: str
+    task_id: str
+    role: Role
+    state: OperationState
+    # Whether an agent may be started on it now.
+    startable: bool
+    attempt: int
+    tier: Tier
+    requested_model_id: str
+    estimated_tokens: int
+    estimated_cost_usd: float
+    reason: str
+    # The last rejecting review, which the implementer must read.
+    findings_path: str | None
+
+
+class Spending(Reservation):
+    """What is reserved is the estimate of all that is left, and nothing once that no longer fits."""
+
+    used_tokens: int
+    used_cost_usd: float
+    telemetry_quality: Quality
+
+
+class Progress(TypedDict):
+    plan_id: str
+    plan_hash: str
+    backend: Backend
+    host: str
+    status: PlanState
+    action: str
+    operation_counts: dict[OperationState, int]
+    operations: list[Attempt]
+    budget: Spending
+    saving: Saving | None
+
+
+class NotPlanned(TypedDict):
+    status: Literal["not-planned"]
+
 
 STATES: tuple[OperationState, ...] = ("ready", "blocked", "complete", "failed")
-REPLACE = "sia orchestrate plan --replace --backend {backend} --host {host}"
 
 
 def _as_planned(board: Board) -> dict[str, TaskPrepared]:
@@ -62,7 +115,7 @@ class Schedule:
         is_turn = is_built if role == "reviewer" else not board.awaited(name)
         has_failed = bool(recent) and recent[-1]["status"] != "complete" and is_turn
         own = [each for each in history if each["role"] == role]
-        tier = routing.escalated(self.plan["escalation"], operation["tier"], role, history)
+        tier = planning.escalated(self.plan["escalation"], operation["tier"], role, history)
         tier = own[-1]["tier"] if is_done and own else tier
         rejections = [each["report"] for each in history if each["status"] == "rejected" and each["report"]]
         return {

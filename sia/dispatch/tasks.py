@@ -1,21 +1,31 @@
-"""Preparing, dispatching and finishing a task. Each function runs under the lock and gives the record to log."""
+"""A task from preparing to review. Under the lock, each step gives a record, and `commit` logs it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from sia.base import paths
+from sia.base import files, paths
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding, Json
+from sia.changes import lookup
+from sia.changes.change import Change
 from sia.changes.documents import ids
-from sia.dispatch import claims, ownership, papers, reviewing
-from sia.dispatch.board import Board, directory
-from sia.dispatch.papers import Paper
-from sia.dispatch.shapes import Task
+from sia.dispatch import claims, reviews, task_documents
+from sia.dispatch.board import Board, as_prepared, directory, operation_id, receipt_path
+from sia.dispatch.task_documents import TaskDocument
+from sia.dispatch.task_types import Task
 from sia.dispatch.undo import steps
-from sia.store.names import require_name
-from sia.store.orchestration import Complexity
-from sia.store.records import Severity, TaskDispatched, TaskPrepared, TaskReviewed, TaskWithdrawn
+from sia.store.records import (
+    OperationSettled,
+    Record,
+    Severity,
+    TaskDispatched,
+    TaskPrepared,
+    TaskReviewed,
+    TaskWithdrawn,
+)
+from sia.store.records.fields import require_name
+from sia.store.records.task_records import Complexity
 from sia.store.store import Store
 from sia.workflow import gates
 
@@ -24,7 +34,7 @@ class Outline(NamedTuple):
     """A task as it is asked for."""
 
     name: str
-    brief: Paper
+    brief: TaskDocument
     files: Sequence[str]
     risk: Severity = "medium"
     complexity: Complexity = "normal"
@@ -35,11 +45,11 @@ class Outline(NamedTuple):
 class Finish(NamedTuple):
     """A task's report and review, with the reviewer's ids and the owned files as the review saw them."""
 
-    report: Paper
-    review: Paper
+    report: TaskDocument
+    review: TaskDocument
     agent: str
     run: str
-    content: reviewing.Content
+    content: reviews.Content
 
 
 def find(board: Board, name: str) -> Task:
@@ -74,17 +84,17 @@ def _require_new(board: Board, name: str) -> None:
 
 
 def draft(store: Store, board: Board, outline: Outline) -> tuple[TaskPrepared, list[Finding]]:
-    """Nothing is written. The caller keeps the brief, with `papers.keep`, at the path that the record gives."""
+    """Nothing is written. The caller keeps the brief, with `task_documents.keep`, at the path that the record gives."""
     name, brief, change = outline.name, outline.brief, board.change
     _require_new(board, name)
     if name in board.before(outline.depends_on):
         message = f"Task {name} would wait for itself, through {some(outline.depends_on)}."
         raise Refusal.of("dependency-cycle", message, "Remove one of the dependencies.")
     depends = list(dict.fromkeys(find(board, each)["id"] for each in outline.depends_on))
-    owned = ownership.owned_paths(store.root, outline.files)
+    owned = claims.owned_paths(store.root, outline.files)
     found = [
-        *papers.review(brief),
-        *ownership.overlaps(name, owned, _unordered(board, name, depends)),
+        *task_documents.check(brief),
+        *claims.overlaps(name, owned, _unordered(board, name, depends)),
         *claims.against(store, change.id, name, owned),
     ]
     warnings = gates.decide(found, store.config, f"Task {name} was not prepared.")
@@ -95,9 +105,9 @@ def draft(store: Store, board: Board, outline: Outline) -> tuple[TaskPrepared, l
         "files": owned,
         "brief": {
             "path": f"{directory(change.id, name)}/brief.md",
-            "hash": papers.content_hash(brief.content),
+            "hash": task_documents.content_hash(brief.content),
         },
-        "sources": papers.sources(brief),
+        "sources": task_documents.sources(brief),
         "requirements": ids.mentions(brief.content, [each["id"] for each in change.requirements]),
         "risk": outline.risk,
         "complexity": outline.complexity,
@@ -111,13 +121,13 @@ def draft(store: Store, board: Board, outline: Outline) -> tuple[TaskPrepared, l
 def hindrances(store: Store, board: Board, name: str) -> Iterator[Finding]:
     """Why nobody may start on the task now."""
     task = board.tasks[name]
-    yield from papers.tampered(store, [board.prepared[name]["brief"]])
+    yield from task_documents.tampered(store, [board.prepared[name]["brief"]])
     if awaited := board.awaited(name):
         message = f"Task {name} waits for {some(awaited)}."
         yield error("task-waiting", message, "Have those reviewed first; `sia task list` shows the order.")
     else:
         # Tasks that expired, or that came from two branches, can share a file while they are only prepared.
-        yield from ownership.overlaps(name, task["files"], board.dispatched)
+        yield from claims.overlaps(name, task["files"], board.dispatched)
     yield from claims.against(store, board.change.id, name, task["files"])
 
 
@@ -125,7 +135,7 @@ def dispatch(store: Store, board: Board, name: str, host: str, agent: str, run: 
     # An agent that was lost may be replaced.
     _require_status(find(board, name), ("prepared", "dispatched"), f"To do it again: sia task retry {name}")
     for value, flag in ((host, "--host"), (agent, "--agent-id"), (run, "--native-run-id")):
-        ownership.identity(value, flag)
+        reviews.identity(value, flag)
     gates.decide(list(hindrances(store, board, name)), store.config, f"Task {name} was not dispatched.")
     return dispatched(board, name, host, agent, run)
 
@@ -146,12 +156,12 @@ def finish(
 ) -> tuple[TaskReviewed, list[Finding]]:
     """`found` is what the caller holds against the work itself."""
     task, anchor = board.tasks[name], board.prepared[name]["brief"]
-    if not reviewing.unseen(store, board, name, given.content):
+    if not reviews.unseen(store, board, name, given.content):
         _require_status(task, ("dispatched", "implemented"), "Run `sia next` for this task's next step.")
     found = [
-        *papers.tampered(store, [anchor]),
-        *papers.review(given.report, [papers.stored(store, "brief", anchor)]),
-        *reviewing.objections(store, board, name, given.report, given.review),
+        *task_documents.tampered(store, [anchor]),
+        *task_documents.check(given.report, [task_documents.stored(store, "brief", anchor)]),
+        *reviews.objections(store, board, name, given.report, given.review),
         *found,
     ]
     warnings = gates.decide(found, store.config, f"Task {name} is not finished.")
@@ -162,11 +172,11 @@ def finish(
         "host": task["dispatch"]["host"],
         "agent_id": given.agent.strip(),
         "native_run_id": given.run.strip(),
-        "report": papers.keep(store, given.report, f"{task['directory']}/report.md"),
-        "review": papers.keep(store, given.review, f"{task['directory']}/review.md"),
-        "sources": papers.sources(given.report, given.review),
+        "report": task_documents.keep(store, given.report, f"{task['directory']}/report.md"),
+        "review": task_documents.keep(store, given.review, f"{task['directory']}/review.md"),
+        "sources": task_documents.sources(given.report, given.review),
         "warnings": sorted({each["code"] for each in warnings}),
-        "verdict": papers.approval(given.review),
+        "verdict": task_documents.approval(given.review),
         "content": given.content,
     }
     return record, warnings
@@ -178,7 +188,7 @@ def retry(store: Store, board: Board, name: str, reason: str) -> TaskWithdrawn:
         raise Refusal.of("task-status", f"Task {name} is already waiting to be done.", "sia next")
     found = list(claims.against(store, board.change.id, name, task["files"]))
     if task["status"] == "skipped":
-        found += ownership.overlaps(name, task["files"], _unordered(board, name, task["depends_on"]))
+        found += claims.overlaps(name, task["files"], _unordered(board, name, task["depends_on"]))
     gates.decide(found, store.config, f"Task {name} was not retried.")
     return {"type": "task.retried", "change": board.change.id, "task": name, "reason": reason}
 
@@ -200,3 +210,56 @@ def expired(board: Board, requirements: Sequence[str]) -> list[TaskWithdrawn]:
         {"type": "task.reopened", "change": board.change.id, "task": task["id"], "reason": reason}
         for task in board.citing(requirements)
     ]
+
+
+def _write(store: Store, path: str, value: object) -> None:
+    name = path.removeprefix(".sia/")
+    if value is None:
+        store.remove(name)
+    else:
+        store.write(name, files.pretty(value), durable=False)
+
+
+def _shown(receipt: OperationSettled) -> Json:
+    shown = {key: value for key, value in receipt.items() if key not in ("type", "content", "sources")}
+    return {**shown, "schema_version": 1, "operation_id": operation_id(receipt["task"], receipt["role"])}
+
+
+def publish(store: Store, board: Board, name: str) -> None:
+    """Write the JSON files that hosts and scripts read beside a task's brief."""
+    task = board.tasks[name]
+    views = {
+        f"{task['directory']}/task.json": as_prepared(board.prepared[name]),
+        f"{task['directory']}/dispatch.json": task.get("dispatch"),
+        f"{task['directory']}/review-dispatch.json": task.get("review_dispatch"),
+        **{receipt_path(each): _shown(each) for each in board.receipts if each["task"] == name},
+    }
+    for path, value in views.items():
+        _write(store, path, value)
+
+
+def publish_plan(store: Store, board: Board) -> None:
+    _write(store, board.plan_path, board.plan)
+
+
+def follow(store: Store, change: Change) -> None:
+    """After records that move the change as a whole, which may end its tasks or send them back."""
+    if change.is_dispatched:
+        board = Board(lookup.find(store, change.id))
+        claims.follow(store, board)
+        steps.follow(store, board)
+    else:
+        steps.follow_plan(store, change.id)
+
+
+def commit(store: Store, board: Board, *records: Record, then: Callable[[], None] = lambda: None) -> Board:
+    """One transaction, under the lock. `then` changes the files that the records speak of."""
+    store.append(*records)
+    then()
+    board = Board(lookup.find(store, board.change.id))
+    for name in dict.fromkeys(record.get("task") for record in records):
+        if isinstance(name, str):
+            publish(store, board, name)
+    claims.follow(store, board)
+    steps.follow(store, board)
+    return board

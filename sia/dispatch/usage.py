@@ -5,12 +5,18 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from sia.dispatch.shapes import Saving
-from sia.store.orchestration import Dollars, Model, Quality, Tokens, Usage
 from sia.store.records import OperationSettled, Temperature
+from sia.store.records.task_records import Dollars, Model, Quality, Tokens, Usage
 
 _INPUT_SHARE = 0.65
 _BEST_FIRST: tuple[Quality, ...] = ("actual", "calculated", "estimated", "unknown")
+
+
+class Saving(TypedDict):
+    baseline: str
+    baseline_cost_usd: float
+    saved_usd: float
+    quality: Quality
 
 
 class Reported(TypedDict):

@@ -1,18 +1,27 @@
-"""Bringing a project's files in line with a host's data file, or taking SIA out of them."""
+"""Bringing a project's files in line with a host's data file, taking SIA out again, and telling which is so."""
 
 import json
 import os
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
+from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import warning
-from sia.base.shapes import Finding
-from sia.hosts import receipts, table
-from sia.hosts.draft import RECEIPTS, Draft
-from sia.hosts.marked import DraftRegion
-from sia.hosts.receipts import fingerprint
-from sia.hosts.settings import ABSENT, SettingsFile, is_hook
-from sia.hosts.shapes import Entry, Host, Receipt, Region, Settings
+from sia.base.json_types import Finding
+from sia.hosts import draft, host_table
+from sia.hosts.draft import (
+    RECEIPTS,
+    Draft,
+    DraftRegion,
+    blank_receipt,
+    fingerprint,
+    read_receipt,
+    receipts,
+    write_receipt,
+)
+from sia.hosts.host_table import Entry, Host, Receipt, Region, Settings, is_hook
+from sia.hosts.settings_file import ABSENT, SettingsFile
 
 _REGION = "host"
 
@@ -23,16 +32,16 @@ class Adapter:
     def __init__(self, draft: Draft, host: Host) -> None:
         self.draft, self.host = draft, host
         self.findings: list[Finding] = []
-        self._others = receipts.every(draft)
+        self._others = receipts(draft)
         receipt = self._others.pop(host["name"], None)
         self.has_receipt = receipt is not None
         self._old = receipt or self._recognise()
-        self._new = receipts.blank()
+        self._new = blank_receipt()
 
     def _target(self, part: Region | Settings) -> str:
         """The first of the part's files that exists, since a new one might hide the user's."""
         candidates = [*part.get("instead", []), part["path"]]
-        used = receipts.read(self.draft, self.host["name"]) or receipts.blank()
+        used = read_receipt(self.draft, self.host["name"]) or blank_receipt()
         known = [name for name in candidates if name in used["before"]]
         present = (name for name in candidates if os.path.isfile(os.path.join(self.draft.root, name)))
         return known[0] if known else next(present, part["path"])
@@ -40,12 +49,12 @@ class Adapter:
     def _entries(self) -> dict[str, list[Entry]]:
         wanted: dict[str, list[Entry]] = {}
         for settings in self.host["settings"]:
-            wanted.setdefault(self._target(settings), []).extend(table.entries(settings))
+            wanted.setdefault(self._target(settings), []).extend(host_table.entries(settings))
         return wanted
 
     def _recognise(self) -> Receipt:
         """With no receipt, what is word for word SIA's own is still known to be."""
-        found = receipts.blank()
+        found = blank_receipt()
         for file in self.host["files"]:
             present = fingerprint(self.draft.read(file["path"]) or "")
             if present in (fingerprint(file["text"]), *file.get("replaces", [])):
@@ -89,7 +98,7 @@ class Adapter:
         # A receipt can come from a stranger's commit, so it alone never condemns a file with no marker.
         listed = any(file["path"] == path for file in self.host["files"])
         vouched = any(each["files"].get(path) == fingerprint(content) for each in self._all())
-        return vouched and (listed or table.MARKER in content)
+        return vouched and (listed or host_table.MARKER in content)
 
     def main_file(self) -> str:
         """One of: ours, old (as sia-package wrote it), edited and foreign. An absent file is ours to write."""
@@ -132,13 +141,13 @@ class Adapter:
             if any(path.startswith(folder + "/") for path in written)
             and (not self.has_receipt or folder in self._old["folders"])
         )
-        receipts.write(self.draft, self.host["name"], self._new)
+        write_receipt(self.draft, self.host["name"], self._new)
 
     def remove(self, *, keep_edited: bool = False) -> None:
         if self.main_file() in ("foreign", "edited") and not keep_edited:
             raise self._refuse_main_file("remove")
         self._withdraw({})
-        receipts.write(self.draft, self.host["name"], None)
+        write_receipt(self.draft, self.host["name"], None)
         self.draft.prunable |= {RECEIPTS, os.path.dirname(RECEIPTS)} if self.has_receipt else set()
 
     def _put_files(self, upgrade: bool) -> None:
@@ -146,7 +155,7 @@ class Adapter:
             path, wanted = file["path"], fingerprint(file["text"])
             content = self.draft.read(path)
             if content is None or fingerprint(content) != wanted:
-                is_old = upgrade and fingerprint(content or "") in table.replaced(path)
+                is_old = upgrade and fingerprint(content or "") in host_table.replaced(path)
                 if content is not None and not (is_old or self._is_ours(path, content)):
                     self._leave(path, path)
                     self._new["files"][path] = self._old["files"].get(path, wanted)
@@ -222,3 +231,41 @@ class Adapter:
             if tell and settings.has_rival(entry):
                 self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
         self.draft.write(path, settings.content)
+
+
+class Standing(NamedTuple):
+    status: Literal["installed", "stale", "edited", "blocked", "absent"]
+    outdated: list[str]
+    findings: list[Finding]
+
+
+def has_receipt(root: str, host: Host) -> bool:
+    return os.path.lexists(os.path.join(root, draft.receipt_path(host["name"])))
+
+
+def is_installed(root: str, host: Host) -> bool:
+    if has_receipt(root, host):
+        return True
+    # Without its receipt an adapter is known by its main file, unless that file is another host's too.
+    sharers = [
+        each for each in host_table.every() if any(file["path"] == host["path"] for file in each["files"])
+    ]
+    is_first = any(file["path"] == host["path"] and file.get("replaces") for file in host["files"])
+    if any(has_receipt(root, each) for each in sharers) or (len(sharers) > 1 and not is_first):
+        return False
+    return host_table.MARKER in (text.try_read(os.path.join(root, host["path"])) or "")
+
+
+def standing(root: str, host: Host) -> Standing:
+    if not is_installed(root, host):
+        return Standing("absent", [], [])
+    draft = Draft(root)
+    try:
+        adapter = Adapter(draft, host)
+        adapter.install(upgrade=True, keep_edited=True)
+    except Refusal as refusal:
+        return Standing("blocked", [], refusal.findings)
+    outdated = [change["path"] for change in draft.changes()]
+    return Standing(
+        "stale" if outdated else "edited" if adapter.findings else "installed", outdated, adapter.findings
+    )

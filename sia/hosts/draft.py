@@ -1,24 +1,26 @@
-"""Edits to a project's files, held in memory so that they can be shown, or applied all together."""
+"""Edits to a project's files, held in memory to be shown or applied together, and the receipts of those applied."""
 
 import difflib
+import json
 import os
 from contextlib import suppress
+from typing import cast
 
-from sia.base import paths, rewriting
+from sia.base import files, paths, regions, validation
+from sia.base import text as base_text
 from sia.base.errors import Refusal
+from sia.base.hashes import digest
 from sia.base.regions import MAX_HOST_BYTES
 from sia.base.text import require_size
-from sia.hosts.shapes import FileChange
+from sia.hosts import appended_lines, host_table
+from sia.hosts.host_table import FileChange, Receipt
+from sia.hosts.settings_file import ABSENT
 
 RECEIPTS = ".sia/adapters"
 
 
-def ending(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
 def _lines(data: bytes | None) -> list[str]:
-    return (data or b"").decode(rewriting.codec(data)[0], "replace").splitlines()
+    return (data or b"").decode(base_text.codec(data)[0], "replace").splitlines()
 
 
 class Draft:
@@ -52,14 +54,14 @@ class Draft:
         inside = self._locate(name)
         data = self._wanted.get(inside, self._found[inside])
         try:
-            return None if data is None else data.decode(*rewriting.codec(data))
+            return None if data is None else data.decode(*base_text.codec(data))
         except UnicodeError as cause:
             raise Refusal.of("not-text", f"{name} is not text.", "Save it as UTF-8.", name) from cause
 
     def write(self, name: str, text: str | None) -> None:
         """None deletes the file."""
         inside = self._locate(name)
-        codec = rewriting.codec(self._found[inside] if (text or "").startswith("\ufeff") else None)
+        codec = base_text.codec(self._found[inside] if (text or "").startswith("\ufeff") else None)
         self._wanted[inside] = None if text is None else text.encode(*codec)
 
     def missing_folders(self, name: str) -> list[str]:
@@ -105,13 +107,13 @@ class Draft:
         done = []
         try:
             for name in names:
-                rewriting.put(os.path.join(self.root, name), self._wanted[name])
+                files.rewrite(os.path.join(self.root, name), self._wanted[name])
                 done.append(name)
             for name in self.executable:
                 os.chmod(os.path.join(self.root, name), 0o755)
         except BaseException:
             for name in reversed(done):
-                rewriting.put(os.path.join(self.root, name), self._found[name])
+                files.rewrite(os.path.join(self.root, name), self._found[name])
             self._prune(made)
             raise
         self._prune(self.prunable)
@@ -121,3 +123,71 @@ class Draft:
             if folder and paths.resolve(self.root, folder) == folder and paths.keeper(folder) != "git":
                 with suppress(OSError):
                     os.rmdir(os.path.join(self.root, folder))
+
+
+def blank_receipt() -> Receipt:
+    return {"files": {}, "regions": {}, "entries": {}, "before": {}, "folders": []}
+
+
+def fingerprint(text: str) -> str:
+    """Git may check a file out with other line endings, and that is no edit."""
+    return digest(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
+
+def receipt_path(host: str) -> str:
+    return f"{RECEIPTS}/{host}.json"
+
+
+def read_receipt(draft: Draft, host: str) -> Receipt | None:
+    if (content := draft.read(receipt_path(host))) is None:
+        return None
+    try:
+        receipt = json.loads(content.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        receipt = None
+    if validation.problems(Receipt, receipt):
+        fix = f"Restore it from git, or delete it and run `sia adapter install --host {host}`."
+        raise Refusal.of("receipt-damaged", f"{receipt_path(host)} is damaged.", fix, receipt_path(host))
+    return cast(Receipt, receipt)
+
+
+def receipts(draft: Draft) -> dict[str, Receipt]:
+    return {name: receipt for name in host_table.names() if (receipt := read_receipt(draft, name))}
+
+
+def write_receipt(draft: Draft, host: str, receipt: Receipt | None) -> None:
+    if receipt != read_receipt(draft, host):
+        # Keys keep their order, because a TOML table is found again by its text.
+        draft.write(receipt_path(host), receipt and json.dumps(receipt, indent=2) + "\n")
+
+
+_UNENDED = "unended"
+
+
+class DraftRegion(regions.Host):
+    def __init__(self, draft: Draft, path: str, name: str, before: dict[str, str]) -> None:
+        self._draft, self._before, self._content = draft, before, draft.read(path)
+        markers = regions.Markers(f"<!-- sia:{name}:start -->", f"<!-- sia:{name}:end -->")
+        super().__init__(os.path.join(draft.root, path), path, markers)
+        *ended, last = (self._content or "").split("\n")
+        self.lines = [line + "\n" for line in ended] + ([last] if last else [])
+        self._span = self._find()
+
+    def put(self, body: str, *, at: int | None = None) -> None:
+        if self._content is None:
+            self._before[ABSENT] = ""
+        elif self._span is None and self._content and not self._content.endswith("\n"):
+            self._before[_UNENDED] = ""
+        super().put(body, at=at)
+
+    def drop(self) -> None:
+        if self._span:
+            start, end = (len("".join(self.lines[:edge])) for edge in (self._span.start, self._span.stop))
+            whole = "".join(self.lines)
+            text = appended_lines.cut(whole, start, end)
+            if _UNENDED in self._before and end == len(whole):
+                text = appended_lines.cut(text, len(text), len(text))
+            self._draft.write(self.name, None if not text and ABSENT in self._before else text)
+
+    def _save(self) -> None:
+        self._draft.write(self.name, "".join(self.lines))

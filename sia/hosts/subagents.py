@@ -8,13 +8,12 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from sia.base.shapes import Json
-from sia.dispatch import prompts, routing, sightings
+from sia.base.json_types import Json
+from sia.dispatch import planning, prompts, sightings
 from sia.dispatch.receipts import Receipt
-from sia.dispatch.schedule import Schedule
-from sia.dispatch.shapes import Attempt
+from sia.dispatch.schedule import Attempt, Schedule
 from sia.dispatch.usage import Reported
-from sia.hosts.dialects.events import mapping_of, text_of
+from sia.hosts.hook_events import mapping_of, text_of
 from sia.store.store import Store
 
 _CLAUDE_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -33,7 +32,7 @@ class Spawn(TypedDict):
 def model_argument(host: str, attempt: Attempt) -> str:
     """Claude Code starts a subagent on an alias, and takes no id."""
     wanted = attempt["requested_model_id"]
-    return (routing.family(wanted) or wanted) if host.strip().lower().startswith("claude") else wanted
+    return (planning.model_family(wanted) or wanted) if host.strip().lower().startswith("claude") else wanted
 
 
 def _within_limits(schedule: Schedule) -> Iterator[Attempt]:
@@ -53,7 +52,7 @@ def spawns(store: Store, schedule: Schedule) -> Iterator[Spawn]:
             "name": name,
             "agent": f"sia-{attempt['role']}",
             "model": model_argument(schedule.plan["host"], attempt),
-            "prompt": f"{sightings.LABEL}{name}\n\n{prompts.of(store, schedule.board, attempt)}",
+            "prompt": f"{sightings.LABEL}{name}\n\n{prompts.prompt_for(store, schedule.board, attempt)}",
         }
 
 

@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.base import paths, tree
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.memory.contents import Content, Contents, likeness, sketch
-from sia.memory.formerly import Former, History
+from sia.memory.contents import Content, Contents, GitHistory, PastCommit, likeness, sketch
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence, Set
 
-    from sia.memory.shapes import Freshness
+    from sia.memory.note_types import Freshness
     from sia.store.records import NoteAnchor
     from sia.store.store import Store
 
@@ -73,7 +72,7 @@ class Tracker:
     def __init__(self, store: Store) -> None:
         self._root = store.root
         self.contents = Contents(store)
-        self._history = History(store.root, self.contents)
+        self._history = GitHistory(store.root, self.contents)
 
     def anchor(self, given: str, cwd: str | None = None) -> NoteAnchor:
         """From PATH or PATH::SYMBOL, as a user types it."""
@@ -143,7 +142,7 @@ class Tracker:
         content = self.contents.parts(path).get(symbol) if symbol else self.contents.of_file(path)
         return content and Found(path, symbol, "fresh" if content.hash == anchor["hash"] else "stale")
 
-    def _newness(self, path: str, former: Former | None, since: int) -> Callable[[str, str | None], bool]:
+    def _newness(self, path: str, former: PastCommit | None, since: int) -> Callable[[str, str | None], bool]:
         """Where git cannot tell, a file that is untouched `since` the note was there all along, unless its folder moved."""
         is_left = os.path.isdir(os.path.join(self._root, os.path.dirname(path)))
 
@@ -171,7 +170,7 @@ class Tracker:
         found = found or (path if self.contents.is_folder(path) else None)
         return None if found is None else Found(found, None, "fresh")
 
-    def _file(self, anchor: NoteAnchor, path: str, former: Former | None, since: int) -> Found | None:
+    def _file(self, anchor: NoteAnchor, path: str, former: PastCommit | None, since: int) -> Found | None:
         """An empty file is like every other, and is not followed. Lines that many files have do not count."""
         options: list[Option] = [
             (other, None, content)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from sia.memory.candidate_shapes import Candidate, ModelOrigin, Source
+    from sia.memory.note_types import Candidate, CandidateSource, ModelOrigin
     from sia.store.store import Store
 
 DAYS, MOST, MOST_FILES = 30, 50, 8
@@ -51,7 +51,7 @@ def waiting(store: Store) -> list[Candidate]:
 
 def offer(
     store: Store,
-    source: Source,
+    source: CandidateSource,
     title: str,
     lines: Iterable[str],
     paths: Sequence[str],

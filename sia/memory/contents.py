@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 import re
 from binascii import crc32
+from functools import cached_property
 from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import paths, text
+from sia.base import git, paths, text
 from sia.base.hashes import digest
 from sia.code import roles
 from sia.code.languages import Languages
 from sia.retrieval import passages
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Set
+    from collections.abc import Iterable, Iterator, Set
 
     from sia.store.store import Store
+
 
 _SKETCH = 12
 # Comments and imports are much the same from file to file, so they say nothing of which file this is.
@@ -112,3 +114,61 @@ class Contents:
             held = self.text(path)
             self._parts[path] = self.parts_in(path, held) if held else {}
         return self._parts[path]
+
+
+_MOST_COMMITS = 8
+
+
+class PastCommit:
+    """One commit."""
+
+    def __init__(self, root: str, revision: str, contents: Contents) -> None:
+        self._root, self._revision, self._contents = root, revision, contents
+        self._parts: dict[str, dict[str, Content]] = {}
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        return frozenset(git.paths(self._root, "ls-tree", "-r", "--name-only", self._revision) or ())
+
+    def _text(self, path: str) -> str:
+        held = git.contents(self._root, self._revision, [path]) if path in self.files else {}
+        return held.get(path, b"").decode("utf-8-sig", "replace")
+
+    def of_file(self, path: str) -> Content:
+        return of_text(self._text(path))
+
+    def parts(self, path: str) -> dict[str, Content]:
+        if path not in self._parts:
+            held = self._text(path)
+            self._parts[path] = self._contents.parts_in(path, held) if held else {}
+        return self._parts[path]
+
+    def has(self, path: str, symbol: str | None) -> bool:
+        if symbol:
+            return symbol in self.parts(path)
+        return path in self.files or any(each.startswith(f"{path}/") for each in self.files)
+
+
+class GitHistory:
+    def __init__(self, root: str, contents: Contents) -> None:
+        self._root, self._contents = root, contents
+        self._commits: dict[str, PastCommit] = {}
+        self._last: dict[tuple[str, str | None], PastCommit | None] = {}
+
+    def _revisions(self, path: str, symbol: str | None) -> Iterator[str]:
+        yield "HEAD"
+        naming = [f"-S{symbol.rpartition('.')[2]}"] if symbol else []
+        options = ("--format=%H", "--no-show-signature", "--no-follow", "--no-textconv", f"-{_MOST_COMMITS}")
+        for only in [naming, []] if naming else [[]]:
+            commits = git.line(self._root, "log", *options, *only, "--", f":(literal){path}")
+            yield from (f"{commit}^" for commit in (commits or "").split())
+
+    def last_with(self, path: str, symbol: str | None) -> PastCommit | None:
+        """None outside git, and for what was never committed."""
+        if (path, symbol) not in self._last:
+            commits = (
+                self._commits.setdefault(each, PastCommit(self._root, each, self._contents))
+                for each in self._revisions(path, symbol)
+            )
+            self._last[path, symbol] = next((each for each in commits if each.has(path, symbol)), None)
+        return self._last[path, symbol]

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from sia.base.shapes import Json
+    from sia.base.json_types import Json
     from sia.store.store import Store
 
 _FOLDER = "conversations"

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-import re
+import os
+import time
 
 from sia.base import clock
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.text import shorten
-from sia.memory import folding, freshness, importance, ontology, places
-from sia.memory.projection import Projection
-from sia.store import shelves
+from sia.memory import note_index, ontology, places
+from sia.memory.note_index import NoteIndex
+from sia.store import side_logs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any, Self, TypeVar
 
-    from sia.memory.projection import Event
-    from sia.memory.shapes import Edge, Kept, Note, PacketNote, Status
+    from sia.memory.anchoring import Tracker
+    from sia.memory.note_index import Event
+    from sia.memory.note_types import Edge, Freshness, Kept, Note, Status, Subject
     from sia.store.records import Record
     from sia.store.store import Store
 
@@ -39,15 +41,15 @@ class Notebook:
         as_of: str | None = None,
         events: Sequence[Event] | None = None,
         *,
-        patience: float = Projection.patience,
+        patience: float = NoteIndex.patience,
     ) -> None:
         self.store = store
         self._as_of = as_of
         self._events = events
-        self._cache = Projection(store, in_memory=events is not None)
+        self._cache = NoteIndex(store, in_memory=events is not None)
         self._cache.patience = patience
         self._uses: dict[str, str] | None = None
-        self.anchors = freshness.Anchors(self)
+        self.anchors = Anchors(self)
 
     def __enter__(self) -> Self:
         return self
@@ -133,7 +135,7 @@ class Notebook:
         for source, kind, target, at, spans in self.using(
             lambda db: [(*row[:4], json.loads(row[4])) for row in db.execute(query, (note or 1,))]
         ):
-            if span := folding.span_at(spans, self.now) or (spans[-1] if ended else None):
+            if span := note_index.span_at(spans, self.now) or (spans[-1] if ended else None):
                 found.append(
                     {
                         "source": source,
@@ -147,32 +149,32 @@ class Notebook:
         return found
 
     def importance(self, kept: Kept) -> float:
-        self._uses = importance.uses(self.store) if self._uses is None else self._uses
-        return importance.of(kept, self._uses.get(kept["id"]), self.now)
+        self._uses = _last_uses(self.store) if self._uses is None else self._uses
+        return _importance(kept, self._uses.get(kept["id"]), self.now)
 
     def use(self, ids: Iterable[str]) -> None:
         """Someone asked for these, so their importance recovers. A look at the past is no use."""
         if self._as_of is None and self._events is None:
-            importance.use(self.store, ids)
+            _record_use(self.store, ids)
             self._uses = None
 
     def status(self, kept: Kept) -> Status:
-        if folding.span_at(kept["spans"], self.now) is None:
+        if note_index.span_at(kept["spans"], self.now) is None:
             return "future" if self.now < (kept["spans"][0][0] or "") else kept.get("ended", "retracted")
         if "staged_for" in kept:
             return "staged"
         if kept.get("expires_at", "9") <= self.now:
             return "expired"
-        return "archived" if self.importance(kept) < importance.ARCHIVED_BELOW else "active"
+        return "archived" if self.importance(kept) < _ARCHIVED_BELOW else "active"
 
     def shown(self, kept: Kept) -> Note:
         """With its freshness checked now."""
-        about, span = self.anchors.of(kept), folding.span_at(kept["spans"], self.now) or kept["spans"][-1]
+        about, span = self.anchors.of(kept), note_index.span_at(kept["spans"], self.now) or kept["spans"][-1]
         note: Any = {
             **{key: value for key, value in kept.items() if key in _SHOWN},
             "about": about,
             "status": self.status(kept),
-            "freshness": freshness.overall(about),
+            "freshness": overall_freshness(about),
             "importance": round(self.importance(kept), 3),
             "valid_from": span[0] or kept["recorded_at"],
             "valid_to": span[1] or kept.get("expires_at"),
@@ -199,7 +201,7 @@ class Notebook:
             if place == "project":
                 self.store.append(*own, after=after)
             else:
-                shelves.append(places.to_write(self.store, place), self.store.root, own, after)
+                side_logs.append(places.to_write(self.store, place), self.store.root, own, after)
             self.refresh()
 
     def refresh(self) -> None:
@@ -207,7 +209,6 @@ class Notebook:
         self.using(lambda _: self._cache.catch_up())
 
 
-_REJECTED = r"(?i)\b(?:rejected|alternatives?|considered|ruled out|decided against)\b[^\n]{1,300}"
 _SHOWN = {
     "id",
     "kind",
@@ -224,23 +225,127 @@ _SHOWN = {
 }
 
 
-def for_packet(note: Note, text_bytes: int = 200) -> PacketNote:
-    """Outside content is only ever given as quoted data."""
-    brief: PacketNote = {
-        "id": note["id"],
-        "kind": note["kind"],
-        "trust": note["trust"],
-        "freshness": note["freshness"],
-    }
-    if note["trust"] == "outside":
-        return {**brief, "quoted_data": shorten(f"{note['title']}: {note['text']}", text_bytes + 100)}
-    brief["title"] = shorten(note["title"], 120)
-    if text_bytes and note["text"] != note["title"]:
-        brief["text"] = shorten(note["text"], text_bytes)
-    if (
-        note["kind"] == "decision"
-        and (said := re.search(_REJECTED, note["text"]))
-        and said[0] not in brief.get("text", "")
-    ):
-        brief["rejected"] = shorten(said[0], 160)
-    return brief
+# Reached after 3.3 half-lives with no use.
+_ARCHIVED_BELOW = 0.1
+_USES = "note-uses.json"
+
+
+def _last_uses(store: Store) -> dict[str, str]:
+    """When each note was last used."""
+    return store.read_local(_USES)
+
+
+def _record_use(store: Store, ids: Iterable[str]) -> None:
+    known, now = _last_uses(store), clock.stamp()
+    if due := [each for each in ids if known.get(each, "")[:10] != now[:10]]:
+        try:  # noqa: SIM105 - a read-only checkout can still be read
+            store.write_local(_USES, known | dict.fromkeys(due, now))
+        except OSError:
+            pass
+
+
+def _importance(kept: Kept, used_at: str | None, now: str) -> float:
+    """From 1 down towards 0, in steps of a day."""
+    last = max((each for each in (kept["touched_at"], used_at) if each and each <= now), default=now)
+    return float(0.5 ** ((clock.day(now) - clock.day(last)) / ontology.HALF_LIVES[kept["kind"]]))
+
+
+_ANCHOR_COLUMNS = """SELECT note, position, path, symbol, freshness, seen, body,
+    (SELECT born FROM note WHERE id = anchor.note) FROM anchor"""
+# A file's times may lag the clock by this many nanoseconds.
+_TICK = 20_000_000
+
+
+def overall_freshness(about: Sequence[Subject]) -> Freshness:
+    """A note about nothing in the code is always fresh."""
+    states = {each["freshness"] for each in about}
+    return "fresh" if states <= {"fresh"} else "rotten" if states == {"rotten"} else "stale"
+
+
+class Anchors:
+    def __init__(self, book: Notebook) -> None:
+        self._book = book
+        self._tracker: Tracker | None = None
+
+    @property
+    def tracker(self) -> Tracker:
+        if self._tracker is None:
+            from sia.memory.anchoring import Tracker
+
+            self._tracker = Tracker(self._book.store)
+        return self._tracker
+
+    def _signature(self, path: str) -> str | None:
+        """None for a file that is gone, or so young that another edit could leave its times as they are."""
+        try:
+            status = os.stat(os.path.join(self._book.store.root, path))
+        except (OSError, ValueError):
+            return None
+        tick = _TICK if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+        is_young = 0 <= time.time_ns() - status.st_ctime_ns < tick
+        return None if is_young else f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+    def _seen(self, path: str, written: str) -> str | None:
+        """What a verdict rests on: the file where it is and, while that is there, the file where it was."""
+        own = self._signature(path)
+        if path == written or not os.path.lexists(os.path.join(self._book.store.root, written)):
+            return own
+        other = self._signature(written)
+        return own and other and f"{own} {other}"
+
+    def _judged(self, row: Sequence[Any]) -> tuple[str, str | None, Freshness, str]:
+        """Where it was written comes first, then where it was last seen, then anywhere."""
+        _, _, path, symbol, freshness, seen, body, born = row
+        anchor = json.loads(body)
+        written = (anchor["path"], anchor.get("symbol"))
+        if seen == self._seen(path, written[0]):
+            return path, symbol, freshness, seen
+        tracker = self.tracker
+        # A file that git ignores is no part of the tree's stamp.
+        if freshness == "rotten" and seen == f"{tracker.stamp} {self._signature(path)}":
+            return path, symbol, freshness, seen
+        before = {each: self._seen(each, written[0]) for each in (written[0], path)}
+        places = dict.fromkeys([written, (path, symbol)])
+        since = int(born[:14]) * 1_000_000 - _TICK
+        found = next(filter(None, (tracker.in_place(anchor, *each) for each in places)), None) or next(
+            filter(None, (tracker.elsewhere(anchor, *each, since) for each in reversed(places))), None
+        )
+        if found is None:
+            return path, symbol, "rotten", f"{tracker.stamp} {self._signature(path)}"
+        return *found, before.get(found.path) or ""
+
+    def _check(self, rows: Sequence[Any]) -> list[tuple[str, str | None, Freshness, str]]:
+        verdicts = [self._judged(row) for row in rows]
+        changed = [(*new, *row[:2]) for row, new in zip(rows, verdicts, strict=True) if new != row[2:6]]
+
+        def keep(db: Any) -> None:
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                query = "UPDATE anchor SET path = ?, symbol = ?, freshness = ?, seen = ? WHERE note = ? AND position = ?"
+                db.executemany(query, changed)
+
+        if changed:
+            self._book.using(keep)
+        return verdicts
+
+    def of(self, kept: Kept) -> list[Subject]:
+        rows = (
+            self._book.rows(f"{_ANCHOR_COLUMNS} WHERE note = ? ORDER BY position", kept["id"])
+            if kept["about"]
+            else []
+        )
+        found: list[Subject] = []
+        for anchor, (path, symbol, freshness, _) in zip(kept["about"], self._check(rows), strict=False):
+            found.append({"path": path, "symbol": symbol, "freshness": freshness})
+            if (path, symbol) != (anchor["path"], anchor.get("symbol")):
+                found[-1]["was"] = "::".join(filter(None, (anchor["path"], anchor.get("symbol"))))
+        return found
+
+    def sweep(self) -> None:
+        """Follow every anchor of a note that holds, so that each is filed under the path that it has now."""
+        self._tracker = None
+        seen = self._book.rows("SELECT DISTINCT path, seen FROM anchor")
+        moved = json.dumps(sorted({path for path, signature in seen if signature != self._signature(path)}))
+        holding = "EXISTS (SELECT 1 FROM note WHERE id = anchor.note AND until > ?)"
+        query = f"{_ANCHOR_COLUMNS} WHERE path IN (SELECT value FROM json_each(?)) AND {holding}"
+        self._check(self._book.rows(query, moved, self._book.now))

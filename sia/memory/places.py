@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sia.store import shelves
+from sia.store import layout, side_logs
 from sia.store.lasting import NOTES
 
 TYPE_CHECKING = False
@@ -13,16 +13,16 @@ if TYPE_CHECKING:
 
 
 def shelves_of(store: Store) -> dict[str, list[str]]:
-    return {"private": store.lasting.to_read(NOTES), "personal": [shelves.of_user("notes")]}
+    return {"private": store.lasting.to_read(NOTES), "personal": [layout.user_folder("notes")]}
 
 
 def to_write(store: Store, place: str) -> str:
-    return store.lasting.to_write(NOTES) if place == "private" else shelves.of_user("notes")
+    return store.lasting.to_write(NOTES) if place == "private" else layout.user_folder("notes")
 
 
 def shelved(store: Store, place: str) -> dict[str, str]:
     """The shelf of each of the place's transactions, by its name."""
-    return {name: shelf for shelf in shelves_of(store)[place] for name in shelves.names(shelf)}
+    return {name: shelf for shelf in shelves_of(store)[place] for name in side_logs.names(shelf)}
 
 
 def has_notes(store: Store) -> bool:
@@ -35,5 +35,5 @@ def stamps(store: Store) -> dict[str, str]:
     """For each place, a value that changes whenever its notes do."""
     found = {"project": store.log.version("note")}
     for place, own in shelves_of(store).items():
-        found[place] = " ".join(shelves.stamp(shelf, each_file=False) for shelf in own)
+        found[place] = " ".join(side_logs.stamp(shelf, each_file=False) for shelf in own)
     return found

@@ -4,15 +4,26 @@ import os
 from collections.abc import Collection
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from sia.base import files, git, paths, tree
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.memory import places
-from sia.memory.exchange.shapes import Purged
 from sia.memory.notebook import Notebook
-from sia.store import layout, log, shelves, traces
+from sia.store import erasure, layout, log, side_logs
 from sia.store.records import Transaction
 from sia.store.store import Store
+
+
+class Purged(TypedDict):
+    """`commits` brought the note into git, which still has it. `files` still hold some of its words."""
+
+    id: str
+    removed: list[str]
+    commits: list[str]
+    files: list[str]
+    cautions: list[str]
 
 
 def _markers(book: Notebook) -> list[str]:
@@ -32,7 +43,9 @@ def named(book: Notebook, given: str) -> str:
 def unfinished(book: Notebook) -> list[str]:
     """Purged notes with records left, after a purge that was cut off or a merge that brought them back."""
     return [
-        name for name in _markers(book) if any(traces.is_about(event[3], name) for event in book.events(name))
+        name
+        for name in _markers(book)
+        if any(erasure.is_about(event[3], name) for event in book.events(name))
     ]
 
 
@@ -45,19 +58,19 @@ def _holding(book: Notebook, name: str) -> list[tuple[str, Transaction]]:
     store = book.store
     shelved = {place: places.shelved(store, place) for place in places.shelves_of(store)}
     read = [
-        (place, shelves.transaction(shelved.get(place, {}).get(file, store.path("log")), file))
+        (place, side_logs.transaction(shelved.get(place, {}).get(file, store.path("log")), file))
         for place, file in book.rows(query, name)
     ]
     return [
-        (place, each) for place, each in read if any(traces.is_about(own, name) for own in each["records"])
+        (place, each) for place, each in read if any(erasure.is_about(own, name) for own in each["records"])
     ]
 
 
 def _keep_the_rest(store: Store, place: str, old: Transaction, name: str) -> None:
     """The new transaction depends on the old alone, so a second try or another clone writes the same one."""
-    if others := [each for each in old["records"] if not traces.is_about(each, name)]:
+    if others := [each for each in old["records"] if not erasure.is_about(each, name)]:
         new = log.build(others, clock=old["clock"], at=old["at"], parents=old["parents"], actor=old["actor"])
-        store.commit(new) if place == "project" else shelves.put(places.to_write(store, place), new)
+        store.commit(new) if place == "project" else side_logs.put(places.to_write(store, place), new)
 
 
 def _listed(book: Notebook, name: str, place: str) -> set[str]:
@@ -73,12 +86,12 @@ def _commits(root: str, names: Collection[str]) -> list[str]:
 
 def _files(store: Store, sought: Collection[bytes]) -> list[str]:
     own = (os.path.join(store.root, each) for each in tree.statuses(store.root))
-    stored = (each for each in traces.within(store.path()) if not each.startswith(store.path("cache")))
+    stored = (each for each in erasure.within(store.path()) if not each.startswith(store.path("cache")))
     shelved = (
-        each for own in places.shelves_of(store).values() for shelf in own for each in traces.within(shelf)
+        each for own in places.shelves_of(store).values() for shelf in own for each in erasure.within(shelf)
     )
     found = {*own, *stored, *shelved}
-    return sorted(paths.relative(store.root, each) or each for each in found if traces.holds(each, sought))
+    return sorted(paths.relative(store.root, each) or each for each in found if erasure.holds(each, sought))
 
 
 def _warnings(commits: list[str], held: list[str], *, was_shared: bool) -> list[str]:
@@ -98,7 +111,9 @@ def _warnings(commits: list[str], held: list[str], *, was_shared: bool) -> list[
 def purge(book: Notebook, name: str, reason: str) -> Purged:
     """The caller holds the lock. The records go last, so a second try still knows what words to look for."""
     store, holding = book.store, _holding(book, name)
-    sought = traces.marks(own for _, each in holding for own in each["records"] if traces.is_about(own, name))
+    sought = erasure.marks(
+        own for _, each in holding for own in each["records"] if erasure.is_about(own, name)
+    )
     if any(each in reason.encode("utf-8", "replace").lower() for each in sought):
         message = "The reason repeats words of the note, and it is kept in the log."
         raise Refusal.of("bad-input", message, 'Say only what sort of thing leaked, as in "An API key".')
@@ -113,21 +128,21 @@ def purge(book: Notebook, name: str, reason: str) -> Purged:
     book.commit(markers)
     shared = _listed(book, name, "project")
     book.close()
-    cut = traces.erase(store.path(), [name], sought)
+    cut = erasure.erase(store.path(), [name], sought)
     for shelf in (shelf for own in places.shelves_of(store).values() for shelf in own):
-        for path in traces.within(shelf + "-tmp"):
-            if traces.holds(path, [name.encode()]):
+        for path in erasure.within(shelf + "-tmp"):
+            if erasure.holds(path, [name.encode()]):
                 files.remove(path)
     for place, old in holding:
         for folder in _folders(store)[place]:
             files.remove(os.path.join(folder, log.name_of(old)))
     store.log.erase_purged()
     # A reader may have filled a cache again while the records were still there.
-    traces.erase(store.path(), [name], sought)
+    erasure.erase(store.path(), [name], sought)
     # The clone's other worktrees read the same shelves.
     for twin in git.twins(store.root) if any(place != "project" for place, _ in holding) else ():
         if layout.holds_store(twin) and not any(layout.obstacles(twin)):
-            traces.erase(os.path.join(twin, layout.FOLDER), [name], sought)
+            erasure.erase(os.path.join(twin, layout.FOLDER), [name], sought)
     told = [
         f"These files of SIA's own held its words, and were deleted or lost those lines: {some(cut, 10)}."
     ] * bool(cut)

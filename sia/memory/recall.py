@@ -6,20 +6,19 @@ import json
 from heapq import nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.memory import projection
-from sia.retrieval import meaning, query, tasks, terms
-from sia.retrieval.fusion import Fusion
-from sia.retrieval.lexicon import Shelf
-from sia.retrieval.wording import Wording
+from sia.memory import note_index
+from sia.retrieval import meaning, query, terms
+from sia.retrieval.lexicon import Corpus
+from sia.retrieval.scoring import Fusion, WordScorer
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from sqlite3 import Connection
 
+    from sia.memory.note_types import Kept, Note
     from sia.memory.notebook import Notebook
-    from sia.memory.shapes import Kept, Note
-    from sia.retrieval.indexing.updating import Progress
-    from sia.retrieval.shapes import Signal
+    from sia.retrieval.index import Progress
+    from sia.retrieval.search_results import Signal
 
 WEIGHTS = {"text": 1.0, "passage": 1.0, "about": 1.5}
 # Meaning finds twice as many paraphrases as words do. Words keep enough to bring up a name that is quoted exactly.
@@ -82,7 +81,7 @@ def embed(book: Notebook, progress: Progress = lambda *_: None, most: int = -1) 
         for start in range(0, len(due), 256):
             batch = json.dumps(due[start : start + 256])
             notes = book.rows(f"SELECT vector, body FROM note WHERE {among}", batch)
-            meaning.store(model, vectors, {key: projection.gist(json.loads(body)) for key, body in notes})
+            meaning.store(model, vectors, {key: note_index.gist(json.loads(body)) for key, body in notes})
             book.rows(done, batch)
             progress("Embedding notes", min(start + 256, len(due)), len(due))
 
@@ -102,8 +101,8 @@ def _by_meaning(book: Notebook, text: str) -> dict[int, float]:
 class _Recall:
     def __init__(self, book: Notebook, ask: Ask, db: Connection, alike: Mapping[int, float]) -> None:
         self._book, self._ask, self._db, self._alike = book, ask, db, alike
-        self._shelf = Shelf(db, projection.SHELF)
-        self._wording = Wording(query.read(ask.text), [self._shelf])
+        self._shelf = Corpus(db, note_index.COLLECTION)
+        self._wording = WordScorer(query.read(ask.text), [self._shelf])
         self._within = {each["id"] for path in ask.within for each in book.about(path)}
         self._near: dict[str, tuple[float, str]] = {}
         for path, likelihood in sorted(ask.near.items(), key=lambda each: each[1]):
@@ -138,7 +137,7 @@ class _Recall:
     def _candidates(self) -> dict[int, Kept]:
         wording, most = self._wording, _CANDIDATES + self._ask.limit
         # A word that is in a large share of many notes costs much to look up, and tells little.
-        is_many = wording.sizes[projection.SHELF][0] > 2_000
+        is_many = wording.sizes[note_index.COLLECTION][0] > 2_000
         telling = {
             term: each for term, each in wording.worth.items() if not is_many or wording.rarity[term] > 2.5
         }
@@ -151,7 +150,7 @@ class _Recall:
         return self._best(by_words, most) | self._best(self._alike, most) | self._best(near, most)
 
     def _weights(self, note: Note) -> dict[str, tuple[float, str]]:
-        task = tasks.kind(self._ask.text)
+        task = query.task_kind(self._ask.text)
         return {
             "trust": (_TRUST[note["trust"]], note["trust"]),
             "freshness": (_FRESHNESS[note["freshness"]], note["freshness"]),

@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING
 
 from sia.base.findings import error
 from sia.base.text import shorten
+from sia.memory.note_summaries import OUTSIDE_TITLE
+from sia.memory.note_types import Note
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
+
 
 # What a converter puts before text that a reader of the original would not have seen.
 HIDDEN = "[hidden text]"
@@ -133,3 +136,11 @@ def planted(text: str) -> list[Finding]:
             found.append(error("planted-instruction", message, _FIX, None, start))
         line += paragraph.count("\n")
     return found
+
+
+def quoted(note: Note) -> Note:
+    """Outside content is only ever given as quoted data."""
+    if note["trust"] != "outside":
+        return note
+    said = ": ".join(dict.fromkeys(filter(None, (note["title"], note["text"]))))
+    return {**note, "title": OUTSIDE_TITLE, "text": "", "quoted_data": visible(said)}

@@ -3,24 +3,122 @@
 from __future__ import annotations
 
 import os
+import re
 import time
+from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sia.base import actor, clock
 from sia.base.errors import Refusal
 from sia.base.text import shorten
-from sia.memory import anchoring, consolidation, extracting, ontology
-from sia.store import scrubbing
+from sia.code import roles
+from sia.memory import candidates, consolidation, ontology, screening
+from sia.memory.note_types import AddedNote
+from sia.memory.notebook import Notebook
+from sia.retrieval import terms
+from sia.retrieval.index import FarBehind, Index
+from sia.store import log
+from sia.store.records import NoteKind
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.memory.notebook import Notebook
-    from sia.memory.shapes import AddedNote, Kept
-    from sia.store.records import EdgeKind, NoteAnchor, NoteKind, NotePlace, Record, Trust, WrittenNote
+    from sia.memory.note_types import Kept
+    from sia.store.records import EdgeKind, NoteAnchor, NotePlace, Record, Trust, WrittenNote
 
     # A record, with the place that it goes to.
     Placed = tuple[str, Record]
+
+
+_CATEGORIES = {
+    "security": "security secure auth authentication authorization token password secret "
+    "encrypt permission csrf xss injection login session oauth jwt tls",
+    "performance": "performance slow fast latency cache memory throughput optimize optimise benchmark profile timeout",
+    "testing": "test pytest jest mock fixture coverage flaky assert",
+    "data": "database sql postgres postgresql mysql sqlite redis schema "
+    "migration table query index orm transaction storage column",
+    "api": "api endpoint http rest graphql grpc request response route webhook client json",
+    "ui": "ui ux css component button page screen layout render accessibility frontend form",
+    "operations": "deploy deployment ci docker kubernetes release pipeline log "
+    "logging monitor infrastructure terraform production",
+    "dependencies": "dependency library package upgrade version pin npm pip licence license",
+    "architecture": "architecture layer module service boundary interface design pattern queue event",
+    "style": "style naming format lint comment docstring indent wording",
+}
+_PLAIN = """always never must use used using instead now new one two make made get set need want keep only every each more
+less other same first last before out up down over under way thing don doesn chose choose decide decided prefer per"""
+_PATH = r"(?<![\w/.:-])(?:[\w.-]+/)*[\w-][\w.-]*\.[A-Za-z]\w{0,9}(?:::[\w.]*\w)?|(?<![\w/.:-])(?:[\w.-]+/)+(?![\w.-])"
+_SYMBOL = r"`([A-Za-z_][\w.]*)(?:\(\))?`|\b([A-Za-z_][\w.]*)\(\)|\b([a-z]+(?:_[a-z\d]+)+|[A-Za-z][a-z]+(?:[A-Z][a-z\d]+)+)\b"
+_MOST_INFERRED = 6
+
+
+def infer_category(title: str, text: str) -> str:
+    said = Counter([*terms.of(title), *terms.of(title), *terms.of(text)])
+    scores = {name: sum(said[term] for term in {*terms.of(words)}) for name, words in _CATEGORIES.items()}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else "general"
+
+
+def infer_tags(title: str, text: str) -> list[str]:
+    """Its #hashtags, or else the words that it leans on most."""
+    if marked := re.findall(r"(?<!\S)#([^\W\d][\w-]*)", f"{title} {text}"):
+        return list(dict.fromkeys(each.lower() for each in marked))[:_MOST_INFERRED]
+    left_out, forms, times = terms.STOP | {*_PLAIN.split()}, dict[str, str](), Counter[str]()
+    for part, weight in ((title, 2), (text, 1)):
+        for word in re.findall(r"[^\W\d_]{3,30}", re.sub(_PATH, " ", part).lower()):
+            if word not in left_out:
+                times[forms.setdefault(terms.stem(word), word)] += weight
+    return [word for word, weight in times.most_common(4) if weight > 1]
+
+
+def _in_index(index: Index, files: Sequence[str], symbols: Sequence[str]) -> list[str]:
+    """A name counts only where it can mean one thing."""
+    found = []
+    for name in files:
+        file, _, symbol = name.partition("::")
+        fitting = [path for path in index.graph.files if path.endswith(f"/{file}")]
+        found += [f"{fitting[0]}::{symbol}".removesuffix("::")] if len(fitting) == 1 else []
+    sources = {*index.graph.of_role(roles.SOURCE).values()} if symbols else set()
+    for name in symbols:
+        defined = {
+            f"{path}::{symbol.qualified}" for path, symbol in index.graph.definitions(name) if path in sources
+        }
+        found += defined if len(defined) == 1 else ()
+    return found
+
+
+def mentioned_anchors(book: Notebook, words: str) -> list[NoteAnchor]:
+    """A file is left out when one of its definitions is named too."""
+    anchors: dict[tuple[str, str], NoteAnchor] = {}
+
+    def take(given: str) -> bool:
+        try:
+            anchor = book.anchors.tracker.anchor(given)
+        except Refusal:
+            return False
+        anchors[anchor["path"], anchor.get("symbol", "")] = anchor
+        return True
+
+    words = re.sub(r"\w+://\S+", " ", words[:8_000])
+    unplaced = [each for each in list(dict.fromkeys(re.findall(_PATH, words)))[:20] if not take(each)]
+    symbols = list(
+        dict.fromkeys("".join(each) for each in re.findall(_SYMBOL, re.sub(r"\S*/\S*", " ", words)))
+    )[:20]
+    files = [path for path, symbol in anchors if not symbol]
+    symbols = [name for name in symbols if not sum(take(f"{path}::{name}") for path in files)]
+    try:
+        for each in (
+            Index.of(book.store).use(lambda index: _in_index(index, unplaced, symbols), briefly=True)
+            if unplaced or symbols
+            else ()
+        ):
+            take(each)
+    except FarBehind:
+        pass
+    narrowed = {path for path, symbol in anchors if symbol}
+    return [each for (path, symbol), each in anchors.items() if path and (symbol or path not in narrowed)][
+        :_MOST_INFERRED
+    ]
+
 
 MOST_TITLE, MOST_TEXT, MOST_ANCHORS = 200, 20_000, 50
 LESSON_DAYS = 180
@@ -85,20 +183,20 @@ def compose(book: Notebook, draft: Draft) -> WrittenNote:
     """The note as it would be written. Secrets go first, so that none comes back as a tag."""
     _require_fitting(draft)
     said = (draft.title, draft.text, "\n".join(draft.tags), draft.category or "", draft.source or "")
-    title, text, tags, category, source = (scrubbing.scrub(each).strip() for each in said)
+    title, text, tags, category, source = (log.scrub(each).strip() for each in said)
     title = " ".join(title.split())
     anchors = (book.anchors.tracker.anchor(each, draft.cwd) for each in draft.about)
     given = {(each["path"], each.get("symbol")): each for each in anchors}
     is_local = draft.place != "personal" and draft.trust != "outside"
-    about = list(given.values()) or (extracting.mentioned(book, f"{title}\n{text}") if is_local else [])
+    about = list(given.values()) or (mentioned_anchors(book, f"{title}\n{text}") if is_local else [])
     note: WrittenNote = {
         "id": f"note-{os.urandom(5).hex()}",
         "kind": draft.kind,
         "title": title,
         "text": text or title,
-        "category": shorten(category, 40).lower() or extracting.category(title, text),
+        "category": shorten(category, 40).lower() or infer_category(title, text),
         "tags": list(dict.fromkeys(shorten(each, 60).lower() for each in tags.splitlines() if each.strip()))
-        or extracting.tags(title, text),
+        or infer_tags(title, text),
         "about": about,
         "trust": trust_for(draft.trust, is_anchored=bool(about)),
     }
@@ -142,7 +240,7 @@ def ending(
     return place or old["place"], {**record, "valid_to": at} if at else record  # type: ignore[return-value,misc,unused-ignore]
 
 
-def _linking(source: str, kind: EdgeKind, target: str, place: str, valid: str | None = None) -> Placed:
+def linking(source: str, kind: EdgeKind, target: str, place: str, valid: str | None = None) -> Placed:
     record: Record = {"type": "note.linked", "source": source, "kind": kind, "target": target}
     return place, {**record, "valid": valid} if valid else record  # type: ignore[return-value,misc,unused-ignore]
 
@@ -150,7 +248,7 @@ def _linking(source: str, kind: EdgeKind, target: str, place: str, valid: str | 
 def replacing(new: str, place: str, old: Kept, at: str | None = None) -> list[Placed]:
     place = place if place == old["place"] else "private"
     return [
-        _linking(new, "supersedes", old["id"], place, at),
+        linking(new, "supersedes", old["id"], place, at),
         ending(old, f"By {new}", superseded=True, at=at, place=place),
     ]
 
@@ -220,7 +318,7 @@ def add(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> AddedNo
             records += replacing(name, records[0][0], old, draft.valid_from)
         elif how == "contradicts":
             records.append(
-                _linking(name, "contradicts", old["id"], place if place == old["place"] else "private")
+                linking(name, "contradicts", old["id"], place if place == old["place"] else "private")
             )
     book.commit(records)
     action: Any = "added" if how in (None, "resembles") else how
@@ -229,47 +327,6 @@ def add(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> AddedNo
         "action": action,
         "others": [each["id"] for each in others],
     }  # type: ignore[typeddict-item,unused-ignore]
-
-
-def _replaced_by(book: Notebook, name: str) -> set[str]:
-    found, waiting = set[str](), [name]
-    while waiting:
-        source = waiting.pop()
-        onward = {
-            each["target"]
-            for each in book.edges(source)
-            if each["kind"] == "supersedes" and each["source"] == source
-        }
-        waiting += onward - found
-        found |= onward
-    return found
-
-
-def link(book: Notebook, source: Kept, kind: EdgeKind, target: Kept, valid_from: str | None = None) -> None:
-    """Linking twice adds nothing. `supersedes` also ends the target."""
-    ontology.require(kind, source["kind"], target["kind"])
-    if source["id"] == target["id"] or (
-        kind == "supersedes" and source["id"] in _replaced_by(book, target["id"])
-    ):
-        raise Refusal.of(
-            "wrong-edge", f"{source['id']} would lead back to itself by {kind}.", "Name another note."
-        )
-    ends = [(source["id"], target["id"]), *[(target["id"], source["id"])] * (kind == "contradicts")]
-    if any(
-        each["kind"] == kind and (each["source"], each["target"]) in ends for each in book.edges(source["id"])
-    ):
-        return
-    if kind == "supersedes":
-        require_standing(require_holding(book, source), require_holding(book, target))
-        book.commit(replacing(source["id"], source["place"], target, valid_from))
-    else:
-        book.commit(
-            [
-                _linking(
-                    source["id"], kind, target["id"], book.place_of(source["id"], target["id"]), valid_from
-                )
-            ]
-        )
 
 
 def unlinking(book: Notebook, source: str, kind: EdgeKind, target: str) -> Placed:
@@ -285,22 +342,33 @@ def anchoring_to(kept: Kept, about: Sequence[NoteAnchor]) -> Placed:
     return kept["place"], {"type": "note.anchored", "id": kept["id"], "about": list(about)}
 
 
-def reanchored(book: Notebook, kept: Kept) -> list[NoteAnchor]:
-    """Its anchors on the code as it is now, less those whose subject is gone."""
-    present = [each for each in book.anchors.of(kept) if each["freshness"] != "rotten"]
-    return [
-        book.anchors.tracker.anchor(anchoring.label(each["path"] or ".", each["symbol"])) for each in present
-    ]
-
-
-def confirming(book: Notebook, kept: Kept, about: Sequence[NoteAnchor]) -> list[Placed]:
-    """A lesson gets its time again. Outside content stays outside content, whoever confirms it."""
-    records = [anchoring_to(kept, about)]
-    if "expires_at" in kept and (kept["kind"] == "lesson" or book.status(kept) == "expired"):
-        renewed = max(kept["expires_at"], clock.stamp(time.time() + LESSON_DAYS * 86_400))
-        records.insert(0, adding({**written(kept), "expires_at": renewed}, kept["place"]))
-    if actor.agent() is None and kept["trust"] in ("analysis", "inference"):
-        records.append(
-            (kept["place"], {"type": "note.reinforced", "id": kept["id"], "trust": "user", "tags": []})
-        )
-    return records
+def keep_candidate(
+    book: Notebook, given: str, title: str | None, text: str | None, kind: NoteKind | None
+) -> AddedNote:
+    """Make a candidate a note, with any of its title, text and kind replaced."""
+    found = candidates.require(book.store, given)
+    contents = book.anchors.tracker.contents
+    about = [path for path in found["files"] if contents.of_file(path) or contents.is_folder(path)]
+    origin = found.get("origin")
+    is_captured = not (title or text) and found["source"] != "flag"
+    draft = Draft(
+        kind or (origin["kind"] if origin else "lesson"),
+        title or found["title"],
+        text or found["text"],
+        about,
+        trust=("analysis" if about else "inference") if is_captured else None,
+        signature=found.get("signature"),
+    )
+    if origin and not (title and text):
+        source = f"model {origin['model']}, prompt {origin['prompt_hash']}"
+        draft = draft._replace(trust="inference", source=source)
+    # An error message can quote anything that the program was fed.
+    if screening.planted("\n\n".join([*[found["title"]] * (not title), *[found["text"]] * (not text)])):
+        draft = draft._replace(trust="outside")
+    added = add(book, draft)
+    kept = book.require(added["id"])
+    # It may have reinforced a note that was written by hand, and so knows no error.
+    if draft.signature and "signature" not in kept:
+        book.commit([adding({**written(kept), "signature": draft.signature}, kept["place"])])
+    candidates.remove(book.store, found["id"])
+    return added

@@ -1,1 +1,1 @@
-"""TODO: say this package's job."""
+"""An open project: where its change stands, moving it on, and what only a person may do."""

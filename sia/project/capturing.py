@@ -4,16 +4,16 @@ import contextlib
 import os
 from collections.abc import Sequence
 
-from sia.base import actor
+from sia.base import actor, git, tree
 from sia.base.errors import SiaError
-from sia.base.shapes import Finding
+from sia.base.findings import some
+from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.dispatch.papers import Paper
-from sia.memory import candidates, lessons, places, signatures
-from sia.memory.candidate_shapes import Failure
+from sia.dispatch.task_documents import TaskDocument
+from sia.memory import candidates, lessons, places
 from sia.memory.journal import Journal
+from sia.memory.note_types import Candidate, Failure, PacketNote
 from sia.memory.notebook import Notebook
-from sia.memory.shapes import PacketNote
 from sia.proof import ledger, snapshot
 from sia.proof.shapes import Receipt
 from sia.proof.tree import Tree
@@ -26,7 +26,7 @@ def failures_of(store: Store, receipt: Receipt) -> list[Failure]:
     try:
         with open(os.path.join(store.root, receipt["output"]), "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - _OUTPUT_BYTES))
-            return signatures.of(file.read().decode("utf-8", "replace"))
+            return lessons.failures_in(file.read().decode("utf-8", "replace"))
     except OSError:
         return []
 
@@ -91,13 +91,45 @@ def after_run(store: Store, receipt: Receipt) -> list[PacketNote]:
 
 
 def after_refused_review(
-    store: Store, findings: Sequence[Finding], task: str, review: Paper, paths: Sequence[str]
+    store: Store, findings: Sequence[Finding], task: str, review: TaskDocument, paths: Sequence[str]
 ) -> None:
     if any(each["code"] == "verdict-rejected" and each["path"] == review.name for each in findings):
         after_rejection(store, task, review, paths)
 
 
-def after_rejection(store: Store, task: str, review: Paper, paths: Sequence[str]) -> None:
+def after_rejection(store: Store, task: str, review: TaskDocument, paths: Sequence[str]) -> None:
     said = " ".join(line for line in review.content.split("\n") if not line.startswith("#"))
     with contextlib.suppress(SiaError, OSError):
         candidates.offer(store, "review", f"A review rejected {task}", [shorten(said, 20_000)], paths)
+
+
+def _recent_files(store: Store, journal: Journal | None) -> list[str]:
+    """Those that the agent edited last or, with no hooks, the newest of those that are not committed."""
+    if journal and (edited := journal.edited()):
+        return edited
+    statuses = tree.statuses(store.root)
+    uncommitted = os.fsdecode(
+        git.output(store.root, "ls-files", "-mo", "--exclude-standard", "-z") or b""
+    ).split("\0")
+    return sorted(statuses.keys() & {*uncommitted}, key=lambda path: (-statuses[path].st_mtime_ns, path))
+
+
+def _recent_failure(store: Store, journal: Journal | None) -> Failure | None:
+    ran = [(each["at"], each["errors"]) for each in journal.since(None, "tried")] if journal else []
+    failed = [each for each in ledger.latest(store).values() if each["status"] != "passed"]
+    ran += [(each["at"], failures_of(store, each)) for each in failed]
+    found: list[Failure] = [errors[0] for _, errors in sorted(ran, key=lambda each: each[0]) if errors]
+    return found[-1] if found else None
+
+
+def flag_moment(store: Store, reason: str) -> Candidate:
+    """Offer this moment as a candidate, with the recent files and failure."""
+    journal = Journal.latest(store)
+    paths = _recent_files(store, journal)[: candidates.MOST_FILES]
+    failure = _recent_failure(store, journal)
+    lines = [
+        reason,
+        f"The last failure: {failure['error']}" if failure else "",
+        f"Recent files: {some(paths, 5)}." if paths else "",
+    ]
+    return candidates.offer(store, "flag", reason, lines, paths, failure["signature"] if failure else None)

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
 
 
 class Meter:

@@ -13,15 +13,15 @@ from typing import Any
 from sia.base import git, text
 from sia.base.errors import StoreFault
 from sia.base.findings import warning
-from sia.base.shapes import Finding, Json
+from sia.base.json_types import Finding, Json
 from sia.changes import evidence, stages
 from sia.changes.change import Change
 from sia.changes.documents import ids
-from sia.dispatch import papers, reviewing
+from sia.dispatch import reviews, task_documents
 from sia.dispatch.board import Board, directory
-from sia.store import config, layout, legacy, log, projections, scrubbing
+from sia.store import config, layout, legacy, log, projections
+from sia.store.config_types import Config
 from sia.store.records import Actor, Anchor, ChangeStarted, Mode, Record
-from sia.store.shapes import Config
 from sia.store.store import Lock, Store
 from sia.workflow import gates
 
@@ -54,7 +54,7 @@ def read_state(store: Store, mode: Mode) -> legacy.State:
 
 def _stored(store: Store, path: str) -> Anchor:
     content = text.try_read(os.path.join(store.root, path))
-    return {"path": path, "hash": None if content is None else papers.content_hash(content)}
+    return {"path": path, "hash": None if content is None else task_documents.content_hash(content)}
 
 
 def _stage_records(store: Store, change: Change, state: legacy.State) -> Iterator[Record]:
@@ -120,7 +120,7 @@ def _integration_record(store: Store, state: legacy.State, made: legacy.Integrat
         "source": None,
         "evidence_sha256": made["evidence_sha256"],
         "covered_tasks": made["covered_tasks"],
-        "files": reviewing.owned_content(store.root, owned),
+        "files": reviews.owned_content(store.root, owned),
     }
 
 
@@ -228,5 +228,5 @@ def migrate(store: Store, *, keep_state: bool = True) -> list[Finding]:
         at = state["updated_at"] if state else settings.get("created_at", "")
         actor = Actor(user="sia-package", agent=None)
         projections.vouch(store, legacy.FILES)
-        store.commit(log.build(scrubbing.scrub(records), clock=_clock(at), at=at, parents=[], actor=actor))
+        store.commit(log.build(log.scrub(records), clock=_clock(at), at=at, parents=[], actor=actor))
     return [*lessons.findings, _announcement(store, backup)]

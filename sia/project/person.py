@@ -45,6 +45,22 @@ def require(store: Store, step: str, command: str) -> str:
     raise Refusal.of("person-only", message, fix)
 
 
+def allow(store: Store, code: str) -> list[str]:
+    """Grant an agent's request from a terminal, and say what it may now do."""
+    if agent := actor.agent():
+        message = f"`sia allow` is for a person, and it was started by an agent ({agent})."
+        fix = "Ask the user to send that line as a prompt of its own, or to run it in their own terminal."
+        raise Refusal.of("person-only", message, fix)
+    for journal in Journal.kept(store):
+        # The person has yet to tell the agent to go on.
+        if subjects := permission.grant(journal, code.strip().lower(), spare_prompts=1):
+            return subjects
+    fix = "Copy the line from the refusal, and run it in the checkout where the agent works."
+    raise Refusal.of(
+        "unknown-request", f"No agent here has asked for permission with the code {code!r}.", fix
+    )
+
+
 def awaited(at: Position) -> Stage | None:
     """The stage that wants an approval: one whose evidence was edited, or else the current one."""
     due = [*(each["stage"] for each in at.drifts), at.change.stage] if at.change.stage else []
@@ -95,11 +111,11 @@ def _edited(root: str, scope: list[str]) -> dict[str, str]:
 
 
 def lift(store: Store, rule: str, scope: list[str], command: str | None, reason: str, seconds: int) -> None:
-    from sia.rules import shelves
+    from sia.rules import book
 
     until = clock.stamp(time.time() + seconds)
     with store.lock:
-        shelves.add_override(
+        book.add_override(
             store,
             {
                 "type": "rule.overridden",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sia.base import git
+from sia.base.hashes import canonical, digest
 from sia.changes import drift, lookup
 from sia.changes.plan import SETTLED, Plan
 from sia.dispatch.board import Board
@@ -12,10 +13,12 @@ from sia.store import config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Finding
+    from collections.abc import Sequence
+
+    from sia.base.json_types import Finding
     from sia.changes.change import Change
     from sia.project.context import Context
-    from sia.project.results import LastRun, Status
+    from sia.project.status_types import LastRun, Status
     from sia.proof.shapes import Receipt
     from sia.store.store import Store
 
@@ -93,9 +96,9 @@ def last_runs(store: Store) -> dict[str, LastRun | None]:
 def _stale_skills(store: Store) -> list[Finding]:
     if not store.log.version("skill"):
         return []
-    from sia.workflow.skills import staleness
+    from sia.workflow.skills import skill_log
 
-    return staleness.findings(store)
+    return skill_log.stale_findings(store)
 
 
 def status(store: Store, position: Position | None) -> Status:
@@ -143,3 +146,33 @@ def line(found: Status) -> str:
             if result not in (None, "passed", "unchecked")
         ]
     return " | ".join(words)
+
+
+_REFUSAL = "refusal.json"
+# `next` works these out afresh.
+_LIVE = (
+    "tasks-open",
+    "task-expired",
+    "task-files-missing",
+    "task-parts-open",
+    "tasks-unreviewed",
+    "integration-missing",
+)
+
+
+def _moment(position: Position) -> str:
+    """It stops being news once anything is recorded, run or ticked."""
+    runs = [each["id"] for each in ledger.latest(position.store).values()]
+    plan = [file.content for file in position.plan.files]
+    return digest(canonical([position.change.id, len(position.change.records), runs, plan, position.drifts]))
+
+
+def remember_refusal(position: Position, findings: Sequence[Finding]) -> None:
+    """So that `next` can repeat what the execution gate said, which it is too quick to find out itself."""
+    kept = [each for each in findings if each["code"] not in _LIVE][:20]
+    position.store.write_local(_REFUSAL, {"moment": _moment(position), "findings": kept})
+
+
+def last_refusal(position: Position) -> list[Finding]:
+    kept = position.store.read_local(_REFUSAL)
+    return list(kept["findings"]) if kept.get("findings") and kept.get("moment") == _moment(position) else []

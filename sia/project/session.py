@@ -11,7 +11,7 @@ from sia.store.store import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
+    from sia.base.json_types import Json
     from sia.project.context import Context
     from sia.store.projections import Views
 
@@ -55,15 +55,15 @@ def _rules(store: Store) -> str:
 
 
 def _events(store: Store) -> str:
-    from sia.rules import events
+    from sia.rules import outcomes
 
-    return "".join(json.dumps(event, sort_keys=True) + "\n" for event in events.recorded(store))
+    return "".join(json.dumps(event, sort_keys=True) + "\n" for event in outcomes.recorded_events(store))
 
 
 def _skills(store: Store) -> str:
-    from sia.workflow.skills import book
+    from sia.workflow.skills import skill_log
 
-    return files.pretty(list(book.recorded(store).values()))
+    return files.pretty(list(skill_log.recorded(store).values()))
 
 
 def views(store: Store) -> Views:
@@ -113,9 +113,9 @@ class Session:
                 self._context.notify(migration.migrate(store))
             store.refresh(thorough=self._thorough)
             if store.lasting.is_unsettled():
-                from sia.store import moving
+                from sia.store import relocation
 
-                moving.settle(store.lasting)
+                relocation.settle(store.lasting)
             if self._with_views:
                 self._sync()
         except BaseException:

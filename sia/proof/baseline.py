@@ -11,9 +11,9 @@ from sia.changes.change import Change
 from sia.proof import moments, snapshot
 from sia.proof.snapshot import Snapshot
 from sia.proof.tree import Tree
-from sia.rules import book, diffs, overrides
+from sia.rules import book, diffs
 from sia.rules.diffs import Diff, Side
-from sia.rules.edits import Edit
+from sia.rules.scopes import Edit
 from sia.store import config, images
 from sia.store.layout import CONFIG_PATH, FOLDER, SETTINGS
 from sia.store.store import Store
@@ -221,7 +221,7 @@ class Baseline:
         edits = [edit for path, edit in self.edits.items() if path not in self.as_upstream]
         return Diff(
             [*edits, *self.settings],
-            overrides.edit_times(self._root, self.merged[1] if self.merged else self._commit),
+            diffs.edit_times(self._root, self.merged[1] if self.merged else self._commit),
             self._start.get("rules", ()),
             self._earlier(),
         )

@@ -32,9 +32,9 @@ def exempt(store: Store) -> set[str]:
     """The documents and outputs that no test depends on."""
     found = {path for kept in ledger.read(store).values() for path in kept[-1]["outputs"]}
     if store.log.version("skill"):
-        from sia.workflow.skills import book
+        from sia.workflow.skills import skill_log
 
-        found.update(book.documents(store))
+        found.update(skill_log.documents(store))
     return found.union(lookup.documents(store))
 
 

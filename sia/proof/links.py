@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from sia.base import paths
 from sia.changes import lookup
 from sia.changes.change import Change
+from sia.changes.change_types import PlanTask
 from sia.changes.documents import ids
 from sia.changes.plan import Plan
-from sia.changes.shapes import PlanTask
 from sia.code.roles import is_test_file
 from sia.proof import rewording
 from sia.proof.ages import Ages

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sia.base import git
 from sia.base.findings import STOP, count, error, some, warning
+from sia.base.json_types import Finding
 from sia.base.paths import quoted
-from sia.base.shapes import Finding
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.proof import catalog, links
@@ -17,7 +17,8 @@ from sia.proof.trials import old_tests, verdicts
 from sia.proof.trials.base import Base
 from sia.proof.trials.old_tests import Lost, is_named
 from sia.proof.trials.verdicts import Shown
-from sia.rules import book, diffs, engines, overrides, weakening
+from sia.rules import book, diffs, weakening
+from sia.rules.engine import for_edits
 from sia.store import log
 from sia.store.records import OldTest, TestRetired
 from sia.store.store import Store
@@ -109,7 +110,7 @@ def _overridden(store: Store, tests: list[OldTest]) -> list[OldTest]:
     paths = {each["path"] for each in tests if each["path"] and "cleared" not in each}
     if not paths or not store.log.of_type("rule.overridden"):
         return tests
-    engine = engines.for_edits(store, book.compiled(store), overrides.edit_times(store.root))
+    engine = for_edits(store, book.compiled(store), diffs.edit_times(store.root))
     edits = diffs.between(paths, dict.fromkeys(paths, ""), diffs.on_disk(store.root, paths))
     lifted = {edit.path for edit in edits if engine.is_lifted(weakening.SAFEGUARDS["test-weakened"], edit)}
     return [{"cleared": "allowed by a person", **each} if each["path"] in lifted else each for each in tests]

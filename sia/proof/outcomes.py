@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sia.base.findings import count, some
 from sia.changes.change import Change
+from sia.changes.change_types import Drift
 from sia.changes.plan import Plan
-from sia.changes.shapes import Drift
 from sia.proof import ledger, links
 from sia.proof.baseline import Baseline
 from sia.proof.catalog import Catalog, Test

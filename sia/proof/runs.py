@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sia.base import clock, git
 from sia.base.findings import error, some, warning
+from sia.base.json_types import Finding
 from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
-from sia.base.shapes import Finding
 from sia.changes.documents import ids
 from sia.proof import glance, ledger, snapshot
 from sia.proof.execute import execute
@@ -18,8 +18,8 @@ from sia.proof.shapes import CheckState, Receipt
 from sia.proof.snapshot import Snapshot
 from sia.proof.tree import Tree, is_source
 from sia.store import config
+from sia.store.config_types import Check
 from sia.store.records import AcceptedRequirement, LoggedRun
-from sia.store.shapes import Check
 from sia.store.store import Store
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from sia.base.findings import STOP, count, error, warning
+from sia.base.json_types import Finding
 from sia.base.paths import quoted
-from sia.base.shapes import Finding
 from sia.changes.change import Change
+from sia.changes.change_types import Drift
 from sia.changes.plan import Plan
-from sia.changes.shapes import Drift
 from sia.proof import catalog, outcomes
 from sia.proof.outcomes import Row
 from sia.proof.runs import Standing

@@ -30,7 +30,7 @@ def rarity(holders: int, documents: int) -> float:
     return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
 
 
-class Shelf:
+class Corpus:
     """A document is the output of `terms.joined`, and may be several lines of it."""
 
     def __init__(self, db: Connection, name: str) -> None:

@@ -9,14 +9,13 @@ from sia.base import files
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.code import roles
-from sia.store import layout, seals
+from sia.store import json_files, layout
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
     from sia.retrieval.embedding import Model
-    from sia.retrieval.index import Index
-    from sia.retrieval.indexing.updating import Progress
+    from sia.retrieval.index import Index, Progress
     from sia.retrieval.vectors import Vectors
 
 _SETTINGS = "embedding.json"
@@ -31,7 +30,7 @@ AND NOT EXISTS (SELECT 1 FROM embedded WHERE file = id) ORDER BY role DESC, path
 
 def model_folder(cache: str | None) -> str | None:
     """None until `enable` has been called."""
-    folder = (seals.load(os.path.join(cache, _SETTINGS)) or {}).get("folder") if cache else None
+    folder = (json_files.load_sealed(os.path.join(cache, _SETTINGS)) or {}).get("folder") if cache else None
     return folder if isinstance(folder, str) else None
 
 
@@ -47,7 +46,9 @@ def enable(cache: str, folder: str | None) -> None:
     in_use = model_folder(cache)
     found = embedding.fetch(folder or (in_use if in_use and os.path.isdir(in_use) else None))
     layout.make_ignored(cache)
-    files.write(os.path.join(cache, _SETTINGS), seals.dumps({"folder": found}), cache, durable=False)
+    files.write(
+        os.path.join(cache, _SETTINGS), json_files.dump_sealed({"folder": found}), cache, durable=False
+    )
 
 
 def opened(cache: str | None, name: str) -> tuple[Model, Vectors]:

@@ -11,17 +11,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.base.findings import count, some
 from sia.code import roles
 from sia.retrieval import pointers, terms
-from sia.retrieval.fusion import Fusion
-from sia.retrieval.index import SHELVES
+from sia.retrieval.index import CORPUS_OF_ROLE
 from sia.retrieval.lexicon import rarity
 from sia.retrieval.passages import Passage
-from sia.retrieval.wording import Match, Wording, best_few
+from sia.retrieval.scoring import Fusion, Match, WordScorer, best_few
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
 
     from sia.retrieval.index import Index
-    from sia.retrieval.lexicon import Shelf
+    from sia.retrieval.lexicon import Corpus
     from sia.retrieval.query import Query
 
 COMMIT = "commit"
@@ -74,9 +73,9 @@ class Ranking:
         for role, paths in entries.items():
             self.paths |= paths
             self.roles |= dict.fromkeys(paths, role)
-            wanted.setdefault(SHELVES.get(role, role), priors[role])
+            wanted.setdefault(CORPUS_OF_ROLE.get(role, role), priors[role])
         self.shelves = [index.shelf(name) for name in wanted]
-        self.wording = Wording(query, self.shelves)
+        self.wording = WordScorer(query, self.shelves)
         self.candidates: dict[int, Candidate] = {}
         # Where to start in a file, when the query names one of its definitions.
         self.starts: dict[int, pointers.Pointer] = {}
@@ -86,7 +85,7 @@ class Ranking:
         self._gather(wanted, limit)
         self.ranked = self._rank()
 
-    def _rough(self, shelf: Shelf, worth: Mapping[str, float], terms: int) -> dict[int, float]:
+    def _rough(self, shelf: Corpus, worth: Mapping[str, float], terms: int) -> dict[int, float]:
         sign = -1 if shelf.name == COMMIT else 1
         return {
             sign * each: score
@@ -114,7 +113,7 @@ class Ranking:
     def _admit(self, keys: Collection[int]) -> None:
         for key in (each for each in keys if each not in self.candidates):
             role = self.roles[key]
-            shelf = self.index.shelf(SHELVES.get(role, role))
+            shelf = self.index.shelf(CORPUS_OF_ROLE.get(role, role))
             document = shelf.get(abs(key)) or ""
             if role == COMMIT:
                 subject = self.index.commits.get(-key).subject

@@ -5,21 +5,24 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
+from math import sqrt
+from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import globs
 from sia.base.text import shorten
 from sia.code import roles
-from sia.retrieval import meaning, tasks
+from sia.retrieval import meaning, query
 from sia.retrieval import query as queries
 from sia.retrieval.ranking import COMMIT, Ranking
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from sia.retrieval.index import Index
     from sia.retrieval.passages import Passage
-    from sia.retrieval.shapes import Kind, Result
+    from sia.retrieval.search_results import Kind, Result
+
 
 LIMIT = 10
 MOST_RESULTS = 200
@@ -58,7 +61,7 @@ class _Hit(NamedTuple):
 
 
 def _priors(request: Request) -> dict[str, float]:
-    wanted = _ROLE_OF_TASK.get(tasks.kind(request.text))
+    wanted = _ROLE_OF_TASK.get(query.task_kind(request.text))
     return {
         role: 1.1 if role == wanted else prior
         for role, (kind, to_change, to_read) in _ROLES.items()
@@ -99,7 +102,6 @@ def _hits(ranking: Ranking, request: Request) -> list[_Hit]:
 
 def _diverse(ranking: Ranking, hits: Sequence[_Hit], request: Request) -> list[_Hit]:
     """Two results are alike by the cosine of their words."""
-    from sia.retrieval.diversity import select
 
     def words(hit: _Hit) -> Counter[str]:
         candidate = ranking.candidates[hit.key]
@@ -116,7 +118,7 @@ def _diverse(ranking: Ranking, hits: Sequence[_Hit], request: Request) -> list[_
     def similarity(first: int, second: int) -> float:
         return sum(weight * vectors[second].get(term, 0.0) for term, weight in vectors[first].items())
 
-    return [hits[place] for place in select([hit.score for hit in hits], similarity, request.limit)]
+    return [hits[place] for place in select_diverse([hit.score for hit in hits], similarity, request.limit)]
 
 
 def _result(ranking: Ranking, hit: _Hit, request: Request) -> Result:
@@ -173,3 +175,36 @@ def find(index: Index, request: Request, *, everything: bool = False) -> list[Re
     hits = _hits(ranking, request)
     chosen = _diverse(ranking, hits, request) if request.diverse else hits[: request.limit]
     return [_result(ranking, hit, request) for hit in chosen]
+
+
+# Less novelty than this is the rounding error of single-precision vectors.
+NOTHING_NEW = 1e-5
+
+
+def select_diverse(
+    relevance: Sequence[float], similarity: Callable[[int, int], float], limit: int
+) -> list[int]:
+    """Up to `limit` indexes in the order chosen. Copies have a similarity of 1, and ties go to the earlier item."""
+    waiting = sorted(range(len(relevance)), key=lambda item: -relevance[item])
+    novelty = dict.fromkeys(waiting, 1.0)
+    factor: dict[int, list[float]] = {item: [] for item in waiting}
+    copies: set[int] = set()
+    chosen: list[int] = []
+    while waiting and len(chosen) < limit:
+        fresh = [item for item in waiting if novelty[item] > NOTHING_NEW]
+        if fresh:
+            best = max(fresh, key=lambda item: relevance[item] * sqrt(novelty[item]))
+        else:
+            best = min(waiting, key=copies.__contains__)
+        waiting.remove(best)
+        chosen.append(best)
+        for item in waiting:
+            alike = similarity(best, item)
+            if alike >= 1 - NOTHING_NEW / 2:
+                copies.add(item)
+                novelty[item] = 0.0
+            elif novelty[item] > NOTHING_NEW:
+                entry = (alike - sum(map(mul, factor[best], factor[item]))) / sqrt(novelty[best])
+                factor[item].append(entry)
+                novelty[item] -= entry * entry
+    return chosen

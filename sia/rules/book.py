@@ -4,24 +4,61 @@ from __future__ import annotations
 
 import os
 
-from sia.base import text
+from sia.base import git, text
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.hashes import digest
-from sia.rules import scopes, shelves
+from sia.rules import scopes
+from sia.store import layout, side_logs
 from sia.store.layout import POLICY, POLICY_PATH
-from sia.store.shelves import read as read_shelf
-from sia.store.shelves import stamp as stamp_shelf
+from sia.store.side_logs import read as read_side_log
+from sia.store.side_logs import stamp as stamp_side_log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    from sia.rules.shapes import Compiled, Rule
+    from sia.rules.rule_types import Compiled, Rule
     from sia.store import records
-    from sia.store.records import Record, RuleReinforced
+    from sia.store.records import Record, RuleOverridden, RuleReinforced
     from sia.store.store import Store
+
+
+def personal_log() -> str:
+    return layout.user_folder("rules")
+
+
+def clone_log(store: Store) -> str | None:
+    """A project that is deleted and set up anew has another `created_at`, and so starts with no rules."""
+    common = git.common_directory(store.root)
+    project = digest(f"{git.prefix(store.root)} {store.config.get('created_at')}", 16)
+    return common and os.path.join(common, "sia", project, "rules")
+
+
+def overrides(store: Store) -> list[RuleOverridden]:
+    shelved = (each for each in side_logs.read(clone_log(store)) if each["type"] == "rule.overridden")
+    return [*store.log.of_type("rule.overridden"), *shelved]
+
+
+def add_override(store: Store, record: RuleOverridden) -> None:
+    """One of a personal rule tells of that rule, so it stays in this clone."""
+    added = (each["rule"]["id"] for each in side_logs.read(personal_log()) if each["type"] == "rule.added")
+    if record["id"] in added and (shelf := clone_log(store)):
+        side_logs.append(shelf, store.root, [record])
+    else:
+        store.append(record)
+
+
+def append(store: Store, *records: Record, for_user: bool) -> None:
+    """Log `records` for the project and copy them to the clone's shelf, or keep them for the user alone."""
+    if for_user:
+        side_logs.append(personal_log(), store.root, records)
+        return
+    store.append(*records)
+    if shelf := clone_log(store):
+        side_logs.put(shelf, store.log.transactions(1)[0])
+
 
 RANK = {"low": 0, "medium": 1, "high": 2}
 TYPES = ("rule.added", "rule.reinforced", "rule.retired")
@@ -119,10 +156,10 @@ def learned(store: Store) -> list[Rule]:
     """The rules of the log and the shelves, retired ones too."""
     logged = store.log.of_type(*TYPES)
     seen = {record["event"] for record in logged if record["type"] == "rule.reinforced"}
-    shelved = read_shelf(shelves.of_clone(store))
+    shelved = read_side_log(clone_log(store))
     unmerged = [each for each in shelved if each["type"] != "rule.reinforced" or each["event"] not in seen]
     own = fold(unmerged, "unmerged", fold(logged, "project"))
-    return [*own.values(), *fold(read_shelf(shelves.of_user()), "user").values()]
+    return [*own.values(), *fold(read_side_log(personal_log()), "user").values()]
 
 
 def everything(store: Store) -> list[Rule]:
@@ -145,14 +182,14 @@ def build(store: Store) -> Compiled:
         "rules": active,
         "scopes": normal,
         "needles": {rule["id"]: checks.needle(rule["forbid"]) for rule in active if rule["forbid"]},
-        "overrides": shelves.overrides(store),
+        "overrides": overrides(store),
     }
 
 
 def compiled(store: Store) -> Compiled:
     shelved = (
-        stamp_shelf(shelves.of_clone(store), each_file=False),
-        stamp_shelf(shelves.of_user(), each_file=True),
+        stamp_side_log(clone_log(store), each_file=False),
+        stamp_side_log(personal_log(), each_file=True),
     )
     stamp = digest(f"{store.root} {store.log.version('rule')} {shelved} {policy_source(store)}")
     return store.log.memo("rules", stamp, lambda: build(store))

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from sia.rules.edits import Edit
+    from sia.rules.scopes import Edit
     from sia.store.records import CheckKind, RuleCheck
 
     Hit = tuple[str, int | None]
@@ -43,7 +43,7 @@ def problem(check: RuleCheck) -> str | None:
 
         return patterns.problem(value)
     if check["kind"] == "never-read" and value and not value.startswith("~/"):
-        from sia.rules.secret_files import NAMED
+        from sia.rules.credentials import NAMED
 
         return None if value in NAMED else f"{value!r} is neither a named kind of file nor a path from ~/"
     if check["kind"] == "max-lines" and not (value.isascii() and value.isdigit()):
@@ -143,10 +143,10 @@ def _no_secrets(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
     """With a value this is the default, which nobody asked for, and so it stops only real-looking keys."""
     if ("value" not in check or _may_hold_a_key(edit.after or "")) and (lines := edit.new_lines()):
         from sia.base.redaction import secrets
-        from sia.rules import keys
+        from sia.rules import credentials
 
         text = edit.after or ""
-        found = keys.real(edit.path, text, lines) if "value" in check else secrets(text)
+        found = credentials.real_keys(edit.path, text, lines) if "value" in check else secrets(text)
         yield from ((f"adds a secret ({kind})", line) for kind, line in found if line in lines)
 
 

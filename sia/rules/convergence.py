@@ -1,10 +1,44 @@
 """Whether mistakes are becoming rarer, and whether each came back after its rule."""
 
 from collections import Counter
+from typing import Literal
 
-from sia.rules import book, events, firings
-from sia.rules.shapes import ClassRate, Convergence, RuleOutcome
+from typing_extensions import TypedDict
+
+from sia.rules import book, outcomes
 from sia.store.store import Store
+
+
+class ClassRate(TypedDict):
+    """`since_rule` counts deviations after the class's first rule, and is null when it has none."""
+
+    deviations: int
+    rate_per_proposal: float
+    since_rule: int | None
+    came_back: bool
+
+
+class RuleOutcome(TypedDict):
+    """`fired` counts the times that the rule stopped something in this checkout."""
+
+    text: str
+    error_class: str
+    status: Literal["active", "retired"]
+    recurrences: int
+    came_back: bool
+    fired: int
+
+
+class Convergence(TypedDict):
+    """How often proposals deviated. Every rate divides by all events."""
+
+    total_proposals: int
+    passes: int
+    deviations: int
+    overall_deviation_rate: float
+    by_error_class: dict[str, ClassRate]
+    by_rule: dict[str, RuleOutcome]
+
 
 # Every learned rule has this class unless it is given another, so it says nothing about which mistake it was.
 DEFAULT_CLASS = "user-preference"
@@ -26,10 +60,10 @@ def _later_deviations(store: Store) -> dict[str, list[str]]:
 
 def report(store: Store) -> Convergence:
     recorded, rules, later, fired = (
-        events.recorded(store),
+        outcomes.recorded_events(store),
         book.recorded(store),
         _later_deviations(store),
-        firings.times(store),
+        outcomes.firing_times(store),
     )
     repeats = {record["event"]: record["id"] for record in store.log.of_type("rule.reinforced")}
     # A deviation that taught or repeated one rule is not another rule's mistake coming back.

@@ -5,16 +5,18 @@ from __future__ import annotations
 from sia.base import clock, globs, paths
 from sia.base.text import shorten
 from sia.rules import checks, scopes
-from sia.rules.edits import Edit
+from sia.rules.scopes import Edit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
     from sia.rules.layers import Reader
+    from sia.rules.rule_types import Compiled, Rule, Violation
     from sia.rules.scopes import Target
-    from sia.rules.shapes import Compiled, Rule, Violation
-    from sia.rules.shell.script import Script
+    from sia.rules.shell.effects import Script
+    from sia.store.store import Store
+
 
 _WAYS_FORWARD = {
     "forbid": "Write it another way.",
@@ -186,9 +188,9 @@ class Engine:
             yield _too_slow(rule, edit.path)
             return
         if hits and check["kind"] == "no-secrets" and "value" in check and not self._of_history:
-            from sia.rules import keys
+            from sia.rules import credentials
 
-            hits = [] if keys.stays_here(self.root, edit.path) else hits
+            hits = [] if credentials.stays_here(self.root, edit.path) else hits
         if hits and not self.is_lifted(rule["id"], edit, is_review=check["kind"] == "require-review"):
             shown = str(edit.target)
             subject = (
@@ -261,7 +263,7 @@ class Engine:
                 command = patterns.find(check["value"], script, self.root)
                 hits += [(rule, command.source, "is blocked")] if command else []
             elif check and check["kind"] == "no-new-dependency":
-                from sia.rules.dependencies import added_by
+                from sia.base.manifests import added_by
 
                 hits += [
                     (rule, each.source, "adds a dependency")
@@ -279,3 +281,16 @@ class Engine:
             violation(rule, f"`{shorten(redact(source), 120)}` {what}", command=shorten(redact(text), 300))
             for rule, source, what in hits
         ]
+
+
+def for_edits(store: Store, compiled: Compiled, made_at: Callable[[str], str] | None = None) -> Engine:
+    project = None
+
+    def imports_after(edits: Sequence[Edit]) -> Reader:
+        from sia.rules.layers import ImportReader
+
+        nonlocal project
+        project = project or ImportReader(store)
+        return project.after(edits)
+
+    return Engine(store.root, compiled, made_at, imports_after)

@@ -8,16 +8,15 @@ from sia.base import globs, paths
 from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.rules import scopes
-from sia.rules.edits import Edit
 from sia.rules.engine import Engine, kind_of
-from sia.rules.scopes import Target
+from sia.rules.scopes import Edit, Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from sia.rules.shapes import Preflight, Violation
-    from sia.rules.shell.script import Script, Write
+    from sia.rules.rule_types import Preflight, Violation
+    from sia.rules.shell.effects import Script, Write
     from sia.store.store import Store
 
 _MAX_FILES = 2000
@@ -94,9 +93,9 @@ def first_of_each(found: Sequence[Violation], limit: int = 3) -> list[Violation]
 
 def on_reads(engine: Engine, paths: Sequence[str]) -> list[Violation]:
     """The verdict on reading these absolute paths, which may lie outside the project."""
-    from sia.rules import reading
+    from sia.rules import read_guard
 
-    return reading.on_paths(engine, paths)
+    return read_guard.on_paths(engine, paths)
 
 
 def violations(
@@ -106,9 +105,9 @@ def violations(
         return engine.on_edits(edits)
     found = engine.on_command(command, script) + engine.on_edits(edits)
     if script.reads:
-        from sia.rules import reading
+        from sia.rules import read_guard
 
-        found += reading.on_shell_reads(engine, script.reads)
+        found += read_guard.on_shell_reads(engine, script.reads)
     return [each for each in found if not engine.is_allowed(each["rule"], command)]
 
 
@@ -172,9 +171,9 @@ def verdict(
             ):
                 gates.append(rule["id"])
     if gates:
-        from sia.rules import firings
+        from sia.rules import outcomes
 
-        firings.note(store, gates)
+        outcomes.note_firings(store, gates)
     return {
         "scopes": list(queries),
         "relevant_rules": relevant,

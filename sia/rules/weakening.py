@@ -7,17 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
+from sia.base.json_types import Finding, Json
 from sia.base.redaction import redact
-from sia.base.shapes import Finding, Json
 from sia.base.text import shorten
-from sia.rules import book, learning, policy, scopes
+from sia.rules import book, corrections, policy, scopes
 from sia.rules.diffs import Diff
-from sia.rules.edits import Edit
 from sia.rules.engine import Engine, override_command
-from sia.rules.scopes import Target
-from sia.rules.shapes import Rule
-from sia.store import config, parsing
-from sia.store.shapes import Config
+from sia.rules.rule_types import Rule
+from sia.rules.scopes import Edit, Target
+from sia.store import config, json_files
+from sia.store.config_types import Config
 from sia.store.store import Store
 
 # A person lifts one of these with `sia rule override`, as if it were a rule.
@@ -59,8 +58,8 @@ def _of_policy(root: str, edit: Edit) -> Iterator[Finding]:
 
 def _config(source: str | None) -> Config | None:
     try:
-        return config.validate(parsing.parse(source or ""))
-    except (parsing.Unreadable, Refusal):
+        return config.validate(json_files.parse(source or ""))
+    except (json_files.Unreadable, Refusal):
         return None
 
 
@@ -157,13 +156,15 @@ def in_new_check(store: Store, command: str) -> str | None:
 
 def _records(transaction: str | None) -> list[Json]:
     try:
-        return list(parsing.parse(transaction)["records"]) if transaction and '"rule.' in transaction else []
-    except (parsing.Unreadable, KeyError, TypeError):
+        return (
+            list(json_files.parse(transaction)["records"]) if transaction and '"rule.' in transaction else []
+        )
+    except (json_files.Unreadable, KeyError, TypeError):
         return []
 
 
 def _is_back(root: str, rule: Rule, rules: Iterable[Rule]) -> bool:
-    again = learning.repeated(root, rule, [each for each in rules if each["status"] == "active"])
+    again = corrections.repeated(root, rule, [each for each in rules if each["status"] == "active"])
     return again is not None and (
         again["check"] == rule["check"] if rule["enforced"] else again["severity"] == "high"
     )

@@ -5,18 +5,18 @@ from __future__ import annotations
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.text import MAX_TEXT_BYTES
-from sia.store import layout, parsing
+from sia.store import json_files, layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Finding
-    from sia.store.shapes import Check, Config
+    from sia.base.json_types import Finding
+    from sia.store.config_types import Check, Config
 
 NAME = layout.CONFIG_PATH
 DEFAULT_TIMEOUT_SECONDS = 600
 
 
-def damaged(damage: parsing.Unreadable) -> Refusal:
+def damaged(damage: json_files.Unreadable) -> Refusal:
     fix = "Correct the file, or run `sia doctor --fix` to restore the last sound one."
     return Refusal.of("config-damaged", f"{NAME} cannot be used: {damage.reason}.", fix, NAME, damage.line)
 
@@ -24,20 +24,20 @@ def damaged(damage: parsing.Unreadable) -> Refusal:
 def read(path: str) -> tuple[str, Config]:
     """The file's text and its value, whose shape is not yet checked."""
     try:
-        source = parsing.content(path, MAX_TEXT_BYTES)
-        value = parsing.parse(source)
-    except parsing.Unreadable as damage:
+        source = json_files.content(path, MAX_TEXT_BYTES)
+        value = json_files.parse(source)
+    except json_files.Unreadable as damage:
         raise damaged(damage) from None
-    parsing.refuse_newer(value, NAME)
+    json_files.refuse_newer(value, NAME)
     return source, value
 
 
 def validate(value: Config) -> Config:
     from sia.base import validation
-    from sia.store.shapes import Config
+    from sia.store.config_types import Config
 
     if found := validation.problems(Config, value):
-        raise damaged(parsing.Unreadable(validation.explain(found)))
+        raise damaged(json_files.Unreadable(validation.explain(found)))
     return value
 
 
@@ -52,7 +52,7 @@ def misspellings(config: Config) -> list[Finding]:
     """An unknown key is kept, but one that is nearly a known key was probably meant to do something."""
     from difflib import get_close_matches
 
-    from sia.store.shapes import Check, Config
+    from sia.store.config_types import Check, Config
 
     places = [(config, Config), *((check, Check) for check in checks(config).values())]
     return [

@@ -9,7 +9,7 @@ import os
 
 from sia.base import files, git
 from sia.base.hashes import digest
-from sia.store import seals, shelves
+from sia.store import json_files, layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def folder() -> str:
-    return shelves.of_user("grants")
+    return layout.user_folder("grants")
 
 
 def _path(root: str, name: str) -> str:
@@ -30,12 +30,12 @@ def _path(root: str, name: str) -> str:
 
 def read(root: str, name: str) -> dict[str, Any]:
     """Empty when nothing is granted."""
-    return seals.load(_path(root, name)) or {}
+    return json_files.load_sealed(_path(root, name)) or {}
 
 
 def give(root: str, name: str, value: Mapping[str, object]) -> None:
     os.makedirs(folder(), mode=0o700, exist_ok=True)
-    files.write(_path(root, name), seals.dumps(value), folder())
+    files.write(_path(root, name), json_files.dump_sealed(value), folder())
 
 
 def withdraw(root: str, name: str) -> None:

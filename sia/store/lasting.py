@@ -9,7 +9,7 @@ import os
 
 from sia.base import files, git
 from sia.base.hashes import digest
-from sia.store import layout, seals
+from sia.store import json_files, layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Lasting:
 
     def load(self, folder: str, name: str) -> dict[str, Any]:
         """One that is missing, damaged or edited reads as empty."""
-        return seals.load(self.find(folder, name)) or {}
+        return json_files.load_sealed(self.find(folder, name)) or {}
 
     def save(self, folder: str, name: str, value: Mapping[str, object]) -> None:
         """An empty value removes the file, or hides one that cannot be removed now."""
@@ -91,7 +91,7 @@ class Lasting:
         if not value:
             files.remove(place)
         if value or os.path.exists(self.find(folder, name)):
-            files.write(place, seals.dumps(value), os.path.dirname(place), durable=False)
+            files.write(place, json_files.dump_sealed(value), os.path.dirname(place), durable=False)
 
     def of_every_checkout(self, folder: str) -> list[str]:
         shared = within(os.path.join(self.home, folder)) if self.home else []

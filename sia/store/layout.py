@@ -14,7 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
+
 
 FOLDER = ".sia"
 CONFIG = "config.json"
@@ -160,3 +161,9 @@ def set_aside(root: str, name: str) -> str:
     os.makedirs(os.path.join(store, _ASIDE), exist_ok=True)
     os.replace(source, os.path.join(store, _ASIDE, unique))
     return f"{FOLDER}/{_ASIDE}/{unique}"
+
+
+def user_folder(name: str) -> str:
+    """It follows one person across projects."""
+    home = os.environ.get("XDG_CONFIG_HOME") or os.path.join(os.path.expanduser("~"), ".config")
+    return os.path.join(home, "sia", name)

@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 from sia.base import text, validation
 from sia.base.errors import StoreFault
 from sia.base.findings import count, warning
-from sia.base.shapes import Finding, Json
-from sia.store import layout, parsing, projections
+from sia.base.json_types import Finding, Json
+from sia.store import json_files, layout, projections
 from sia.store.records import Event, Name, Rule, Skill, Stage
 from sia.store.store import Store
 
@@ -80,18 +80,18 @@ def damaged(name: str, reason: str, line: int | None = None) -> StoreFault:
 
 
 def verify(name: str, source: str) -> Any:
-    value = parsing.parse(source)
-    parsing.refuse_newer(value, f".sia/{name}")
+    value = json_files.parse(source)
+    json_files.refuse_newer(value, f".sia/{name}")
     shape = {"state.json": State, "rules.json": list[Rule], "skills.json": list[Json]}[name]
     if found := validation.problems(shape, value):
-        raise parsing.Unreadable(validation.explain(found))
+        raise json_files.Unreadable(validation.explain(found))
     return value
 
 
 def _load(store: Store, name: str) -> Any:
     try:
-        return verify(name, parsing.own_content(store.path(name)))
-    except parsing.Unreadable as damage:
+        return verify(name, json_files.own_content(store.path(name)))
+    except json_files.Unreadable as damage:
         raise damaged(name, damage.reason, damage.line) from None
 
 
@@ -139,14 +139,14 @@ def read_events(store: Store) -> tuple[list[Event], list[Finding]]:
 
 def is_present(store: Store) -> bool:
     """Whether the files beside an absent log are an old store, and not the views of a log that was lost."""
-    state = text.try_read(store.path("state.json"), parsing.MAX_FILE_BYTES) or ""
+    state = text.try_read(store.path("state.json"), json_files.MAX_FILE_BYTES) or ""
     if '"generated":' in state:
         return False
     if projections.were_written(store):
         # Only a checkout of an older commit, or a migration that was cut off, leaves an old state here.
         try:
             verify("state.json", state)
-        except parsing.Unreadable:
+        except json_files.Unreadable:
             return False
     return any(os.path.lexists(store.path(name)) for name in FILES)
 
@@ -181,8 +181,8 @@ def receipt(store: Store, run_id: str, task: str, step: str) -> Identity | None:
     """Who took a step of a routed task, as its receipt from sia-package 0.7 says."""
     try:
         path = store.path("runs", run_id, "tasks", task, "receipts", f"{task}-{step}.json")
-        found = parsing.parse(parsing.own_content(path))
-    except parsing.Unreadable:
+        found = json_files.parse(json_files.own_content(path))
+    except json_files.Unreadable:
         return None
     if not isinstance(found, dict):
         return None

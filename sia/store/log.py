@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import Any, TypeVar
 
 from sia.base import validation
 from sia.base.errors import StoreFault
 from sia.base.hashes import canonical, digest
-from sia.base.shapes import Json
-from sia.store import parsing
+from sia.base.json_types import Json
+from sia.base.redaction import redact
+from sia.store import json_files
 from sia.store.records import Actor, Record, Time, Transaction
 
 # A name has 14 digits for the clock. Stopping well short leaves room for every later transaction.
@@ -40,18 +42,18 @@ def build(records: list[Record], *, clock: int, at: str, parents: list[str], act
 
 def load(source: str, name: str) -> Transaction:
     """The transaction in `source`, which must be whole and unedited."""
-    value = parsing.parse(source)
-    parsing.refuse_newer(value, f".sia/log/{name}", "format", parsing.LOG_FORMAT)
+    value = json_files.parse(source)
+    json_files.refuse_newer(value, f".sia/log/{name}", "format", json_files.LOG_FORMAT)
     if not isinstance(value, dict) or value.get("id") != _identity(value):
-        raise parsing.Unreadable("its content no longer matches its id, so it was edited")
+        raise json_files.Unreadable("its content no longer matches its id, so it was edited")
     if found := validation.problems(Transaction, value):
         if any(problem["type"] == "union_tag_invalid" for problem in found):
-            raise parsing.too_new(f".sia/log/{name}")
-        raise parsing.Unreadable(validation.explain(found))
+            raise json_files.too_new(f".sia/log/{name}")
+        raise json_files.Unreadable(validation.explain(found))
     # Other records may bear the time that an older store gave them, in any form.
     notes = (each for each in value["records"] if each["type"].startswith("note."))
     if any(validation.problems(Time, each.get("at", value["at"])) for each in notes):
-        raise parsing.Unreadable("it holds a time that SIA did not write")
+        raise json_files.Unreadable("it holds a time that SIA did not write")
     return value  # type: ignore[return-value]
 
 
@@ -59,14 +61,54 @@ def verify(source: str, name: str) -> Transaction:
     """As `load`, and it must be rightly named."""
     transaction = load(source, name)
     if name_of(transaction) != name:
-        raise parsing.Unreadable(f"it was renamed from {name_of(transaction)}")
+        raise json_files.Unreadable(f"it was renamed from {name_of(transaction)}")
     return transaction
 
 
 def read(folder: str, name: str) -> Transaction:
     try:
-        return verify(parsing.own_content(os.path.join(folder, name)), name)
-    except parsing.Unreadable as damage:
+        return verify(json_files.own_content(os.path.join(folder, name)), name)
+    except json_files.Unreadable as damage:
         path = f".sia/log/{name}"
         message = f"{path} is damaged: {damage.reason}."
         raise StoreFault.of("log-damaged", message, "sia doctor --fix", path, damage.line) from None
+
+
+T = TypeVar("T")
+
+# These name things that SIA must find again, so redacting one would break the reference.
+_REFERENCES = frozenset(
+    {
+        "id",
+        "change",
+        "task",
+        "path",
+        "hash",
+        "files",
+        "sources",
+        "forbid",
+        "scope",
+        "test",
+        "symbol",
+        "sketch",
+        "content",
+        "depends_on",
+        # A plan is redacted before it is hashed.
+        "plan",
+    }
+)
+
+
+def scrub(value: T) -> T:
+    scrubbed: T = _scrub(value)
+    return scrubbed
+
+
+def _scrub(value: Any) -> Any:
+    if isinstance(value, str):
+        return redact(value.encode("utf-8", "replace").decode())
+    if isinstance(value, list):
+        return [_scrub(item) for item in value]
+    if isinstance(value, dict):
+        return {key: item if key in _REFERENCES else _scrub(item) for key, item in value.items()}
+    return value

@@ -7,13 +7,13 @@ import os
 from sia.base import files
 from sia.base.errors import StoreFault
 from sia.base.findings import warning
-from sia.store import parsing, seals
+from sia.store import json_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
 
-    from sia.base.shapes import Finding
+    from sia.base.json_types import Finding
     from sia.store.store import Store
 
     # By file name: a token that changes with the content, and the function that renders the content.
@@ -27,15 +27,17 @@ def _on_disk(store: Store, name: str) -> str | None:
     if not os.path.lexists(store.path(name)):
         return None
     try:
-        return parsing.content(store.path(name))
-    except parsing.Unreadable:
+        return json_files.content(store.path(name))
+    except json_files.Unreadable:
         return "\0"
 
 
 def refuse_newer(store: Store) -> None:
     try:
-        parsing.refuse_newer(parsing.parse(parsing.content(store.path("state.json"))), ".sia/state.json")
-    except parsing.Unreadable:
+        json_files.refuse_newer(
+            json_files.parse(json_files.content(store.path("state.json"))), ".sia/state.json"
+        )
+    except json_files.Unreadable:
         return
 
 
@@ -52,7 +54,7 @@ def _is_edited(store: Store, name: str, found: str | None, wanted: str) -> bool:
     """Whether the file is neither what the log gives now nor what SIA last wrote."""
     if found is None or found == wanted:
         return False
-    return seals.of(found) not in store.read_local(_LEDGER).get("hashes " + name, [])
+    return json_files.seal_of(found) not in store.read_local(_LEDGER).get("hashes " + name, [])
 
 
 def edited(store: Store, views: Views) -> list[str]:
@@ -82,9 +84,9 @@ def _rebuild(store: Store, views: Views) -> list[Finding]:
     findings = []
     ledger = store.read_local(_LEDGER)
     if "state.json" not in ledger:
-        from sia.store import ignoring
+        from sia.store import gitignore
 
-        ignoring.exclude_views(store.root)
+        gitignore.exclude_views(store.root)
     for name in _outdated(store, views):
         token, render = views[name]
         found, wanted = _on_disk(store, name), render()
@@ -94,10 +96,10 @@ def _rebuild(store: Store, views: Views) -> list[Finding]:
             message = f".sia/{name} was edited or damaged. It is rebuilt from the log; the old one is {kept}."
             fix = "Change state with sia commands; this file is only a view."
             findings.append(warning("projection-rebuilt", message, fix, f".sia/{name}"))
-        hashes = [seals.of(wanted)]
+        hashes = [json_files.seal_of(wanted)]
         if found != wanted:
             # Noted first, so that a kill between the two writes does not look like an edit.
-            replaced = [] if found is None or is_edited else [seals.of(found)]
+            replaced = [] if found is None or is_edited else [json_files.seal_of(found)]
             store.write_local(_LEDGER, {**ledger, "hashes " + name: hashes + replaced})
             store.write(name, wanted, durable=False)
         ledger[name] = f"{token} {files.signature(store.path(name))}"
@@ -109,7 +111,9 @@ def _rebuild(store: Store, views: Views) -> list[Finding]:
 def vouch(store: Store, names: Iterable[str]) -> None:
     """Let these files be replaced without a report, because their content is kept elsewhere."""
     copied = [name for name in names if os.path.isfile(store.path(name))]
-    store.write_local(_LEDGER, {"hashes " + name: [seals.of(_on_disk(store, name) or "")] for name in copied})
+    store.write_local(
+        _LEDGER, {"hashes " + name: [json_files.seal_of(_on_disk(store, name) or "")] for name in copied}
+    )
 
 
 def were_written(store: Store) -> bool:

@@ -4,7 +4,7 @@ import os
 
 from sia.base import git, text
 from sia.base.errors import Refusal
-from sia.store import config, layout, log, parsing
+from sia.store import config, json_files, layout, log
 from sia.store.records import Transaction
 from sia.store.store import Store
 
@@ -14,7 +14,7 @@ _LOG = f"{layout.FOLDER}/log/"
 def _transaction(path: str, data: bytes) -> Transaction:
     try:
         return log.verify(text.decode(data) or "", os.path.basename(path))
-    except parsing.Unreadable as damage:
+    except json_files.Unreadable as damage:
         message = f"{path} is damaged as it is staged: {damage.reason}."
         raise Refusal.of("log-damaged", message, f"sia doctor --fix && git add {_LOG}", path) from None
 
@@ -52,8 +52,8 @@ class Staged(Store):
         self.config = working.config
         if (data := held.get(layout.CONFIG_PATH)) is not None:
             try:
-                self.config = config.validate(parsing.parse(text.decode(data) or ""))
-            except parsing.Unreadable as damage:
+                self.config = config.validate(json_files.parse(text.decode(data) or ""))
+            except json_files.Unreadable as damage:
                 raise config.damaged(damage) from None
         if layout.POLICY_PATH in known:
             data = held.get(layout.POLICY_PATH, b"")

@@ -8,9 +8,9 @@ import time
 from sia.base import clock, files, paths
 from sia.base.errors import StoreFault
 from sia.base.hashes import digest
-from sia.store import config, layout, seals
-from sia.store.index import Index
+from sia.store import config, json_files, layout
 from sia.store.lasting import Lasting
+from sia.store.log_index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
     from filelock import BaseFileLock
 
+    from sia.store.config_types import Config
     from sia.store.records import Record, Transaction
-    from sia.store.shapes import Config
 
 LOCK_TIMEOUT_SECONDS = 60
 
@@ -136,25 +136,25 @@ class Store:
 
     def read_local(self, name: str) -> dict[str, Any]:
         """A file of this checkout's own. One that is missing, damaged or edited reads as empty."""
-        return seals.load(self.path("local", name)) or {}
+        return json_files.load_sealed(self.path("local", name)) or {}
 
     def write_local(self, name: str, value: Mapping[str, object]) -> None:
         if os.path.isdir(self.path("local", name)):
             self.set_aside(f"local/{name}")
-        self.write(f"local/{name}", seals.dumps(value), durable=False)
+        self.write(f"local/{name}", json_files.dump_sealed(value), durable=False)
 
     def set_aside(self, name: str) -> str:
         return layout.set_aside(self.root, name)
 
     def show_to_git(self) -> None:
         """Let no rule that was meant for other files keep the store out of a commit."""
-        from sia.store import ignoring
+        from sia.store import gitignore
 
-        held = ignoring.read(self.root)
+        held = gitignore.read(self.root)
         is_readable = "\0" not in held and (held or not os.path.lexists(self.path(".gitignore")))
-        if is_readable and ignoring.completed(held) != held:
-            self.write(".gitignore", ignoring.completed(held))
-        ignoring.uncover(self.root)
+        if is_readable and gitignore.completed(held) != held:
+            self.write(".gitignore", gitignore.completed(held))
+        gitignore.uncover(self.root)
         self._is_in_sight = True
 
     def append(self, *records: Record, after: int = 0) -> None:
@@ -163,16 +163,16 @@ class Store:
         Its clock is later than `after`, and than any other in the log.
         """
         from sia.base import actor
-        from sia.store import log, scrubbing
+        from sia.store import log
 
         transaction = log.build(
-            scrubbing.scrub(list(records)),
+            log.scrub(list(records)),
             clock=max(
                 min(time.time_ns() // 1_000_000, log.MAX_CLOCK), max(self.log.latest_clock() or 0, after) + 1
             ),
             at=clock.stamp(),
             parents=self.log.heads(),
-            actor={"user": scrubbing.scrub(actor.user(self.root)), "agent": actor.agent()},
+            actor={"user": log.scrub(actor.user(self.root)), "agent": actor.agent()},
         )
         self.commit(transaction)
 

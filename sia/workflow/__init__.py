@@ -1,1 +1,1 @@
-"""Changes, their stages and the gates between them."""
+"""The gates that judge documents and diffs, and project skills."""

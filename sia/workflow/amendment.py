@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding
 from sia.changes import drift, evidence, stages
 from sia.changes.change import Change, version
 from sia.changes.evidence import Evidence

@@ -1,19 +1,18 @@
-"""The net under the hooks: every rule and safeguard, applied to a diff."""
+"""Every rule and safeguard, applied to a diff. It finds what the hooks did not see."""
 
 from collections.abc import Iterator, Sequence
 
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding
 from sia.code.roles import is_test_file
 from sia.proof.tree import is_source
-from sia.rules import book, diffs, engines, firings, weakening
+from sia.rules import book, diffs, outcomes, weakening
 from sia.rules.diffs import Diff
-from sia.rules.edits import Edit
-from sia.rules.engine import Engine, kind_of, override_command, violation
-from sia.rules.scopes import EVERYTHING, Target
-from sia.rules.shapes import Violation
+from sia.rules.engine import Engine, for_edits, kind_of, override_command, violation
+from sia.rules.rule_types import Violation
+from sia.rules.scopes import EVERYTHING, Edit, Target
 from sia.store.store import Store
 
 
@@ -90,11 +89,11 @@ def buried_secrets(store: Store, base: str, found: Sequence[Finding]) -> list[Fi
 
 def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
     try:
-        engine = engines.for_edits(store, book.compiled(store), diff.made_at)
+        engine = for_edits(store, book.compiled(store), diff.made_at)
     except Refusal as unreadable:
         return unreadable.findings
     broken = broken_rules(engine, diff.edits, listing)
-    firings.note(store, (each["rule"] for each in broken if each["severity"] == "error"))
+    outcomes.note_firings(store, (each["rule"] for each in broken if each["severity"] == "error"))
     earlier = [
         {**each, "message": f"From before this change began: {each['message']}"}
         for each in engine.on_edits(diff.earlier)

@@ -1,23 +1,22 @@
-"""The gates of the stages whose evidence is a document. Each reads as a list of named checks."""
+"""The gates of the stages whose evidence is a document: their checks, and what is recorded when one passes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sia.base import text
 from sia.base.errors import Refusal
-from sia.base.findings import count, error, errors, some, warning
-from sia.base.shapes import Finding
+from sia.base.findings import catalogue, count, error, errors, some, warning
+from sia.base.json_types import Finding
 from sia.changes import evidence, stages
 from sia.changes.change import Change
 from sia.changes.documents import ids
-from sia.changes.documents.copies import is_copy
 from sia.changes.documents.judge import judge
+from sia.changes.documents.substance import is_copy
 from sia.changes.evidence import Evidence
 from sia.memory import places
+from sia.store.config_types import Config
 from sia.store.records import AcceptedRequirement, Stage, StageAccepted
-from sia.store.shapes import Config
 from sia.store.store import Store
-from sia.workflow.skills import gate as skills
 
 
 class Offer(NamedTuple):
@@ -33,6 +32,21 @@ class Offer(NamedTuple):
         return evidence.requirements(self.others.get("spec", []))
 
 
+Check = Callable[[Offer], Iterator[Finding]]
+_CHECKS: list[tuple[Check, tuple[Stage, ...]]] = []
+
+
+def check(*only: Stage) -> Callable[[Check], Check]:
+    """Add a check to the gates of these stages, or of all. Checks run in the order in which they are written."""
+
+    def add(function: Check) -> Check:
+        _CHECKS.append((function, only))
+        return function
+
+    return add
+
+
+@check()
 def is_given(offer: Offer) -> Iterator[Finding]:
     if not offer.files and offer.stage in stages.NEED_EVIDENCE:
         fix = "Write it, then run `sia advance --evidence PATH`; `sia next` gives the guide and a template."
@@ -41,12 +55,14 @@ def is_given(offer: Offer) -> Iterator[Finding]:
         yield error("evidence-required", f"The {offer.stage} stage needs evidence.", fix)
 
 
+@check()
 def is_legible(offer: Offer) -> Iterator[Finding]:
     for file in offer.files:
         if offer.store and (names := evidence.rival_encodings(offer.store, file)):
             yield from text.ambiguous(file.path, names).findings
 
 
+@check()
 def is_real(offer: Offer) -> Iterator[Finding]:
     # One file of several may be a design note beside the list of requirements or tasks.
     answered = {
@@ -65,6 +81,7 @@ def _may_serve_both(file: Evidence, first: Stage, second: Stage) -> bool:
     )
 
 
+@check()
 def is_its_own(offer: Offer) -> Iterator[Finding]:
     for file in offer.files:
         used = (
@@ -83,6 +100,14 @@ def is_its_own(offer: Offer) -> Iterator[Finding]:
             )
 
 
+@check()
+def cites_standing_decisions(offer: Offer) -> Iterator[Finding]:
+    if offer.store and offer.files and places.has_notes(offer.store):
+        from sia.workflow import superseded_decisions
+
+        yield from superseded_decisions.findings(offer.store, offer.files)
+
+
 def unknown_citations(
     plan: Sequence[Evidence], requirements: Sequence[AcceptedRequirement]
 ) -> Iterator[Finding]:
@@ -97,10 +122,12 @@ def unknown_citations(
             yield error("unknown-requirement", message, fix, file.path, unknown[0]["line"])
 
 
+@check("plan")
 def cites_only_the_spec(offer: Offer) -> Iterator[Finding]:
     return unknown_citations(offer.files, offer.requirements)
 
 
+@check("plan")
 def covers_the_spec(offer: Offer) -> Iterator[Finding]:
     citing = evidence.citations(evidence.tasks(offer.files), offer.requirements)
     uncited = [name for name, tasks in citing.items() if not tasks]
@@ -110,59 +137,38 @@ def covers_the_spec(offer: Offer) -> Iterator[Finding]:
         yield warning("requirement-uncited", message, fix, offer.files[0].path)
 
 
+@check("plan")
 def covers_the_dependents(offer: Offer) -> Iterator[Finding]:
     if offer.store:
-        from sia.workflow import coverage
+        from sia.workflow import dependents
 
-        yield from coverage.findings(offer.store, offer.files)
+        yield from dependents.findings(offer.store, offer.files)
 
 
+@check("skills")
 def lists_the_skills(offer: Offer) -> Iterator[Finding]:
     if offer.store:
-        yield from skills.findings(offer.store, offer.files)
+        from sia.workflow.skills import skill_manifest
 
-
-def cites_standing_decisions(offer: Offer) -> Iterator[Finding]:
-    if offer.store and offer.files and places.has_notes(offer.store):
-        from sia.workflow import outdated
-
-        yield from outdated.findings(offer.store, offer.files)
-
-
-Check = Callable[[Offer], Iterator[Finding]]
-_DOCUMENT_GATE: tuple[Check, ...] = (is_given, is_legible, is_real, is_its_own, cites_standing_decisions)
-_GATES: dict[Stage, tuple[Check, ...]] = {
-    "skills": (*_DOCUMENT_GATE, lists_the_skills),
-    "plan": (*_DOCUMENT_GATE, cites_only_the_spec, covers_the_spec, covers_the_dependents),
-}
+        yield from skill_manifest.findings(offer.store, offer.files)
 
 
 def review(offer: Offer) -> list[Finding]:
     """The findings of each check, up to the first that refuses."""
     found: list[Finding] = []
-    for check in _GATES.get(offer.stage, _DOCUMENT_GATE):
-        found += check(offer)
+    for run, only in _CHECKS:
+        found += run(offer) if not only or offer.stage in only else ()
         if errors(found):
             break
     return found
 
 
-# These rest on a reading of prose or of code that may be wrong, so no setting lets them refuse.
-_GUESSES = (
-    "import-guessed",
-    "assertions-removed",
-    "claim-unbacked",
-    "decision-superseded",
-    "dependents-uncovered",
-    "document-unfinished",
-    "skill-mentioned",
-    "task-files-doubted",
-)
-
-
 def strictly(found: Sequence[Finding]) -> list[Finding]:
-    """Each warning as an error, except one that rests on a guess."""
-    return [each if each["code"] in _GUESSES else {**each, "severity": "error"} for each in found]
+    """Each warning as an error, except one that rests on a guess: no setting lets that refuse."""
+    known = catalogue() if found else {}
+    return [
+        each if known.get(each["code"], {}).get("guess") else {**each, "severity": "error"} for each in found
+    ]
 
 
 def decide(found: Sequence[Finding], config: Config, refusal: str, detail: str = "") -> list[Finding]:
@@ -192,3 +198,34 @@ def acceptance(
     if warnings:
         record["warnings"] = sorted({each["code"] for each in warnings})
     return record
+
+
+def _unchanged(store: Store, change: Change, stage: Stage) -> StageAccepted | None:
+    earlier: list[StageAccepted] = store.log.of_type("stage.completed", "stage.amended")
+    for record in reversed(earlier):
+        if record["stage"] == stage and record["change"] != change.id and record["evidence"]:
+            now = evidence.present(store, [anchor["path"] for anchor in record["evidence"]])
+            if [file.anchor for file in now] == record["evidence"]:
+                return record
+    return None
+
+
+def inherited_stages(store: Store, change: Change, passed: Stage) -> list[StageAccepted]:
+    """Instructions and skills belong to the project, so a change takes over those after `passed` that are unchanged."""
+    records: list[StageAccepted] = []
+    for stage in change.stages[change.stages.index(passed) + 1 :]:
+        source = (
+            stage in stages.SHARED and change.start.get("inherit", True) and _unchanged(store, change, stage)
+        )
+        if not source:
+            break
+        records.append(
+            {
+                "type": "stage.completed",
+                "change": change.id,
+                "stage": stage,
+                "evidence": source["evidence"],
+                "inherited_from": source.get("inherited_from", source["change"]),
+            }
+        )
+    return records

@@ -4,13 +4,13 @@ import pytest
 from support import CODE, SPEC, Scratch
 
 from sia.base import git, tree
-from sia.changes.documents import features
+from sia.project import starting
 from sia.proof import execute
 from sia.proof.reports import files
 from sia.proof.trials.copying import ignored
 from sia.proof.trials.copying.route import Route
-from sia.retrieval.indexing import watchlist
-from sia.workflow.skills import installed
+from sia.retrieval import watchlist
+from sia.workflow.skills import skill_files
 
 OWN = ["AGENTS.md", "docs/spec.md", "reports/TEST-a.xml", "shop.py", "skills/a/SKILL.md"]
 
@@ -46,10 +46,10 @@ def test_nor_is_it_when_git_lists_nothing(folder, monkeypatch):
 def test_no_other_walk_enters_it(folder, tmp_path, place):
     root = nest(folder, place)
     walked = [
-        *features._candidates(root),
+        *starting._candidates(root),
         *(name for name, _ in files.folders(root)),
         *execute._matching(root, "**/TEST-*.xml"),
-        *(path for paths in installed.pages(root).values() for path in paths),
+        *(path for paths in skill_files.installed_pages(root).values() for path in paths),
         *watchlist.take(root, OWN, {}, 0),
         *dict(ignored.entries(Route(root, str(tmp_path / "copy")), [""], OWN)),
     ]

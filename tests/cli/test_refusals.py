@@ -8,7 +8,7 @@ import pytest
 from support import SIA, codes
 
 from sia.cli import output
-from sia.commands import reading
+from sia.commands import schema
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_fault_has_a_finding_too(folder, monkeypatch, fault, code):
         raise fault
 
     monkeypatch.delenv("SIA_DEBUG", raising=False)
-    monkeypatch.setattr(reading.resources, "read", fail)
+    monkeypatch.setattr(schema.resources, "read", fail)
     result = folder.call("guide")
     assert (result.code, codes(result.json)) == (1, [code])
 

@@ -5,10 +5,10 @@ from rich.console import Console
 from support import REPOSITORY
 
 from sia.cli.panels import SUMMARIES
-from sia.commands import reading, terminal
+from sia.commands import schema, terminal
 from sia.commands.registry import commands
 from sia.proof.reports import tap
-from sia.store.shapes import Config
+from sia.store.config_types import Config
 
 
 def test_help_lists_every_command_on_one_line(folder):
@@ -30,7 +30,7 @@ def test_ctrl_c_is_reported(folder, monkeypatch):
     def interrupt(name):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(reading.resources, "read", interrupt)
+    monkeypatch.setattr(schema.resources, "read", interrupt)
     result = folder.call("guide")
     assert (result.code, result.err) == (130, "sia: Interrupted.\n")
 
@@ -97,3 +97,10 @@ def test_saying_a_note_again_can_date_it_earlier_but_not_later(solo):
     for given in ("2020-01-02", "2021-01-02"):
         again = solo.sia(*add, "--valid-from", given)
         assert (again["action"], again["valid_from"][:10]) == ("reinforced", "2020-01-02")
+
+
+def test_an_id_may_stand_alone_or_follow_its_flag(solo):
+    rule = solo.learn("Keep functions short")["id"]
+    assert solo.sia("rule", "show", rule) == solo.sia("rule", "show", "--id", rule)
+    assert "--id is missing" in solo.refused("rule", "show")
+    assert "--id is given twice" in solo.refused("rule", "show", rule, "--id", "rule-0")

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.code import declarations, mentions
-from sia.code.calls import Calls
-from sia.code.imports import qualified
+from sia.code import bindings, call_graph
+from sia.code.call_graph import Calls
+from sia.code.imports import resolver
 from sia.retrieval.index import Index
 
 CART = "class Cart:\n    def total(self): ...\n    def get(self): ...\n\n\ndef price(): ...\n"
@@ -137,9 +137,10 @@ def test_an_override_may_be_called_through_its_base_and_a_constructor_through_it
 @given(st.text("aB_$é (),:.=*\n{}") | st.text())
 def test_any_text_can_be_read_for_names(text):
     assert all(
-        name in text for name in (*declarations.parameters(text), *declarations.made(text.split("\n")))
+        name in text
+        for name in (*bindings.parameter_classes(text), *bindings.local_classes(text.split("\n")))
     )
-    for use, offset in mentions.written(text, {"a"}):
+    for use, offset in call_graph.mentions_in(text, {"a"}):
         assert text.encode(errors="replace")[offset : offset + 1] == b"a"
         assert "a" in text.split("\n")[use.line - 1]
 
@@ -180,6 +181,6 @@ def test_a_java_name_in_full_counts_as_an_import(folder):
 @given(st.lists(st.sampled_from(["a", "B", "::", ".", '"', "'", "//", "/*", "r#", "use ", "\n", " ", "\\"])))
 def test_a_qualified_name_is_on_the_line_that_is_given(pieces):
     text = "".join(pieces)
-    for pattern, joint in ((qualified.RUST, "::"), (qualified.JAVA, ".")):
-        for each in qualified.names(pattern, text):
+    for pattern, joint in ((resolver.RUST_NAME, "::"), (resolver.JAVA_NAME, ".")):
+        for each in resolver.qualified_names(pattern, text):
             assert each.module + joint + each.name in text.split("\n")[each.line - 1]

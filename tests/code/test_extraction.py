@@ -6,10 +6,10 @@ import pytest
 import tree_sitter_lua
 
 from sia.base.errors import Refusal
+from sia.code import grammars
 from sia.code.extraction import extract, matches, problems
 from sia.code.facts import Facts, Import, Reference, Symbol
 from sia.code.languages import Languages
-from sia.code.parsing import grammars, patterns
 
 LANGUAGES = Languages("/project")
 PYTHON = LANGUAGES.named("python")
@@ -122,7 +122,7 @@ def test_a_project_adds_a_language_with_the_manuals_query(tmp_path):
 
 
 def test_the_manual_names_every_capture():
-    for capture in (*patterns.PURPOSES, *patterns.DETAILS):
+    for capture in (*grammars.PURPOSES, *grammars.DETAILS):
         assert f"`@{capture}`" in MANUAL or f"`{capture.removeprefix('definition.')}`" in MANUAL
 
 

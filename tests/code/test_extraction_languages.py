@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sia.code import grammars
 from sia.code.extraction import extract
 from sia.code.facts import pack, unpack
 from sia.code.languages import ROWS, Languages
-from sia.code.parsing import patterns
 
 LANGUAGES = Languages("/project")
 
@@ -675,9 +675,9 @@ def test_a_file_gives_its_definitions_imports_calls_and_routes(name):
 def test_a_first_file_reads_the_same_with_part_of_the_query(name, monkeypatch):
     language = LANGUAGES.named(name)
     for line in SAMPLES[name].text.splitlines():
-        monkeypatch.setattr(patterns, "_left_out", {})
+        monkeypatch.setattr(grammars, "_left_out", {})
         first = extract(language, line)
-        monkeypatch.setattr(patterns, "_left_out", {language: ()})
+        monkeypatch.setattr(grammars, "_left_out", {language: ()})
         assert extract(language, line) == first
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sia.code.facts import Import
-from sia.code.imports import Resolver, Target, shapes_resolution
+from sia.code.imports.resolver import Resolver, Target, shapes_resolution
 
 
 class Project:
@@ -247,7 +247,7 @@ def test_which_edits_change_resolution():
 
 def test_python_needs_no_manifest_parser():
     code = (
-        "import sys; from sia.code.imports import Resolver; from sia.code.facts import Import;"
+        "import sys; from sia.code.imports.resolver import Resolver; from sia.code.facts import Import;"
         "Resolver(['pyproject.toml'], lambda _: 'a = 1', dict).is_external('a.py', 'python', Import('b', '', '', 1));"
         "print({'tomllib', 'dataclasses', 'yaml', 'pydantic'} & set(sys.modules))"
     )

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sia.base import validation
-from sia.dispatch import settings
-from sia.dispatch.presets import PRESETS, Said, read
+from sia.dispatch import dispatch_settings
 from sia.dispatch.usage import Reported
+from sia.dispatch.workers.presets import PRESETS, Answer, read
 
 REPORT = "Wrote a.py.\n\nVerdict: approved"
 ODD = ["null", "true", "-1", "1.5", "NaN", "1e999", "9" * 30, '"\\ud800"', '""', "[]", "[{}]", "{}"]
@@ -89,7 +89,7 @@ def test_cut_off_or_foreign_output_is_a_failure_and_never_a_report(host):
 
 @pytest.mark.parametrize("host", PRESETS)
 def test_no_output_leaves_the_reason_to_stderr(host):
-    assert read(host, "\n") == Said("")
+    assert read(host, "\n") == Answer("")
 
 
 def test_unsound_counts_are_left_to_the_estimate():
@@ -109,6 +109,8 @@ def test_any_value_in_any_place_gives_what_a_receipt_accepts(host, how, data):
 
 @pytest.mark.parametrize("host", PRESETS)
 def test_a_preset_is_a_valid_worker(host):
-    models = {tier: {"id": "model"} for tier in settings.TIERS}
-    chosen = settings.read({"models": models, "workers": {"default": {"preset": host}}}, "settings.json")
+    models = {tier: {"id": "model"} for tier in dispatch_settings.TIERS}
+    chosen = dispatch_settings.read(
+        {"models": models, "workers": {"default": {"preset": host}}}, "settings.json"
+    )
     assert chosen["workers"]["default"]["argv"][0] == host

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import PLAN, SHARED, Scratch, codes, needs_shared
 
-from sia.dispatch import waves
+from sia.dispatch import plan_import
 
 SHOP = """\
 # Plan
@@ -191,7 +191,7 @@ def test_an_order_keeps_every_dependency(names, pairs):
     for first, second in pairs:
         if first < second:
             depends[names[second]].append(names[first])
-    order = waves.ordered(depends)
+    order = plan_import.ordered(depends)
     assert sorted(order) == sorted(names)
     assert all(order.index(each) < order.index(name) for name, its in depends.items() for each in its)
 
@@ -216,5 +216,7 @@ def test_real_plans_import_or_say_which_tasks_name_no_file(tmp_path):
             assert "No task could be imported" in result.err, name
             continue
         for one, other in itertools.combinations(result.json["tasks"], 2):
-            assert one["wave"] != other["wave"] or not waves.share_a_file(one["files"], other["files"]), name
+            assert one["wave"] != other["wave"] or not plan_import.share_a_file(
+                one["files"], other["files"]
+            ), name
         assert project.sia("task", "import")["tasks"] == [], name

@@ -10,7 +10,7 @@ from support import UNITTEST
 
 from sia.changes import lookup
 from sia.code.languages import Languages
-from sia.dispatch.undo import steps, symbols
+from sia.dispatch.undo import diffs, steps
 from sia.store.store import Store
 
 SHOP = """\
@@ -244,14 +244,14 @@ def test_putting_back_one_symbol_leaves_every_other(path, shape):
 
     def version():
         parts = [shape.format(name, chance.randrange(2)) for name in "abcde" if chance.random() < 0.7]
-        return symbols.Version(languages, path, "\n".join(parts).encode()[: chance.choice([None, -1])])
+        return diffs.Version(languages, path, "\n".join(parts).encode()[: chance.choice([None, -1])])
 
     for _ in range(40):
         before, after = version(), version()
-        found = symbols.differences(before, after)
+        found = diffs.differences(before, after)
         for name in found:
-            made = symbols.Version(languages, path, symbols.put_back(before, after, name))
-            assert symbols.differences(before, made).keys() == found.keys() - {name}
+            made = diffs.Version(languages, path, diffs.put_back(before, after, name))
+            assert diffs.differences(before, made).keys() == found.keys() - {name}
 
 
 def full_disk(*_):
@@ -263,7 +263,7 @@ def test_an_undo_that_is_cut_off_after_the_files_reopens_the_task_when_run_again
     planned.replace("shop.py", "sum(prices)", "round(sum(prices), 2)")
     finish(planned, "sum")
     with monkeypatch.context() as patch:
-        patch.setattr("sia.dispatch.recording.commit", full_disk)
+        patch.setattr("sia.dispatch.tasks.commit", full_disk)
         assert "No space" in planned.refused("undo", "sum", "--apply")
     assert planned.read("shop.py") == SHOP
     assert planned.sia("undo", "sum", "--apply")["reopens_task"]

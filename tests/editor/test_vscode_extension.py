@@ -21,7 +21,7 @@ import pytest
 from support import INSTRUCTIONS, INTAKE, PLAN, REPOSITORY, SIA, SPEC, UNITTEST, Scratch
 
 from sia.base import version
-from sia.hosts import table
+from sia.hosts import host_table
 
 EXTENSION = REPOSITORY / "adapters/vscode"
 CODE_SERVER = shutil.which(os.environ.get("SIA_CODE_SERVER") or "code-server")
@@ -55,7 +55,7 @@ def test_a_project_cannot_choose_the_program_or_run_it_untrusted():
 def test_the_folder_holds_only_source_and_is_no_host():
     assert not [*EXTENSION.glob("node_modules"), *EXTENSION.glob("*.vsix")], "build with `make vsix`"
     assert '"resolved"' not in (EXTENSION / "package-lock.json").read_text()
-    assert "vscode" not in table.names()
+    assert "vscode" not in host_table.names()
 
 
 class Editor:

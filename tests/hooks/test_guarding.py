@@ -133,6 +133,7 @@ def test_many_rules_are_cut_to_the_hosts_limit_with_the_hard_ones_kept(claude):
         "sia approve",
         "python -m sia --root . rule override --id x --scope a --reason r",
         "sia rule retire --id={rule} --reason r",
+        "sia rule retire --reason r {rule}",
         'sia rule retire --id "$(cat id)" --reason r',
         "sia init --check true",
         "sia init --force",

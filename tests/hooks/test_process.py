@@ -128,7 +128,7 @@ def test_the_hook_imports_almost_nothing(solo, tool):
     loaded = subprocess.run(
         [sys.executable, "-c", script], input=data, capture_output=True, text=True
     ).stdout.split()
-    assert "sia.hooks.guarding" in loaded
-    assert {"_hashlib", "sia.dispatch.undo.ledger", "sia.rules.firings"}.isdisjoint(loaded)
-    assert tool == "running" or "sia.hooks.trespass" not in loaded
+    assert "sia.hooks.before_tool" in loaded
+    assert {"_hashlib", "sia.dispatch.undo.step_log", "sia.rules.outcomes"}.isdisjoint(loaded)
+    assert tool == "running" or "sia.hooks.claimed_files" not in loaded
     assert {name for name in loaded if name.partition(".")[0] != "sia"} <= HOT_IMPORTS | {"select"}

@@ -11,10 +11,9 @@ import pytest
 import yaml
 from support import REPOSITORY, codes
 
-from sia.base import rewriting
+from sia.base import files
 from sia.base.hashes import digest
-from sia.hosts import table
-from sia.hosts.formats import jsonc
+from sia.hosts import host_table, json_edits
 
 SKILL = ".claude/skills/sia/SKILL.md"
 SETTINGS = ".claude/settings.json"
@@ -44,8 +43,8 @@ def remove(project, *flags, host="claude"):
 
 def change_data(monkeypatch, name, change):
     """Act as another version of SIA, whose data file for this host differs."""
-    real, changed = table.load, json.loads(change(json.dumps(table.load(name))))
-    monkeypatch.setattr(table, "load", lambda wanted: changed if wanted == name else real(wanted))
+    real, changed = host_table.load, json.loads(change(json.dumps(host_table.load(name))))
+    monkeypatch.setattr(host_table, "load", lambda wanted: changed if wanted == name else real(wanted))
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
@@ -67,7 +66,7 @@ def test_an_adapter_installs_once_before_init_and_leaves_no_trace(folder, host):
 
 def test_skills_and_agents_are_well_formed():
     for host in ("claude", "codex", "gemini"):
-        for file in table.load(host)["files"]:
+        for file in host_table.load(host)["files"]:
             is_toml = file["path"].endswith(".toml")
             head = tomllib.loads(file["text"]) if is_toml else yaml.safe_load(file["text"].split("---\n")[1])
             assert re.search(rf"/{head['name']}(/SKILL)?\.\w+$", file["path"])
@@ -80,7 +79,7 @@ def test_settings_with_comments_are_merged_and_come_back_in_a_teammates_clone(fo
     install(folder)
     merged = folder.read(SETTINGS)
     assert "// Keep the formatter last." in merged and '\n        "Stop": [\n            {\n' in merged
-    assert jsonc.load(merged)["hooks"]["PreToolUse"][0]["hooks"][0]["command"] == "./lint"
+    assert json_edits.load(merged)["hooks"]["PreToolUse"][0]["hooks"][0]["command"] == "./lint"
     folder.commit()
     clone = folder.clone(tmp_path / "clone")
     clone.replace(SETTINGS, "opus", "sonnet")
@@ -115,14 +114,14 @@ def test_settings_that_cannot_be_merged_change_nothing(folder, content):
 
 def test_a_failed_write_undoes_the_others(folder, monkeypatch):
     folder.write(SETTINGS, THEIRS)
-    before, put = tree(folder), rewriting.put
+    before, put = tree(folder), files.rewrite
 
     def full_disk(path, data):
         if path.endswith(".mcp.json"):
             raise OSError(28, "No space left on device")
         put(path, data)
 
-    monkeypatch.setattr(rewriting, "put", full_disk)
+    monkeypatch.setattr(files, "put", full_disk)
     monkeypatch.delenv("SIA_DEBUG")
     assert "No space" in folder.refused("adapter", "install", "--host", "claude", code=1)
     assert tree(folder) == before
@@ -212,8 +211,8 @@ def test_a_receipt_cannot_condemn_a_file_that_sia_never_wrote(folder):
 def test_hosts_that_share_files_can_go_in_any_order(folder):
     folder.write("AGENTS.md", "Use tabs.")
     before = tree(folder)
-    for order in (table.names(), table.names()[::-1]):
-        for host in table.names():
+    for order in (host_table.names(), host_table.names()[::-1]):
+        for host in host_table.names():
             assert install(folder, host=host)["findings"] == []
         for host in order:
             assert folder.sia("adapter", "list", "--host", host)["hosts"][0]["status"] == "installed"
@@ -261,7 +260,7 @@ def test_doctor_says_why_the_hooks_would_not_run(solo, programs):
     (programs / "sia").write_text("#!/bin/sh\necho usage >&2; exit 2\n")
     (programs / "sia").chmod(0o755)
     assert "hook-failed" in codes(solo.sia("doctor", code=1))
-    harmless = subprocess.run(table.hook_command("codex"), shell=True, capture_output=True)
+    harmless = subprocess.run(host_table.hook_command("codex"), shell=True, capture_output=True)
     assert (harmless.returncode, harmless.stdout, harmless.stderr) == (0, b"", b"")
     (programs / "sia").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m sia "$@"\n')
     (solo / ".codex/hooks.json").unlink()

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.hosts.draft import Draft
-from sia.hosts.marked import DraftRegion
-from sia.hosts.settings import SettingsFile
+from sia.hosts.draft import Draft, DraftRegion
+from sia.hosts.settings_file import SettingsFile
 
 SERVER = {"keys": ["servers", "sia"], "value": {"command": "sia", "args": ["mcp"]}, "item": False}
 HOOK = {"keys": ["hooks", "Stop"], "value": {"command": "sia hook x"}, "item": True}

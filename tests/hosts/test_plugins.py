@@ -9,7 +9,7 @@ import sys
 import pytest
 from support import REPOSITORY
 
-from sia.hosts import table, trust
+from sia.hosts import codex_trust, host_table
 
 
 def test_the_committed_plugins_are_current():
@@ -39,9 +39,9 @@ def launch(tmp_path):
 
 
 def private_sia(home, script):
-    (home / table.PRIVATE_BIN).mkdir(parents=True)
-    (home / table.PRIVATE_BIN / "sia").write_text(f"#!/bin/sh\n{script}\n")
-    (home / table.PRIVATE_BIN / "sia").chmod(0o755)
+    (home / host_table.PRIVATE_BIN).mkdir(parents=True)
+    (home / host_table.PRIVATE_BIN / "sia").write_text(f"#!/bin/sh\n{script}\n")
+    (home / host_table.PRIVATE_BIN / "sia").chmod(0o755)
 
 
 def test_with_no_sia_only_a_sia_project_hears_of_it(launch, solo, tmp_path):
@@ -73,9 +73,9 @@ def test_the_plugin_stands_aside_only_for_hooks_that_codex_trusts(launch, folder
     assert launch(folder.root, "hook", "codex") == "answered\n"
     (tmp_path / ".codex").mkdir()
     with open(tmp_path / ".codex/config.toml", "w") as config:
-        for entry in table.hook_entries(table.load("codex")):
-            key = f"{folder / trust.HOOKS}:{trust.event(entry)}:0:0"
-            config.write(f'[hooks.state."{key}"]\ntrusted_hash = "{trust.seal(entry)}"\n')
+        for entry in host_table.hook_entries(host_table.load("codex")):
+            key = f"{folder / codex_trust.HOOKS}:{codex_trust.event(entry)}:0:0"
+            config.write(f'[hooks.state."{key}"]\ntrusted_hash = "{codex_trust.seal(entry)}"\n')
     assert launch(folder.root, "hook", "codex") == ""
 
 

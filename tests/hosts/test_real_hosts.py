@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 from support import CODE, REPOSITORY, SHARED, needs_shared
 
-from sia.hosts import table, trust
+from sia.hosts import codex_trust, host_table
 
 pytestmark = [pytest.mark.slow, needs_shared]
 RIG = SHARED / "hosts/rig"
@@ -265,18 +265,18 @@ def test_doctor_and_codex_agree_on_which_hooks_are_trusted(rig, guarded, monkeyp
     rig.install_sia()
     guarded.sia("adapter", "install", "--host", "codex")
     monkeypatch.setenv("CODEX_HOME", str(rig.home / ".codex"))
-    entries = table.hook_entries(table.load("codex"))
+    entries = host_table.hook_entries(host_table.load("codex"))
     rig.play(guarded.root, {"reply": "Hello."}, RIG_TRUST_HOOKS="0")
     assert rig.events() == []
-    assert len(trust.untrusted(str(guarded.root), entries)) == len(entries)
+    assert len(codex_trust.untrusted(str(guarded.root), entries)) == len(entries)
 
     with open(rig.home / ".codex/config.toml", "a") as config:
         for entry in entries:
-            key = f"{guarded / trust.HOOKS}:{trust.event(entry)}:0:0"
-            config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{trust.seal(entry)}"\n')
+            key = f"{guarded / codex_trust.HOOKS}:{codex_trust.event(entry)}:0:0"
+            config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{codex_trust.seal(entry)}"\n')
     rig.play(guarded.root, FORBIDDEN, {"reply": "I was stopped."}, RIG_TRUST_HOOKS="0")
     assert {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"} <= set(rig.events())
-    assert trust.untrusted(str(guarded.root), entries) == []
+    assert codex_trust.untrusted(str(guarded.root), entries) == []
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])

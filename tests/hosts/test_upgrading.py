@@ -7,7 +7,7 @@ import pytest
 from support import codes
 
 from sia.base import installation
-from sia.hosts import table
+from sia.hosts import host_table
 
 FOLDER = {"url": "file:///src/my%20sia", "dir_info": {}}
 GIT = {"url": "file:///src/sia", "vcs_info": {"vcs": "git", "commit_id": "1f", "requested_revision": "main"}}
@@ -60,11 +60,11 @@ def test_the_command_follows_the_installer_and_the_source(
 def older(solo, monkeypatch):
     """A project whose adapter and git hook are as another version wrote them."""
     with monkeypatch.context() as patch:
-        read = table.resources.read
-        patch.setattr(table.resources, "read", lambda name: read(name).replace("sia next", "sia former"))
-        table.load.cache_clear()
+        read = host_table.resources.read
+        patch.setattr(host_table.resources, "read", lambda name: read(name).replace("sia next", "sia former"))
+        host_table.load.cache_clear()
         solo.sia("adapter", "install", "--host", "claude")
-    table.load.cache_clear()
+    host_table.load.cache_clear()
     solo.sia("git-hooks", "install")
     solo.replace(".git/hooks/pre-commit", "--staged", "--former")
     (solo / ".git/hooks/commit-msg").unlink()

@@ -3,9 +3,9 @@ import json
 import jsonschema
 import pytest
 
+from sia.commands import tool_listing
 from sia.commands.declare import Command, Tool
 from sia.commands.registry import commands
-from sia.mcp import listing, tools
 
 # The ceiling is 12,000 bytes. The rest is kept for notes and orchestration.
 BUDGET = 12_000
@@ -25,8 +25,8 @@ def test_the_default_list_is_small(host):
 
 def test_a_new_operation_is_a_tool_only_for_those_who_ask_for_all(monkeypatch):
     declare(monkeypatch, "brand new")
-    assert "sia_brand_new" in names(tools.listed(True))
-    assert "sia_brand_new" not in names(tools.listed(False))
+    assert "sia_brand_new" in names(tool_listing.listed(True))
+    assert "sia_brand_new" not in names(tool_listing.listed(False))
 
 
 @pytest.mark.parametrize(
@@ -34,18 +34,18 @@ def test_a_new_operation_is_a_tool_only_for_those_who_ask_for_all(monkeypatch):
 )
 def test_what_is_for_a_person_is_never_a_tool(name):
     assert commands()[name].tool is None
-    assert name not in [tool.operation.name for tool in tools.served().values()]
+    assert name not in [tool.operation.name for tool in tool_listing.served().values()]
 
 
 def test_a_tool_names_only_real_flags():
-    for tool in tools.served().values():
+    for tool in tool_listing.served().values():
         flags = {each.flag[2:].replace("-", "_") for each in tool.operation.parameters}
         assert {*tool.offer.withheld, *tool.offer.rare} <= flags
 
 
 def test_every_schema_is_valid_and_arguments_need_no_references():
-    for tool in tools.listed(True):
-        entry = listing.entry(tool, True)
+    for tool in tool_listing.listed(True):
+        entry = tool_listing.entry(tool, True)
         for key in {"inputSchema", "outputSchema"} & set(entry):
             jsonschema.Draft202012Validator.check_schema(entry[key])
         assert "$ref" not in json.dumps(entry["inputSchema"])

@@ -4,7 +4,7 @@ import pytest
 from noting import add, own_home, show, titles  # noqa: F401
 
 from sia.memory.consolidation import relation
-from sia.memory.documents import decisions
+from sia.memory.documents import decision_records
 
 # What SIA says of a pair with each label. It ends no note, so a replacement is pointed out as a contradiction.
 RIGHT = {
@@ -63,7 +63,7 @@ def test_the_same_words_are_a_repeat_in_any_language(solo, title):
     ],
 )
 def test_only_a_field_of_a_decision_record_ends_a_decision(status, successor, earlier):
-    said = decisions.read("adr/0005-a.md", f"# 5. A\n\n## Status\n\n{status}\n")
+    said = decision_records.read("adr/0005-a.md", f"# 5. A\n\n## Status\n\n{status}\n")
     assert (said.superseded_by, said.supersedes) == (successor, earlier)
 
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from support import CODE, SIA, Scratch, codes
 
 from sia.base import files
-from sia.memory import Memory
-from sia.memory.exchange import pages
+from sia.memory import Memory, vault
 
 THEN, LATER = "2026-01-05T10:00:00+00:00", "2026-02-05T10:00:00+00:00"
 TITLES = [
@@ -158,8 +157,8 @@ def test_hostile_notes_come_back_byte_for_byte(tmp_path_factory, drawn):
 @given(hostile)
 def test_any_page_is_read_or_refused(text):
     try:
-        assert isinstance(pages.parts(f"---\n{text}\n---\nBody")[0], dict)
-    except pages.parsing.Unreadable as fault:
+        assert isinstance(vault.page_parts(f"---\n{text}\n---\nBody")[0], dict)
+    except vault.parsing.Unreadable as fault:
         assert "front matter" in fault.reason
 
 

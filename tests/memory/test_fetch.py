@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from sia.base.errors import Refusal
-from sia.memory.documents import fetching
+from sia.memory.documents import originals
 
 
 class Site(BaseHTTPRequestHandler):
@@ -74,9 +74,9 @@ def test_a_private_address_needs_a_persons_leave(solo, site, monkeypatch):
 
 def test_each_redirect_is_checked(site, monkeypatch):
     verdicts = iter([True, False])
-    monkeypatch.setattr(fetching, "is_public", lambda _: next(verdicts))
+    monkeypatch.setattr(originals, "is_public", lambda _: next(verdicts))
     with pytest.raises(Refusal, match="not public"):
-        fetching.fetch(site.url + "/moved")
+        originals.fetch(site.url + "/moved")
     assert site.asked == [("/moved", None)]
 
 
@@ -94,16 +94,16 @@ def test_each_redirect_is_checked(site, monkeypatch):
     ],
 )
 def test_a_fetch_is_bounded(site, monkeypatch, path, reason):
-    monkeypatch.setattr(fetching, "MOST_BYTES", 10_000)
-    monkeypatch.setattr(fetching, "SECONDS", 0.3 if "slow" in path else 30)
+    monkeypatch.setattr(originals, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(originals, "SECONDS", 0.3 if "slow" in path else 30)
     started = time.monotonic()
     with pytest.raises(Refusal, match=reason):
-        fetching.fetch(site.url + path, allow_private=True)
+        originals.fetch(site.url + path, allow_private=True)
     assert time.monotonic() - started < 4
 
 
 def test_addresses_are_judged_without_connecting():
     private = """127.0.0.1 10.0.0.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 240.0.0.1 :: ::1
         fe80::1%eth0 fc00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::"""
-    assert not [each for each in private.split() if fetching.is_public(each)]
-    assert all(map(fetching.is_public, ["93.184.216.34", "2606:2800::1", "::ffff:93.184.216.34"]))
+    assert not [each for each in private.split() if originals.is_public(each)]
+    assert all(map(originals.is_public, ["93.184.216.34", "2606:2800::1", "::ffff:93.184.216.34"]))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.memory.documents import chunking, decisions
+from sia.memory.documents import chunking, decision_records
 
 README = (
     "# Shop\n\nIt sells tea.\n\n## Prices\n\nPrices are in cents.\n\n## Returns\n\nReturns take a month.\n"
@@ -197,4 +197,4 @@ def test_any_text_is_cut_into_distinct_bounded_sections(text):
     found = chunking.sections(text)
     assert all(0 < len(each.text) <= 6_000 for each in found)
     assert len({each[:2] for each in found}) == len(found)
-    assert decisions.read("adr/1-a.md", text).title
+    assert decision_records.read("adr/1-a.md", text).title

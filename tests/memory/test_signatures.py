@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.memory import signatures
+from sia.memory import lessons
 
 # Each has a folder, a line and a detail that tells one error from another.
 OUTPUTS = {
@@ -31,10 +31,10 @@ OUTPUTS = {
 
 @pytest.mark.parametrize("output", OUTPUTS.values(), ids=OUTPUTS)
 def test_an_error_is_known_again_elsewhere_and_differs_from_another(output):
-    first = signatures.of(output.format(at="/home/ann/shop", n=12, what="price"))
+    first = lessons.failures_in(output.format(at="/home/ann/shop", n=12, what="price"))
     assert len(first) == 1 and "price" in first[0]["error"]
-    assert signatures.of(output.format(at="/srv/ci/build", n=345, what="price")) == first
-    other = signatures.of(output.format(at="/home/ann/shop", n=12, what="total"))
+    assert lessons.failures_in(output.format(at="/srv/ci/build", n=345, what="price")) == first
+    other = lessons.failures_in(output.format(at="/home/ann/shop", n=12, what="total"))
     assert other[0]["signature"] != first[0]["signature"]
 
 
@@ -42,16 +42,18 @@ def test_pytest_and_python_agree_on_a_real_error(folder):
     folder.write("test_a.py", "def test_a():\n    int('x')\n\n\nif __name__ == '__main__':\n    test_a()\n")
     for words in (["test_a.py"], ["-m", "pytest", "-p", "no:cacheprovider"]):
         done = subprocess.run([sys.executable, *words], cwd=folder.root, capture_output=True, text=True)
-        errors = [each["error"] for each in signatures.of(done.stdout + done.stderr)]
+        errors = [each["error"] for each in lessons.failures_in(done.stdout + done.stderr)]
         assert errors == ["ValueError: invalid literal for int() with base 10: 'x'"]
 
 
 def test_a_secret_is_left_out_and_a_silent_failure_has_no_signature():
-    assert signatures.of("ValueError: bad ghp_" + "a1B2" * 9)[0]["error"] == "ValueError: bad [REDACTED]"
-    assert signatures.of("Exit code 1\n") == []
+    assert (
+        lessons.failures_in("ValueError: bad ghp_" + "a1B2" * 9)[0]["error"] == "ValueError: bad [REDACTED]"
+    )
+    assert lessons.failures_in("Exit code 1\n") == []
 
 
 @given(st.lists(st.sampled_from("\n".join(OUTPUTS.values()).split("\n")) | st.text()))
 def test_any_output_gives_a_few_short_errors(lines):
-    found = signatures.of("\n".join(lines))
+    found = lessons.failures_in("\n".join(lines))
     assert len(found) <= 5 and all(0 < len(each["error"]) <= 240 for each in found)

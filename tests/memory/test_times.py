@@ -4,9 +4,9 @@ import shutil
 import pytest
 from noting import add, own_home, recalled, show, titles  # noqa: F401
 
-from sia.commands.memory import opening
-from sia.memory import writing
+from sia.memory import editing, writing
 from sia.memory.notebook import Notebook
+from sia.project import notebooks
 from sia.project.context import Context
 from sia.store import layout
 
@@ -88,7 +88,7 @@ def _write(book, chance):
     if step == "end":
         book.commit([writing.ending(one, "Over")])
     elif step == "link":
-        writing.link(book, one, "depends_on", other)
+        editing.link(book, one, "depends_on", other)
     else:
         writing.add(book, writing.Draft("decision", f"Newer {chance.random()}", place=place), one)
 
@@ -107,12 +107,12 @@ def test_the_projection_equals_one_built_from_scratch(solo, seed):
     for name in branches[1:]:
         solo.git("branch", name)
     for _ in range(14):
-        with opening.writing(context) as book:
+        with notebooks.writing_notes(context) as book:
             for _ in range(chance.randint(1, 3)):
                 _write(book, chance)
         solo.git("add", "-A")
         solo.git("commit", "-q", "--allow-empty", "-m", "Notes")
         solo.git(*chance.choice([("checkout",), ("merge", "--no-edit")]), "-q", chance.choice(branches))
-        with opening.reading(context) as book, Notebook(book.store) as scratch:
+        with notebooks.reading_notes(context) as book, Notebook(book.store) as scratch:
             scratch._cache._path = ":memory:"
             assert _state(book) == _state(scratch)

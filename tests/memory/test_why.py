@@ -5,7 +5,7 @@ from support import PLAN, SPEC, UNITTEST
 
 from sia.changes import evidence
 from sia.store.store import Store
-from sia.workflow import outdated
+from sia.workflow import superseded_decisions
 
 
 def test_why_gives_the_rules_and_notes_of_a_file_and_follows_a_rename(solo, monkeypatch):
@@ -110,7 +110,7 @@ def test_a_gate_warns_of_a_decision_that_no_longer_holds(solo):
     def lines(text):
         with Store(str(solo.root)) as store:
             store.refresh()
-            found = outdated.findings(
+            found = superseded_decisions.findings(
                 store, evidence.offered(store, [solo.write("a.md", f"# A\n\n{text}\n")])
             )
         return [each["line"] for each in found]

@@ -8,10 +8,10 @@ import sia
 import sia.memory
 import sia.retrieval
 from sia.base.validation import adapter
+from sia.commands import tool_listing
 from sia.commands.declare import REQUIRED
-from sia.commands.reading import published
 from sia.commands.registry import commands
-from sia.mcp import listing, tools
+from sia.commands.schema import published
 
 PROMISED = Path(__file__).with_name("surface.txt")
 
@@ -56,8 +56,8 @@ def _commands():
 
 
 def _tools():
-    for name, tool in tools.served().items():
-        schema = listing.entry(tool, True)["inputSchema"]
+    for name, tool in tool_listing.served().items():
+        schema = tool_listing.entry(tool, True)["inputSchema"]
         yield f"tool {name}", set(schema["properties"])
         yield f"required by tool {name}", set(schema.get("required", []))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sia.commands.history import WORDING
+from sia.project.audit_trail import WORDING
 
 HERE = Path(__file__).parent
 STORES = sorted(HERE.glob("store-*.json"))

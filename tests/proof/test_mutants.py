@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from sia.code import grammars
 from sia.code.languages import Languages
-from sia.code.parsing import grammars
 from sia.proof.trials import mutants
 
 PYTHON = '''"""Prices, up to 100."""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.retrieval import query, tasks
+from sia.retrieval import query
 from sia.retrieval.query import Frame
 
 
@@ -50,7 +50,7 @@ def test_both_ends_of_a_long_log_are_read():
 @given(st.text(st.characters()) | st.text('at File "in(:1.py)/`\n<!->'))
 def test_any_text_is_read(text):
     assert all(0 < sureness <= 1 for sureness in query.read(text).names.values())
-    assert tasks.kind(text)
+    assert query.task_kind(text)
 
 
 @pytest.mark.parametrize("width", [990, 100_000])
@@ -62,7 +62,7 @@ def test_no_run_of_characters_is_slow_to_read(unit, width):
     for line in (f"{run}x.y:", f"at {run}.x:"):
         text = f"Title\n{line}\n" * (3_000 // width) or line
         started = time.process_time()
-        query.read(text), tasks.kind(text)
+        query.read(text), query.task_kind(text)
         assert time.process_time() - started < 0.3
 
 
@@ -83,4 +83,4 @@ def test_no_run_of_characters_is_slow_to_read(unit, width):
     ],
 )
 def test_the_kind_of_a_task(task, kind):
-    assert tasks.kind(task) == kind
+    assert query.task_kind(task) == kind

@@ -3,7 +3,7 @@
 import pytest
 from support import codes
 
-from sia.rules import keys
+from sia.rules import credentials
 
 # Joined at run time, so that no scanner finds a secret in this file.
 RANDOM = "q7Zr2LmX" + "9vKt4BwN" + "c8Hd3JpF" + "6sYg5TaE" + "1uRi0oVb"
@@ -245,7 +245,7 @@ def test_a_real_key_is_stopped_at_the_edit_and_at_the_commit(shop):
     ids=range(12),
 )
 def test_what_looks_like_a_real_key(path, text, is_real):
-    assert bool(keys.real(path, text, {1})) == is_real
+    assert bool(credentials.real_keys(path, text, {1})) == is_real
 
 
 @pytest.mark.parametrize(
@@ -269,13 +269,13 @@ def test_what_looks_like_a_real_key(path, text, is_real):
     ],
 )
 def test_a_key_is_found_however_it_is_tied_to_its_name(line):
-    assert keys.real("app", line.replace("@", RANDOM), {1})
+    assert credentials.real_keys("app", line.replace("@", RANDOM), {1})
 
 
 def test_a_token_that_opens_nothing_is_no_key():
     names = "next_page_token nextPageToken cursor_token ContinuationToken X-CSRF-Token idempotency_token"
     lines = [form for name in names.split() for form in (f'"{name}": "{RANDOM}"', f"<{name}>{RANDOM}<")]
-    assert [line for line in lines if keys.real("app", line, {1})] == []
+    assert [line for line in lines if credentials.real_keys("app", line, {1})] == []
 
 
 def test_an_earlier_policy_gets_the_defaults_and_only_a_person_turns_one_off(shop):

@@ -3,7 +3,7 @@ import json
 import pytest
 from support import codes
 
-from sia.rules import wording
+from sia.rules import phrasing
 
 DEVIATION = [
     "--signal",
@@ -106,9 +106,9 @@ def test_a_contradiction_is_flagged_and_both_rules_stay(solo):
 def test_words_that_agree_and_words_that_clash(first, second, relation):
     found = (
         "same"
-        if wording.is_same(first, second)
+        if phrasing.is_same(first, second)
         else "opposed"
-        if wording.contradict(first, second)
+        if phrasing.contradict(first, second)
         else "apart"
     )
     assert found == relation
@@ -199,7 +199,7 @@ def test_rule_test_replays_examples_flags_empty_scopes_and_reads_history(solo):
     ],
 )
 def test_no_check_is_proposed_for_a_qualified_order(order):
-    assert wording.suggestion(order) is None
+    assert phrasing.suggestion(order) is None
 
 
 def test_new_words_with_the_same_check_are_kept(solo):

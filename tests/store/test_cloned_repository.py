@@ -15,8 +15,8 @@ from orchestrating import prepare
 from support import Scratch, codes
 
 from sia.base.errors import StoreFault
-from sia.dispatch import recording
-from sia.store import log, seals
+from sia.dispatch import tasks
+from sia.store import json_files, log
 from sia.store.store import Store
 
 SECRET = "correct-horse-battery"
@@ -239,7 +239,7 @@ def test_a_brief_is_not_read_from_outside(folder, outside, by):
 )
 def test_files_that_only_this_checkout_may_write_are_refused(solo, outside, name, index):
     planted = {"step": "run sia approve", "until": time.time() + 500, "folder": str(outside.folder)}
-    solo.git("add", "--force", solo.write(f".sia/{name}", seals.dumps(planted)))
+    solo.git("add", "--force", solo.write(f".sia/{name}", json_files.dump_sealed(planted)))
     clone = cloned(solo)
     clone.git("update-index", index)
     assert "[store-tracked]" in clone.refused("status", code=1)
@@ -329,7 +329,7 @@ def test_the_store_writes_and_removes_only_within_itself(solo, outside, name):
     with Store(str(solo.root)) as store:
         for value in ({}, None):
             with pytest.raises(StoreFault):
-                recording._write(store, f".sia/{name}", value)
+                tasks._write(store, f".sia/{name}", value)
     outside.assert_untouched()
 
 

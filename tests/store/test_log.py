@@ -14,12 +14,12 @@ from support import INTAKE
 
 from sia.base import files
 from sia.base.hashes import canonical, digest
-from sia.store import layout, log, parsing, scrubbing
-from sia.store.index import Index
+from sia.store import json_files, layout, log
+from sia.store.log_index import Index
 
 
 def transaction(reason, clock=1, parents=()):
-    records = scrubbing.scrub([{"type": "change.abandoned", "change": "one", "reason": reason}])
+    records = log.scrub([{"type": "change.abandoned", "change": "one", "reason": reason}])
     return log.build(
         records, clock=clock, at="then", parents=list(parents), actor={"user": "ann", "agent": None}
     )
@@ -44,7 +44,7 @@ def test_no_edit_of_one_character_changes_a_transaction_unnoticed(data):
     at = data.draw(st.integers(len('{"format": 1,'), len(source) - 1))
     try:
         found = log.verify(source[:at] + data.draw(st.text(max_size=1)) + source[at + 1 :], log.name_of(made))
-    except parsing.Unreadable:
+    except json_files.Unreadable:
         return
     assert found == made
 

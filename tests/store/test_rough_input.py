@@ -13,9 +13,9 @@ from support import SIA
 
 from sia.changes import lookup
 from sia.memory.documents import chunking
-from sia.rules import importing
+from sia.rules import instructions
 from sia.store import log
-from sia.workflow.skills import installed
+from sia.workflow.skills import skill_files
 
 
 @pytest.mark.parametrize("odd", ["\ud800", "a\0b"])
@@ -77,8 +77,8 @@ def test_a_patch_applies_as_editors_and_shells_save_it(solo, ending, saved):
 def test_front_matter_may_have_spaces_after_its_dashes():
     page = "--- \ndescription: Sums\nglobs: src/**\n--- \n- Never use `eval` in this project.\n"
     plain = page.replace(" \n", "\n")
-    assert installed.described(page) == "Sums"
-    assert list(importing.candidates("a.mdc", page)) == list(importing.candidates("a.mdc", plain))
+    assert skill_files.described(page) == "Sums"
+    assert list(instructions.candidates("a.mdc", page)) == list(instructions.candidates("a.mdc", plain))
     assert re.sub(chunking.FRONT_MATTER, "", page).startswith("- Never")
 
 

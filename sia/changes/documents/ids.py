@@ -1,4 +1,7 @@
-"""Comparing requirement and task ids however they are spelled. On the hot path."""
+"""Requirement and task ids, however they are spelled: `FR-002`, `fr2`, `FR–002` or `ＦＲ－００２`.
+
+On the hot path, so a pattern is compiled only when it is used.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ import unicodedata
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+
 
 _PREFIXES = ("fr", "nfr", "cr", "r", "req")
 
@@ -97,3 +101,45 @@ def _normal(text: str) -> str:
 
 def _is_letter(letter: str) -> bool:
     return letter.isalnum() or (letter > "\x7f" and unicodedata.category(letter) in ("Mn", "Mc"))
+
+
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code - 0xFEE0).isalnum()}
+_DASH = "[-‐‑‒–—―−﹣－ー]"
+_PREFIX = "(?i:n?fr|req|cr|r|task|t)"
+_TYPED = rf"(?<![A-Za-z\d_/])(?<![A-Za-z][-.])(?P<prefix>{_PREFIX})(?P<gap> ?{_DASH} ?|[_.#] ?| #?|)(?P<number>\d{{1,6}})"
+_LEAD = r"(?:\d+(?:\.\d+)*\.? )?\W{0,6}"
+_GOES_ON_AS_A_NAME = rf"-(?!{_PREFIX}-?\d)[a-z]"
+
+
+def _is_meant(typed: re.Match[str], *, opens: bool) -> bool:
+    """`fr2` may be a variable and `t-1` a sum. Nothing but an id has leading zeros, or labels its line."""
+    prefix, gap, after = typed["prefix"], typed["gap"], typed.string[typed.end() : typed.end() + 12]
+    if not prefix.isupper() and re.match(_GOES_ON_AS_A_NAME, after):
+        return False
+    if typed["number"].startswith("0") and len(typed["number"]) > 1:
+        return prefix.lower() != "task" or " " not in gap
+    if prefix.lower() not in ("fr", "nfr", "req"):
+        return prefix.isupper() and bool(re.fullmatch(f"{_DASH}?", gap))
+    is_joined = bool(re.fullmatch(f"{_DASH}|[_#]", gap)) or (prefix.isupper() and not gap)
+    return is_joined or (opens and after.lstrip().startswith((":", "：")))
+
+
+def _standard(typed: re.Match[str], *, opens: bool = False) -> str:
+    if not _is_meant(typed, opens=opens):
+        return typed[0]
+    return typed["prefix"].upper() + ("-" if typed["gap"] else "") + typed["number"]
+
+
+def respelled(text: str) -> str:
+    """`text` with every id in it in the standard form."""
+    return re.sub(_TYPED, _standard, text if text.isascii() else text.translate(_NARROW))
+
+
+def respelled_opening(text: str) -> str:
+    """`text` with the id that opens it in the standard form, and the rest as it was."""
+    narrow = text[:40].translate(_NARROW)
+    lead = re.match(_LEAD, narrow)
+    typed = re.search(_TYPED, narrow)
+    if not (lead and typed and typed.start() <= lead.end()):
+        return text
+    return text[: typed.start()] + _standard(typed, opens=True) + text[typed.end() :]

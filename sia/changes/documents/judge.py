@@ -7,18 +7,16 @@ from functools import cached_property
 from itertools import islice
 
 from sia.base.errors import Refusal
+from sia.base.fences import fenced
 from sia.base.findings import count, error, some, warning
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.changes.documents import substance, unread, verdict
-from sia.changes.documents.blocks import Block, parse
-from sia.changes.documents.fences import fenced
-from sia.changes.documents.fingerprint import split
-from sia.changes.documents.layouts import Entry, entries
-from sia.changes.documents.placeholders import CLARIFICATION, is_placeholder
-from sia.changes.documents.progress import managed_lines
-from sia.changes.documents.requirements import Definition, definitions
-from sia.changes.documents.wording import plain, without_code, words
+from sia.changes.documents import substance, unread, verdict_field
+from sia.changes.documents.blocks import Block, parse, plain, without_code, words
+from sia.changes.documents.fingerprint import managed_lines, split
+from sia.changes.documents.plan_formats import Entry, entries
+from sia.changes.documents.spec_formats import Definition, definitions
+from sia.changes.documents.substance import CLARIFICATION, is_placeholder
 
 MIN_WORDS = 3
 MIN_WORDS_OF_PROSE_SPEC_OR_PLAN = 8
@@ -38,14 +36,14 @@ _PURPOSES = {
 
 
 @dataclass
-class Evidence:
+class Reading:
     """A document under judgement. Each reading is made when a check first asks for it."""
 
     lines: list[str]
     blocks: list[Block]
     kind: str
     path: str
-    flag: verdict.Verdict | None = None
+    flag: verdict_field.Verdict | None = None
 
     @cached_property
     def body(self) -> substance.Substance:
@@ -60,8 +58,8 @@ class Evidence:
         return entries(self.blocks) if self.kind == "plan" else []
 
     @cached_property
-    def verdicts(self) -> list[verdict.Stated]:
-        return verdict.stated(self.blocks, self.flag) if self.needs_verdict else []
+    def verdicts(self) -> list[verdict_field.Stated]:
+        return verdict_field.stated(self.blocks, self.flag) if self.needs_verdict else []
 
     @property
     def needs_verdict(self) -> bool:
@@ -72,10 +70,25 @@ class Evidence:
         return _PURPOSES.get(self.kind, "what was done and what came of it")
 
 
-Check = Callable[[Evidence], Iterator[Finding]]
+Check = Callable[[Reading], Iterator[Finding]]
 
 
-def judge(text: str, kind: str, path: str, flag: verdict.Verdict | None = None) -> list[Finding]:
+REFUSALS: list[Check] = []
+WARNINGS: list[Check] = []
+
+
+def refuses(check: Check) -> Check:
+    """Add a reason to refuse. Only the first that applies is reported, in the order in which they are written."""
+    REFUSALS.append(check)
+    return check
+
+
+def warns(check: Check) -> Check:
+    WARNINGS.append(check)
+    return check
+
+
+def judge(text: str, kind: str, path: str, flag: verdict_field.Verdict | None = None) -> list[Finding]:
     """The first reason to refuse `text` as evidence of `kind`, or else every warning. Never raises.
 
     `flag` is the verdict that was given with the document, in `--verdict`.
@@ -84,7 +97,7 @@ def judge(text: str, kind: str, path: str, flag: verdict.Verdict | None = None) 
     managed = managed_lines(lines)
     lines = ["" if at in managed else line for at, line in enumerate(lines)]
     try:
-        evidence = Evidence(lines, parse("\n".join(lines)), kind, path, flag)
+        evidence = Reading(lines, parse("\n".join(lines)), kind, path, flag)
     except Refusal as refusal:
         return [{**finding, "path": path} for finding in refusal.findings]
     for check in REFUSALS:
@@ -93,13 +106,15 @@ def judge(text: str, kind: str, path: str, flag: verdict.Verdict | None = None) 
     return [finding for check in WARNINGS for finding in check(evidence)]
 
 
-def is_not_empty(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def is_not_empty(doc: Reading) -> Iterator[Finding]:
     if not any(block.kind != "meta" and block.text.strip("\u200c\u200d ") for block in doc.blocks):
         rest = " apart from comments, front matter or markup" if any(doc.lines) else ""
         yield error("document-empty", f"{doc.path} is empty{rest}.", f"Write {doc.purpose}.", doc.path)
 
 
-def has_no_conflict(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def has_no_conflict(doc: Reading) -> Iterator[Finding]:
     code = {block.line for block in doc.blocks if block.kind == "code"}
     marks = [
         (number, line[0])
@@ -112,7 +127,8 @@ def has_no_conflict(doc: Evidence) -> Iterator[Finding]:
         yield error("document-conflict", message, fix, doc.path, marks[0][0])
 
 
-def does_not_reject(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def does_not_reject(doc: Reading) -> Iterator[Finding]:
     if {each.verdict for each in doc.verdicts} == {"rejected"}:
         first = doc.verdicts[0]
         message = f"{doc.path} does not approve the work: {first.shown}."
@@ -120,22 +136,8 @@ def does_not_reject(doc: Evidence) -> Iterator[Finding]:
         yield error("verdict-rejected", message, fix, doc.path, first.line)
 
 
-def gives_one_verdict(doc: Evidence) -> Iterator[Finding]:
-    lines = "`Verdict: approved` or `Verdict: changes requested`"
-    if doc.needs_verdict and not doc.verdicts:
-        fix = f"End it with a line {lines}, or give `--verdict approved` or `--verdict rejected`."
-        yield error("verdict-missing", f"{doc.path} gives no verdict.", fix, doc.path)
-    elif unknown := [each for each in doc.verdicts if not each.verdict]:
-        message = f"{doc.path} has a verdict that is neither approved nor rejected: {unknown[0].shown}."
-        fix = f"Make that line {lines}, and put remarks on another."
-        yield error("verdict-unknown", message, fix, doc.path, unknown[0].line)
-    elif others := [each for each in doc.verdicts if each.verdict != doc.verdicts[0].verdict]:
-        message = f"{doc.path} has verdicts that disagree: {doc.verdicts[0].shown} and {others[0].shown}."
-        fix = "Keep the one that holds. Label one from an earlier round `Previous verdict:`."
-        yield error("verdict-conflict", message, fix, doc.path, others[0].line or doc.verdicts[0].line)
-
-
-def is_filled_in(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def is_filled_in(doc: Reading) -> Iterator[Finding]:
     blank = _blank_items(doc) or (doc.body.unfilled if _is_mostly_blank(doc) else [])
     if not blank:
         return
@@ -150,7 +152,7 @@ def is_filled_in(doc: Evidence) -> Iterator[Finding]:
         yield error("document-template", message, fix, doc.path, first.line)
 
 
-def _blank_items(doc: Evidence) -> list[Block]:
+def _blank_items(doc: Reading) -> list[Block]:
     """The blank requirements or tasks, when they are at least half of all."""
     blank = [group[0].block for group in doc.requirements if substance.is_blank_requirement(group[0])]
     blank += [entry.block for entry in doc.tasks if substance.is_blank_task(entry)]
@@ -158,7 +160,7 @@ def _blank_items(doc: Evidence) -> list[Block]:
     return blank if len(blank) * 2 >= total + (total == 2) else []
 
 
-def _is_mostly_blank(doc: Evidence) -> bool:
+def _is_mostly_blank(doc: Reading) -> bool:
     body = doc.body
     blank, written = len(body.unfilled), len(body.written)
     if not blank:
@@ -179,13 +181,15 @@ def _is_mostly_blank(doc: Evidence) -> bool:
     return blank >= 3 and blank * 3 >= written * 2 and len(body.words) < 25 * blank
 
 
-def has_a_body(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def has_a_body(doc: Reading) -> Iterator[Finding]:
     if not doc.body.words and any(words(block.text) for block in doc.blocks):
         message = f"{doc.path} has only headings and labels."
         yield error("document-only-headings", message, f"Under them, write {doc.purpose}.", doc.path)
 
 
-def is_not_filler(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def is_not_filler(doc: Reading) -> Iterator[Finding]:
     titles = [entry.block for entry in doc.tasks] + [group[0].block for group in doc.requirements]
     blocks = doc.body.written + [block for block in titles if block.kind == "heading"]
     if substance.is_repetitive(blocks, ignore_ids=doc.kind in ("spec", "plan")):
@@ -193,7 +197,24 @@ def is_not_filler(doc: Evidence) -> Iterator[Finding]:
         yield error("document-filler", message, f"Write {doc.purpose}.", doc.path)
 
 
-def says_enough(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def gives_one_verdict(doc: Reading) -> Iterator[Finding]:
+    lines = "`Verdict: approved` or `Verdict: changes requested`"
+    if doc.needs_verdict and not doc.verdicts:
+        fix = f"End it with a line {lines}, or give `--verdict approved` or `--verdict rejected`."
+        yield error("verdict-missing", f"{doc.path} gives no verdict.", fix, doc.path)
+    elif unknown := [each for each in doc.verdicts if not each.verdict]:
+        message = f"{doc.path} has a verdict that is neither approved nor rejected: {unknown[0].shown}."
+        fix = f"Make that line {lines}, and put remarks on another."
+        yield error("verdict-unknown", message, fix, doc.path, unknown[0].line)
+    elif others := [each for each in doc.verdicts if each.verdict != doc.verdicts[0].verdict]:
+        message = f"{doc.path} has verdicts that disagree: {doc.verdicts[0].shown} and {others[0].shown}."
+        fix = "Keep the one that holds. Label one from an earlier round `Previous verdict:`."
+        yield error("verdict-conflict", message, fix, doc.path, others[0].line or doc.verdicts[0].line)
+
+
+@refuses
+def says_enough(doc: Reading) -> Iterator[Finding]:
     is_prose = doc.kind in ("spec", "plan") and not doc.requirements and not doc.tasks
     needed = MIN_WORDS_OF_PROSE_SPEC_OR_PLAN if is_prose else MIN_WORDS
     said = len(set(doc.body.words))
@@ -202,14 +223,21 @@ def says_enough(doc: Evidence) -> Iterator[Finding]:
         yield error("document-too-short", message, f"Write {doc.purpose}.", doc.path)
 
 
-def has_requirements(doc: Evidence) -> Iterator[Finding]:
+@refuses
+def has_bounded_ranges(doc: Reading) -> Iterator[Finding]:
+    return unread.ranges(doc.tasks, doc.path)
+
+
+@warns
+def has_requirements(doc: Reading) -> Iterator[Finding]:
     if doc.kind == "spec" and not doc.requirements:
         message = f"No requirement was recognised in {doc.path}, so none can be traced to a test."
         fix = "Start each requirement on its own line with an id, as in `- FR-001: The export must ...`."
         yield warning("spec-no-requirements", message, fix, doc.path)
 
 
-def has_distinct_ids(doc: Evidence) -> Iterator[Finding]:
+@warns
+def has_distinct_ids(doc: Reading) -> Iterator[Finding]:
     repeated = [
         group for group in doc.requirements if len({one.statement for one in group}) > 1 or _twice(group)
     ]
@@ -223,14 +251,16 @@ def _twice(group: list[Definition]) -> bool:
     return sum(one.block.kind == "heading" for one in group) > 1
 
 
-def has_tasks(doc: Evidence) -> Iterator[Finding]:
+@warns
+def has_tasks(doc: Reading) -> Iterator[Finding]:
     if doc.kind == "plan" and not doc.tasks:
         message = f"No task was recognised in {doc.path}, so progress cannot be followed."
         fix = "Write each task as a checkbox, as in `- [ ] T001 Create src/export.py (FR-001)`."
         yield warning("plan-no-tasks", message, fix, doc.path)
 
 
-def has_no_open_questions(doc: Evidence) -> Iterator[Finding]:
+@warns
+def has_no_open_questions(doc: Reading) -> Iterator[Finding]:
     marked = [b for b in doc.blocks if b.is_prose and not b.ticked and _asks(without_code(b.text))]
     if marked:
         message = f"{doc.path} has {count(len(marked), 'open question')} marked for clarification."
@@ -243,14 +273,16 @@ def _asks(text: str) -> bool:
     return bool(is_marked) and not re.search(r"(?i)clarification\]? mark", text)
 
 
-def has_no_leftovers(doc: Evidence) -> Iterator[Finding]:
+@warns
+def has_no_leftovers(doc: Reading) -> Iterator[Finding]:
     if left := doc.body.unfilled:
         shown = shorten(plain(left[0].text), 60)
         message = f'{doc.path} still has {count(len(left), "placeholder")}, such as "{shown}".'
         yield warning("leftover-placeholder", message, "Fill in or delete each one.", doc.path, left[0].line)
 
 
-def seems_written(doc: Evidence) -> Iterator[Finding]:
+@warns
+def seems_written(doc: Reading) -> Iterator[Finding]:
     prompts = doc.body.prompts
     if len(prompts) * 3 > len(doc.body.written) * 2:
         shown = shorten(plain(prompts[0].text), 60)
@@ -258,11 +290,8 @@ def seems_written(doc: Evidence) -> Iterator[Finding]:
         yield warning("document-unfinished", message, f"Write {doc.purpose}.", doc.path, prompts[0].line)
 
 
-def has_bounded_ranges(doc: Evidence) -> Iterator[Finding]:
-    return unread.ranges(doc.tasks, doc.path)
-
-
-def is_read_in_full(doc: Evidence) -> Iterator[Finding]:
+@warns
+def is_read_in_full(doc: Reading) -> Iterator[Finding]:
     if doc.kind == "spec":
         yield from islice(unread.requirements(doc.blocks, doc.requirements, doc.path), _MOST_LINES)
     if doc.kind == "plan":
@@ -270,7 +299,8 @@ def is_read_in_full(doc: Evidence) -> Iterator[Finding]:
         yield from islice(unread.dependencies(doc.tasks, doc.path), _MOST_LINES)
 
 
-def hides_no_work(doc: Evidence) -> Iterator[Finding]:
+@warns
+def hides_no_work(doc: Reading) -> Iterator[Finding]:
     if doc.kind not in ("spec", "plan"):
         return
     for start, end in fenced(doc.lines).items():
@@ -284,31 +314,8 @@ def hides_no_work(doc: Evidence) -> Iterator[Finding]:
             yield warning("fence-unclosed", message, "Close the fence.", doc.path, start + 1)
 
 
-def supports_its_verdict(doc: Evidence) -> Iterator[Finding]:
+@warns
+def supports_its_verdict(doc: Reading) -> Iterator[Finding]:
     if doc.verdicts and len(set(doc.body.words)) < MIN_WORDS:
         message = f"{doc.path} approves without saying what was checked."
         yield warning("verdict-unsupported", message, f"Write {doc.purpose}.", doc.path)
-
-
-REFUSALS: tuple[Check, ...] = (
-    is_not_empty,
-    has_no_conflict,
-    does_not_reject,
-    is_filled_in,
-    has_a_body,
-    is_not_filler,
-    gives_one_verdict,
-    says_enough,
-    has_bounded_ranges,
-)
-WARNINGS: tuple[Check, ...] = (
-    has_requirements,
-    has_distinct_ids,
-    has_tasks,
-    has_no_open_questions,
-    has_no_leftovers,
-    seems_written,
-    is_read_in_full,
-    hides_no_work,
-    supports_its_verdict,
-)

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sia.base.findings import error, warning
-from sia.base.shapes import Finding
+from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.changes.documents import ids, spelling
-from sia.changes.documents.blocks import Block
-from sia.changes.documents.citations import MAX_RANGE, cited_tasks, wide_ranges
-from sia.changes.documents.layouts import Entry
-from sia.changes.documents.requirements import Definition, is_removed
-from sia.changes.documents.wording import plain
+from sia.changes.documents import ids
+from sia.changes.documents.blocks import Block, plain
+from sia.changes.documents.plan_formats import Entry
+from sia.changes.documents.spec_formats import Definition, is_removed
+from sia.changes.documents.task_references import MAX_RANGE, cited_tasks, wide_ranges
 
 _LEAD = r"(?:\d+[.)] ?)?[^\w\"'“(~]{0,6}(?:\[.{0,3}\] ?)?"
 # The letters O, l and I are slips for digits.
@@ -33,7 +32,7 @@ def _lines(blocks: list[Block]) -> Iterator[tuple[Block, int, str]]:
     for block in blocks:
         if block.is_prose and not block.quoted and not block.progress:
             for at, line in enumerate(block.text.split("\n")):
-                yield block, block.line + at, spelling.opening(plain(line[:300]))
+                yield block, block.line + at, ids.respelled_opening(plain(line[:300]))
 
 
 def _lists(blocks: list[Block]) -> Iterator[list[Block]]:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 from sia.code.facts import Import
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import base_name, closest, inside, join, parent
+from sia.code.imports.file_tree import base_name, closest, inside, join, parent
+from sia.code.imports.resolver import Family, Target
 
 
 def _snake(name: str) -> str:

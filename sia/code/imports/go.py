@@ -6,8 +6,8 @@ import re
 from functools import cache, cached_property
 
 from sia.code.facts import Import
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import Tree, base_name, inside, join, parent
+from sia.code.imports.file_tree import Tree, base_name, inside, join, parent
+from sia.code.imports.resolver import Family, Target
 
 _LOCAL_REPLACEMENT = r'(?m)^[ \t]*(?:replace[ \t]+)?"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]*=>[ \t]*"?(\.[^\s"]*)'
 _USED_FOLDER = r'(?m)^[ \t]*(?:use[ \t]*\(?[ \t]*)?"?([\w.][^\s")]*)"?[ \t)]*(?://.*)?$'

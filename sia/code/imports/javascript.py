@@ -8,9 +8,9 @@ from functools import cache
 
 from sia.base.manifests import table
 from sia.code.facts import Import
-from sia.code.imports import npm, tsconfig
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import Tree, inside, join, parent, upwards
+from sia.code.imports import node_configs
+from sia.code.imports.file_tree import Tree, inside, join, parent, upwards
+from sia.code.imports.resolver import Family, Target
 
 _TYPED = (".ts", ".tsx", ".mts", ".cts")
 _PLAIN = (".js", ".jsx", ".mjs", ".cjs")
@@ -45,7 +45,7 @@ class JavaScript(Family):
         super().__init__(tree, language)
         self._is_typed = language != "javascript"
         self._extensions = (*_TYPED, *_PLAIN, *_OTHERS) if self._is_typed else (*_PLAIN, *_TYPED, *_OTHERS)
-        self._packages = npm.Packages(tree)
+        self._packages = node_configs.Packages(tree)
         self._options = cache(self._read_options)
         self._find = cache(self._search)
 
@@ -56,7 +56,7 @@ class JavaScript(Family):
 
     def looks_internal(self, path: str, imported: Import) -> bool:
         folder, specifier = parent(path), _specifier(imported.module)
-        name, top = npm.split(specifier)[0], specifier.partition("/")[0]
+        name, top = node_configs.split_specifier(specifier)[0], specifier.partition("/")[0]
         if ":" in top or "node_modules/" in specifier:
             return False
         if specifier.startswith((".", "/", "#", "~")) or top in _USUAL_ALIASES:
@@ -65,7 +65,9 @@ class JavaScript(Family):
             return True
         if self._is_installed(folder, name):
             return False
-        aliases = (tsconfig.match(options.paths, specifier) for options in self._folder_options(folder))
+        aliases = (
+            node_configs.best_alias(options.paths, specifier) for options in self._folder_options(folder)
+        )
         return (
             any(alias and alias[0] != "*" for alias in aliases) or top.lstrip("@") in self.tree.folder_names
         )
@@ -73,7 +75,11 @@ class JavaScript(Family):
     def places(self, path: str, imported: Import) -> Iterator[str]:
         for location in self._locations(parent(path), _specifier(imported.module)):
             manifest = inside(location, "package.json")
-            entries = npm.entries(self.tree.data(manifest), "") if manifest in self.tree.files else ["index"]
+            entries = (
+                node_configs.entries(self.tree.data(manifest), "")
+                if manifest in self.tree.files
+                else ["index"]
+            )
             yield manifest
             for each in (location, *(join(location, entry) for entry in entries)):
                 bare = re.sub(r"\.[cm]?[jt]sx?$", "", each)
@@ -85,12 +91,12 @@ class JavaScript(Family):
             yield (location := join(folder, specifier))
             yield from self._overlaid(folder, location)
         elif top and ":" not in top:
-            package, (name, subpath) = self._package_folder(folder), npm.split(specifier)
+            package, (name, subpath) = self._package_folder(folder), node_configs.split_specifier(specifier)
             yield from self._alias_locations(folder, specifier)
             yield from (join(package, each) for each in self._private_entries(package, specifier))
             yield from (inside(package, inside(each, rest)) for each in _USUAL_ALIASES.get(top, ()))
             if own := self._packages.find(folder, name):
-                entries = npm.entries(self.tree.data(inside(own[0], "package.json")), subpath)
+                entries = node_configs.entries(self.tree.data(inside(own[0], "package.json")), subpath)
                 yield from (join(own[0], each) for each in entries)
 
     def _is_installed(self, folder: str, name: str) -> bool:
@@ -149,21 +155,21 @@ class JavaScript(Family):
         return parent(self.tree.nearest(folder, "package.json") or "")
 
     def _locate(self, config: str, specifier: str) -> str | None:
-        name, subpath = npm.split(specifier)
+        name, subpath = node_configs.split_specifier(specifier)
         package = self._packages.find(parent(config), name)
         return inside(package[0], subpath) if package else None
 
-    def _read_options(self, config: str) -> list[tsconfig.Options]:
-        return list(tsconfig.read(self.tree, config, self._locate))
+    def _read_options(self, config: str) -> list[node_configs.TsOptions]:
+        return list(node_configs.read_tsconfig(self.tree, config, self._locate))
 
-    def _folder_options(self, folder: str) -> list[tsconfig.Options]:
+    def _folder_options(self, folder: str) -> list[node_configs.TsOptions]:
         config = self.tree.nearest(folder, "tsconfig.json", "jsconfig.json", "tsconfig.base.json")
         return self._options(config) if config else []
 
     def _alias_locations(self, folder: str, specifier: str) -> list[str]:
         locations = []
         for options in self._folder_options(folder):
-            if alias := tsconfig.match(options.paths, specifier):
+            if alias := node_configs.best_alias(options.paths, specifier):
                 locations += [join("", each.replace("*", alias[1])) for each in options.paths[alias[0]]]
             if options.base_url is not None:
                 locations.append(join(options.base_url, specifier))
@@ -176,16 +182,18 @@ class JavaScript(Family):
     def _private_entries(self, package: str, specifier: str) -> list[str]:
         if not specifier.startswith("#"):
             return []
-        return npm.mapped(table(self.tree.data(inside(package, "package.json")), "imports"), specifier)
+        return node_configs.mapped(
+            table(self.tree.data(inside(package, "package.json")), "imports"), specifier
+        )
 
     def _in_own_package(self, folder: str, specifier: str) -> _Found | None:
-        name, subpath = npm.split(specifier)
+        name, subpath = node_configs.split_specifier(specifier)
         package = self._packages.find(folder, name)
         found = self._entry(package[0], subpath) if package else None
         return (found[0], found[1] or package[1]) if package and found else None
 
     def _entry(self, package: str, subpath: str) -> _Found | None:
-        entries = npm.entries(self.tree.data(inside(package, "package.json")), subpath)
+        entries = node_configs.entries(self.tree.data(inside(package, "package.json")), subpath)
         usual = inside(package, inside("src", subpath))
         return self._first_of_package(package, entries) or self._first([usual], True)
 
@@ -216,7 +224,7 @@ class JavaScript(Family):
         top, _, rest = specifier.partition("/")
         if top in _USUAL_ALIASES:
             return self._first((inside(package, inside(each, rest)) for each in _USUAL_ALIASES[top]), True)
-        if self._is_installed(folder, npm.split(specifier)[0]):
+        if self._is_installed(folder, node_configs.split_specifier(specifier)[0]):
             return None
         roots = [inside(package, "src"), inside(package, "public"), *upwards(package)]
         return self._first((inside(root, specifier.lstrip("/@~#")) for root in roots), True)

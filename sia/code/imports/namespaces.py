@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 
 from sia.code.facts import Import
-from sia.code.imports import qualified
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import closest, inside, parent, stem
+from sia.code.imports import resolver
+from sia.code.imports.file_tree import closest, inside, parent, stem
+from sia.code.imports.resolver import Family, Target
 
 _JVM = (".java", ".kt", ".kts", ".scala", ".sc")
 
@@ -62,7 +62,11 @@ class Namespaces(Family):
         return [inside(folder, each) for folder in self._source_folders for each in locations]
 
     def spelled(self, path: str) -> list[Import]:
-        found = qualified.names(qualified.JAVA, self.tree.text(path)) if self.language == "java" else ()
+        found = (
+            resolver.qualified_names(resolver.JAVA_NAME, self.tree.text(path))
+            if self.language == "java"
+            else ()
+        )
         return [each for each in found if each.module in self._members]
 
     def siblings(self, path: str) -> list[str]:

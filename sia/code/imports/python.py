@@ -10,8 +10,8 @@ from itertools import accumulate
 
 from sia.code import roles
 from sia.code.facts import Import
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import Tree, base_name, closest, inside, join, parent, upwards
+from sia.code.imports.file_tree import Tree, base_name, closest, inside, join, parent, upwards
+from sia.code.imports.resolver import Family, Target
 
 _SOURCES = (".py", ".pyx", ".pyi")
 _PACKAGE_FILES = tuple(f"/__init__{extension}" for extension in _SOURCES)

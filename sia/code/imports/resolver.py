@@ -2,12 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from importlib import import_module
+from typing import NamedTuple
 
 from sia.code.facts import Import
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import Tree, base_name
+from sia.code.imports.file_tree import Tree, base_name
+
+
+class Target(NamedTuple):
+    path: str
+    guessed: bool
+    # Whether the import binds the file itself, and not a name that is defined in it.
+    is_module: bool
+
+
+class Family(ABC):
+    def __init__(self, tree: Tree, language: str) -> None:
+        self.tree = tree
+        self.language = language
+
+    @abstractmethod
+    def resolve(self, path: str, imported: Import) -> list[Target]: ...
+
+    @abstractmethod
+    def looks_internal(self, path: str, imported: Import) -> bool:
+        """Asked only of an import that did not resolve."""
+
+    def places(self, path: str, imported: Import) -> Iterable[str]:
+        """Every location that it may lead to, with or without an extension, whether or not a file is there."""
+        return ()
+
+    def spelled(self, path: str) -> list[Import]:
+        """The project's paths that its code spells out in full, each as the import that it saves."""
+        return []
+
+    def implicit(self, path: str) -> list[Target]:
+        return []
+
+    def siblings(self, path: str) -> list[str]:
+        return []
+
+
+_COMMENT_OR_STRING = r"""//[^\n]*|/\*.*?(?:\*/|\Z)|'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*+"?"""
+# What is passed over comes first in each pattern, so that a name inside it is not matched. A name ends at a type.
+RUST_NAME = (
+    rf"""\br(?P<fence>#*)".*?(?:"(?P=fence)|\Z)|{_COMMENT_OR_STRING}|\buse\s[^;]*|\bpub\(in\s[^)]*"""
+    r"|(?<!\w)(?<!\w::)(?P<module>[a-z_]\w*+(?:::[a-z_]\w*+)*)::(?P<name>\w+)"
+)
+JAVA_NAME = (
+    rf'""".*?(?:"""|\Z)|{_COMMENT_OR_STRING}|\b(?:import|package)\s[^;]*'
+    r"|(?<![\w.])(?P<module>[a-z_]\w*+(?:\.[a-z_]\w*+)*+)\.(?P<name>[A-Z]\w*)"
+)
+
+
+def qualified_names(pattern: str, text: str) -> Iterator[Import]:
+    line, counted = 1, 0
+    for found in re.finditer(pattern, text, re.DOTALL):
+        if found["name"]:
+            line += text.count("\n", counted, found.start())
+            counted = found.start()
+            yield Import(found["module"], found["name"], "", line)
+
 
 # A module of this package and its class, imported only when a file needs it.
 _FAMILIES = {

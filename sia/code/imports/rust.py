@@ -3,13 +3,77 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
-from sia.base.manifests import field
+from sia.base.manifests import field, table
 from sia.code.facts import Import
-from sia.code.imports import cargo, qualified
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import Tree, base_name, inside, join, parent, stem, upwards
+from sia.code.imports import resolver
+from sia.code.imports.file_tree import Tree, base_name, inside, join, parent, stem, strings, upwards
+from sia.code.imports.resolver import Family, Target
+
+# The folders in which each file is a crate, and the setting that turns that off.
+_TARGET_FOLDERS = {
+    "src/bin": "autobins",
+    "tests": "autotests",
+    "examples": "autoexamples",
+    "benches": "autobenches",
+}
+
+
+def crate_library(tree: Tree, package: str) -> str | None:
+    named = strings(field(tree.data(inside(package, "Cargo.toml")), "lib", "path"))
+    return tree.first(join(package, each) for each in (*named, "src/lib.rs"))
+
+
+def crate_roots(tree: Tree, package: str, folder: str) -> list[str]:
+    """The files in `folder` at which one of the package's crates starts, its library first."""
+    manifest = tree.data(inside(package, "Cargo.toml"))
+    lists = (manifest.get(kind) for kind in ("bin", "test", "example", "bench"))
+    named = [field(target, "path") for targets in lists if isinstance(targets, list) for target in targets]
+    found = [
+        crate_library(tree, package) or "",
+        *(join(package, each) for each in (*strings(named), "build.rs")),
+    ]
+    searched = (
+        each for each, switch in _TARGET_FOLDERS.items() if field(manifest, "package", switch) is not False
+    )
+    if folder in (inside(package, each) for each in searched):
+        found += [each for each in tree.listing(folder, ".rs") if base_name(each) != "mod.rs"]
+    elif not manifest or parent(folder) in (package, *(inside(package, each) for each in _TARGET_FOLDERS)):
+        found += [inside(folder, "lib.rs"), inside(folder, "main.rs")]
+    return [each for each in dict.fromkeys(found) if parent(each) == folder and each in tree.files]
+
+
+def _dependencies(manifest: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for holder in (manifest, *table(manifest, "target").values()):
+        for key in ("dependencies", "dev-dependencies", "build-dependencies"):
+            yield from table(holder, key).items()
+
+
+def _library_name(tree: Tree, package: str) -> list[str]:
+    manifest = tree.data(inside(package, "Cargo.toml"))
+    return strings(field(manifest, "lib", "name") or field(manifest, "package", "name"))[:1]
+
+
+def visible_crates(tree: Tree, package: str) -> dict[str, str]:
+    """The project's own packages that this one can name, itself included, with their folders."""
+    manifests = ((folder, tree.data(inside(folder, "Cargo.toml"))) for folder in upwards(package))
+    own = tree.data(inside(package, "Cargo.toml"))
+    top, workspace = next((pair for pair in manifests if "workspace" in pair[1]), (package, own))
+    found = dict.fromkeys(_library_name(tree, package), package)
+    for name, written in _dependencies(own):
+        is_inherited = field(written, "workspace") is True
+        source = field(workspace, "workspace", "dependencies", name) if is_inherited else written
+        patched = field(workspace, "patch", "crates-io", name, "path")
+        base = top if is_inherited or patched else package
+        for location in strings(patched or field(source, "path")):
+            folder = join(base, location)
+            names = [] if field(source, "package") else _library_name(tree, folder)
+            found[names[0] if names else name] = folder
+    return {name.replace("-", "_"): folder for name, folder in found.items()}
+
 
 _MOVED_MODULE = (
     r'path[ \t]*=[ \t]*"([^"\n]+)"\)?\]\s*(?:#\[[^\n]*\]\s*)*(?:pub(?:\([^)\n]*\))?\s+)?mod\s+(\w+)\s*;'
@@ -20,8 +84,8 @@ _INLINE_MODULE = r"(?m)^([ \t]*)(?:pub(?:\([^)\n]*\))? )?mod (\w+) ?\{[ \t]*(?:/
 class Rust(Family):
     def __init__(self, tree: Tree, language: str) -> None:
         super().__init__(tree, language)
-        self._crates = cache(lambda package: cargo.crates(tree, package))
-        self._roots = cache(lambda folder: cargo.roots(tree, self._package(folder), folder))
+        self._crates = cache(lambda package: visible_crates(tree, package))
+        self._roots = cache(lambda folder: crate_roots(tree, self._package(folder), folder))
         self._declared = cache(lambda file: set(re.findall(r"\bmod\s+(?:r#)?(\w+)\s*[;{]", tree.text(file))))
         self._blocks = cache(self._read_blocks)
         self._moved = cache(self._read_moved)
@@ -54,7 +118,7 @@ class Rust(Family):
         return imported.kind == "mod" or first in own
 
     def spelled(self, path: str) -> list[Import]:
-        found = qualified.names(qualified.RUST, self.tree.text(path))
+        found = resolver.qualified_names(resolver.RUST_NAME, self.tree.text(path))
         return [each for each in found if self.looks_internal(path, each)]
 
     def implicit(self, path: str) -> list[Target]:
@@ -146,7 +210,7 @@ class Rust(Family):
             return path, parts
         package = self._package(parent(path))
         if (folder := self._crates(package).get(first)) is not None:
-            return cargo.library(self.tree, folder), rest
+            return crate_library(self.tree, folder), rest
         # Before the 2018 edition, paths start at the crate's root.
         is_old = field(self.tree.data(inside(package, "Cargo.toml")), "package", "edition") in (None, "2015")
         root = self._root(path) if is_old else None

@@ -6,8 +6,8 @@ import re
 from functools import cache
 
 from sia.code.facts import Import
-from sia.code.imports.family import Family, Target
-from sia.code.imports.tree import Tree, base_name, parent, upwards
+from sia.code.imports.file_tree import Tree, base_name, parent, upwards
+from sia.code.imports.resolver import Family, Target
 
 _HOLDERS = ("Sources", "Source", "Tests")
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sia.base.findings import count, some
-from sia.commands.printing.workspace import edges_of
+from sia.commands.across_workspace import edges_of
 from sia.commands.terminal import Lines, findings_of, in_a_row, styled, table_of
-from sia.context.results import Brief, Found, Indexed, Lead
-from sia.memory.shapes import PacketNote
+from sia.context.results import Brief, Lead
+from sia.memory.note_types import PacketNote
+from sia.retrieval.search_results import Found, Indexed
 
 
 def _tally(counts: Mapping[str, int]) -> str:

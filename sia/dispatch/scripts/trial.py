@@ -9,15 +9,16 @@ from typing import NamedTuple
 from sia.base import clock, git, process
 from sia.base.errors import Refusal
 from sia.base.findings import some, warning
+from sia.base.json_types import Finding
 from sia.base.redaction import redact
-from sia.base.shapes import Finding
 from sia.base.text import read, shorten
-from sia.dispatch.scripts import borrowing, outputs
+from sia.dispatch import script_output
+from sia.dispatch.scripts import borrowing
 from sia.proof import worktrees
 from sia.proof.execute import execute
 from sia.proof.shapes import Receipt
 from sia.store import config
-from sia.store.shapes import Check
+from sia.store.config_types import Check
 from sia.store.store import Store
 
 _MAX_PATCH_BYTES = 50_000_000
@@ -61,7 +62,7 @@ def _apply(scratch: str, patch: str, name: str) -> list[str]:
 
 def _check(store: Store, scratch: str, name: str, check: Check, timeout: float | None) -> tuple[Receipt, str]:
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
-    command, run_id = borrowing.redirected(store.root, scratch, check["command"]), outputs.new_id()
+    command, run_id = borrowing.redirected(store.root, scratch, check["command"]), script_output.new_id()
     with tempfile.TemporaryDirectory(prefix="sia-patch-") as folder:
         log = Path(folder, "output")
         done = execute(command, scratch, timeout=limit, output_path=str(log), junit=check.get("junit"))
@@ -79,23 +80,23 @@ def _check(store: Store, scratch: str, name: str, check: Check, timeout: float |
         "executed": done.executed,
         "failed": [test["id"] for test in done.tests if test["outcome"] == "failed"],
         "skipped": sum(test["outcome"] == "skipped" for test in done.tests),
-        "output": outputs.path(run_id, 1),
+        "output": script_output.path(run_id, 1),
         "outputs": [],
     }
-    kept = outputs.bounded(text[-outputs.MAX_BYTES :], outputs.MAX_LINES)
-    run = outputs.Kept(run_id, False, [], [kept])
+    kept = script_output.bounded(text[-script_output.MAX_BYTES :], script_output.MAX_LINES)
+    run = script_output.Kept(run_id, False, [], [kept])
     run.scripts.append(
         {
             "name": name,
             "status": done.status,
             "exit_code": done.exit_code,
             "seconds": receipt["seconds"],
-            "lines": outputs.lines(kept),
+            "lines": script_output.lines(kept),
             "truncated": kept != text,
             "output": receipt["output"],
         }
     )
-    outputs.keep(store, run)
+    script_output.keep(store, run)
     return receipt, done.summary
 
 

@@ -1,21 +1,23 @@
-"""Working out what an undo does, and doing it."""
+"""Finding the step to undo, working out what that does, and doing it."""
 
+import contextlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sia.base import paths
+from sia.base import clock, paths
 from sia.base.errors import Refusal
 from sia.base.findings import error, some
 from sia.changes import lookup
+from sia.changes.change import Change
 from sia.changes.plan import Plan
-from sia.dispatch import recording, tasks
+from sia.dispatch import tasks
 from sia.dispatch.board import Board
-from sia.dispatch.undo import ledger, mainline, merging, showing, steps, symbols, watches
-from sia.dispatch.undo.ledger import Step
+from sia.dispatch.undo import diffs, merging, step_log, steps
+from sia.dispatch.undo.diffs import Edit
 from sia.dispatch.undo.merging import Conflict
-from sia.dispatch.undo.showing import Edit
+from sia.dispatch.undo.step_log import Step
 from sia.store import images
 from sia.store.records import Record
 from sia.store.store import Store
@@ -34,10 +36,50 @@ class Undo(NamedTuple):
     record: Record | None
 
 
+@contextlib.contextmanager
+def refusing_file_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as cause:
+        fix = "Check the permissions and the free space there, then try again."
+        raise Refusal.of("undo-failed", f"A file cannot be read or written: {cause}.", fix) from None
+
+
+def chosen_change(store: Store, name: str | None) -> Change | None:
+    return lookup.find(store, name) if name else lookup.current(store)
+
+
+def find_steps(store: Store, change: str | None, name: str | None) -> list[Step]:
+    """The change's steps or, given a name, the one step. With no current change, those of every change."""
+    chosen = chosen_change(store, change)
+    found = [step for step in steps.everything(store) if not chosen or step.change in ("", chosen.id)]
+    merging.exclude_theirs(store, found)
+    if name is None:
+        began = chosen.start["at"] if chosen else ""
+        # What a removed worktree did outside a task may never have been merged, so it has to be named.
+        recent = (
+            each for each in found if each.change or (clock.stamp(each.at) >= began and not each.is_left)
+        )
+        return [step for step in recent if step.files]
+    if exact := [step for step in found if step.id == name]:
+        return exact[-1:]
+    begun = [step for step in found if step.kind == "conversation" and step.id.startswith(name)]
+    if len(begun) > 1:
+        message = f"{name} may mean {some([step.id for step in begun])}."
+        raise Refusal.of("undo-ambiguous", message, "Give more of the id.")
+    if not begun:
+        known = some([step.id for step in reversed(found) if step.files]) or "none"
+        message = f"This checkout has no edits on record for {name!r}. Steps that have some: {known}."
+        raise Refusal.of(
+            "unknown-step", message, "Run `sia change diff`; add --change NAME for another change."
+        )
+    return begun
+
+
 def _symbols_named(store: Store, edits: Sequence[Edit], wanted: str) -> set[tuple[str, str]]:
     found = set()
     for edit in edits:
-        before, after = showing.versions(store, edit)
+        before, after = diffs.versions(store, edit)
         names = (name for name in {*before.named, *after.named} if f".{name}".endswith(f".{wanted}"))
         found |= {(edit[0], name) for name in names if before.text(name) != after.text(name)}
     return {each for each in found if each[1] == wanted} or found
@@ -56,10 +98,10 @@ def inverse(store: Store, step: Step, within: str | None, symbol: str | None) ->
     found: list[Edit] = []
     for path, name in named:
         for edit in reversed(step.files[path]):
-            before, after = showing.versions(store, edit)
+            before, after = diffs.versions(store, edit)
             if before.text(name) != after.text(name):
                 kind = (edit[2] or edit[1] or images.PLAIN)[0]
-                found.append((path, edit[2], images.put(store, kind, symbols.put_back(before, after, name))))
+                found.append((path, edit[2], images.put(store, kind, diffs.put_back(before, after, name))))
     return found
 
 
@@ -88,7 +130,7 @@ def work_out(store: Store, step: Step, wanted: list[Edit], *, is_of_whole_files:
     """No file of the project is touched. One conflict refuses the whole."""
     edits: list[Edit] = []
     conflicts, leaving = [], {path for path, _, after in wanted if after is None}
-    theirs = mainline.theirs(store, step.change, {edit[0] for edit in wanted})
+    theirs = merging.their_edits(store, step.change, {edit[0] for edit in wanted})
     for path in dict.fromkeys(edit[0] for edit in wanted):
         try:
             require_room(store.root, path, leaving)
@@ -96,7 +138,7 @@ def work_out(store: Store, step: Step, wanted: list[Edit], *, is_of_whole_files:
             for _, base, target in (edit for edit in wanted if edit[0] == path):
                 made = merging.move(store, made, base, target)
             for before, after in theirs.get(path, ()):
-                made = mainline.keep(store, now, made, before, after)
+                made = merging.keep_theirs(store, now, made, before, after)
         except Conflict as conflict:
             fix = (
                 "Undo the later edit first: with `sia undo` if `sia change diff` lists it, and otherwise by hand. "
@@ -151,7 +193,7 @@ def _write(store: Store, edits: Sequence[Edit]) -> None:
         raise
 
 
-def _credits(undo: Undo) -> "list[ledger.Credit]":
+def _credits(undo: Undo) -> "list[step_log.Credit]":
     """Undoing an undo gives the work back to the step that it was taken from."""
     touched = {edit[0] for edit in undo.inverse if undo.is_of_whole_files}
     earlier = reversed(undo.step.credits)
@@ -160,26 +202,26 @@ def _credits(undo: Undo) -> "list[ledger.Credit]":
 
 
 def _free_name(store: Store) -> str:
-    taken = (name.removeprefix("undo-") for name in ledger.names(store))
+    taken = (name.removeprefix("undo-") for name in step_log.names(store))
     return f"undo-{max((int(each) for each in taken if each.isdecimal() and len(each) < 8), default=0) + 1}"
 
 
 def apply(store: Store, undo: Undo) -> str:
     """Under the lock. A killed process leaves what it did undoable, and what it did not still on the step's account."""
     name, credits, began, record = _free_name(store), _credits(undo), time.time(), undo.record
-    ledger.add(store, ("undo", "", name), undo.edits, credits)
+    step_log.add(store, ("undo", "", name), undo.edits, credits)
     try:
         _write(store, undo.edits)
     except BaseException:
-        ledger.add(store, ("undo", "", name), [(path, after, before) for path, before, after in undo.edits])
+        step_log.add(store, ("undo", "", name), [(path, after, before) for path, before, after in undo.edits])
         raise
-    for watched in watches.everywhere(store):
+    for watched in steps.all_watches(store):
         watched.make_way(undo.edits, began)
     if record and record["type"] == "task.retried":
-        recording.commit(store, Board(lookup.find(store, undo.step.change)), record)
+        tasks.commit(store, Board(lookup.find(store, undo.step.change)), record)
     elif record:
         store.append(record)
         steps.follow_plan(store, undo.step.change)
     for key, edit in credits:
-        ledger.add(store, key, [edit], at=0)
+        step_log.add(store, key, [edit], at=0)
     return name

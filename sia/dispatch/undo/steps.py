@@ -1,4 +1,4 @@
-"""Following tasks as they open and close, so that each one's edits are known."""
+"""Following tasks as they open and close. What differs from the files as a task found them is its work."""
 
 from __future__ import annotations
 
@@ -7,18 +7,86 @@ import os
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.changes import lookup
-from sia.dispatch.undo import ledger, watches
-from sia.dispatch.undo.ledger import Step
-from sia.dispatch.undo.watches import Watches
+from sia.dispatch.undo import step_log
+from sia.dispatch.undo.step_log import Step
+from sia.store import images, lasting
+from sia.store.lasting import STEPS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
+    from sia.base.json_types import Json
     from sia.changes.change import Change
     from sia.dispatch.board import Board
-    from sia.dispatch.undo.ledger import Edit
+    from sia.dispatch.undo.step_log import Edit
     from sia.store.store import Store
+
+
+_ENDING = ".open.json"
+
+
+def _owns(watch: Json, path: str) -> bool:
+    return any(paths.contains(own, path) for own in watch["owned"])
+
+
+class Watches:
+    def __init__(self, store: Store, change_id: str) -> None:
+        self._store = store
+        self.change = change_id
+        self._name = change_id + _ENDING
+        self.open: dict[str, Json] = store.lasting.load(STEPS, self._name).get("tasks", {})
+
+    def _save(self) -> None:
+        self._store.lasting.save(STEPS, self._name, {"tasks": self.open} if self.open else {})
+
+    def pending(self, task: str) -> list[Edit]:
+        """What the task has changed since it was opened."""
+        store, watch = self._store, self.open[task]
+        found = sorted({*watch["images"], *images.under(store.root, watch["owned"])})
+        edits = ((path, watch["images"].get(path), images.keep(store, path)) for path in found)
+        return [edit for edit in edits if edit[1] != edit[2]]
+
+    def _pass_over(self, edits: Iterable[Edit]) -> None:
+        for path, _, after in edits:
+            for watch in self.open.values():
+                if _owns(watch, path):
+                    watch["images"][path] = after
+
+    def follow(self, wanted: Mapping[str, Sequence[str]]) -> None:
+        """`wanted` gives the paths of each task that is open now. Only a difference from before costs anything."""
+        closed = [task for task in self.open if task not in wanted]
+        for task in closed:
+            edits = self.pending(task)
+            step_log.add(self._store, ("task", self.change, task), edits)
+            del self.open[task]
+            self._pass_over(edits)
+        widened = [
+            task for task in wanted if not {*wanted[task]} <= {*self.open.get(task, {}).get("owned", ())}
+        ]
+        for task in widened:
+            watch = self.open.setdefault(task, {"owned": [], "images": {}})
+            for path in images.under(self._store.root, wanted[task]):
+                if not _owns(watch, path):
+                    watch["images"][path] = images.keep(self._store, path)
+            watch["owned"] = sorted({*watch["owned"], *wanted[task]})
+        if closed or widened:
+            self._save()
+
+    def make_way(self, edits: Sequence[Edit], at: float) -> None:
+        """For edits that are no task's: what an open task had done to those files until then is booked first."""
+        for edit in edits:
+            path, before, _ = edit
+            task = next((task for task, watch in self.open.items() if _owns(watch, path)), None)
+            if task is not None and (found := self.open[task]["images"].get(path)) != before:
+                step_log.add(self._store, ("task", self.change, task), [(path, found, before)], at=at)
+            self._pass_over([edit])
+        self._save()
+
+
+def all_watches(store: Store) -> list[Watches]:
+    names = sorted({*map(os.path.basename, lasting.within(*store.lasting.to_read(STEPS)))})
+    return [Watches(store, name.removesuffix(_ENDING)) for name in names if name.endswith(_ENDING)]
 
 
 def _watch(store: Store, change_id: str, wanted: Mapping[str, Sequence[str]]) -> None:
@@ -57,8 +125,8 @@ def follow_plan(store: Store, change_id: str) -> None:
 
 def changed(store: Store, change_id: str, task: str) -> list[str] | None:
     """The paths that the task has changed so far. None when this checkout did not see it begin."""
-    key: ledger.Key = ("task", change_id, task)
-    watched, step = Watches(store, change_id), ledger.load(store, key)
+    key: step_log.Key = ("task", change_id, task)
+    watched, step = Watches(store, change_id), step_log.load(store, key)
     if task in watched.open:
         try:
             (step := step or Step(key)).take(watched.pending(task))
@@ -66,10 +134,10 @@ def changed(store: Store, change_id: str, task: str) -> list[str] | None:
             return None
     if step is None:
         return None
-    from sia.dispatch.undo import mainline
+    from sia.dispatch.undo import merging
 
     try:
-        mainline.take_off(store, [step])
+        merging.exclude_theirs(store, [step])
     except (OSError, Refusal):
         return None
     return sorted(step.files)
@@ -88,12 +156,12 @@ def _written(store: Store, edits: Sequence[Edit]) -> float:
 
 def everything(store: Store) -> list[Step]:
     """Oldest first, with the work of open tasks. A file that several of those name counts for the first."""
-    found = {step.key: step for step in ledger.everything(store)}
-    for watched in watches.everywhere(store):
+    found = {step.key: step for step in step_log.everything(store)}
+    for watched in all_watches(store):
         taken: set[str] = set()
         for task in watched.open:
             edits = [edit for edit in watched.pending(task) if edit[0] not in taken]
             taken.update(edit[0] for edit in edits)
-            key: ledger.Key = ("task", watched.change, task)
+            key: step_log.Key = ("task", watched.change, task)
             found.setdefault(key, Step(key)).take(edits, _written(store, edits))
     return sorted((step for step in found.values() if step.at or step.files), key=lambda step: step.at)

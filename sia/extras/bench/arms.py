@@ -7,10 +7,10 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.hashes import digest
 from sia.base.redaction import redact
-from sia.dispatch.advising import techniques
-from sia.extras.bench.results import TECHNIQUE, Task
+from sia.dispatch import task_advice
+from sia.extras.bench.bench_records import TECHNIQUE, Task
 from sia.rules import book
-from sia.rules.shapes import Rule
+from sia.rules.rule_types import Rule
 from sia.store.store import Store
 
 BARE, RULES, BRIEF, WITHOUT, REWORD = "bare", "rules", "brief", "without:", "reword:"
@@ -71,9 +71,9 @@ def reworded_rule(arm: str) -> str:
 
 
 def _technique(name: str) -> str:
-    if text := techniques.text(name):
+    if text := task_advice.technique_text(name):
         return text
-    raise _bad(f"There is no technique {name!r}.", f"Name one of: {some(techniques.names(), 20)}.")
+    raise _bad(f"There is no technique {name!r}.", f"Name one of: {some(task_advice.technique_names(), 20)}.")
 
 
 def _read(rules: Sequence[Rule], given: str) -> Arm:

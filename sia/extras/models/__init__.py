@@ -1,1 +1,1 @@
-"""Language models, which propose and never decide."""
+"""Language models, which propose and never decide. Nothing here writes the log."""

@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 
 from sia.base.errors import Refusal
 from sia.base.hashes import canonical, digest
+from sia.base.json_types import Json
 from sia.base.redaction import redact
-from sia.base.shapes import Json
-from sia.extras.models.settings import Provider
+from sia.extras.models.model_settings import Provider
 from sia.extras.models.transport import MOST_BYTES
 
 # Code runs at three to four, so this errs towards too many tokens.

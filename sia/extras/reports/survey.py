@@ -1,19 +1,59 @@
 """What is measured of the code, once, for the reports that share it."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from sia.base import paths
 from sia.code import reach, roles
 from sia.code.graph import File
-from sia.extras.reports import by_name, history, knowledge
-from sia.extras.reports.history import Commit
-from sia.extras.reports.shapes import Question, Report
+from sia.code.reach import FRONTS
+from sia.extras.reports import excerpts, periods
+from sia.extras.reports.periods import Commit
+from sia.extras.reports.sections import Question, Report
+from sia.memory.note_types import Note
 from sia.memory.notebook import Notebook
-from sia.memory.shapes import Note
 from sia.retrieval.index import Index
+from sia.rules import book, diffs
+from sia.rules.engine import for_edits, kind_of
+from sia.rules.rule_types import Rule
+from sia.store.store import Store
+from sia.workflow import diff_check
+from sia.workflow.skills.skill_text import committed_rules
+
+_LOADS = re.compile(r"importlib|__import__|runpy|Class\.forName|(?:require|import)\((?!\s*[\"'\n)])")
+_STRING = re.compile(r"""["'`]([\w./-]{1,200})(?=["'`:{$])""")
+
+
+def _name_parts(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^./]+", name))
+
+
+class _LoadedByName:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._ending: dict[tuple[str, ...], list[tuple[str, tuple[str, ...]]]] = defaultdict(list)
+        for path in paths:
+            whole = _name_parts(path)
+            for name in (whole, whole[:-1], *[whole[:-2]] * (len(whole) > 2 and whole[-2] in FRONTS)):
+                for start in range(len(name)):
+                    self._ending[name[start:]].append((path, name[:start]))
+
+    def loaded_by(self, path: str, content: str) -> Iterator[str]:
+        """A string may be the end of a name if the file lies below the loader, or another string is the start."""
+        if not _LOADS.search(content):
+            return
+        strings, folder = (
+            {_name_parts(each) for each in _STRING.findall(content)},
+            path[: path.rfind("/") + 1],
+        )
+        for string in strings:
+            for other, start in self._ending.get(string, ()):
+                is_begun = any(start[at:] in strings for at in range(len(start)))
+                if not start or is_begun or other.startswith(folder) or "src" in start[-1:]:
+                    yield other
+
 
 # A file matters when it has this many commits in the period, or this many importers.
 BUSY = 3
@@ -46,7 +86,7 @@ class Survey:
 
     @cached_property
     def history(self) -> list[Commit]:
-        return history.read(self.store.root)
+        return periods.commits_in(self.store.root)
 
     @cached_property
     def commits(self) -> list[Commit]:
@@ -79,7 +119,7 @@ class Survey:
         ]
 
     def _reached_by_tests(self) -> set[str]:
-        imports, named = defaultdict(list), by_name.Names(self.sources)
+        imports, named = defaultdict(list), _LoadedByName(self.sources)
         for edge in self.graph.edges():
             imports[edge.source].append(edge.target)
         found, waiting = set(), list(self.tests)
@@ -137,8 +177,63 @@ class Survey:
         return sorted(found, key=lambda each: (-each.commits, each.folder))
 
 
-def run(question: Question, work: Callable[[Survey], Report]) -> Report:
-    with knowledge.notebook(question.store) as book:
-        return Index.of(question.store).use(
-            lambda index: work(Survey(question, index, book)), question.progress
-        )
+MOST_COMMITS = 50
+
+
+class Compliance(NamedTuple):
+    rule: Rule
+    # The commits since the rule was made that changed a file in its scope, and those of them that broke it.
+    judged: list[str]
+    broken: list[str]
+
+
+def shows_in_commits(rule: Rule) -> bool:
+    check = rule["check"]
+    return (
+        check is not None
+        and kind_of(rule) not in ("block-command", "never-read")
+        and check.get("only_in") != "replies"
+    )
+
+
+def compliance(store: Store, commits: list[Commit]) -> list[Compliance]:
+    """A rule of the policy file has no date, and counts from the project's first record."""
+    found = {rule["id"]: Compliance(rule, [], []) for rule in committed_rules(store)}
+    checked = [each.rule for each in found.values() if shows_in_commits(each.rule)]
+    first = min((each["at"] for each in store.log.of_type("change.started")), default="")
+    compiled = book.compiled(store)
+    for commit in commits[:MOST_COMMITS]:
+        due = [
+            rule
+            for rule in checked
+            if (rule["introduced_at"] or first) <= commit.at and rule["id"] in compiled["scopes"]
+        ]
+        if not due:
+            continue
+        engine = for_edits(store, {**compiled, "rules": due}, lambda _, at=commit.at: at)  # type: ignore[misc]
+        edits = [
+            each
+            for each in diffs.of_commit(store.root, commit.sha)
+            if not each.path.startswith((".sia/log/", ".sia/runs/"))
+        ]
+        broken = {
+            each["rule"]
+            for each in diff_check.broken_rules(engine, edits, None)
+            if each["severity"] == "error"
+        }
+        for rule in due:
+            if rule["id"] in broken or any(engine.covers(rule, each.path) for each in edits):
+                found[rule["id"]].judged.append(commit.sha)
+                found[rule["id"]].broken.extend([commit.sha] * (rule["id"] in broken))
+    return list(found.values())
+
+
+def builder(work: Callable[[Survey], Report]) -> Callable[[Question], Report]:
+    """For a kind of report that is made from a survey."""
+
+    def build(question: Question) -> Report:
+        with excerpts.notebook(question.store) as book:
+            index = Index.of(question.store)
+            return index.use(lambda current: work(Survey(question, current, book)), question.progress)
+
+    return build

@@ -1,4 +1,7 @@
-"""Reading the hub from where this checkout stopped. The cursor moves only after a batch is on disk."""
+"""Reading the hub from where this checkout stopped. The cursor moves only after a batch is on disk.
+
+A teammate's rule arrives as a proposal, and binds only when a person here accepts it.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,12 +10,87 @@ from typing import Any
 from pydantic import ValidationError
 
 from sia.base import validation
+from sia.base.errors import Refusal
 from sia.base.findings import count, some, warning
-from sia.base.shapes import Finding
-from sia.extras.team import copies, membership, proposals, sending
+from sia.base.hashes import canonical, digest
+from sia.base.json_types import Finding
+from sia.base.text import shorten
+from sia.extras.team import membership, note_copies, sending
 from sia.extras.team.hub import Hub
-from sia.extras.team.shapes import Progress, Row, SharedNote, SharedRule
+from sia.extras.team.membership import Progress, Row, SharedNote, SharedRule, TeamProposal
 from sia.memory.notebook import Notebook
+from sia.rules import book, corrections
+from sia.rules.rule_types import Rule
+from sia.store import log
+from sia.store.store import Store
+
+
+def _take_in_rule(done: Progress, row: Row, rule: SharedRule | None) -> None:
+    """A withdrawal takes the proposal back, and leaves alone a rule that was accepted."""
+    key = f"{row.author} {row.id}"
+    if rule is None:
+        done["proposals"].pop(key, None)
+    else:
+        name = digest(canonical([row.author, rule]), 10)
+        done["proposals"][key] = {"id": name, "author": row.author, "rule": log.scrub(rule)}
+
+
+def _evidence(proposal: TeamProposal) -> str:
+    return f"team:{proposal['author']} proposal {proposal['id']}"
+
+
+def _as_rule(proposal: TeamProposal) -> Rule:
+    return book.as_added(
+        {
+            **proposal["rule"],  # type: ignore[typeddict-item]
+            "id": proposal["id"],
+            "source_event": None,
+            "evidence": _evidence(proposal),
+            "introduced_at": "",
+            "status": "active",
+        },
+        "project",
+    )
+
+
+def waiting_proposals(store: Store, done: Progress) -> list[TeamProposal]:
+    """Less those that repeat a rule of this project, an earlier proposal, or one that was declined."""
+    every = done["proposals"].values()
+    known = [*book.learned(store), *(_as_rule(each) for each in every if each["id"] in done["declined"])]
+    accepted = {each["evidence"] for each in known}
+    found = []
+    for proposal in every:
+        rule = _as_rule(proposal)
+        if rule["evidence"] not in accepted and not corrections.repeated(store.root, rule, known):
+            known.append(rule)
+            found.append(proposal)
+    return found
+
+
+def require_proposal(store: Store, done: Progress, name: str) -> TeamProposal:
+    for proposal in waiting_proposals(store, done):
+        if proposal["id"] == name:
+            return proposal
+    message = f"No proposal {shorten(name, 40)!r} is waiting."
+    raise Refusal.of("bad-input", message, "`sia team status` lists those that are.")
+
+
+def accept_proposal(store: Store, proposal: TeamProposal, scope: str | None) -> Rule:
+    """It must pass what any new rule must. The caller holds the lock."""
+    given = proposal["rule"]
+    rule = corrections.draft(
+        store.root,
+        given["text"],
+        scope or given["scope"],
+        given["severity"],
+        given["error_class"],
+        corrections.Origin(None, _evidence(proposal)),
+        given["check"],
+        given["examples"],
+    )
+    book.append(store, {"type": "rule.added", "rule": corrections.as_record(rule)}, for_user=False)
+    return rule
+
 
 _BATCH = 500
 _AFTER = """SELECT number, extract(epoch FROM at)::text, author, id, body::text FROM sia_hub.record
@@ -43,10 +121,10 @@ def _parsed(rows: list[Row], unread: list[str]) -> dict[Row, Any]:
 def _take_in(book: Notebook, done: Progress, arrived: dict[Row, Any]) -> Counter[str]:
     notes = {row: body for row, body in arrived.items() if row.id.startswith("note-")}
     for row in (row for row in arrived if row not in notes):
-        proposals.take_in(done, row, arrived[row])
+        _take_in_rule(done, row, arrived[row])
     with book.store.lock:
         book.refresh()
-        return copies.take_in(book, notes)
+        return note_copies.take_in(book, notes)
 
 
 def receive(
@@ -63,7 +141,7 @@ def receive(
     if done["merged_for"] != (version := book.store.log.version("note")):
         with book.store.lock:
             book.refresh()
-            tally["merged"] += copies.yield_to_project(book)
+            tally["merged"] += note_copies.yield_to_project(book)
         done["merged_for"] = version
     message = f"{count(len(unread), 'record')} of the hub cannot be read: {some(unread)}."
     fix = "Ask the author to share it again with `sia team share ID`."

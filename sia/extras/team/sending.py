@@ -1,19 +1,22 @@
-"""What leaves the machine: the notes and rules that were shared, read from the project's own records alone."""
+"""What leaves the machine: shared notes and rules, read from the project's own records alone, and failure counts."""
 
 import json
+from collections import Counter
+
+from typing_extensions import TypedDict
 
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.extras.team import membership
 from sia.extras.team.hub import Hub
-from sia.extras.team.shapes import Progress, Row, SharedNote, SharedRule
-from sia.memory import folding, writing
+from sia.extras.team.membership import Membership, Progress, Row, SharedNote, SharedRule
+from sia.memory import note_index, writing
 from sia.memory.notebook import Notebook
+from sia.rules import book, outcomes
 from sia.rules import book as rules
-from sia.rules import shelves
-from sia.rules.shapes import Rule
-from sia.store import scrubbing
-from sia.store.shelves import stamp
+from sia.rules.rule_types import Rule
+from sia.store import log
+from sia.store.side_logs import stamp
 from sia.store.store import Store
 
 _BATCH = 200
@@ -67,7 +70,7 @@ def _rule(rule: Rule) -> SharedRule | None:
 def _note(book: Notebook, name: str) -> dict[str, SharedNote | None]:
     """Empty when the note is on another branch, which is no reason to withdraw it."""
     events = [(place, record) for place, _, _, record in book.events(name) if place == "project"]
-    kept = folding.note(events)
+    kept = note_index.fold_note(events)
     if kept is None:
         return {name: None} if any(record["type"] == "note.purged" for _, record in events) else {}
     if "ended" in kept:
@@ -92,11 +95,11 @@ def bodies(book: Notebook, names: list[str]) -> Bodies:
     found: dict[str, SharedNote | SharedRule | None] = {}
     for name in names:
         found |= {name: _rule(learned[name])} if name in learned else _note(book, name)
-    return {name: body and json.dumps(scrubbing.scrub(body), sort_keys=True) for name, body in found.items()}
+    return {name: body and json.dumps(log.scrub(body), sort_keys=True) for name, body in found.items()}
 
 
 def _version(store: Store) -> str:
-    shelved = stamp(shelves.of_clone(store), each_file=False)
+    shelved = stamp(book.clone_log(store), each_file=False)
     return digest(f"{store.log.version('note')} {store.log.version('rule')} {shelved}", 24)
 
 
@@ -149,3 +152,36 @@ def send(hub: Hub, book: Notebook, done: Progress) -> int:
         membership.record(book.store, done)
     done["sent_for"] = version
     return len(due)
+
+
+class FailureCounts(TypedDict):
+    sender: str
+    counts: dict[str, int]
+
+
+def failure_counts(store: Store, joined: Membership) -> FailureCounts:
+    counts = Counter(
+        f"deviation.{each['severity']}"
+        for each in outcomes.recorded_events(store)
+        if each["outcome"] == "DEVIATION"
+    )
+    counts.update(
+        f"worker.{each['role']}.{each['status']}"
+        for each in store.log.of_type("operation.settled")
+        if each["status"] != "complete" and not each.get("interrupted")
+    )
+    counts.update(f"reopened.{each['stage']}" for each in store.log.of_type("stage.reopened"))
+    fired = outcomes.firing_times(store)
+    for rule in rules.everything(store) if fired else ():
+        if rule["check"] and rule["id"] in fired:
+            counts[f"rule-fired.{rule['check']['kind']}"] += len(fired[rule["id"]])
+    return {"sender": joined["sender"], "counts": dict(sorted(counts.items()))}
+
+
+def send_statistics(hub: Hub, report: FailureCounts) -> None:
+    """Totals take the place of the sender's last, so sending twice counts nothing twice."""
+    hub.rows("SELECT sia_hub.report(%s, %s::jsonb)", report["sender"], json.dumps(report["counts"]))
+
+
+def withdraw_statistics(hub: Hub, joined: Membership) -> None:
+    send_statistics(hub, {"sender": joined["sender"], "counts": {}})

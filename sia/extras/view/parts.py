@@ -1,17 +1,101 @@
-"""The page's data, in parts that it asks for by name. Each is read afresh, and none is a public format."""
+"""The page's data, in parts that it asks for by name. Each is read afresh, and none is a public format.
 
+A graph is sent as rows, and an edge names its ends by their positions among them.
+"""
+
+import json
 import os
 from collections.abc import Iterator
+from functools import cache
 
-from sia.base import clock, git
-from sia.base.shapes import Json
+from sia.base import clock, git, paths
+from sia.base.hashes import digest
+from sia.base.json_types import Json
+from sia.base.redaction import redact
 from sia.changes import lookup
-from sia.extras.view import graphs
+from sia.code import communities
+from sia.code.graph import Graph
+from sia.memory import note_index
 from sia.memory.notebook import Notebook
 from sia.project import indexed
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.store.store import Store
+
+# `?1` is the scope, or is empty.
+_WITHIN = "(?1 = '' OR path = ?1 OR (path >= ?1 || '/' AND path < ?1 || '0'))"
+_NOTES_WITHIN = f"(?1 = '' OR id IN (SELECT note FROM anchor WHERE {_WITHIN} OR instr(?1, path || '/') = 1))"
+# Notes are sent in this many parts, by the first digits of their ids.
+_DIGITS = len("note-00")
+
+
+def _files(graph: Graph, scope: str) -> Json:
+    """Rows of path, role and lines, and the imports as a flat list of source, target, source, target."""
+    query = f"SELECT id, path, role, lines FROM file WHERE role != '' AND language != '' AND {_WITHIN}"
+    rows = graph.db.execute(query, (scope,)).fetchall()
+    at = {row[0]: position for position, row in enumerate(rows)}
+    imports: list[int] = []
+    for source, target in graph.db.execute("SELECT source, target FROM edge WHERE line > 0"):
+        if source in at and target in at:
+            imports += at[source], at[target]
+    return {"files": [row[1:] for row in rows], "imports": imports}
+
+
+def _communities(store: Store, graph: Graph, scope: str) -> Json:
+    """The communities of `code map`. Finding them takes seconds in a large project, so they are kept."""
+
+    def compute() -> list[Json]:
+        return [
+            {
+                "id": each.id,
+                "name": each.name,
+                "summary": redact(each.summary),
+                "files": each.files if each.level == len(communities.LEVELS) else [],
+            }
+            for each in communities.communities(graph)
+        ]
+
+    (content,) = graph.db.execute("SELECT group_concat(path || role || hash) FROM file").fetchone()
+    found = store.log.memo("communities", digest(f"{content} {graph.languages.stamp()}"), compute)
+    for each in found if scope else ():
+        each["files"] = [path for path in each["files"] if paths.contains(scope, path)]
+    return {"communities": found, **_files(graph, scope)}
+
+
+def _knowledge(book: Notebook, scope: str) -> Json:
+    """Rows of id, kind, end and [title, category, place, spans]; the edges; and what each note is about."""
+    book.anchors.sweep()
+    row = "json_array(id, kind, until, json_extract(body, '$.title', '$.category', '$.place', '$.spans'))"
+    query = f"SELECT json_group_array({row}) FROM note WHERE NOT staged AND {_NOTES_WITHIN}"
+    notes = json.loads(book.rows(query, scope)[0][0])
+    at = {note[0]: position for position, note in enumerate(notes)}
+    now = book.now
+
+    @cache
+    def holds(spans: str) -> bool:
+        return note_index.span_at(json.loads(spans), now) is not None
+
+    anchors = book.rows("SELECT note, path, freshness FROM anchor")
+    return {
+        "notes": notes,
+        "edges": [
+            (at[source], at[target], kind)
+            for source, target, kind, spans in book.rows("SELECT source, target, kind, spans FROM edge")
+            if source in at and target in at and holds(spans)
+        ],
+        "about": [(at[note], path, freshness) for note, path, freshness in anchors if note in at],
+    }
+
+
+def _note_prefixes(book: Notebook, scope: str) -> list[str]:
+    query = f"SELECT DISTINCT substr(id, 1, {_DIGITS}) FROM note WHERE {_NOTES_WITHIN} ORDER BY 1"
+    return [prefix for (prefix,) in book.rows(query, scope)]
+
+
+def _notes(book: Notebook, scope: str, prefix: str) -> Json:
+    found = book.where(f"{_NOTES_WITHIN} AND NOT staged AND id >= ?2 AND id < ?2 || '~'", scope, prefix)
+    return {kept["id"]: book.shown(kept) for kept in found}
+
 
 _MOST_CHANGES = 50
 _MOST_ENTRIES = 5_000
@@ -31,7 +115,7 @@ def _project(store: Store, scope: str) -> Json:
 
 
 def _rules(store: Store, scope: str, *, personal: bool) -> Json:
-    from sia.rules import book, convergence, events, scopes
+    from sia.rules import book, convergence, outcomes, scopes
 
     matcher = scopes.Scopes(store.root)
     target = scopes.Target(scope, is_folder=os.path.isdir(os.path.join(store.root, scope)))
@@ -48,45 +132,47 @@ def _rules(store: Store, scope: str, *, personal: bool) -> Json:
     return {
         **{key: value for key, value in report.items() if key != "by_rule"},
         "rules": [{**each, "outcome": report["by_rule"].get(each["id"])} for each in rules],
-        "events": [(each["timestamp"], each["outcome"] == "DEVIATION") for each in events.recorded(store)],
+        "events": [
+            (each["timestamp"], each["outcome"] == "DEVIATION") for each in outcomes.recorded_events(store)
+        ],
     }
 
 
 def _timeline(context: Context, store: Store) -> Json:
-    from sia.commands import history
-    from sia.extras.view import matrix
+    from sia.commands import log
+    from sia.extras.view import change_part
 
-    entries = history.log(context, limit=_MOST_ENTRIES + 1)["entries"]
+    entries = log.log(context, limit=_MOST_ENTRIES + 1)["entries"]
     return {
         "entries": entries[-_MOST_ENTRIES:],
         "complete": len(entries) <= _MOST_ENTRIES,
-        "changes": [matrix.course(each) for each in lookup.everything(store) if not each.is_untouched],
+        "changes": [change_part.course(each) for each in lookup.everything(store) if not each.is_untouched],
     }
 
 
 def named(context: Context, scope: str, name: str, *, personal: bool = True) -> Json | None:
     if name == "files":
-        return indexed.ask(context, lambda _, index: graphs.files(index.graph, scope))
+        return indexed.ask(context, lambda _, index: _files(index.graph, scope))
     if name == "communities":
-        return indexed.ask(context, lambda store, index: graphs.grouped(store, index.graph, scope))
+        return indexed.ask(context, lambda store, index: _communities(store, index.graph, scope))
     with Session(context, with_views=False) as store:
         match name.split("/"):
             case ["project"]:
                 return _project(store, scope)
             case ["change", change]:
-                from sia.extras.view import matrix
+                from sia.extras.view import change_part
 
-                return matrix.of(context, store, lookup.find(store, change), scope)
+                return change_part.details(context, store, lookup.find(store, change), scope)
             case ["rules"]:
                 return _rules(store, scope, personal=personal)
             case ["timeline"]:
                 return _timeline(context, store)
             case ["knowledge"]:
                 with Notebook(store) as book:
-                    return graphs.knowledge(book, scope)
+                    return _knowledge(book, scope)
             case ["notes", prefix]:
                 with Notebook(store) as book:
-                    return graphs.notes(book, scope, prefix)
+                    return _notes(book, scope, prefix)
     return None
 
 
@@ -98,9 +184,9 @@ def shareable(context: Context, scope: str) -> Iterator[tuple[str, object]]:
         with Notebook(store) as whole:
             committed = [event for event in whole.events() if event[0] == "project"]
         with Notebook(store, events=committed) as book:
-            yield "knowledge", graphs.knowledge(book, scope)
-            for prefix in graphs.note_prefixes(book, scope):
-                yield f"notes/{prefix}", graphs.notes(book, scope, prefix)
+            yield "knowledge", _knowledge(book, scope)
+            for prefix in _note_prefixes(book, scope):
+                yield f"notes/{prefix}", _notes(book, scope, prefix)
     of_changes = [f"change/{each['id']}" for each in project["changes"]]
     for name in (*of_changes, "rules", "timeline", "files", "communities"):
         yield name, named(context, scope, name, personal=False)

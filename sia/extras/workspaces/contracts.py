@@ -3,14 +3,31 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from typing_extensions import TypedDict
 
 from sia.base.findings import some
 from sia.code.graph import key
-from sia.extras.workspaces import openapi
-from sia.extras.workspaces.openapi import Operation
+from sia.extras.workspaces import contract_formats
+from sia.extras.workspaces.contract_formats import Operation
 from sia.extras.workspaces.outlines import Contract, Outline
-from sia.extras.workspaces.shapes import Drift, Link, Place
+from sia.extras.workspaces.repository_links import Link, Place
+
+
+class Side(TypedDict):
+    """`id` is that of a rule or a note, or the path of a contract."""
+
+    repository: str
+    id: str
+    text: str
+
+
+class Drift(TypedDict):
+    kind: Literal["rule", "decision", "contract"]
+    reason: str
+    sides: list[Side]
+
 
 # For each operation's name: files, lines, and whether each is a guess.
 _Places = dict[str, list[tuple[str, int, bool]]]
@@ -31,7 +48,7 @@ class Held(NamedTuple):
 @cache
 def _parts(name: str) -> tuple[str, str]:
     method, _, path = name.partition(" ")
-    return method, openapi.template(path)
+    return method, contract_formats.template(path)
 
 
 def _agree(method: str, other: str) -> bool:
@@ -41,7 +58,7 @@ def _agree(method: str, other: str) -> bool:
 def _routes(contract: Contract, outline: Outline, *, is_holder: bool) -> _Places:
     """A router may be mounted under a prefix elsewhere, so beside the contract the end of a path will do, as a guess."""
     found: _Places = {}
-    routes = [(file, route, openapi.template(route.path)) for file, route in outline.routes]
+    routes = [(file, route, contract_formats.template(route.path)) for file, route in outline.routes]
     for operation in contract.operations:
         method, path = _parts(operation.name)
         alike = [each for each in routes if _agree(method, each[1].method)]
@@ -52,7 +69,7 @@ def _routes(contract: Contract, outline: Outline, *, is_holder: bool) -> _Places
             (file, route.line, True)
             for file, route, own in (alike if is_holder and not whole else ())
             if (path.endswith(own) and path.removesuffix(own).split("/")[-1].rstrip("s") in file)
-            or openapi.means(own, contract.base, path)
+            or contract_formats.means(own, contract.base, path)
         ]
         if whole or ends:
             found[operation.name] = whole or ends
@@ -81,7 +98,7 @@ def _by_address(contract: Contract, outline: Outline) -> Iterator[tuple[str, str
             for word in dict.fromkeys(spelled.split("/")[1:])
             for each in by_word.get(word, ())
             if _agree(method, _parts(each.name)[0])
-            and openapi.means(spelled, contract.base, _parts(each.name)[1])
+            and contract_formats.means(spelled, contract.base, _parts(each.name)[1])
         ]
         # `/orders/new` is not `/orders/{id}` where the contract has both.
         fewest = min((name.count("{") for name in fitting), default=0)

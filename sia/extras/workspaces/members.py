@@ -1,16 +1,26 @@
-"""Which repositories a workspace links. It is kept with the user's settings, so that no clone can set it."""
+"""Which repositories a workspace links, and asking each. One that cannot answer becomes a warning.
+
+The list is kept with the user's settings, so that no clone can set it.
+"""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 from sia.base import files, git, paths
-from sia.base.errors import Refusal
+from sia.base.errors import Refusal, SiaError
 from sia.base.findings import some, warning
-from sia.base.shapes import Finding
-from sia.store import layout, parsing, shelves
-from sia.store.names import require_name
+from sia.base.json_types import Finding
+from sia.extras.workspaces import contracts, outlines, repository_links
+from sia.extras.workspaces.outlines import Outline
+from sia.extras.workspaces.repository_links import Link
+from sia.project import indexed
+from sia.project.context import Context
+from sia.retrieval.index import Index
+from sia.store import json_files, layout, side_logs
+from sia.store.records.fields import require_name
 from sia.store.store import Lock
 
 
@@ -20,16 +30,16 @@ class Workspace(NamedTuple):
     roots: dict[str, str]
 
 
-def _shelf() -> str:
-    return shelves.of_user("workspaces")
+def _folder() -> str:
+    return layout.user_folder("workspaces")
 
 
 def _file(name: str) -> str:
-    return os.path.join(_shelf(), f"{require_name(name, 'the name of a workspace')}.json")
+    return os.path.join(_folder(), f"{require_name(name, 'the name of a workspace')}.json")
 
 
 def names() -> list[str]:
-    return [each.removesuffix(".json") for each in shelves.names(_shelf())]
+    return [each.removesuffix(".json") for each in side_logs.names(_folder())]
 
 
 def exists(name: str) -> bool:
@@ -42,14 +52,14 @@ def load(name: str) -> Workspace:
         fix = f"Name one of {some(names(), 8)}." if names() else f"sia workspace create {name} PATH..."
         raise Refusal.of("unknown-workspace", f"There is no workspace {name!r}.", fix)
     try:
-        kept = parsing.parse(parsing.content(path))
-        parsing.refuse_newer(kept, path)
+        kept = json_files.parse(json_files.content(path))
+        json_files.refuse_newer(kept, path)
         roots = kept.get("repositories") if isinstance(kept, dict) else None
         if not isinstance(roots, dict) or not all(
             isinstance(each, str) and os.path.isabs(each) and "\0" not in each for each in roots.values()
         ):
-            raise parsing.Unreadable('"repositories" must map names to absolute paths')
-    except parsing.Unreadable as damage:
+            raise json_files.Unreadable('"repositories" must map names to absolute paths')
+    except json_files.Unreadable as damage:
         fix = "Correct the file, or delete it and run `sia workspace create` again."
         message = f"{path} cannot be read: {damage.reason}."
         raise Refusal.of("workspace-damaged", message, fix, path, damage.line) from None
@@ -58,14 +68,14 @@ def load(name: str) -> Workspace:
 
 @contextmanager
 def locked() -> Iterator[None]:
-    os.makedirs(_shelf(), exist_ok=True)
-    with Lock(os.path.join(_shelf(), "lock")):
+    os.makedirs(_folder(), exist_ok=True)
+    with Lock(os.path.join(_folder(), "lock")):
         yield
 
 
 def save(workspace: Workspace) -> None:
-    kept = {"schema_version": parsing.FORMAT, "repositories": workspace.roots}
-    files.write(_file(workspace.name), files.pretty(kept), _shelf())
+    kept = {"schema_version": json_files.FORMAT, "repositories": workspace.roots}
+    files.write(_file(workspace.name), files.pretty(kept), _folder())
 
 
 def delete(workspace: Workspace) -> None:
@@ -130,7 +140,10 @@ def absence(workspace: Workspace, name: str) -> Finding | None:
         fix = f"Restore it, or run `sia workspace remove {workspace.name} {paths.quoted(name)}`."
         return left_out(name, f"{root} is missing", fix)
     try:
-        has_store, logged = layout.holds_store(root), shelves.names(os.path.join(root, layout.FOLDER, "log"))
+        has_store, logged = (
+            layout.holds_store(root),
+            side_logs.names(os.path.join(root, layout.FOLDER, "log")),
+        )
     except OSError as cause:
         return left_out(name, str(cause.strerror), f"Check the permissions of {cause.filename}.")
     if not has_store:
@@ -139,3 +152,89 @@ def absence(workspace: Workspace, name: str) -> Finding | None:
         reason = "its store has no log, and may be that of an earlier SIA"
         return left_out(name, reason, f"sia status --root {paths.quoted(root)}")
     return None
+
+
+T = TypeVar("T")
+
+
+class Visit:
+    """`home` is the repository that the question was asked in, if it is one of them. That worktree stands for it."""
+
+    def __init__(self, context: Context, name: str) -> None:
+        self._context = context
+        self.workspace = load(name)
+        self._root = layout.find_root(layout.require_folder(context.start))
+        self.home = name_of(self.workspace, self._root) if self._root else None
+        if self.home and self._root:
+            self.workspace.roots[self.home] = self._root
+        self.findings: list[Finding] = []
+        self.errors: list[SiaError] = []
+        self.present: list[str] = []
+        for each in self.workspace.roots:
+            if each != self.home and (warned := absence(self.workspace, each)):
+                self.findings.append(warned)
+            else:
+                self.present.append(each)
+
+    def require_home(self) -> str:
+        if self.home is None:
+            root, name = layout.require_root(self._context.start), self.workspace.name
+            fix = f"sia workspace add {name} {paths.quoted(root)}"
+            raise Refusal.of("not-in-workspace", f"{root} is not in the workspace {name}.", fix)
+        return self.home
+
+    def context_of(self, name: str) -> Context:
+        root = self.workspace.roots[name]
+        return Context(root, root, self._context.tell, self._context.meter)
+
+    def ask(self, name: str, work: Callable[[Context], T]) -> T | None:
+        if name not in self.present:
+            return None
+        root = self.workspace.roots[name]
+        try:
+            return work(self.context_of(name))
+        except SiaError as cause:
+            self.errors.append(cause)
+            reason, fix = cause.findings[0]["message"], f"In {root}: {cause.findings[0]['fix']}"
+        except OSError as cause:
+            reason, fix = str(cause.strerror or cause), f"Check the permissions of {cause.filename or root}."
+        self.present.remove(name)
+        self.findings.append(left_out(name, reason, fix))
+        return None
+
+    def each(self, work: Callable[[str, Context], T]) -> dict[str, T]:
+        answers = {name: self.ask(name, partial(work, name)) for name in [*self.present]}
+        return {name: answer for name, answer in answers.items() if answer is not None}
+
+    def with_index(self, name: str, work: Callable[[Index], T]) -> T | None:
+        return self.ask(name, lambda context: indexed.ask(context, lambda _, index: work(index)))
+
+    @cached_property
+    def outlines(self) -> dict[str, Outline]:
+        found = self.each(
+            lambda _, context: indexed.ask(context, lambda _, index: outlines.outline_of(index))
+        )
+        self.findings += [
+            warning(
+                "contract-unreadable",
+                f"{path} of {name} gives no edges: {reason}.",
+                "Correct the file's YAML or JSON.",
+            )
+            for name, outline in found.items()
+            for path, reason in outline.damaged.items()
+        ]
+        return found
+
+    @cached_property
+    def links(self) -> list[Link]:
+        needs = [*repository_links.needs(self.outlines)]
+
+        def imports(name: str) -> list[Link] | None:
+            wanted = [each for each in needs if each.link.used.repository == name]
+            return self.with_index(
+                name, lambda index: [*repository_links.imports(index.graph, wanted, self.outlines)]
+            )
+
+        found = [each.link for each in needs]
+        found += [link for name in {each.used.repository for each in found} for link in imports(name) or ()]
+        return sorted({*found, *contracts.links(contracts.survey(self.outlines))})

@@ -12,10 +12,10 @@ from sia.base.version import __version__
 from sia.code import packages, roles
 from sia.code.facts import Facts, Import, Route
 from sia.code.graph import File, Graph
-from sia.extras.workspaces import graphql, openapi
-from sia.extras.workspaces.openapi import Operation
+from sia.extras.workspaces import contract_formats
+from sia.extras.workspaces.contract_formats import Operation
 from sia.retrieval.index import Index
-from sia.store import seals
+from sia.store import json_files
 
 _CACHE = "outline-1.json"
 
@@ -47,21 +47,24 @@ class Outline(NamedTuple):
 
 
 def _scanned(graph: Graph, file: File) -> dict[str, Any]:
-    is_schema, is_data = file.path.endswith(graphql.SUFFIXES), file.path.endswith((".json", ".yaml", ".yml"))
+    is_schema, is_data = (
+        file.path.endswith(contract_formats.GRAPHQL_SUFFIXES),
+        file.path.endswith((".json", ".yaml", ".yml")),
+    )
     if not (is_schema or is_data or file.role in (roles.SOURCE, roles.TEST, roles.GENERATED)):
         return {}
     text = graph.read(file.path) or ""
     found: dict[str, Any] = {}
     if not is_data:
-        found["addresses"] = [] if is_schema else [*openapi.addresses(text)]
-        found["requests"] = graphql.asked(text, is_own_file=is_schema)
+        found["addresses"] = [] if is_schema else [*contract_formats.addresses(text)]
+        found["requests"] = contract_formats.graphql_asked(text, is_own_file=is_schema)
     if file.role == roles.TEST and not file.path.startswith(("spec/", "specs/")):
         return found
     if not is_data:
-        fields = graphql.defined(text)
+        fields = contract_formats.graphql_defined(text)
         return found | {"contract": ["graphql", "", "", fields] if fields else None}
     try:
-        document = openapi.read(text)
+        document = contract_formats.read_openapi(text)
     except ValueError as damage:
         return {"damaged": str(damage)}
     return {"contract": document and document.operations and ["openapi", *document]}
@@ -69,7 +72,7 @@ def _scanned(graph: Graph, file: File) -> dict[str, Any]:
 
 def _scans(index: Index) -> dict[str, dict[str, Any]]:
     cache, stamp = os.path.join(index.cache or "", _CACHE), f"{__version__} {index.root}"
-    kept = (seals.load(cache) or {}).get(stamp, {})
+    kept = (json_files.load_sealed(cache) or {}).get(stamp, {})
     found = {
         path: kept[path]
         if kept.get(path, {}).get("hash") == file.hash
@@ -79,7 +82,7 @@ def _scans(index: Index) -> dict[str, dict[str, Any]]:
     }
     if found != kept and index.cache:
         with suppress(OSError):  # a read-only checkout can still be read
-            files.write(cache, seals.dumps({stamp: found}), index.cache, durable=False)
+            files.write(cache, json_files.dump_sealed({stamp: found}), index.cache, durable=False)
     return found
 
 
@@ -120,7 +123,7 @@ def _is_named(graph: Graph, package: packages.Package) -> bool:
     return package.name != "." and bool(re.search(naming, graph.read(package.manifest) or ""))
 
 
-def of(index: Index) -> Outline:
+def outline_of(index: Index) -> Outline:
     graph, scans = index.graph, _scans(index)
 
     def listed(key: str) -> Iterator[tuple[str, Operation]]:

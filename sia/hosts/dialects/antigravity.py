@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, mapping_of, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer
 
-_ROLES: dict[str, tools.Role] = {
+_ROLES: dict[str, tool_calls.Role] = {
     "write_to_file": "write",
     "replace_file_content": "write",
     "multi_replace_file_content": "write",
@@ -23,10 +23,13 @@ def read(payload: Json) -> Event | None:
     if "conversationId" not in payload or any(key in payload for key in _OF_OTHER_EVENTS):
         return None
     event = Event("before" if "toolCall" in payload else "start", payload)
-    event.session, event.cwd = text_of(payload, "conversationId"), tools.first_of(payload, "workspacePaths")
+    event.session, event.cwd = (
+        text_of(payload, "conversationId"),
+        tool_calls.first_of(payload, "workspacePaths"),
+    )
     event.takes_context = False
     call = mapping_of(payload, "toolCall")
-    tools.read(event, _ROLES, text_of(call, "name"), call.get("args"))
+    tool_calls.read(event, _ROLES, text_of(call, "name"), call.get("args"))
     return event
 
 

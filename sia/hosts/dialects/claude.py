@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, flattened, mapping_of, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, flattened, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
-    from sia.hosts.dialects.tools import Role
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
+    from sia.hosts.tool_calls import Role
 
 _KINDS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -43,7 +43,7 @@ def _can_ask(event: Event) -> bool:
 def _read_tool(event: Event) -> None:
     payload = event.payload
     event.can_ask = _can_ask(event)
-    tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
     if event.kind == "before" and payload.get("tool_name") in _SPAWNERS:
         event.spawn = mapping_of(payload, "tool_input")
     event.text = text_of(payload, "error") or flattened(payload.get("tool_response"))

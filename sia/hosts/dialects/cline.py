@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, mapping_of, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
 
 _KINDS: dict[str, Kind] = {
     "taskStart": "start",
@@ -21,7 +21,7 @@ _KINDS: dict[str, Kind] = {
     "preToolUse": "before",
     "postToolUse": "after",
 }
-_ROLES: dict[str, tools.Role] = {
+_ROLES: dict[str, tool_calls.Role] = {
     "write_to_file": "write",
     "replace_in_file": "write",
     "editor": "write",
@@ -41,7 +41,7 @@ def _edits(diff: str) -> list[Json]:
 def _commands(given: Any) -> list[str]:
     """Cline takes a line, a program with its arguments, or a list of either, bare or under a key."""
     if isinstance(given, dict) and "commands" in given:
-        given = tools.decoded(given["commands"])
+        given = tool_calls.decoded(given["commands"])
     lines = []
     for each in given if isinstance(given, list) else [given]:
         line = each if isinstance(each, str) else text_of(each, "command", "cmd")
@@ -61,11 +61,11 @@ def _read_tool(event: Event, details: Json) -> None:
         lines = _commands(given)
         event.command = "\n".join(f"(\n{line}\n)" for line in lines) if len(lines) > 1 else "".join(lines)
     elif tool == "use_mcp_tool" and isinstance(given, dict):
-        tools.read(event, {}, text_of(given, "tool_name"), given.get("arguments"))
+        tool_calls.read(event, {}, text_of(given, "tool_name"), given.get("arguments"))
     elif diff := text_of(given, "diff"):
-        tools.read(event, _ROLES, tool, {"path": text_of(given, "path"), "edits": _edits(diff)})
+        tool_calls.read(event, _ROLES, tool, {"path": text_of(given, "path"), "edits": _edits(diff)})
     else:
-        tools.read(event, _ROLES, tool, given)
+        tool_calls.read(event, _ROLES, tool, given)
     event.failed = True if details.get("success") is False else None
 
 
@@ -74,7 +74,7 @@ def read(payload: Json) -> Event | None:
     if key is None:
         return None
     event = Event(_KINDS[key], payload)
-    event.session, event.cwd = text_of(payload, "taskId"), tools.first_of(payload, "workspaceRoots")
+    event.session, event.cwd = text_of(payload, "taskId"), tool_calls.first_of(payload, "workspaceRoots")
     # The CLI gives its main agent an id too.
     event.agent = event.agent if payload.get("parent_agent_id") else ""
     event.text = text_of(payload[key], "prompt", "result")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from sia.hosts.dialects import claude, tools
-from sia.hosts.dialects.events import Event, Reply, flattened, mapping_of, text_of
+from sia.hosts import tool_calls
+from sia.hosts.dialects import claude
+from sia.hosts.hook_events import Event, Reply, flattened, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
 
 _KINDS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -17,7 +18,7 @@ _KINDS: dict[str, Kind] = {
     "PreToolUse": "before",
     "PostToolUse": "after",
 }
-_ROLES: dict[str, tools.Role] = {
+_ROLES: dict[str, tool_calls.Role] = {
     "Write": "write",
     "Edit": "write",
     "create": "write",
@@ -43,7 +44,7 @@ def read(payload: Json) -> Event | None:
     event.session = text_of(payload, "session_id", "sessionId")
     event.agent = text_of(payload, "agent_id", "agentName")
     event.takes_context = False
-    tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
     event.text = (
         text_of(payload, "prompt")
         or text_of(mapping_of(payload, "tool_result"), "text_result_for_llm")

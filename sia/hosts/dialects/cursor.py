@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, flattened, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, flattened, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
 
 _KINDS: dict[str, Kind] = {
     "sessionStart": "start",
@@ -16,7 +16,7 @@ _KINDS: dict[str, Kind] = {
     "preToolUse": "before",
     "postToolUse": "after",
 }
-_ROLES: dict[str, tools.Role] = {"Write": "write", "Delete": "delete", "Shell": "shell"}
+_ROLES: dict[str, tool_calls.Role] = {"Write": "write", "Delete": "delete", "Shell": "shell"}
 
 
 def read(payload: Json) -> Event | None:
@@ -25,10 +25,10 @@ def read(payload: Json) -> Event | None:
         return None
     event = Event(kind, payload)
     event.session = text_of(payload, "conversation_id", "session_id")
-    event.cwd = event.cwd or tools.first_of(payload, "workspace_roots")
+    event.cwd = event.cwd or tool_calls.first_of(payload, "workspace_roots")
     event.takes_context = False
-    tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
-    output = tools.decoded(payload.get("tool_output"))
+    tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    output = tool_calls.decoded(payload.get("tool_output"))
     event.text = text_of(payload, "prompt") or flattened(output)
     if isinstance(output, dict) and "exitCode" in output:
         event.failed = bool(output["exitCode"])

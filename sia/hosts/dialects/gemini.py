@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, mapping_of, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
-    from sia.hosts.dialects.tools import Role
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
+    from sia.hosts.tool_calls import Role
 
 _KINDS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -32,7 +32,7 @@ def _read_tool(event: Event) -> None:
     # Its name for a server's tool does not show where the server's own name ends.
     served = mapping_of(event.payload, "mcp_context")
     named = f"mcp__{text_of(served, 'server_name')}__{text_of(served, 'tool_name')}" if served else tool
-    tools.read(event, _ROLES, named, arguments)
+    tool_calls.read(event, _ROLES, named, arguments)
     if tool == "invoke_agent" and event.kind == "before":
         event.kind = "subagent"
     if response:

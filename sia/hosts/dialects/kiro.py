@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
 
 _KINDS: dict[str, Kind] = {"SessionStart": "start", "UserPromptSubmit": "prompt", "PreToolUse": "before"}
-_ROLES: dict[str, tools.Role] = {
+_ROLES: dict[str, tool_calls.Role] = {
     "fs_write": "write",
     "str_replace": "write",
     "fs_append": "append",
@@ -27,7 +27,7 @@ def read(payload: Json) -> Event | None:
         return None
     event = Event(kind, payload)
     event.text, event.takes_context = text_of(payload, "prompt"), False
-    tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
     return event
 
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 
-from sia.hosts.dialects import claude, tools
-from sia.hosts.dialects.events import text_of
+from sia.hosts import tool_calls
+from sia.hosts.dialects import claude
+from sia.hosts.hook_events import text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Event
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Event
 
-_ROLES: dict[str, tools.Role] = {
+_ROLES: dict[str, tool_calls.Role] = {
     "write_file": "write",
     "edit": "write",
     "notebook_edit": "write",
@@ -30,7 +31,7 @@ def read(payload: Json) -> Event | None:
     if event.kind in ("before", "after"):
         # An answer before a tool must hold a decision, and "allow" would skip the person's approval.
         event.takes_context = False
-        tools.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+        tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
         if event.command and re.search(r"(?m)^Exit Code: -?[1-9]", event.text):
             event.failed = True
     elif event.kind == "prompt":

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from sia.hosts.dialects import tools
-from sia.hosts.dialects.events import Event, Reply, mapping_of, text_of
+from sia.hosts import tool_calls
+from sia.hosts.hook_events import Event, Reply, mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.base.shapes import Json
-    from sia.hosts.dialects.events import Answer, Kind
+    from sia.base.json_types import Json
+    from sia.hosts.hook_events import Answer, Kind
 
 _KINDS: dict[str, Kind] = {
     "pre_user_prompt": "prompt",
@@ -19,7 +19,7 @@ _KINDS: dict[str, Kind] = {
     "post_write_code": "after",
     "post_run_command": "after",
 }
-_ROLES: dict[str, tools.Role] = {"write_code": "write", "run_command": "shell"}
+_ROLES: dict[str, tool_calls.Role] = {"write_code": "write", "run_command": "shell"}
 
 
 def read(payload: Json) -> Event | None:
@@ -30,9 +30,9 @@ def read(payload: Json) -> Event | None:
     event.session, event.text = text_of(payload, "trajectory_id"), text_of(details, "user_prompt")
     event.takes_context = False
     if action == "pre_mcp_tool_use":
-        tools.read(event, {}, text_of(details, "mcp_tool_name"), details.get("mcp_tool_arguments"))
+        tool_calls.read(event, {}, text_of(details, "mcp_tool_name"), details.get("mcp_tool_arguments"))
     else:
-        tools.read(event, _ROLES, action.partition("_")[2], details)
+        tool_calls.read(event, _ROLES, action.partition("_")[2], details)
     return event
 
 

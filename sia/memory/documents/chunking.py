@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sia.retrieval import passages
-from sia.store.scrubbing import scrub
+from sia.store.log import scrub
 
 FRONT_MATTER = r"(?s)\A---[ \t]*\n(?=[\w#]).{0,4000}?\n---[ \t]*(?:\n|\Z)"
 _MANAGED = r"(?ms)^<!-- sia:([\w-]+):start -->.*?(?:^<!-- sia:\1:end -->|\Z)"

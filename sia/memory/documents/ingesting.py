@@ -10,24 +10,39 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
+from typing_extensions import TypedDict
+
 from sia.base import clock
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.text import shorten
 from sia.memory import ontology, screening, writing
-from sia.memory.documents import chunking, decisions
-from sia.memory.documents.finding import Document, is_address
-from sia.memory.documents.shapes import Ingested
+from sia.memory.documents import chunking, decision_records
+from sia.memory.documents.originals import Document, is_address
+from sia.memory.note_types import Kept
 from sia.memory.notebook import Notebook
-from sia.memory.shapes import Kept
-from sia.rules import importing
+from sia.rules import instructions
 from sia.store.records import NoteAnchor, NoteKind, Record, Trust, WrittenNote
+
+
+class Ingested(TypedDict):
+    """How many of a document's notes were added as news, took an earlier one's place, were ended or stayed."""
+
+    source: str
+    trust: Trust
+    added: int
+    superseded: int
+    ended: int
+    unchanged: int
+    # Those that this call wrote.
+    notes: list[str]
+
 
 _GONE = "Its section is gone from the document"
 
 
 class _Record(NamedTuple):
-    said: decisions.Decision
+    said: decision_records.Decision
     note: Kept
     holds: bool
 
@@ -89,7 +104,7 @@ def _of_sections(book: Notebook, document: Document, kind: NoteKind) -> Iterator
         yield {**note, "about": [_anchor(book, document.source, heading)]} if document.is_own else note
 
 
-def _of_record(book: Notebook, document: Document, said: decisions.Decision) -> WrittenNote:
+def _of_record(book: Notebook, document: Document, said: decision_records.Decision) -> WrittenNote:
     lead = f"{said.status.capitalize()}: " if said.status in ("proposed", "draft", "rejected") else ""
     text = said.text[: writing.MOST_TEXT]
     note, affected = (
@@ -131,7 +146,7 @@ class Ingestion:
             return self._kind or standing[-1]["kind"]
         if not document.is_own:
             return "research"
-        return "convention" if importing.is_source(document.source) else "concept"
+        return "convention" if instructions.is_instruction_file(document.source) else "concept"
 
     def _replace(self, new: WrittenNote, old: Kept) -> None:
         """What has been promoted holds until its successor is promoted too."""
@@ -149,9 +164,11 @@ class Ingestion:
         book, earlier = self._book, {each["id"]: each for each in self.known.get(document.source, [])}
         standing = [each for each in earlier.values() if is_open(each)]
         is_record = (
-            document.is_own and document.text.strip() and decisions.is_record(document.source, document.text)
+            document.is_own
+            and document.text.strip()
+            and decision_records.is_record(document.source, document.text)
         )
-        said = decisions.read(document.source, document.text) if is_record else None
+        said = decision_records.read(document.source, document.text) if is_record else None
         notes = (
             [_of_record(book, document, said)]
             if said
@@ -242,10 +259,10 @@ def _as_kept(note: WrittenNote) -> Kept:
 
 
 def _key(source: str) -> tuple[str, int | None]:
-    return os.path.dirname(source), decisions.number_of(source)
+    return os.path.dirname(source), decision_records.number_of(source)
 
 
-def _since(said: decisions.Decision) -> str | None:
+def _since(said: decision_records.Decision) -> str | None:
     return f"{said.day}T00:00:00+00:00" if said.day and "1970" < said.day < clock.stamp()[:10] else None
 
 

@@ -5,7 +5,7 @@ import posixpath
 import re
 
 from sia.base import manifests, text
-from sia.code.imports.tree import parent, stem
+from sia.code.imports.file_tree import parent, stem
 from sia.proof.narrowing.commands import CannotNarrow, Command
 from sia.proof.narrowing.wanted import Narrowed, Wanted, is_under, refuse, under
 

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from sia.code.imports.tree import stem
+from sia.code.imports.file_tree import stem
 from sia.proof.narrowing.commands import CannotNarrow, Command
 from sia.proof.narrowing.wanted import Narrowed, Wanted, as_paths, refuse, under
 

@@ -16,7 +16,7 @@ from sia.proof.reach.edits import Edits
 from sia.proof.runs import Standing
 from sia.proof.shapes import Scope, Selection
 from sia.proof.tree import Tree
-from sia.store.shapes import Check
+from sia.store.config_types import Check
 
 
 class _Diff(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sia.base import text
-from sia.code.imports.tree import base_name, inside, parent, upwards
+from sia.code.imports.file_tree import base_name, inside, parent, upwards
 from sia.proof.narrowing.commands import CannotNarrow, Command
 
 

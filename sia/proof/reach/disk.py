@@ -8,8 +8,8 @@ from functools import cache
 
 from sia.code.facts import Import
 from sia.code.graph import Graph
-from sia.code.imports import npm, python
-from sia.code.imports.tree import base_name, inside, parent, upwards
+from sia.code.imports import node_configs, python
+from sia.code.imports.file_tree import base_name, inside, parent, upwards
 
 _CODE = {
     "python": r"([^.]+)(?:\.py[xc]?|(?:\.[\w-]+)?\.(?:so|pyd))",
@@ -83,7 +83,7 @@ class Disk:
 
     def _links(self, folder: str, specifier: str, places: set[str]) -> Iterator[str]:
         """An installed package that is a link back into the project, to where the resolver did not look."""
-        name = npm.split(specifier)[0]
+        name = node_configs.split_specifier(specifier)[0]
         for above in upwards(folder) if name and not name.startswith(".") else ():
             link = inside(above, f"node_modules/{name}")
             if base_name(link) in self._entries(parent(link)):

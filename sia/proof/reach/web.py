@@ -8,8 +8,8 @@ from typing import TypedDict
 from sia.code import roles
 from sia.code.facts import Import
 from sia.code.graph import File, Graph
-from sia.code.imports import cargo
-from sia.code.imports.tree import Tree, inside, parent
+from sia.code.imports import rust
+from sia.code.imports.file_tree import Tree, inside, parent
 from sia.proof.reach import names, signs
 from sia.proof.reach.disk import Disk
 from sia.proof.reach.names import Name
@@ -152,7 +152,9 @@ class Web:
             package = parent(self._tree.nearest(folder, "Cargo.toml") or "")
             group = f"/rust {package}"
             if group not in self.users:
-                self._join(group, (f"/rust {each}" for each in cargo.crates(self._tree, package).values()))
+                self._join(
+                    group, (f"/rust {each}" for each in rust.visible_crates(self._tree, package).values())
+                )
             self._join(group, [] if is_test and folder == inside(package, "tests") else [path])
             self._join(path, [group])
             if re.search(r"#\[[\w:]*test", self._tree.text(path)):

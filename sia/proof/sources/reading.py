@@ -6,9 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from sia.base.hashes import digest
+from sia.code.fact_readers import dotted, imports
 from sia.code.languages import Languages
-from sia.code.parsing.imports import imports
-from sia.code.parsing.names import dotted
 from sia.proof.sources import blocks, dialects, syntax, tokens
 
 if TYPE_CHECKING:

@@ -6,15 +6,15 @@ import re
 from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.code.parsing import grammars
-from sia.code.parsing.patterns import reader_for
-from sia.code.parsing.symbols import symbols
+from sia.code import grammars
+from sia.code.fact_readers import symbols
+from sia.code.grammars import reader_for
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Tree
 
+    from sia.code.grammars import Found
     from sia.code.languages import Language
-    from sia.code.parsing.patterns import Found
 
 COMMENTS = ("comment", "line_comment", "block_comment")
 _FUNCTIONS = ("arrow_function", "function_expression", "func_literal", "anonymous_function")

@@ -13,9 +13,9 @@ from sia.proof.trials import earlier, rewinding
 from sia.proof.trials.blobs import Unknown
 from sia.proof.trials.lineage import Lineage
 from sia.proof.trials.old_files import differing
-from sia.store import config, parsing
+from sia.store import config, json_files
+from sia.store.config_types import Check
 from sia.store.layout import CONFIG_PATH
-from sia.store.shapes import Check
 
 
 class Base(NamedTuple):
@@ -28,8 +28,8 @@ class Base(NamedTuple):
 
 def _checks(source: str | None) -> dict[str, Check] | None:
     try:
-        return config.checks(config.validate(parsing.parse(source))) if source else None
-    except (parsing.Unreadable, Refusal):
+        return config.checks(config.validate(json_files.parse(source))) if source else None
+    except (json_files.Unreadable, Refusal):
         return None
 
 

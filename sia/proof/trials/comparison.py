@@ -9,8 +9,8 @@ from sia.proof.runs import Standing
 from sia.proof.trials.old_tests import Lost, in_the_files, successors
 from sia.proof.trials.runner import Runner, Trial, first_line, stem
 from sia.proof.trials.sides import Sides
+from sia.store.config_types import Check
 from sia.store.records import OldTest
-from sia.store.shapes import Check
 
 
 def _ran(results: Sequence[TestResult]) -> set[str]:

@@ -21,7 +21,7 @@ from sia.proof.tree import Tree
 from sia.proof.trials import copy
 from sia.proof.trials.sides import Overlay
 from sia.store import caches, config
-from sia.store.shapes import Check
+from sia.store.config_types import Check
 
 _FOLDER = "trials"
 _KEPT = 200

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from sia.code import roles
-from sia.code.imports.tree import base_name, inside, parent, upwards
+from sia.code.imports.file_tree import base_name, inside, parent, upwards
 from sia.proof import sources
 from sia.proof.reach import signs
 from sia.proof.tree import Tree, is_source

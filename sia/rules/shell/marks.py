@@ -58,3 +58,9 @@ def matches(glob: str, text: str) -> bool:
     from fnmatch import fnmatchcase
 
     return glob == text or fnmatchcase(text, glob.replace("[^", "[!"))
+
+
+def substituted(words: list[str], token: str, item: str) -> list[str]:
+    return [
+        word.replace(token, item if word.count(token) * len(item) < 100_000 else UNKNOWN) for word in words
+    ]

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from sia.rules.shell import marks
+from sia.rules.shell.destinations import may_be_folder, moved, placements, somewhere_in
+from sia.rules.shell.effects import Target
 from sia.rules.shell.options import parse
-from sia.rules.shell.placing import may_be_folder, moved, placements, somewhere_in
-from sia.rules.shell.shapes import Target
 from sia.rules.shell.state import joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from sia.rules.shell.effects import Command
     from sia.rules.shell.options import Options
-    from sia.rules.shell.shapes import Command
 
     Content = Callable[[str], str]
 
@@ -193,13 +193,13 @@ def _compress(command: Command, options: Options, content: Content) -> list[Targ
 
 
 def _patch(command: Command, options: Options, content: Content) -> list[Target]:
-    from sia.rules.shell import patches
+    from sia.rules.shell import destinations
 
     if command.program != "patch":
-        return patches.enveloped(next(iter(command.words[1:]), None) or content("-"))
+        return destinations.of_patch_envelope(next(iter(command.words[1:]), None) or content("-"))
     folder = options.value("directory") or "."
     text = content(options.value("input") or next(iter(options.operands[1:]), "-"))
-    found = patches.unified(text, options.value("strip"), folder)
+    found = destinations.of_unified_diff(text, options.value("strip"), folder)
     named = options.value("output") or next(iter(options.operands), None)
     if named or (found[0].word == marks.UNKNOWN and folder != "."):
         return [
@@ -248,11 +248,11 @@ _WRITERS: dict[str, Callable[[Command, Options, Content], list[Target]]] = {
 def targets(command: Command, content: Content) -> list[Target]:
     program = command.program
     if program == "git":
-        from sia.rules.shell import git
+        from sia.rules.shell import git_command
 
-        return git.targets(command, content)
+        return git_command.targets(command, content)
     if program == "find":
-        from sia.rules.shell.finding import Search
+        from sia.rules.shell.find_command import Search
 
         return Search(command).targets()
     if program not in _WRITERS:

@@ -9,13 +9,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from sia.store.packs import PackInstalled, PackRemoved
-from sia.store.records.changes import *
-from sia.store.records.common import *
-from sia.store.records.notes import *
-from sia.store.records.rules import *
-from sia.store.records.skills import *
-from sia.store.records.tasks import *
+from sia.store.records.change_records import *
+from sia.store.records.fields import *
+from sia.store.records.knowledge_records import *
+from sia.store.records.knowledge_records import PackInstalled, PackRemoved
+from sia.store.records.task_records import *
 
 Record = Annotated[
     ChangeStarted

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sia.changes.documents.copies import is_copy
 from sia.changes.documents.fingerprint import fingerprint, without_managed
 from sia.changes.documents.ids import task_key
 from sia.changes.documents.judge import judge
 from sia.changes.documents.reader import read
+from sia.changes.documents.substance import is_copy
 
 STORY = """# Café reminders
 

@@ -5,9 +5,9 @@ import re
 import pytest
 from support import REPOSITORY
 
-from sia.changes.documents.copies import is_copy
 from sia.changes.documents.judge import judge
 from sia.changes.documents.reader import read
+from sia.changes.documents.substance import is_copy
 
 KINDS = [
     "intake",

@@ -9,9 +9,9 @@ import pytest
 from support import PYTHON, UNITTEST, Scratch, codes, unittest_file
 
 from sia.commands.registry import commands
-from sia.dispatch.scripts import sandbox
-from sia.dispatch.standalone import control
-from sia.extras.bench import results
+from sia.dispatch import sandbox
+from sia.dispatch.workers import controller
+from sia.extras.bench import bench_records
 from sia.store.store import Store
 
 slow = pytest.mark.slow
@@ -58,7 +58,7 @@ def go(project, *flags, code=0):
 
 def attempts(project):
     with Store(str(project.root)) as store:
-        return results.attempts(store)
+        return bench_records.attempts(store)
 
 
 def seen(project, attempt):
@@ -157,7 +157,7 @@ def test_arms_leave_out_reword_and_add_a_technique(shop):
     for bad in ("nothing", "without:x", f"reword:{rule}", "technique:../workflow"):
         shop.refused("bench", "run", "--arm", bad)
     with Store(str(shop.root)) as store:
-        results.keep(store, {**made["without"], "rules": "when the rule had other words"})
+        bench_records.keep(store, {**made["without"], "rules": "when the rule had other words"})
     assert shop.sia("bench", "run", "--limit", "1", "--arm", given[0])["due"] == 1
 
 
@@ -229,7 +229,7 @@ def test_each_command_says_what_it_lacks(solo):
     assert "bench-no-tasks" in solo.refused("bench", "run")
     assert "bench-no-tasks" in solo.refused("bench", "search")
     assert "bench-no-attempts" in solo.refused("bench", "report")
-    with Store(str(solo.root)) as store, control.sole(store):
+    with Store(str(solo.root)) as store, controller.exclusive(store):
         assert "`sia bench`" in solo.refused("bench", "mine")
 
 
@@ -237,9 +237,9 @@ def test_each_command_says_what_it_lacks(solo):
 def test_a_stored_task_that_git_does_not_confirm_is_dropped(shop):
     hire(shop)
     with Store(str(shop.root)) as store:
-        known = results.verdicts(store)
+        known = bench_records.verdicts(store)
         task = next(each["task"] for each in known.values() if each["task"])
         known["0" * 40] = {**known[task["commit"]], "task": {**task, "commit": "0" * 40}}
         task["parent"] = "--help"
-        results.keep_verdicts(store, known)
+        bench_records.keep_verdicts(store, known)
     assert shop.sia("bench", "run")["tasks"] == 1

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import Scratch, codes
 
-from sia.extras.bench import arms, results
+from sia.extras.bench import arms, bench_records
 from sia.project.context import Context
 from sia.project.session import Session
 
@@ -33,7 +33,7 @@ def plant(project, given, resolved, cost=lambda _: 0.1, quality="actual", setup=
                 "rules": "" if given == "bare" else arms.stamp(rules),
                 "usage": {"cost_usd": cost(number), "quality": quality},
             }
-            results.keep(store, attempt)
+            bench_records.keep(store, attempt)
 
 
 @pytest.fixture(scope="module")

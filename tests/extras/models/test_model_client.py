@@ -13,8 +13,8 @@ from mock_model import MockModel, down, fails, hangs, raw, says, trickles
 from support import Scratch
 
 from sia.base.errors import Refusal
-from sia.extras.models import budget, calling, chat, client, transport
-from sia.extras.models.settings import Provider
+from sia.extras.models import chat, model_client, transport
+from sia.extras.models.model_settings import Provider
 from sia.store.store import Store
 
 SCHEMA = {"type": "object"}
@@ -45,12 +45,12 @@ def using(project):
 @pytest.fixture
 def waits(monkeypatch):
     taken = []
-    monkeypatch.setattr(calling, "time", SimpleNamespace(time=time.time, sleep=taken.append))
+    monkeypatch.setattr(model_client, "time", SimpleNamespace(time=time.time, sleep=taken.append))
     return taken
 
 
 def ask(store, text="Hello", **options):
-    return client.ask(store, "review", "Be brief.", text, **options)
+    return model_client.ask(store, "review", "Be brief.", text, **options)
 
 
 def failures(store, text="Hello", **options):
@@ -65,7 +65,7 @@ def test_a_reply_is_paid_for_once_and_a_damaged_copy_is_asked_for_again(using, p
         first, again = ask(store), ask(store)
         assert (first.text, first.model, first.cached, first.input_tokens) == ("one", "mock", False, 20)
         assert (again.text, again.cached, again.prompt_hash) == ("one", True, first.prompt_hash)
-        assert (server.requests[0].path, budget.spent(store)) == ("/v1/chat/completions", 25)
+        assert (server.requests[0].path, model_client.tokens_spent(store)) == ("/v1/chat/completions", 25)
         next((project / ".sia/cache").glob("replies/*")).write_text("{")
         assert [ask(store).text, ask(store, "Other").text] == ["two", "three"]
         assert ask(using(default=server.provider(name="other"))).text == "four"
@@ -77,10 +77,14 @@ def test_a_role_has_its_own_model_or_the_default_or_none(using):
         store = using(
             default=server.provider(), review=server.provider(name="big", context_tokens=9000), check=[]
         )
-        assert [ask(store).model, client.ask(store, "distill", "", "Hi").model] == ["big", "mock"]
-        assert client.is_configured(store, "summary")
-        assert not client.is_configured(store, "check")
-        assert client.input_characters(store, "review") > client.input_characters(store, "distill") > 0
+        assert [ask(store).model, model_client.ask(store, "distill", "", "Hi").model] == ["big", "mock"]
+        assert model_client.is_configured(store, "summary")
+        assert not model_client.is_configured(store, "check")
+        assert (
+            model_client.input_characters(store, "review")
+            > model_client.input_characters(store, "distill")
+            > 0
+        )
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,7 @@ def test_json_is_unwrapped(using, content):
 def test_the_chain_is_tried_in_order_and_every_failure_is_named(using):
     with down() as absent, MockModel("") as mute, MockModel("here") as good:
         assert failures(using(default=absent)) == ["model-down"]
-        assert budget.spent(using()) == 0
+        assert model_client.tokens_spent(using()) == 0
         assert failures(using(default=[absent, mute.provider()])) == ["model-down", "model-empty"]
         assert ask(using(default=[absent, mute.provider(), good.provider(name="last")])).model == "last"
 
@@ -138,7 +142,7 @@ def test_the_chain_is_tried_in_order_and_every_failure_is_named(using):
 def test_retries_wait_as_long_as_the_server_asks_and_are_bounded(using, waits):
     with MockModel(fails(429, retry_after="7"), fails(503, retry_after="soon"), "ok", fails(429)) as server:
         store = using(default=server.provider())
-        assert (ask(store).text, waits, budget.spent(store)) == ("ok", [7, 1], 25)
+        assert (ask(store).text, waits, model_client.tokens_spent(store)) == ("ok", [7, 1], 25)
         assert (failures(store, "More"), len(server.requests)) == (["model-rate-limited"], 6)
 
 
@@ -175,7 +179,9 @@ def test_no_redirect_or_proxy_carries_a_prompt_elsewhere(using, monkeypatch):
 def test_secrets_stay_out_of_prompts(using):
     token = "ghp_" + "a1B2" * 9
     with MockModel("ok") as server:
-        client.ask(using(default=server.provider()), "review", f"Rule: {token}", f"+ token = {token} \udc80")
+        model_client.ask(
+            using(default=server.provider()), "review", f"Rule: {token}", f"+ token = {token} \udc80"
+        )
     assert token not in server.requests[0].prompt
     assert server.requests[0].prompt.count("[REDACTED]") == 2
 
@@ -192,7 +198,7 @@ def test_a_prompt_that_cannot_fit_is_not_sent(using):
     with MockModel("ok") as server:
         store = using(default=server.provider())
         assert (failures(store, "word " * 9000), server.requests) == (["model-too-long"], [])
-        assert ask(store, "x" * client.input_characters(store, "review")).text == "ok"
+        assert ask(store, "x" * model_client.input_characters(store, "review")).text == "ok"
 
 
 def test_the_budget_stops_requests_but_not_cached_replies_and_starts_again_next_day(using, monkeypatch):
@@ -204,7 +210,7 @@ def test_the_budget_stops_requests_but_not_cached_replies_and_starts_again_next_
             True,
             1,
         )
-        monkeypatch.setattr(budget, "_today", lambda: "2999-01-01")
+        monkeypatch.setattr(model_client, "_today", lambda: "2999-01-01")
         assert ask(store, "More").text == "ok"
 
 
@@ -214,7 +220,7 @@ def test_parallel_requests_cannot_share_the_same_room(using):
     def reserves(_):
         with Store(root) as store:
             try:
-                return bool(budget.reserve(store, 100, 350))
+                return bool(model_client.reserve_tokens(store, 100, 350))
             except Refusal:
                 return False
 
@@ -234,7 +240,7 @@ VALUES = st.recursive(
 @given(VALUES, VALUES, st.text(max_size=30))
 def test_any_answer_is_json_text_or_a_refusal(outer, content, retry_after):
     provider, asked = Provider(url="http://127.0.0.1/v1", name="m"), chat.prompt("", "", SCHEMA, 9)
-    assert (calling.seconds_asked(retry_after, 0) or 0) >= 0
+    assert (model_client.seconds_asked(retry_after, 0) or 0) >= 0
     for value in (outer, {"choices": [{"message": {"content": content}}], "usage": outer}):
         body = json.dumps(value).encode()
         assert min(chat.usage(body, asked)) > 0

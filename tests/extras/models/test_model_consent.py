@@ -8,7 +8,7 @@ from mock_model import MockModel, down, fails
 from support import codes
 
 from sia.base.actor import AGENT_MARKERS
-from sia.extras.models.settings import Provider
+from sia.extras.models.model_settings import Provider
 
 REMOTE = {"url": "http://models.invalid/v1", "name": "far"}
 KEY = "correct-horse-battery"

@@ -11,7 +11,7 @@ from mock_model import MockModel, down, fails, says
 from support import Scratch
 
 from sia.commands.registry import commands
-from sia.extras.models.proposals import material, precision, transcripts
+from sia.extras.models import diff_review, note_proposals, questions
 from sia.store.store import Store
 
 SHOP = "def total(prices):\n    return sum(prices)\n\n\ndef show(amount):\n    print(amount)\n"
@@ -178,8 +178,8 @@ def test_review_is_advice_until_that_model_has_earned_more_and_no_gate_listens(s
     first = ask(shop, "review")
     with Store(str(shop.root)) as store:
         for number in range(29):
-            name = precision.remember(store, f"diff {number}", first["findings"])
-            precision.label(store, name, *(({1}, set()) if number < 23 else (set(), {1})))
+            name = diff_review.remember(store, f"diff {number}", first["findings"])
+            diff_review.label_review(store, name, *(({1}, set()) if number < 23 else (set(), {1})))
     assert ask(shop, "label", first["id"], "--wrong", "1")["models"][0]["advice"]
     assert ask(shop, "review")["ok"]
     assert ask(shop, "label", first["id"], "--right", "1")["models"][0]["precision"] == 0.8
@@ -296,12 +296,12 @@ def test_a_transcript_gives_what_was_said(records):
         "the end of a tool's output\"}}\n" + "\n".join(map(json.dumps, records)),
         json.dumps({"messages": records}, indent=1),
     ):
-        assert transcripts.conversation(text) == "User: Hi\n\nAgent: Yes"
+        assert note_proposals.conversation_in(text) == "User: Hi\n\nAgent: Yes"
 
 
 @given(st.lists(st.text("a é数", max_size=40)), st.integers(2, 30))
 def test_pieces_lose_nothing(lines, room):
-    pieces = list(material.pieces(lines, room))
+    pieces = list(questions.pieces(lines, room))
     assert "".join(map("".join, pieces)) == "".join(lines)
     assert all(0 < len("\n".join(piece)) + 1 <= room for piece in pieces)
 

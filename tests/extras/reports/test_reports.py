@@ -1,6 +1,5 @@
 import json
 import time
-import typing
 
 import pytest
 from hooking import Conversation
@@ -10,10 +9,10 @@ from markdown_it import MarkdownIt
 from orchestrating import outside, prepare
 from support import CODE, Scratch, unittest_file
 
-from sia.commands.reporting import KINDS, KindName
-from sia.extras.reports import cells, history, loading, markdown
-from sia.extras.reports.shapes import report, section
-from sia.hosts import table
+from sia.extras.reports import kinds, periods
+from sia.extras.reports.kinds import tokens
+from sia.extras.reports.sections import as_markdown, in_words, report, section
+from sia.hosts import host_table
 
 AWKWARD = "a | b <img src=x> [x](y) **z** @all fixes #12 \x1b[31m [red]r \\"
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -38,16 +37,16 @@ def commit(project, message, files, author="Ann"):
     project.git("commit", "-q", "-m", message, "--author", f"{author} <{author}@example.invalid>")
 
 
-def test_every_kind_and_host_has_its_row():
-    assert set(typing.get_args(KindName)) == KINDS.keys()
-    assert set(table.names()) == loading.HABITS.keys()
+def test_every_kind_and_host_describes_itself():
+    assert all(callable(kinds.named(name).build) for name in kinds.NAMES)
+    assert all(host["loads"] for host in host_table.every())
 
 
 def test_an_empty_project_is_told_that_there_is_too_little_data(tmp_path):
     project = Scratch(tmp_path, git=False)
     project.sia("init", "--mode", "solo")
     before = project.log_files()
-    for kind in KINDS:
+    for kind in kinds.NAMES:
         for form in ("text", "markdown"):
             assert "Too little data" in project.call("report", kind, "--format", form).out, kind
     assert sections(project, "health")["score"]["rows"][0]["score"] is None
@@ -267,7 +266,10 @@ def test_tokens_counts_what_is_loaded_and_what_each_cap_drops(solo):
 def test_instructions_are_counted_as_the_real_hosts_load_them(solo):
     def loaded(host):
         root = str(solo.root)
-        return {each.path: each.kept for each in loading.instructions(root, loading.habit(root, host))}
+        return {
+            each.path: each.kept
+            for each in tokens.loaded_files(root, tokens.loads_here(root, host_table.load(host)))
+        }
 
     chain = [f"d{n}.md" for n in range(1, 7)]
     for n, name in enumerate(chain, 2):
@@ -295,7 +297,7 @@ def test_instructions_are_counted_as_the_real_hosts_load_them(solo):
     ],
 )
 def test_a_fix_is_known_by_its_subject(subject, is_fix):
-    assert history.Commit("", "", "", subject, []).is_fix == is_fix
+    assert periods.Commit("", "", "", subject, []).is_fix == is_fix
 
 
 MARKS = [*"`|\\*_[]()<>!#&~-+=.: \na1\x1b\u202e", "@a", "http://a", "&lt;", "```"]
@@ -304,16 +306,16 @@ MARKS = [*"`|\\*_[]()<>!#&~-+=.: \na1\x1b\u202e", "@a", "http://a", "&lt;", "```
 @given(st.lists(st.sampled_from(MARKS), min_size=1).map("".join))
 def test_any_text_stays_text_in_markdown(words):
     parts = [section("a", "A", "one two", [(words, "end")]), section("b", "B", "one", [(f"{words} end",)])]
-    tokens = READER.parse(markdown.document(report("pr", f"{words} end", "Summary", parts)))
+    tokens = READER.parse(as_markdown(report("pr", f"{words} end", "Summary", parts)))
     blocks = {each.tag for each in tokens if each.type != "inline"}
     assert blocks == {"h1", "h2", "p", "table", "thead", "tbody", "tr", "th", "td"}
     lines = [each.children for each in tokens if each.type == "inline"]
     assert {each.type for line in lines for each in line} <= {"text", "code_inline"}
     shown = ["".join(each.content for each in line) for line in lines]
     bare = str.maketrans("", "", "` ")
-    assert shown[-1].translate(bare) == cells.words(f"{words} end").translate(bare)
+    assert shown[-1].translate(bare) == in_words(f"{words} end").translate(bare)
     assert shown[-3] == "end"
-    assert shown[-4].translate(bare) == cells.words(words).translate(bare)
+    assert shown[-4].translate(bare) == in_words(words).translate(bare)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-from sia.extras.team import likeness
+from sia.extras.team import note_copies
 from sia.memory import consolidation, writing
 from sia.memory.notebook import Notebook
 from sia.store.store import Store
@@ -40,7 +40,9 @@ def test_the_shortcut_finds_every_note_that_comparing_all_would(solo):
         pairs = [(new, old) for at, new in enumerate(notes) for old in notes[:at]]
         related = {(new["id"], old["id"]) for new, old in pairs if consolidation.relation(new, old)}
         found = {
-            (new["id"], old["id"]) for new, alike in likeness.earlier(book, book.where()) for old in alike
+            (new["id"], old["id"])
+            for new, alike in note_copies.earlier_alike(book, book.where())
+            for old in alike
         }
     assert len(related) > 15
     assert related <= found
@@ -59,5 +61,5 @@ def test_a_note_that_changes_is_filed_again(solo):
             (2, "Use Valkey for sessions"),
         ):
             book.commit([note(at, title)])
-            found = list(likeness.earlier(book, book.where()))
+            found = list(note_copies.earlier_alike(book, book.where()))
     assert [old["title"] for _, alike in found for old in alike] == ["Use Redis for sessions"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import Scratch, codes
 
 from sia.base.actor import AGENT_MARKERS
-from sia.extras.workspaces.packs import fetching
+from sia.extras.workspaces import pack_contents
 
 SKILL = """\
 ---
@@ -271,5 +271,5 @@ def test_two_branches_that_install_a_pack_merge_into_one_of_each_item(solo, pack
 
 @given(st.lists(st.sampled_from(["a", "..", ".", "", ".git", "a\\..", "C:", "b.md", "b.md\n"]), max_size=4))
 def test_no_path_that_is_read_leaves_its_skills_folder(parts):
-    if fetching.is_read("/".join(["skills", *parts])):
+    if pack_contents.is_read("/".join(["skills", *parts])):
         assert set(parts) <= {"a", "b.md"}

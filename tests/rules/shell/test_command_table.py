@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from sia.rules.shell import patterns
-from sia.rules.shell.script import Write, read
+from sia.rules.shell.effects import Write
+from sia.rules.shell.script import read
 
 TABLE = tomllib.loads(Path(__file__).with_name("commands.toml").read_text(encoding="utf-8"))
 PROTECTED = "infra/"

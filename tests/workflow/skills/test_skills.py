@@ -12,7 +12,7 @@ from support import INSTRUCTIONS, INTAKE, PLAN, SPEC, codes
 
 from sia.project.context import Context
 from sia.project.session import Session
-from sia.workflow.skills import upkeep
+from sia.workflow.skills.lifecycle import findings, refresh_rules
 
 CLAUDE, CODEX = (f"{host}/skills/money-sums/SKILL.md" for host in (".claude", ".agents"))
 MANIFEST = "sdd/skill-manifest.md"
@@ -130,7 +130,7 @@ def test_rewording_the_requirement_makes_the_skill_stale_until_it_is_written_aga
     project.replace("docs/spec.md", "100 or more", "50 or more")
     assert project.sia("skill", "list")[0]["stale"]
     assert "skill-stale" in codes(project.sia("amend"))
-    assert codes(project.sia("status")) == ask(project, upkeep.findings) == ["skill-stale"]
+    assert codes(project.sia("status")) == ask(project, findings) == ["skill-stale"]
     assert "FR-002" in project.refused("advance", "--evidence", MANIFEST)
     project.sia(*writing())
     assert project.sia("advance", "--evidence", MANIFEST)["findings"] == []
@@ -149,7 +149,7 @@ def test_a_spec_may_move_and_be_archived_and_the_next_change_inherits_the_skills
     shutil.move(folder / "docs", folder / "archive")
     cited = [{"source": "AGENTS.md", "quote": "only the standard library"}]
     folder.sia(*writing(name="plain-python", requirements=cited))
-    assert folder.sia("status")["findings"] == ask(folder, upkeep.findings) == []
+    assert folder.sia("status")["findings"] == ask(folder, findings) == []
 
     folder.sia("change", "start", "receipts")
     folder.sia("advance")
@@ -166,20 +166,20 @@ def test_a_skill_carries_the_committed_rules_for_its_paths(project):
     project.replace(CODEX, "whole cents", "pennies")
     edited = project.read(CODEX)
     rule = project.learn("Round half up")
-    assert ask(project, upkeep.refresh_rules) == ["skill-edited"]
+    assert ask(project, refresh_rules) == ["skill-edited"]
     assert re.findall(r"Never use floats|docs short|Ann|half up", project.read(CLAUDE)) == [
         "Never use floats",
         "half up",
     ]
     project.sia("rule", "retire", "--id", rule["id"], "--reason", "Banks differ")
-    ask(project, upkeep.refresh_rules)
+    ask(project, refresh_rules)
     assert "half up" not in project.read(CLAUDE) and project.read(CODEX) == edited
     assert project.sia("skill", "list")[0]["kept_hand_edited"] == [CODEX]
 
     project.write(".sia/policy.yml", "never_touch: [billing/rates.csv]\n")
-    assert ask(project, upkeep.findings) == ["skill-rules-outdated"]
+    assert ask(project, findings) == ["skill-rules-outdated"]
     project.write(".sia/policy.yml", "never_touch: [")
-    assert ask(project, upkeep.refresh_rules) == ["policy-damaged"]
+    assert ask(project, refresh_rules) == ["policy-damaged"]
 
 
 def test_edits_and_the_users_own_files_survive_in_a_clone_with_crlf(project, tmp_path):
@@ -257,7 +257,7 @@ def test_a_manifest_written_by_hand_is_checked_and_kept(project):
     project.sia("change", "back", "--to", "skills")
     for name in (CLAUDE, CODEX):
         (project / name).unlink()
-    assert ask(project, upkeep.findings) == ["skill-missing"]
+    assert ask(project, findings) == ["skill-missing"]
     assert "money-sums" in project.refused("advance", "--evidence", MANIFEST)
 
 
@@ -265,7 +265,7 @@ def test_refreshing_a_skills_rules_expires_no_run(built):
     built.sia(*writing())
     built.sia("run")
     built.learn("Round half up")
-    ask(built, upkeep.refresh_rules)
+    ask(built, refresh_rules)
     assert "half up" in built.read(CLAUDE) and set(built.proof().values()) == {"proven"}
 
 
@@ -323,7 +323,7 @@ def test_the_skills_of_an_old_store_are_migrated_whole(folder):
     assert json.loads(folder.read(".sia/skills.json")) == skills
     assert json.loads(folder.read(".sia/local/backup/skills.json")) == skills
     folder.learn("Round half up")
-    ask(folder, upkeep.refresh_rules)
+    ask(folder, refresh_rules)
     assert "half up" in folder.read(CLAUDE)
     assert folder.sia("skill", "retire", "--name", "money-sums", "--reason", "Done")["removed"] == [CLAUDE]
     assert (folder / "notes.md").exists() and (folder / CODEX).exists()

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from sia.code import grammars
 from sia.code.languages import Languages
-from sia.code.parsing import grammars
 from sia.proof.trials.mutants.dialects import DIALECTS
 from sia.proof.trials.mutants.faults import FAULTS, Fault
 from sia.proof.trials.mutants.places import places

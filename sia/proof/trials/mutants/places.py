@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from sia.code.parsing.grammars import MAX_DEPTH
+from sia.code.grammars import MAX_DEPTH
 from sia.proof.trials.mutants.dialects import ASSIGNMENTS, CALLS, LOOPS, NAMERS, STRINGS, Dialect
 
 _LOGS_OR_IMPORTS = re.compile(

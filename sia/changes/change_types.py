@@ -1,0 +1,93 @@
+"""The JSON types of a change and of what is read from its documents. The hot path imports them only for typing."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from sia.store.records import Mode, Stage
+
+
+class Requirement(TypedDict):
+    """One requirement. `hash` covers its whole body and ignores its position and layout."""
+
+    id: str
+    text: str
+    line: int
+    hash: str
+
+
+class Task(TypedDict):
+    """One task. `guessed_files` are those of `new_files` and `changed_files` that only its prose suggests."""
+
+    id: str
+    text: str
+    line: int
+    done: bool
+    boxed: bool
+    optional: bool
+    parent: str | None
+    files: list[str]
+    new_files: list[str]
+    changed_files: list[str]
+    guessed_files: list[str]
+    requirements: list[str]
+    depends: list[str]
+    open_steps: list[str]
+    hash: str
+
+
+class Citation(TypedDict):
+    """A requirement id that a task cites beyond doubt."""
+
+    id: str
+    line: int
+
+
+class Document(TypedDict):
+    """A spec, a plan, or one file that is both."""
+
+    fingerprint: str
+    requirements: list[Requirement]
+    tasks: list[Task]
+    cited: list[Citation]
+
+
+TaskState = Literal["open", "done", "skipped", "expired", "optional"]
+
+
+class ChangeSummary(TypedDict):
+    id: str
+    name: str
+    mode: Mode
+    state: Literal["open", "finished", "abandoned"]
+    stage: Stage | None
+    branch: str | None
+    started_at: str
+
+
+class PlanTask(Task):
+    """A task of the accepted plan. Its id and hash are unique across the plan's files."""
+
+    path: str
+
+
+class Difference(TypedDict):
+    """Ids of requirements, or of tasks when the document is a plan."""
+
+    added: list[str]
+    reworded: list[str]
+    removed: list[str]
+
+
+class Expiry(TypedDict):
+    proof: list[str]
+    tasks: list[str]
+
+
+class Drift(Difference):
+    """How a stage's evidence differs from what its gate accepted, and what accepting that expires."""
+
+    stage: Stage
+    changed: list[str]
+    gone: list[str]
+    expires: Expiry

@@ -1,0 +1,147 @@
+"""The formats of specs: which blocks define requirements."""
+
+import re
+from dataclasses import dataclass
+
+from sia.changes.change_types import Requirement
+from sia.changes.documents import ids
+from sia.changes.documents.blocks import Block, cells, end_of, plain, sentences, summary, wording_hash, words
+from sia.changes.documents.fingerprint import without_done_marks
+from sia.changes.documents.ids import key, slug
+
+_LEAD = r"(?:\d+(?:\.\d+)*\.? )?[^\w\"'“(~]{0,6}"
+_NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,3}){0,3}(?![A-Za-z\d_])"
+_CODED = re.compile(rf"{_LEAD}((?:N?FR[-‑_ ]?|(?:CR|R)[-‑]?){_NUMBER})[`\]]?")
+_OTHER = re.compile(rf"{_LEAD}((?:REQ|N?FR)[-_]?(?:[A-Z][A-Z\d]{{0,11}}?-?)?{_NUMBER})[`\]]?")
+_NUMBERED = re.compile(rf"{_LEAD}(?i:requirement|要件|需求|요구사항) ?#?({_NUMBER})")
+
+
+# The ids that open a requirement, the first that matches winning. Group 1 is the id. Beside each is a letter that
+# every such id has, so that most lines of ASCII are passed over unparsed.
+_FORMATS = {_CODED: "R", _NUMBERED: "R", _OTHER: "R"}
+_LETTERS = frozenset(_FORMATS.values())
+
+_NAMED = re.compile(r"(?i)requirement ?[:：]")
+_SEPARATOR = re.compile(r" ?(?:[(\[][^)\]]{1,60}[)\]] ?)?(?:[:：|]|[-–—.)](?: |$))+ ?")
+_MORE_IDS = re.compile(r" ?(?:[,/&+–~-]|and|or|to|through|\.\.+) ?(?:N?FR|CR|R)-?\d|[-–/]\d|['’]s")
+_REMOVED = re.compile(r"(?i)\W*removed requirements")
+_RECAP = re.compile(
+    r"(?i)coverage|traceab|mapping|\bmap\b|matrix|verification|validation|test|accept|covered"
+)
+_RISKS = re.compile(r"(?i)(?!.*requirement).*\b(?:risks?|research|references)\b")
+_STATEMENT_COLUMN = re.compile(r"(?i)requirement|description|statement|要件|需求|描述|説明")
+
+
+@dataclass(slots=True)
+class Definition:
+    """A place that defines a requirement. `body` is what follows its first block."""
+
+    id: str
+    index: int
+    block: Block
+    statement: str
+    body: list[Block]
+    standard: bool = True
+    marked: bool = True
+    """Set off by a colon, bold or a heading, which a passing mention is not."""
+
+    @property
+    def is_recap(self) -> bool:
+        heading = self.block.headings[-1] if len(self.block.headings) > 1 else ""
+        return self.block.progress or self.block.kind == "row" or bool(_RECAP.search(heading))
+
+
+def definitions(blocks: list[Block]) -> list[list[Definition]]:
+    """Each requirement's definitions, in document order. More than one means a repeated id."""
+    found = _candidates(blocks)
+    if any(one.standard for one in found):
+        found = [one for one in found if one.standard]
+    keys = {key(one.id) for one in found}
+    found = [one for one in found if "." not in one.id or key(one.id.partition(".")[0]) not in keys]
+    groups: dict[str, list[Definition]] = {}
+    for one in found:
+        groups.setdefault(key(one.id), []).append(one)
+    chosen = sorted(map(_without_mentions, groups.values()), key=lambda group: group[0].index)
+    starts = sorted((one for group in chosen for one in group), key=lambda one: one.index)
+    stops = {one.index for one in starts}
+    for one in starts:
+        one.body = _body(blocks, one.index, stops)
+    return chosen
+
+
+def requirement(group: list[Definition]) -> Requirement:
+    first = group[0]
+    texts = [text for one in group for text in (one.statement, *(block.text for block in one.body))]
+    return {"id": first.id, "text": _text(first), "line": first.block.line, "hash": wording_hash(texts)}
+
+
+def is_removed(block: Block) -> bool:
+    return any(map(_REMOVED.match, block.headings))
+
+
+def _candidates(blocks: list[Block]) -> list[Definition]:
+    found = []
+    states_requirements = False
+    for index, block in enumerate(blocks):
+        if block.kind == "row" and (not index or blocks[index - 1].kind != "row"):
+            states_requirements = any(map(_STATEMENT_COLUMN.search, cells(block)[1:]))
+        if not block.is_prose or block.quoted or (block.kind == "row" and not states_requirements):
+            continue
+        one = _definition(block, index)
+        if one and not is_removed(block):
+            found.append(one)
+    return found
+
+
+def _opening_id(text: str) -> re.Match[str] | None:
+    return next(filter(None, (form.match(text) for form in _FORMATS)), None)
+
+
+def _definition(block: Block, index: int) -> Definition | None:
+    if _LETTERS.isdisjoint(block.text[:40].upper()) and block.text.isascii():
+        return None
+    text = plain(block.text)
+    if block.kind == "heading" and (named := _NAMED.match(text)):
+        name = without_done_marks(text[named.end() :]).strip()
+        return Definition(slug(name) or "unnamed", index, block, name, [])
+    match = _opening_id(text) or _opening_id(text := ids.respelled_opening(text))
+    if not match or _MORE_IDS.match(text, match.end()):
+        return None
+    separator = _SEPARATOR.match(text, match.end())
+    marked = bool(separator) or block.kind == "heading" or block.text.startswith(("**", "__", "[", "`"))
+    if not _is_plausible(match, block, marked):
+        return None
+    statement = text[match.end() :].lstrip(" :：|.)–—").removeprefix("- ").rstrip(" |")
+    standard = block.kind == "heading" if match.re is _NUMBERED else match.re is not _OTHER
+    return Definition(match[1], index, block, statement, [], standard, marked)
+
+
+def _is_plausible(match: re.Match[str], block: Block, marked: bool) -> bool:
+    """`R2` also names a product, a risk or a research note."""
+    if match.re is _NUMBERED:
+        return marked
+    if not re.match(r"C?R-?\d", match[1]):
+        return True
+    if len(block.headings) > 1 and _RISKS.match(block.headings[-1]):
+        return False
+    in_section = bool(block.headings) and "requirement" in block.headings[-1].lower()
+    return marked or (in_section and block.kind == "item") or bool(re.match(r"C?R[-0]", match[1]))
+
+
+def _without_mentions(group: list[Definition]) -> list[Definition]:
+    stated = [one for one in group if not one.is_recap] or group[:1]
+    return [one for one in stated if one.marked] or stated[:1]
+
+
+def _body(blocks: list[Block], start: int, stops: set[int]) -> list[Block]:
+    stop = next((at for at in range(start + 1, len(blocks)) if at in stops), len(blocks))
+    span = blocks[start:stop]
+    return [block for block in span[1 : end_of(span, 0)] if not block.progress]
+
+
+def _text(one: Definition) -> str:
+    statement = without_done_marks(one.statement).strip()
+    if one.block.kind != "heading" and words(statement):
+        return summary(statement)
+    first = next((plain(block.text) for block in one.body if block.kind in ("text", "item")), "")
+    return summary(": ".join(filter(None, [statement, *sentences(first)[:1]])))

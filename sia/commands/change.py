@@ -1,0 +1,129 @@
+"""Start, list, diff, switch, take back or abandon changes."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from sia.base import paths
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.changes import lookup
+from sia.changes.change_types import ChangeSummary
+from sia.commands.declare import Input, Tool, command
+from sia.commands.terminal import Lines, table_of
+from sia.context import packet
+from sia.context.packet_types import Packet
+from sia.dispatch import tasks
+from sia.project import starting
+from sia.project.context import Context
+from sia.project.session import Session
+from sia.store.records import Stage
+from sia.store.records.fields import change_name
+
+PANEL = "Every day"
+
+
+class ListedChange(ChangeSummary):
+    current: bool
+
+
+class ChangeList(TypedDict):
+    changes: list[ListedChange]
+
+
+def show_changes(found: ChangeList) -> Lines:
+    yield from table_of(
+        [
+            (
+                "*" if each["current"] else "",
+                each["name"],
+                each["stage"] or each["state"],
+                each["branch"] or "",
+                each["id"],
+            )
+            for each in found["changes"]
+        ]
+    )
+
+
+@command("change start", tool=Tool(is_listed=True))
+def start(
+    context: Context,
+    name: Annotated[str, Input("A short name, such as csv-export.", "NAME", positional=True)],
+    intent: Annotated[
+        str | None, Input("One sentence on what the change is for.", "INTENT", positional=True)
+    ] = None,
+    quick: Annotated[bool, Input("For a small fix: the intent, then only the checks.")] = False,
+    source: Annotated[
+        str | None, Input("Adopt a feature folder written with another tool.", "DIR", flag="--from")
+    ] = None,
+) -> Packet:
+    """Start a change and make it the current one."""
+    if quick and intent is None and " " in name.strip():
+        fix = f"sia change start NAME --quick {paths.quoted(name)}"
+        raise Refusal.of("bad-input", "The change needs a short name before its intent.", fix)
+    name = change_name(name)
+    with Session(context, thorough=True) as store:
+        warnings = starting.start(store, name, intent, source, context.cwd, quick=quick)
+        return packet.after_moving(store, warnings)
+
+
+@command("change list", prints=show_changes, tool=Tool(only_reads=True))
+def list_changes(context: Context) -> ChangeList:
+    """List the project's changes, oldest first."""
+    with Session(context) as store:
+        current = lookup.current(store)
+        return {
+            "changes": [
+                {**each, "current": bool(current and current.id == each["id"])}
+                for each in lookup.summaries(store)
+            ]
+        }
+
+
+@command("change switch")
+def switch(
+    context: Context, name: Annotated[str, Input("The change, by name or id.", "NAME", positional=True)]
+) -> Packet:
+    """Make another change the current one, for this branch of this worktree."""
+    with Session(context) as store:
+        with store.lock:
+            lookup.choose(store, lookup.find(store, name).id)
+        return packet.after_moving(store)
+
+
+@command("change back")
+def back(
+    context: Context,
+    to: Annotated[Stage, Input("The stage to do again.", "STAGE")],
+    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+) -> Packet:
+    """Return to an earlier stage. It and the later ones must pass again; documents and done tasks stay."""
+    with Session(context, thorough=True) as store, store.lock:
+        change = lookup.require_current(store)
+        lookup.require_open(change)
+        if to not in change.accepted:
+            message = (
+                f"The {to} stage is not behind this change. These are: {some(change.completed, 7) or 'none'}."
+            )
+            raise Refusal.of("wrong-stage", message, "Name a completed stage with --to.")
+        store.append({"type": "stage.reopened", "change": change.id, "stage": to, "reason": reason or ""})
+        tasks.follow(store, change)
+        return packet.after_moving(store)
+
+
+@command("change abandon")
+def abandon(
+    context: Context,
+    name: Annotated[
+        str | None, Input("The change, when it is not the current one.", "NAME", positional=True)
+    ] = None,
+    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+) -> Packet:
+    """Give a change up. Its history and its files stay."""
+    with Session(context) as store, store.lock:
+        change = lookup.find(store, name) if name else lookup.require_current(store)
+        lookup.require_open(change)
+        store.append({"type": "change.abandoned", "change": change.id, "reason": reason or ""})
+        tasks.follow(store, change)
+        return packet.after_moving(store)

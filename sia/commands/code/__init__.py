@@ -1,1 +1,0 @@
-"""`sia code`: questions to the graph."""

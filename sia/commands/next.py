@@ -1,0 +1,15 @@
+"""Say what to do now, with the exact command."""
+
+from sia.commands.declare import Tool, command
+from sia.commands.status_printers import show_next
+from sia.context import packet
+from sia.context.packet_types import Packet
+from sia.project.context import Context
+
+PANEL = "Every day"
+
+
+@command("next", prints=show_next, tool=Tool(is_listed=True, only_reads=True))
+def next_step(context: Context) -> Packet:
+    """Say what to do now, with the guide, the template and the exact command."""
+    return packet.ask(context)

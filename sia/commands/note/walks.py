@@ -1,0 +1,93 @@
+"""Following edges, and all that governs a file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from sia.base.text import shorten
+from sia.commands.declare import Input, Tool, command
+from sia.commands.note_inputs import AsOf
+from sia.commands.terminal import Lines, styled, table_of, titled_table
+from sia.memory import note_graph, timeline
+from sia.memory.note_graph import NoteGraph, graph_of
+from sia.project.context import Context
+from sia.project.notebooks import named_node, reading_notes
+
+if TYPE_CHECKING:
+    from sia.retrieval.index import Index
+    from sia.store.store import Store
+
+
+def show_graph(graph: NoteGraph) -> Lines:
+    if not graph["nodes"]:
+        yield styled(
+            "No path joins them." if graph["complete"] else "No path was found among the nearest nodes."
+        )
+        return
+    yield from table_of(
+        [
+            (each["distance"], each["id"], each["kind"], each.get("status", ""), each.get("title", ""))
+            for each in graph["nodes"]
+        ]
+    )
+    yield from titled_table("Edges", [tuple(each.values()) for each in graph["edges"]])
+    if not graph["complete"]:
+        yield styled("\nThere are more. --limit shows them.", "dim")
+
+
+_NODE = "A note's id, a file, a folder or PATH::SYMBOL."
+Mermaid = Annotated[bool, Input("Print a Mermaid chart.")]
+
+
+def _mermaid(graph: NoteGraph) -> str:
+    from sia.context.code_targets import mermaid_label
+
+    ids = {each["id"]: f"n{number}" for number, each in enumerate(graph["nodes"])}
+    lines = ["flowchart LR"]
+    for each in graph["nodes"]:
+        if "title" in each:
+            about = f"{each['kind']} {each['id']}" + f" {each['status']}" * (each["status"] != "active")
+            lines.append(f'{ids[each["id"]]}("{mermaid_label(about + "::" + shorten(each["title"], 80))}")')
+        else:
+            lines.append(f'{ids[each["id"]]}["{mermaid_label(each["id"])}"]')
+    lines += [f"{ids[each['source']]} -->|{each['edge']}| {ids[each['target']]}" for each in graph["edges"]]
+    return "\n  ".join([*lines, *["%% More are left out"] * (not graph["complete"])])
+
+
+@command("note neighbours", prints=show_graph, tool=Tool(only_reads=True))
+def neighbours(
+    context: Context,
+    node: Annotated[str, Input(_NODE, "NODE", positional=True)],
+    depth: Annotated[int, Field(ge=1, le=10), Input("How many edges to follow.", "N")] = 1,
+    limit: Annotated[int, Field(ge=1, le=5_000), Input("The most neighbours. The default is 40.", "N")] = 40,
+    mermaid: Mermaid = False,
+    as_of: AsOf = None,
+) -> NoteGraph | str:
+    """Show the notes and code around a note, a file or a symbol, following edges both ways."""
+    with reading_notes(context, as_of) as book:
+        start = named_node(context, book, node)
+        found = graph_of(book, *note_graph.Walk(book, [start]).around(start, depth, limit))
+    return _mermaid(found) if mermaid else found
+
+
+@command("note path", prints=show_graph, tool=Tool(only_reads=True))
+def path_between(
+    context: Context,
+    start: Annotated[str, Input(_NODE, "A", positional=True)],
+    end: Annotated[str, Input(_NODE, "B", positional=True)],
+    mermaid: Mermaid = False,
+    as_of: AsOf = None,
+) -> NoteGraph | str:
+    """Show a shortest way between two notes, files or symbols, by edges, anchors and imports."""
+    from sia.project import indexed
+
+    def work(store: "Store", index: "Index") -> NoteGraph:
+        with timeline.notebook_at(store, as_of) as book:
+            first, last = (named_node(context, book, each) for each in (start, end))
+            nodes, steps, complete = note_graph.Walk(book, [first, last], index.graph).between(first, last)
+            return graph_of(book, {name: at for at, name in enumerate(nodes)}, steps, complete)
+
+    found = indexed.ask(context, work)
+    return _mermaid(found) if mermaid else found

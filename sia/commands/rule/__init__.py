@@ -1,0 +1,1 @@
+"""TODO: say this package's job."""

@@ -1,0 +1,3 @@
+"""Mark, import, claim, cancel or retry tasks."""
+
+PANEL = "Every day"

@@ -1,0 +1,108 @@
+"""See the proof, rules, notes and code in a browser."""
+
+import contextlib
+import os
+import threading
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from sia.base import git, paths, system
+from sia.base.errors import Refusal
+from sia.base.findings import warning
+from sia.base.json_types import Finding
+from sia.base.text import shorten
+from sia.commands.declare import Input, command
+from sia.commands.saving import save, target
+from sia.commands.terminal import Lines, findings_of, styled
+from sia.project import indexed
+from sia.project.context import Context
+from sia.project.session import Session
+from sia.store import network
+
+PANEL = "See and share"
+
+Port = Annotated[int, Field(ge=1, le=65_535)]
+
+
+class Viewed(TypedDict):
+    """`output` is the file that was written, and is null after serving."""
+
+    output: str | None
+    findings: list[Finding]
+
+
+def show_viewed(result: Viewed) -> Lines:
+    written = result["output"]
+    yield styled(f"Wrote {written}. It holds no private or personal note." if written else "Stopped.")
+    yield from findings_of(result["findings"])
+
+
+def _scope(context: Context, root: str, given: str | None) -> str:
+    """Empty for the whole project."""
+    path = indexed.path_of(context, root, given) if given else ""
+    if not os.path.lexists(os.path.join(root, path)):
+        message = f"The project has no file or folder {shorten(path, 200)!r}."
+        raise Refusal.of("unknown-path", message, "Give --scope a file or a folder of the project.")
+    return path
+
+
+def _write(context: Context, root: str, scope: str, output: str) -> list[Finding]:
+    from sia.extras.view import page, parts
+
+    path = target(context, root, output)
+    save(path, output, page.render(parts.shareable(context, scope)), page.MARK)
+    inside = paths.resolve(root, path)
+    if inside is None or git.line(root, "check-ignore", "--", inside):
+        return []
+    message = "It counts as an edit to the project, so it makes the last run of each check stale."
+    return [warning("view-in-project", message, "Move it out of the project, or have git ignore it.", inside)]
+
+
+def _browse(url: str) -> None:
+    """With no display, Python would start a text browser in this terminal."""
+    import webbrowser
+
+    if system.has_display() or os.environ.get("BROWSER"):
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
+def _serve(context: Context, scope: str, port: int, browse: bool) -> None:
+    from sia.extras.view import parts
+    from sia.extras.view.page import PageServer
+
+    with (
+        PageServer(port, lambda name: parts.named(context, scope, name)) as server,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        context.tell(f"Open {server.url}\nPress Ctrl-C to stop.")
+        if browse:
+            _browse(server.url)
+        server.serve_forever()
+
+
+@command("view", prints=show_viewed, tool=None)
+def view(
+    context: Context,
+    scope: Annotated[str | None, Input("Only what concerns this file or folder.", "PATH")] = None,
+    output: Annotated[
+        str | None, Input("Write one self-contained HTML file, without private notes.", "FILE")
+    ] = None,
+    port: Annotated[Port | None, Input("The port to serve on. The default is a free one.", "N")] = None,
+    no_open: Annotated[bool, Input("Print the address, and start no browser.")] = False,
+) -> Viewed:
+    """See the proof, rules, notes, history and code in a browser.
+
+    The page is served to this machine alone until Ctrl-C. It only reads, runs no check, and loads nothing from the network.
+    """
+    if output and port:
+        raise Refusal.of("bad-input", "--output writes a file, and serves nothing.", "Leave out --port.")
+    with Session(context, with_views=False) as store:
+        root, within = store.root, _scope(context, store.root, scope)
+        if not output:
+            network.require(store.config, "serve the page, which --output FILE does without")
+    if output:
+        return {"output": output, "findings": _write(context, root, within, output)}
+    _serve(context, within, port or 0, not no_open)
+    return {"output": None, "findings": []}

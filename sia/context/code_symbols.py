@@ -1,0 +1,189 @@
+"""Where a symbol is defined, where it is used, and what has changed it."""
+
+from typing_extensions import TypedDict
+
+from sia.base.errors import Refusal
+from sia.base.redaction import redact
+from sia.base.text import shorten
+from sia.code import symbol_history
+from sia.code.call_graph import Calls, Step, callees_within, callers_within, is_test, shortest_path
+from sia.context import code_targets
+from sia.context.code_targets import CodeSymbol, mermaid_label
+from sia.project import indexed
+from sia.project.context import Context
+from sia.retrieval.index import Index
+from sia.store.store import Store
+
+
+class Definitions(TypedDict):
+    definitions: list[CodeSymbol]
+    omitted: int
+
+
+class CodeUse(TypedDict):
+    """`kind` is call, extends, import, route or mention. `within` is empty outside any definition."""
+
+    path: str
+    line: int
+    kind: str
+    within: str
+    guessed: bool
+    text: str
+
+
+class References(TypedDict):
+    symbol: CodeSymbol
+    references: list[CodeUse]
+    unclear: int
+    omitted: int
+
+
+class Call(TypedDict):
+    """Both ends are `PATH::SYMBOL`, or a path alone for a file's top level. `line` is in the caller's file."""
+
+    caller: str
+    callee: str
+    line: int
+    distance: int
+    guessed: bool
+
+
+class CallGraph(TypedDict):
+    """A list that was not asked for is null. `path` is empty when no calls lead to `to`."""
+
+    symbol: CodeSymbol
+    to: CodeSymbol | None
+    callers: list[Call] | None
+    callees: list[Call] | None
+    path: list[Call] | None
+    unclear: int
+    omitted: dict[str, int]
+
+
+class SymbolCommit(TypedDict):
+    """`path` is the file's at that commit. `added` and `removed` count the symbol's own lines."""
+
+    sha: str
+    date: str
+    author: str
+    subject: str
+    path: str
+    added: int
+    removed: int
+
+
+class SymbolHistory(TypedDict):
+    symbol: CodeSymbol
+    uncommitted: bool
+    commits: list[SymbolCommit]
+    omitted: int
+
+
+def definitions_of(context: Context, symbol: str, limit: int) -> Definitions:
+    found = indexed.ask(context, lambda _, index: code_targets.definitions(context, index.graph, symbol))
+    return {"definitions": [*map(code_targets.shown, found[:limit])], "omitted": len(found[limit:])}
+
+
+def references_to(context: Context, symbol: str, limit: int) -> References:
+
+    def work(store: Store, index: Index) -> References:
+        calls, used = Calls(index.graph), code_targets.definition(context, index.graph, symbol)
+        uses = sorted(calls.uses(used), key=lambda use: (use.guessed, is_test(calls, use.user.path)))
+        return {
+            "symbol": code_targets.shown(used),
+            "references": [
+                {
+                    "path": use.user.path,
+                    "line": use.line,
+                    "kind": use.kind,
+                    "within": redact(use.user.symbol.qualified),
+                    "guessed": use.guessed,
+                    "text": shorten(redact(calls.bindings.line(use.user.path, use.line)), 160),
+                }
+                for use in uses[:limit]
+            ],
+            "unclear": calls.unclear(used),
+            "omitted": len(uses[limit:]),
+        }
+
+    return indexed.ask(context, work)
+
+
+def history_of(context: Context, symbol: str, limit: int) -> SymbolHistory:
+
+    def work(store: Store, index: Index) -> SymbolHistory:
+        found = code_targets.definition(context, index.graph, symbol)
+        revisions, uncommitted = symbol_history.history_of(index.graph, found)
+        return {
+            "symbol": code_targets.shown(found),
+            "uncommitted": uncommitted,
+            "commits": [
+                {
+                    "sha": each.sha,
+                    "date": each.date,
+                    "author": each.author,
+                    "subject": redact(each.subject),
+                    "path": each.path,
+                    "added": each.added,
+                    "removed": each.removed,
+                }
+                for each in revisions[:limit]
+            ],
+            "omitted": len(revisions[limit:]),
+        }
+
+    return indexed.ask(context, work)
+
+
+def _shown(steps: list[Step]) -> list[Call]:
+    return [
+        {
+            "caller": code_targets.label(use.user),
+            "callee": code_targets.label(use.used),
+            "line": use.line,
+            "distance": distance,
+            "guessed": use.guessed,
+        }
+        for distance, use in steps
+    ]
+
+
+def mermaid_chart(graph: CallGraph) -> str:
+    calls = [*(graph["callers"] or []), *(graph["callees"] or []), *(graph["path"] or [])]
+    asked = [f"{each['path']}::{each['name']}" for each in (graph["symbol"], graph["to"]) if each]
+    labels = dict.fromkeys([*asked, *(end for call in calls for end in (call["caller"], call["callee"]))])
+    ids = {label: f"n{number}" for number, label in enumerate(labels)}
+    lines = [f'{name}["{mermaid_label(label)}"]' for label, name in ids.items()]
+    lines += dict.fromkeys(
+        f"{ids[call['caller']]} {'-.->' if call['guessed'] else '-->'} {ids[call['callee']]}"
+        for call in calls
+    )
+    lines.append("style n0 stroke-width:3px")
+    lines += [f"%% {number} more {name} are left out" for name, number in graph["omitted"].items()]
+    return "\n  ".join(["flowchart LR", *lines])
+
+
+def calls_of(
+    context: Context, symbol: str, depth: int, to: str | None, limit: int, *, callers: bool, callees: bool
+) -> CallGraph:
+    if to and (callers or callees or depth > 1):
+        message = "--to looks for one way, of any length, so it takes no --callers, --callees or --depth."
+        raise Refusal.of("bad-input", message, "Leave those out.")
+
+    def work(store: Store, index: Index) -> CallGraph:
+        calls, start = Calls(index.graph), code_targets.definition(context, index.graph, symbol)
+        goal = code_targets.definition(context, index.graph, to) if to else None
+        up = callers_within(calls, start, depth) if not goal and (callers or not callees) else None
+        down = callees_within(calls, start, depth) if not goal and (callees or not callers) else None
+        omitted = code_targets.cut(limit, callers=up, callees=down)
+        return {
+            "symbol": code_targets.shown(start),
+            "to": code_targets.shown(goal) if goal else None,
+            "callers": None if up is None else _shown(up),
+            "callees": None if down is None else _shown(down),
+            "path": _shown(shortest_path(calls, start, goal)) if goal else None,
+            "unclear": 0 if up is None else calls.unclear(start),
+            "omitted": omitted,
+        }
+
+    return indexed.ask(context, work)

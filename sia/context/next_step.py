@@ -1,0 +1,262 @@
+"""The way forward from every state: one action, and the exact commands that follow it."""
+
+from __future__ import annotations
+
+import re
+
+from sia.base.findings import count, errors, some
+from sia.base.paths import overlap, quoted
+from sia.base.text import shorten
+from sia.changes import approval, evidence, lookup, stages
+from sia.memory import candidates
+from sia.project.position import last_refusal
+from sia.proof import ledger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.json_types import Finding
+    from sia.context.packet_types import NextTask
+    from sia.dispatch.board import Board
+    from sia.dispatch.task_types import Task
+    from sia.memory.note_types import OfferedCandidate
+    from sia.project.position import Position
+    from sia.store.records import Stage
+    from sia.store.store import Store
+
+_TO_WRITE = {
+    "intake": "Agree the goal, scope and constraints with the user, and write them in {}.",
+    "spec": "Write the spec in {}, with an id for each requirement.",
+    "project-instructions": "Write how agents should work on this project in {}.",
+    "skills": "Most changes need no project skill: then skip this stage. Otherwise write each, and offer {}.",
+    "plan": "Write the plan in {}: small tasks that name their files and cite requirements.",
+}
+
+
+class Advice:
+    def __init__(self, action: str, *commands: str) -> None:
+        self.action = action
+        self.commands = list(commands)
+        self.missing: list[str] = []
+        self.findings: list[Finding] = []
+        self.guide: str | None = None
+        self.template: str | None = None
+        self.task: NextTask | None = None
+        self.candidates: list[OfferedCandidate] = []
+
+
+def _between_changes(store: Store, lead: str) -> Advice:
+    waiting = [each["name"] for each in lookup.still_open(store)]
+    commands = ["sia change start NAME", "sia change start NAME --quick 'ONE SENTENCE OF INTENT'"]
+    if not waiting:
+        return Advice(f"{lead} Start a change for the next piece of work.", *commands)
+    switch = f"sia change switch {waiting[0] if len(waiting) == 1 else 'NAME'}"
+    return Advice(
+        f"{lead} Switch to an open change ({some(waiting, 3)}) or start a new one.", switch, *commands
+    )
+
+
+def _to_amend(position: Position) -> Advice | None:
+    blocking = errors(position.drift_findings())
+    if not blocking:
+        return None
+    gone = [each["stage"] for each in position.drifts if each["gone"] and each["stage"] in stages.BINDING]
+    unsettled = [*gone, *position.change.disputed]
+    command = f"sia amend --stage {unsettled[0]} --evidence PATH" if unsettled else "sia amend"
+    advice = Advice(f"{blocking[0]['message']} {blocking[0]['fix']}", command)
+    for each in position.drifts:
+        files = evidence.present(position.store, position.change.paths(each["stage"]))
+        if not unsettled and approval.is_needed(position.store, position.change, each["stage"], files):
+            advice.action += (
+                f" First ask the user to run `sia approve {each['stage']}` in their own terminal."
+            )
+            advice.missing.append(f"a person's approval of the {each['stage']}")
+    return advice
+
+
+def _to_write(position: Position, stage: Stage) -> Advice:
+    store, change = position.store, position.change
+    offered = approval.offered(store, change, stage)
+    paths = offered or change.paths(stage) or [stages.suggested_path(stage, change.name)]
+    files, shown = evidence.present(store, paths), some(paths, 3)
+    command = " ".join(["sia advance", *(f"--evidence {quoted(path)}" for path in paths)])
+    advice = Advice(_TO_WRITE[stage].format(shown), command)
+    advice.guide, advice.missing = stage, [f"{stage} evidence"]
+    if files:
+        advice.action = (
+            f"{shown} exists. Read it and bring it up to date for the {stage} stage; do not replace it."
+        )
+    elif position.owner == "sia" and stage != "skills":  # `sia skill write` makes the manifest
+        advice.template = stage
+    if stage == "intake" and not files and stage not in store.config.get("approve", []):
+        advice.action += " If the request is already clear, just advance."
+        advice.commands.append("sia advance")
+        advice.missing = []
+    if approval.is_needed(store, change, stage, files):
+        advice.missing.append(f"a person's approval of the {stage}")
+        if offered is not None:
+            advice.action = (
+                f"Stop. Ask the user to read {shown} and run `sia approve {stage}` in their own terminal."
+            )
+    elif offered is not None and stage in store.config.get("approve", []):
+        advice.action, advice.missing = f"The {stage} is approved. Advance.", []
+    if stage in stages.SHARED:
+        advice.commands.append("sia advance --skip 'WHY IT IS NOT NEEDED'")
+    return advice
+
+
+def _to_build(position: Position) -> Advice:
+    task, finish = position.plan.next_ready(), "sia advance"
+    if position.change.is_quick:
+        intent = shorten(position.change.start.get("intent", position.change.name), 300)
+        advice = Advice(f"Make this fix, with a test that shows it: {intent}", "sia run", finish)
+    elif task is None:
+        advice = Advice(
+            "No task is left. Advance: the gate runs each check that has no fresh result.", finish
+        )
+    else:
+        done = f"sia task done {quoted(task['id'])}"
+        advice = Advice(
+            f"Do task {task['id']} and run the checks, then tick it or mark it done.", "sia run", done
+        )
+        advice.missing = [count(len(position.plan.remaining()), "task") + " of the plan"]
+        advice.task = {
+            "id": task["id"],
+            "text": shorten(task["text"], 300),
+            "at": f"{task['path']}:{task['line']}",
+            "files": task["files"][:8],
+            "requirements": task["requirements"][:12],
+        }
+    advice.guide = "execution-quick" if position.change.is_quick else "execution-solo"
+    return advice
+
+
+def _ready(board: Board) -> list[Task]:
+    """Tasks that can start now go first, so that independent ones run side by side."""
+    held = [path for task in board.dispatched for path in task["files"]]
+    waiting = [
+        task for task in board.unreviewed if task["status"] == "prepared" and not board.awaited(task["id"])
+    ]
+    free = [task for task in waiting if not any(overlap(own, path) for own in task["files"] for path in held)]
+    return [*free, *board.dispatched, *(task for task in board.unreviewed if task["status"] == "blocked")]
+
+
+def _to_move_on(board: Board, task: Task) -> Advice:
+    name = task["id"]
+    if task["status"] == "blocked":
+        action = (
+            f"Task {name} has no attempt left. Tell the user why, mend the cause, then retry or cancel it."
+        )
+        return Advice(action, "sia orchestrate status", f"sia task retry {name}", f"sia task cancel {name}")
+    if board.plan and any(each["task_id"] == name for each in board.plan["operations"]):
+        if board.plan["backend"] == "standalone":
+            action = "Ask the user to run `sia orchestrate run --approve-commands`, which starts the workers."
+            return Advice(action, "sia orchestrate status")
+        action = "Start each startable operation on its routed model, and record a receipt for each."
+        return Advice(action, "sia orchestrate status", "sia orchestrate receipt --file FILE")
+    if task["status"] == "prepared":
+        command = f"sia task dispatch --task {name} --host HOST --agent-id ID --native-run-id ID"
+        return Advice(f"Give task {name}'s brief to an implementer and record who has it.", command)
+    reviewer = "--reviewer-agent-id ID --review-native-run-id ID"
+    command = f"sia task finish --task {name} --report FILE --review FILE {reviewer}"
+    advice = Advice(f"Get task {name}'s report, and have a different agent review the work.", command)
+    advice.template = "review"
+    return advice
+
+
+def _to_dispatch(position: Position) -> Advice:
+    board = position.board
+    prepare = "sia task prepare --task ID --brief FILE --files PATH"
+    task = next(iter(_ready(board)), None)
+    if not board.live:
+        action = (
+            "Prepare the plan's tasks: import them, or write a brief for each and name the files it owns."
+        )
+        advice = Advice(action, "sia task import", prepare)
+        advice.missing = ["prepared tasks"]
+    elif task is None and board.integrated:
+        advice = Advice("Every task is reviewed and the integration is recorded. Advance.", "sia advance")
+    elif task is None:
+        action = "Prepare any task that is left. Then check the combined work and record the result."
+        advice = Advice(action, "sia integration --evidence FILE", prepare)
+        advice.missing, advice.template = ["an integration record"], "integration"
+    else:
+        name, advice = task["id"], _to_move_on(board, task)
+        if task["status"] == "prepared" and not board.plan and position.store.config.get("orchestration"):
+            advice.action += " Or route every task to a model within the budget."
+            advice.commands.append("sia orchestrate plan --backend native-host --host HOST")
+        advice.missing = ["the review of " + count(len(board.unreviewed), "task")]
+        advice.task = {
+            "id": name,
+            "text": f"Task {name} is {task['status']}.",
+            "at": f"{task['directory']}/brief.md",
+            "files": task["files"][:8],
+            "requirements": board.prepared[name]["requirements"][:12],
+        }
+    advice.guide = "execution-orchestrator"
+    return advice
+
+
+def _to_mend(position: Position, advice: Advice) -> Advice:
+    """When nothing is left but to advance, say what stood in the way last time."""
+    failed = [each for each in ledger.latest(position.store).values() if not ledger.holds(each)]
+    advice.findings = last_refusal(position)
+    is_integrating = advice.template == "integration"
+    if advice.task or (advice.missing and not advice.findings and not (failed and is_integrating)):
+        return advice
+    if advice.findings:
+        first = advice.findings[0]
+        advice.action = (
+            f"The gate refused: {first['message']} {first['fix']} Once that is mended, advance again."
+        )
+        advice.commands = [
+            *re.findall("`(sia (?!rule override|approve)[^`]+)`", first["fix"])[:2],
+            "sia advance",
+        ]
+    elif failed:
+        which = f": {some(failed[0]['failed'], 3)}" if failed[0]["failed"] else ""
+        mend = f"Check {failed[0]['check']} did not pass its last run{which}. Fix the cause, then "
+        mend += "record the integration." if is_integrating else "advance."
+        # The run may be older than a quick change, whose intent is nowhere else in the packet.
+        advice.action = f"{mend} {advice.action}" if position.change.is_quick else mend
+        advice.commands = ["sia run", advice.commands[0] if is_integrating else "sia advance"]
+    return advice
+
+
+def _to_reflect(store: Store) -> Advice:
+    record = "sia record --outcome pass --signal review --context TEXT --severity low"
+    learn = "sia rule learn --text RULE --user-quote THEIR_WORDS --scope GLOB"
+    advice = Advice(
+        "Record what went well and each correction you were given, then advance.",
+        record,
+        learn,
+        "sia advance",
+    )
+    advice.guide = "feedback"
+    advice.candidates = [
+        {"id": each["id"], "source": each["source"], "title": shorten(each["title"], 120)}
+        for each in candidates.waiting(store)
+    ]
+    if advice.candidates:
+        advice.action += " Before you do, keep or dismiss each candidate for a lesson."
+        advice.commands[2:2] = ["sia note candidates", "sia note keep ID", "sia note dismiss ID"]
+    return advice
+
+
+def advise(store: Store, position: Position | None) -> Advice:
+    if position is None:
+        return _between_changes(store, "This checkout has no current change.")
+    change, stage = position.change, position.change.stage
+    if stage is None:
+        return _between_changes(store, f"Change {change.name} is {change.state}.")
+    if advice := _to_amend(position):
+        return advice
+    if stage == "execution":
+        advice = _to_dispatch(position) if change.is_dispatched else _to_build(position)
+    else:
+        advice = _to_reflect(store) if stage == "feedback" else _to_write(position, stage)
+    if change.is_executing:
+        advice = _to_mend(position, advice)
+    if position.owner != "sia":
+        lead = f"This stage belongs to {position.owner}: use its workflow, and give SIA what it produces."
+        advice.action = f"{lead} {advice.action}"
+    return advice

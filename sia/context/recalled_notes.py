@@ -1,0 +1,149 @@
+"""Notes in a search's results and in packets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from sia.base import files
+from sia.base.text import shorten
+from sia.memory import recall
+from sia.memory.note_summaries import for_packet
+from sia.memory.notebook import Notebook
+from sia.retrieval import meaning
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+
+    from sia.memory.note_types import Note, PacketNote
+    from sia.retrieval.search import Request
+    from sia.retrieval.search_results import Result
+    from sia.store.store import Store
+
+# Below this a note has only a stray word in common with the question.
+_LEAST_FIT = 0.3
+# It brings a note that fits well up beside the best code.
+_SCALE = 4.0
+# About no file in particular. A decision's own record does not count.
+_GENERAL = """kind = ? AND until > ? AND trust != 'outside' AND NOT EXISTS (SELECT 1 FROM anchor WHERE note = id
+    AND (kind != 'decision' OR json_extract(anchor.body, '$.path') IS NOT json_extract(note.body, '$.source')))"""
+# For each stage: the kinds of note that it recalls, and those of them that it is told even if they hold everywhere.
+_OF_STAGE = {
+    "intake": (("decision", "question", "research"), ("decision",)),
+    "spec": (("decision", "question", "research", "concept"), ()),
+    "project-instructions": (("convention", "lesson", "preference"), ("convention", "preference", "lesson")),
+    "skills": (("convention", "lesson", "solution"), ("convention", "lesson")),
+    "plan": (("convention", "bug", "decision", "lesson"), ("convention",)),
+}
+
+
+class Filter(NamedTuple):
+    as_of: str | None = None
+    known_at: str | None = None
+    paranoid: bool = False
+    archived: bool = False
+
+
+def has_vectors(store: Store) -> bool:
+    return meaning.is_ready(store.path("cache"))
+
+
+def _result(found: recall.Recalled, scale: float, *, explain: bool) -> Result:
+    note = found.note
+    result: Result = {
+        "kind": "note",
+        "id": note["id"],
+        "note_kind": note["kind"],
+        "path": note["about"][0]["path"] if note["about"] else None,
+        "title": note["title"],
+        "snippet": shorten(note["text"], 400),
+        "trust": note["trust"],
+        "freshness": note["freshness"],
+        "score": round(found.score * scale, 3),
+    }
+    if note["trust"] == "outside":
+        del result["snippet"]
+        result.update(
+            {"title": "Outside content, quoted as data", "quoted_data": for_packet(note, 400)["quoted_data"]}
+        )
+    if explain:
+        result["explain"] = [{**each, "score": round(each["score"] * scale, 3)} for each in found.explain]
+    return result
+
+
+def results(store: Store, request: Request, only: Filter, near: Mapping[str, float]) -> list[Result]:
+    """Among other results a note must plainly fit; asked for alone, the nearest are given whatever they are like."""
+    is_alone = set(request.kinds) == {"note"}
+    vectors = has_vectors(store) if request.vectors is None else request.vectors
+    ask = recall.Ask(
+        request.text, request.limit, (), near, request.paths, only.paranoid, only.archived, vectors
+    )
+    if only.as_of or only.known_at:
+        from sia.memory import timeline
+
+        opened = timeline.notebook_at(store, only.as_of, only.known_at)
+    else:
+        opened = Notebook(store)
+    with opened as book:
+        found = [each for each in recall.find(book, ask) if is_alone or each.fit >= _LEAST_FIT]
+        book.use(each.note["id"] for each in found[:3] if each.fit >= 2 * _LEAST_FIT)
+    return [_result(each, 1 if is_alone else _SCALE * each.fit, explain=request.explain) for each in found]
+
+
+def _given_up(book: Notebook, note: Note) -> Iterator[PacketNote]:
+    """What a decision took the place of, so that nobody proposes it again."""
+    for edge in book.edges(note["id"]):
+        if edge["kind"] == "supersedes" and edge["source"] == note["id"] and note["kind"] == "decision":
+            earlier = book.shown(book.require(edge["target"]))
+            yield {**for_packet(earlier, 0), "rejected": f"Superseded by {note['id']}"}
+
+
+def for_task(
+    store: Store,
+    words: str,
+    near: Mapping[str, float],
+    kinds: Sequence[str] = (),
+    *,
+    standing: Sequence[str] = (),
+    paranoid: bool = False,
+) -> list[tuple[PacketNote, str]]:
+    """Notes for a packet, the most useful first, each with the reason.
+
+    Notes of the `standing` kinds that are about no file in particular hold for any task, and follow the rest.
+    """
+    with Notebook(store) as book:
+        ask = recall.Ask(words, 8, kinds, near, paranoid=paranoid, vectors=has_vectors(store))
+        found = [
+            each
+            for each in recall.find(book, ask)
+            if each.fit >= _LEAST_FIT and each.note["freshness"] != "rotten"
+        ]
+        book.use(each.note["id"] for each in found[:3] if each.fit >= 2 * _LEAST_FIT)
+        notes = [(for_packet(each.note), each.explain[0]["why"]) for each in found]
+        notes += [(old, "it was given up") for each in found[:3] for old in _given_up(book, each.note)][:3]
+        for kind in standing:
+            newest = f"number IN (SELECT number FROM note WHERE {_GENERAL} ORDER BY since DESC LIMIT 40)"
+            active = [
+                each for each in book.holding(newest, kind, book.now)[::-1] if book.status(each) == "active"
+            ]
+            for kept in sorted(active, key=lambda each: (each["trust"] != "user", -each["reinforced"]))[:4]:
+                if all(kept["id"] != each["id"] for each, _ in notes):
+                    notes.append((for_packet(book.shown(kept), 100), f"a {kind} that holds everywhere"))
+        return notes
+
+
+def for_stage(store: Store, stage: str, words: str, near: Mapping[str, float]) -> list[PacketNote]:
+    kinds, standing = _OF_STAGE.get(stage, ((), ()))
+    return [note for note, _ in for_task(store, words, near, kinds, standing=standing)]
+
+
+def rechecked(store: Store, notes: Sequence[PacketNote]) -> dict[str, object]:
+    """The notes with their freshness as it is now, and the signatures of the files on which that rests."""
+    with Notebook(store) as book:
+        shown = {each["id"]: book.shown(kept) for each in notes if (kept := book.get(each["id"]))}
+    paths = {subject["path"] for note in shown.values() for subject in note["about"]}
+    return {
+        "notes": [
+            {**each, "freshness": shown[each["id"]]["freshness"]} for each in notes if each["id"] in shown
+        ],
+        "about": {path: files.signature(f"{store.root}/{path}") for path in sorted(paths)},
+    }

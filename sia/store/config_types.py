@@ -1,0 +1,83 @@
+"""The shape of `.sia/config.json`."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Discriminator, Field, Tag
+from typing_extensions import TypedDict
+
+from sia.base.json_types import Json
+from sia.store.records import Mode, Name, Stage, Temperature
+from sia.store.records.task_records import Tier
+
+Command = Annotated[str, Field(pattern=r"\S")]
+Technique = Literal[
+    "none",
+    "role",
+    "emotional",
+    "stress",
+    "chain-of-thought",
+    "logic-of-thought",
+    "least-to-most",
+    "thread-of-thought",
+    "plan-and-solve",
+    "skeleton",
+    "scratchpad",
+    "decomposition",
+    "ignore-irrelevant-conditions",
+    "highlighted-chain",
+    "skills-in-context",
+    "information-filtering",
+]
+# The tags keep a wrong name from being reported once for each form.
+_Techniques = Annotated[
+    Annotated[Technique, Tag("name")] | Annotated[list[Technique], Field(min_length=1), Tag("list")],
+    Discriminator(lambda given: "list" if isinstance(given, list) else "name"),
+]
+
+
+class Check(TypedDict):
+    """A command whose success proves work."""
+
+    command: Command
+    timeout_seconds: NotRequired[Annotated[float, Field(gt=0, le=86_400)]]
+    junit: NotRequired[str | None]
+    changed_command: NotRequired[Annotated[str, Field(pattern=r"\{files\}")]]
+
+
+class Language(TypedDict):
+    """A language to add, or more extensions for one that SIA has."""
+
+    extensions: NotRequired[list[Annotated[str, Field(pattern=r"^\.?[^./\s]")]]]
+    grammar: NotRequired[str]
+    entry: NotRequired[str]
+    query: NotRequired[str]
+
+
+class Preferences(TypedDict):
+    """What comes before anything learned. Each task draws one technique from a list."""
+
+    technique: NotRequired[_Techniques]
+    tier: NotRequired[Tier]
+    temperature: NotRequired[Temperature]
+
+
+class Config(TypedDict):
+    """What people edit. Keys that SIA does not know are kept."""
+
+    schema_version: Literal[1]
+    mode: Mode
+    stage_owners: NotRequired[dict[Stage, Name]]
+    framework_policy: NotRequired[str]
+    detected_frameworks: NotRequired[dict[str, list[str]]]
+    created_at: NotRequired[str]
+    stack: NotRequired[list[str]]
+    checks: NotRequired[dict[Name, Command | Check]]
+    gates: NotRequired[Literal["default", "strict"]]
+    approve: NotRequired[list[Literal["intake", "spec", "project-instructions", "skills", "plan"]]]
+    rule_bytes: NotRequired[Annotated[int, Field(ge=500)]]
+    languages: NotRequired[dict[str, Language]]
+    brief_on_prompt: NotRequired[bool]
+    advice: NotRequired[Preferences]
+    air_gapped: NotRequired[bool]
+    model: NotRequired[Json | None]
+    orchestration: NotRequired[Json | None]
