@@ -11,7 +11,7 @@ from pathlib import Path
 from projects import at_execution, run
 from timing import Bench, Case, Place, Row, duration, sample
 
-from sia.commands.task import lifecycle
+from sia.commands.task import transitions
 from sia.project.context import Context
 
 TASKS, SLOTS, TARGET = 20, 4, 1.25
@@ -27,7 +27,7 @@ def _planned(sia: Path, worker: Path, size: int, worktrees: bool, root: Path) ->
     brief, settings = root.parent / "brief.md", root.parent / "settings.json"
     for name in (f"part{number}" for number in range(size)):
         brief.write_text(f"# Brief\n\nWrite the line `done` in `{name}.txt`, and touch nothing else.\n")
-        lifecycle.prepare(Context(str(root)), name, str(brief), [f"{name}.txt"])
+        transitions.prepare(Context(str(root)), name, str(brief), [f"{name}.txt"])
     given = {
         "models": {tier: {"id": tier} for tier in ("cheap", "current", "strong")},
         "concurrency": {"global": SLOTS, "current": SLOTS},

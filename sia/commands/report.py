@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from sia.base.shapes import Json
+from sia.base.json_types import Json
 from sia.commands.declare import ChangeName, Input, Parameter, Tool, command
 from sia.commands.terminal import Lines, indented, styled
 from sia.extras.reports import kinds, sections

@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""A command seen as an MCP tool: how it is described to a host, and the check of a call against it."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A command seen as a tool: how it is described to a host, and the check of a call against it."""
+"""Which project a tool call is about."""
 
 import os
 

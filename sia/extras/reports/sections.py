@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from sia.base import text
 from sia.base.findings import some
-from sia.base.shapes import Json
+from sia.base.json_types import Json
 from sia.base.text import shorten
 from sia.context.code_targets import mermaid_label
 from sia.store.store import Store

@@ -108,16 +108,18 @@ def _why_there(
         each_file = [
             why.why_of(book, path, True, 1_000, paranoid=paranoid) for path in [*files][:_MOST_FILES]
         ]
-        for notes in (why[group] for why in each_file for group in _OF_NOTES):
+        for notes in (answer[group] for answer in each_file for group in _OF_NOTES):
             notes[:] = [each for each in notes if book.place_of(each["id"]) != "private"]
-    rules = [rule for why in each_file for rule in why["rules"] if rule["scope"] not in scopes.EVERYTHING]
+    rules = [
+        rule for answer in each_file for rule in answer["rules"] if rule["scope"] not in scopes.EVERYTHING
+    ]
     found: LinkedWhy = {
         "repository": name,
         "edges": [*map(as_edge, links)],
         "rules": [*{each["id"]: each for each in rules}.values()],
-        "decisions": [*{each["id"]: each for why in each_file for each in why["decisions"]}.values()],
-        "lessons": [*{each["id"]: each for why in each_file for each in why["lessons"]}.values()],
-        "notes": [*{each["id"]: each for why in each_file for each in why["notes"]}.values()],
+        "decisions": [*{each["id"]: each for answer in each_file for each in answer["decisions"]}.values()],
+        "lessons": [*{each["id"]: each for answer in each_file for each in answer["lessons"]}.values()],
+        "notes": [*{each["id"]: each for answer in each_file for each in answer["notes"]}.values()],
         "omitted": {"files": len(files) - _MOST_FILES} if len(files) > _MOST_FILES else {},
     }
     found["omitted"] |= code_targets.cut(

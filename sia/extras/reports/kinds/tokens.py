@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sia.base import paths, text
 from sia.base.findings import count, some
-from sia.base.shapes import Json
+from sia.base.json_types import Json
 from sia.base.tree import listing
 from sia.context import briefing
 from sia.extras.reports.sections import Kind, Question, Report, report, section
