@@ -1,4 +1,4 @@
-"""Finding fenced code. On the hot path.
+"""The one reader of Markdown's code fences. On the hot path. The hashes of accepted evidence rest on `fenced`.
 
 CommonMark ends a fence at the first bare fence of its length. Plans often quote a Markdown file that has
 fences of its own, so here a fence with a language opens a nested block when the nesting balances.
@@ -22,6 +22,22 @@ def fenced(lines: list[str]) -> dict[int, int]:
         spans[marks[at][0]] = len(lines) if close is None else marks[close][0]
         at = len(marks) if close is None else close + 1
     return spans
+
+
+def code_lines(lines: list[str]) -> set[int]:
+    """The indexes of fenced code, with its fences."""
+    return {at for start, end in fenced(lines).items() for at in range(start, end + 1)}
+
+
+def without_fenced(text: str) -> str:
+    """Each line of fenced code is left blank, so that the others keep their numbers."""
+    lines = text.split("\n")
+    code = code_lines(lines)
+    return "\n".join("" if at in code else line for at, line in enumerate(lines)) if code else text
+
+
+def has_stray_fence(lines: list[str]) -> bool:
+    return len(_marks(lines)) % 2 == 1
 
 
 def _marks(lines: list[str]) -> list[tuple[int, str, bool]]:

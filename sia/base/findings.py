@@ -12,12 +12,34 @@ if TYPE_CHECKING:
 STOP = "If you cannot, stop and tell the user."
 
 
+class Fix(str):
+    """Advice whose commands are also data, for `next` to offer. Each stands in the text as `%s`, in backticks."""
+
+    commands: tuple[str, ...]
+
+    def __new__(cls, text: str, *commands: str) -> Fix:
+        first, *rest = text.split("`%s`", len(commands))
+        fix = super().__new__(cls, first + "".join(f"`{a}`{b}" for a, b in zip(commands, rest, strict=True)))
+        fix.commands = commands
+        return fix
+
+
 def error(code: str, message: str, fix: str, path: str | None = None, line: int | None = None) -> Finding:
-    return {"code": code, "severity": "error", "message": message, "path": path, "line": line, "fix": fix}
+    found: Finding = {
+        "code": code,
+        "severity": "error",
+        "message": message,
+        "path": path,
+        "line": line,
+        "fix": str(fix),
+    }
+    if isinstance(fix, Fix):
+        found["commands"] = list(fix.commands)
+    return found
 
 
 def warning(code: str, message: str, fix: str, path: str | None = None, line: int | None = None) -> Finding:
-    return {"code": code, "severity": "warning", "message": message, "path": path, "line": line, "fix": fix}
+    return {**error(code, message, fix, path, line), "severity": "warning"}
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:

@@ -4,7 +4,7 @@ Each package keeps its shapes in a module like this one. Pydantic needs `typing_
 is slow to import, so modules on the hot path import shapes under `TYPE_CHECKING` only.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -20,3 +20,4 @@ class Finding(TypedDict):
     path: str | None
     line: int | None
     fix: str
+    commands: NotRequired[list[str]]  # those in `fix` that an agent may run

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sia.base import files, text
 from sia.base.errors import Refusal
+from sia.base.fences import code_lines, has_stray_fence
 
 MAX_HOST_BYTES = 10_000_000
 
@@ -34,15 +35,11 @@ class Host:
         self._span = self._find()
 
     def _find(self) -> slice | None:
-        marks, in_fence = [], False
-        for number, line in enumerate(self.lines):
-            bare = line.lstrip("\ufeff").strip()
-            in_fence ^= bare.startswith(("```", "~~~"))
-            if bare in self._markers:
-                marks.append((number, bare, in_fence))
+        lines = [line.lstrip("\ufeff").strip() for line in self.lines]
         # A fence that is never closed must not hide the region that was written after it.
-        marks = [mark for mark in marks if in_fence or not mark[2]]
-        if [bare for _, bare, _ in marks] not in ([], list(self._markers)):
+        code = () if has_stray_fence(lines) else code_lines(lines)
+        marks = [(at, line) for at, line in enumerate(lines) if line in self._markers and at not in code]
+        if [bare for _, bare in marks] not in ([], list(self._markers)):
             fix = f"Leave one `{self._markers.start}` line, then one `{self._markers.end}` line, or remove them all."
             raise Refusal.of(
                 "region-damaged",

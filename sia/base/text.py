@@ -201,3 +201,17 @@ def codec(data: bytes | None) -> tuple[str, str]:
     """A codec that turns these bytes into text and back without changing one."""
     encoding = declared(data or b"") or "utf-8"
     return encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+
+
+def word_stem(word: str) -> str:
+    """One form for `parse`, `parses`, `parsed` and `parsing`. It need not be a word."""
+    if len(word) < 4 or word[-1] not in "sdgey":
+        return word
+    if word.endswith(("ies", "ied")) and len(word) > 4:
+        return word[:-3] + "y"
+    if word[-1] == "s" and word[-2] not in "sui":
+        word = word[:-1]
+    ending = 3 if word.endswith("ing") else 2 if word.endswith("ed") and word[-3] != "e" else 0
+    if ending and len(root := word[:-ending]) > 2 and root.strip("bcdfghjklmnpqrstvwxz"):
+        return root[:-1] if root[-1] == root[-2] and root[-1] in "bgmnprt" else root
+    return word[:-1] if word[-1] == "e" and len(word) > 3 else word

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sia.base.findings import error, some, warning
+from sia.base.findings import Fix, error, some, warning
 from sia.base.paths import quoted
 from sia.changes import evidence, stages
 from sia.changes.change import version
@@ -126,7 +126,7 @@ def _outdated_plan(store: Store, change: Change, plan: Plan) -> list[Finding]:
     detail = in_words(difference) or "see its text"
     message = f"The plan is out of date. Since it was accepted the spec has changed: {detail}."
     command = "sia amend --stage plan" if "plan" in change.accepted else "sia advance --evidence PATH"
-    fix = f"Update the existing plan where it needs it, then run `{command}`."
+    fix = Fix("Update the existing plan where it needs it, then run `%s`.", command)
     return [warning("plan-out-of-date", message, fix, next(iter(change.paths("plan")), None))]
 
 

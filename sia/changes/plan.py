@@ -6,7 +6,7 @@ import os
 
 from sia.base import paths
 from sia.base.errors import Refusal
-from sia.base.findings import error, some
+from sia.base.findings import Fix, error, some
 from sia.base.text import shorten
 from sia.changes import evidence
 from sia.changes.documents import ids
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 SETTLED = ("done", "skipped", "optional")
 
 
-def other_ways(task: PlanTask) -> str:
+def or_replan(lead: str, task: PlanTask) -> Fix:
     skip = f"sia task skip {paths.quoted(task['id'])} --reason WHY"
-    return f"If the plan is wrong, correct it and run `sia amend`, or run `{skip}`."
+    return Fix(f"{lead} If the plan is wrong, correct it and run `%s`, or run `%s`.", "sia amend", skip)
 
 
 class Plan:
@@ -97,7 +97,7 @@ class Plan:
         stated = (file for file in task["new_files"] if file not in task["guessed_files"])
         if absent := [file for file in stated if not self.locate(file)]:
             message = f"Task {name} is to create {some(absent)}, which does not exist."
-            found.append(error("task-files-missing", message, f"Create it. {other_ways(task)}", *place))
+            found.append(error("task-files-missing", message, or_replan("Create it.", task), *place))
         waiting = [
             each["id"] for each in self._children.get(name, []) if self.states.get(each["id"]) not in SETTLED
         ]

@@ -1,4 +1,4 @@
-"""What a name in a file is bound to, by the file's own definitions, its classes and its imports."""
+"""What a name in a file is bound to: by its definitions, classes and imports, or else as a guess by name alone."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sia.code import roles
 from sia.code.facts import Import, Reference, Symbol
 from sia.code.graph import Graph, key
-from sia.code.reach import PACKAGED
+from sia.code.languages import EXPLICIT, PACKAGED, SCRIPTS
 
 _CLASS = r"((?:\w+\.)*[A-Z]\w*)"
 _PLAIN = r"[(,]\s*\**([a-z_$][\w$]*)(?=\s*\??[:,=)])"
@@ -46,12 +46,9 @@ def export_aliases(script: str) -> dict[str, str]:
     return names | {"default": found[1]} if (found := re.search(_DEFAULT, script)) else names
 
 
-SCRIPTS = frozenset({"javascript", "typescript", "tsx", "vue", "svelte"})
 BODIES = ("function", "method", "test")
 TYPES = ("class", "interface", "enum", "type", "model")
 _SELF = ("self", "this", "cls", "Self", "static")
-# In these a bare name is never a method of the enclosing class, and a plain import gives no names.
-_EXPLICIT = SCRIPTS | {"python", "go", "rust", "php", "lua", "zig"}
 
 
 class Bound(NamedTuple):
@@ -132,7 +129,7 @@ class Bindings:
         if self.language(path) in SCRIPTS and (local := self.renamed(path).get(name)):
             return self.exported(path, local)
         for each in statements:
-            is_plain = not each.name and self.language(path) not in _EXPLICIT
+            is_plain = not each.name and self.language(path) not in EXPLICIT
             if not each.alias and (each.name == "*" or is_plain):
                 modules = [module for module in self.imported(path, each) if module.path]
                 if found := [one for module in modules for one in self.member(module, name) if one.path]:
@@ -209,7 +206,7 @@ class Bindings:
                     return [Bound(path, inner)]
                 if name in parameter_classes(scope.signature):
                     return _OUTSIDE
-            elif self.language(path) not in _EXPLICIT:
+            elif self.language(path) not in EXPLICIT:
                 found = [each for each in self.member(Bound(path, scope), name) if each.path]
                 # A constructor has its class's name.
                 if found and name != scope.name:
@@ -301,6 +298,8 @@ _EVERYDAY = frozenset(
 
 
 class Guesses:
+    """Matching a use to definitions by name alone, when nothing binds it. A toss-up is not guessed."""
+
     def __init__(self, bindings: Bindings) -> None:
         self._bindings = bindings
         self._graph = graph = bindings.graph

@@ -1,4 +1,4 @@
-"""Who uses a symbol, and what it calls."""
+"""Who uses a symbol and what it calls, and the walks that follow those uses from symbol to symbol."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.code import reach, roles
-from sia.code.bindings import BODIES, SCRIPTS, TYPES, Bindings, Bound, Guesses, owner
+from sia.code.bindings import BODIES, TYPES, Bindings, Bound, Guesses, owner
 from sia.code.facts import Import, Reference, Symbol
 from sia.code.graph import Definition, Graph
+from sia.code.languages import SCRIPTS
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -209,7 +210,10 @@ def _receiver(before: str) -> str:
 
 
 def mentions_in(text: str, names: set[str]) -> Iterator[tuple[Reference, int]]:
-    """Each place where one of the names is a whole word, with its offset in bytes."""
+    """Each place where one of the names is a whole word, with its offset in bytes.
+
+    The index holds no uses but calls, so those of a constant, a type or a callback are found in the text.
+    """
     for name in sorted(each for each in names if each in text):
         word, line, offset, last = re.escape(name), 1, 0, 0
         # A pattern that starts with its literal is searched for many times faster.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sia.code.graph import Graph
 
 LEVELS = ("area", "module", "group")
-# Fewer files than this are taken in at a glance, and are not divided.
+# Fewer files than this are not divided.
 _FEW = 6
 _MAIN_KINDS = ("class", "interface", "model", "table", "function", "type", "enum", "module")
 
@@ -42,8 +42,8 @@ def _folder(path: str) -> str:
 
 def _imports(graph: Graph) -> _Imports:
     query = "SELECT id, path FROM file WHERE role = ? AND language != '' ORDER BY path"
-    shelves = (dict(graph.db.execute(query, (role,))) for role in (roles.SOURCE, roles.EXAMPLE, roles.TEST))
-    paths: dict[int, str] = next(filter(None, shelves), {})
+    by_role = (dict(graph.db.execute(query, (role,))) for role in (roles.SOURCE, roles.EXAMPLE, roles.TEST))
+    paths: dict[int, str] = next(filter(None, by_role), {})
     found: _Imports = {path: [] for path in paths.values()}
     for source, target in graph.db.execute("SELECT source, target FROM edge WHERE line > 0"):
         if source in paths and target in paths:
@@ -84,13 +84,16 @@ def _ties(files: list[str], imports: _Imports, fame: Counter[str]) -> list[tuple
 def _divide(files: list[str], imports: _Imports, fame: Counter[str]) -> list[list[str]]:
     if len(files) < _FEW:
         return [files]
-    from graspologic_native import leiden  # type: ignore[import-untyped,unused-ignore]
+    import networkx  # type: ignore[import-untyped,unused-ignore]
 
-    _, labels = leiden(_ties(files, imports, fame), resolution=0.7, iterations=2, seed=1)
-    parts: dict[int, list[str]] = {}
-    for path in files:
-        parts.setdefault(labels[path], []).append(path)
-    return sorted(parts.values(), key=lambda part: (-sum(1 + fame[path] for path in part), part[0]))
+    # Nodes are numbers because the order of a set of strings, and so the result, would differ between runs.
+    ties, network = _ties(files, imports, fame), networkx.Graph()
+    names = list(dict.fromkeys([*files, *(name for tie in ties for name in tie[:2])]))
+    numbers = {name: number for number, name in enumerate(names)}
+    network.add_weighted_edges_from((numbers[one], numbers[other], weight) for one, other, weight in ties)
+    found = networkx.community.louvain_communities(network, resolution=0.7, seed=1)
+    parts = ([files[number] for number in sorted(each) if number < len(files)] for each in found)
+    return sorted(filter(None, parts), key=lambda part: (-sum(1 + fame[path] for path in part), part[0]))
 
 
 def _homes(files: list[str]) -> list[str]:

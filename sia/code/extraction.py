@@ -98,6 +98,7 @@ _PRISMA_KINDS = {"model": "model", "view": "model", "type": "type", "enum": "enu
 
 
 def _prisma_facts(text: str) -> Facts:
+    """No wheel has a grammar for Prisma schemas."""
     symbols: list[Symbol] = []
     # The place in `symbols` of the block that is open.
     block: int | None = None

@@ -1,4 +1,4 @@
-"""Definitions: their kinds, their lines, and the names of what encloses them."""
+"""Reading what a query captured as facts: symbols, imports, references and routes."""
 
 from __future__ import annotations
 

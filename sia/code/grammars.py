@@ -1,4 +1,4 @@
-"""Loading grammars and queries, once for each process, and parsing against a deadline."""
+"""Tree-sitter's grammars and the queries over them: loading each once, and running them against a deadline."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from types import ModuleType
 
     from tree_sitter import Query, Tree
-
 
 
 Captures = dict[str, list[tree_sitter.Node]]

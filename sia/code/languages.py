@@ -1,4 +1,4 @@
-"""Which language a file is in. A language is one row here and one file in `queries/`."""
+"""The languages, and which one a file is in. A new one is a row of `ROWS`, with its query in `queries/`."""
 
 from __future__ import annotations
 
@@ -24,41 +24,59 @@ class Language(NamedTuple):
     queries: tuple[str, ...] = ()
     # The project whose config added the language. Empty for one of SIA's own.
     root: str = ""
+    # The module of `sia.code.imports`, and its class, that resolves its imports. Loaded only when a file needs it.
+    family: str = "generic.Generic"
+    # Whether a file uses its package's other files with no import.
+    is_packaged: bool = False
+    # Whether a bare name is never a method of the enclosing class, and a plain import gives no names.
+    is_explicit: bool = False
 
 
-def _parsed(name: str, grammar: str = "", entry: str = "language", queries: str = "") -> Language:
+def _parsed(
+    name: str, grammar: str = "", entry: str = "language", queries: str = "", **scoping: Any
+) -> Language:
     paths = tuple(f"{QUERIES}{os.sep}{each}.scm" for each in (queries or name).split())
-    return Language(name, f"tree_sitter_{grammar or name}", entry, paths)
+    return Language(name, f"tree_sitter_{grammar or name}", entry, paths, **scoping)
+
+
+_SCRIPT: dict[str, Any] = {"family": "javascript.JavaScript", "is_explicit": True}
+_NAMESPACED: dict[str, Any] = {"family": "namespaces.Namespaces", "is_packaged": True}
 
 
 # Beside each language: its extensions, whole file names, and after `#!` the programs that run it.
 ROWS = (
-    (_parsed("python"), ".py .pyi .pyw SConstruct SConscript #!python #!pypy"),
-    (_parsed("javascript", queries="javascript jsx ecmascript"), ".js .jsx .mjs .cjs #!node #!nodejs #!bun"),
     (
-        _parsed("typescript", "typescript", "language_typescript", "typescript ecmascript"),
+        _parsed("python", family="python.Python", is_explicit=True),
+        ".py .pyi .pyw SConstruct SConscript #!python #!pypy",
+    ),
+    (
+        _parsed("javascript", queries="javascript jsx ecmascript", **_SCRIPT),
+        ".js .jsx .mjs .cjs #!node #!nodejs #!bun",
+    ),
+    (
+        _parsed("typescript", "typescript", "language_typescript", "typescript ecmascript", **_SCRIPT),
         ".ts .mts .cts #!deno #!ts-node #!tsx",
     ),
-    (_parsed("tsx", "typescript", "language_tsx", "typescript jsx ecmascript"), ".tsx"),
-    (_parsed("vue", "typescript", "language_typescript", "typescript ecmascript"), ".vue"),
-    (_parsed("svelte", "typescript", "language_typescript", "typescript ecmascript"), ".svelte"),
-    (_parsed("go"), ".go"),
-    (_parsed("rust"), ".rs"),
-    (_parsed("java"), ".java"),
-    (_parsed("kotlin"), ".kt .kts"),
-    (_parsed("swift"), ".swift"),
-    (_parsed("php", entry="language_php"), ".php .phtml #!php"),
+    (_parsed("tsx", "typescript", "language_tsx", "typescript jsx ecmascript", **_SCRIPT), ".tsx"),
+    (_parsed("vue", "typescript", "language_typescript", "typescript ecmascript", **_SCRIPT), ".vue"),
+    (_parsed("svelte", "typescript", "language_typescript", "typescript ecmascript", **_SCRIPT), ".svelte"),
+    (_parsed("go", family="go.Go", is_packaged=True, is_explicit=True), ".go"),
+    (_parsed("rust", family="rust.Rust", is_explicit=True), ".rs"),
+    (_parsed("java", **_NAMESPACED), ".java"),
+    (_parsed("kotlin", **_NAMESPACED), ".kt .kts"),
+    (_parsed("swift", family="swift.Swift", is_packaged=True), ".swift"),
+    (_parsed("php", entry="language_php", is_explicit=True), ".php .phtml #!php"),
     (_parsed("ruby"), ".rb .rake .gemspec .ru Rakefile Gemfile #!ruby"),
-    (_parsed("scala"), ".scala .sc .sbt"),
+    (_parsed("scala", **_NAMESPACED), ".scala .sc .sbt"),
     (_parsed("elixir"), ".ex .exs #!elixir"),
     (_parsed("dart"), ".dart"),
     (_parsed("c"), ".c"),
     # A `.h` file may be either language, and the C++ grammar reads both.
     (_parsed("cpp", queries="cpp c"), ".cpp .cc .cxx .c++ .h .hpp .hh .hxx .ino .cu .cuh"),
-    (_parsed("csharp", "c_sharp"), ".cs .csx"),
+    (_parsed("csharp", "c_sharp", **_NAMESPACED), ".cs .csx"),
     (_parsed("bash"), ".sh .bash .zsh .bats #!sh #!bash #!zsh #!dash #!ksh"),
-    (_parsed("lua"), ".lua #!lua #!luajit"),
-    (_parsed("zig"), ".zig"),
+    (_parsed("lua", is_explicit=True), ".lua #!lua #!luajit"),
+    (_parsed("zig", is_explicit=True), ".zig"),
     (_parsed("perl"), ".pl .pm .t #!perl"),
     (_parsed("ocaml", entry="language_ocaml"), ".ml .mli"),
     (_parsed("haskell"), ".hs #!runghc #!runhaskell"),
@@ -92,6 +110,14 @@ ROWS = (
 )
 _BY_NAME = {language.name: language for language, _ in ROWS}
 _BY_MARK = {mark: language for language, marks in ROWS for mark in marks.split()}
+SCRIPTS = frozenset(each.name for each, _ in ROWS if each.family == _SCRIPT["family"])
+PACKAGED = frozenset(each.name for each, _ in ROWS if each.is_packaged)
+EXPLICIT = frozenset(each.name for each, _ in ROWS if each.is_explicit)
+
+
+def built_in(name: str) -> Language:
+    """SIA's own row for a language, or a blank one."""
+    return _BY_NAME.get(name) or Language(name)
 
 
 class Languages:
@@ -136,7 +162,7 @@ class Languages:
 
 
 def _added(root: str, name: str, entry: Mapping[str, Any]) -> Language:
-    own = _BY_NAME.get(name, Language(name))
+    own = built_in(name)
     grammar, query = entry.get("grammar"), entry.get("query")
     if not grammar and not query:
         return own

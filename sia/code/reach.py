@@ -7,6 +7,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.code import roles
+from sia.code.languages import PACKAGED
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from sia.code.commits import Commits
     from sia.code.graph import Graph
 
-# A file in one of these uses its package's other files with no import.
-PACKAGED = frozenset({"go", "java", "kotlin", "scala", "csharp", "swift"})
 # A file of one of these names stands for its folder.
 FRONTS = frozenset({"__init__", "index", "mod", "lib"})
 _IMPORTERS = """

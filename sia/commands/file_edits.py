@@ -5,7 +5,7 @@ from typing import Annotated
 
 from sia.commands.declare import Input
 from sia.commands.terminal import Lines, styled
-from sia.dispatch.undo.diffs import FileEdit
+from sia.dispatch.undo.symbol_diffs import FileEdit
 
 StepName = Annotated[
     str | None, Input("A task, conversation or undo, as `sia change diff` lists it.", "STEP", positional=True)

@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""The inputs that the commands about notes share."""
 
 from typing import Annotated
 

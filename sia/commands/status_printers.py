@@ -4,7 +4,7 @@ from typing import Any
 
 from sia.base.findings import some
 from sia.changes import drift
-from sia.commands.printing import search
+from sia.commands import packet_sections
 from sia.commands.terminal import Lines, findings_of, in_a_row, styled, table_of
 from sia.context.packet_types import Packet
 from sia.project.status_types import Status
@@ -60,7 +60,9 @@ def _packet(packet: Packet, *, whole: bool = False) -> Lines:
     if whole and packet["guide"]:
         yield styled("\n" + packet["guide"].strip())
     if whole:
-        yield from search.sections(packet, "map", "stack", "files", "notes", "skills", "cautions", "rules")
+        yield from packet_sections.sections(
+            packet, "map", "stack", "files", "notes", "skills", "cautions", "rules"
+        )
     yield from table_of([(each["id"], each["source"], each["title"]) for each in packet["candidates"]])
     yield styled("\n" + packet["action"], "bold")
     if task := packet["next_task"]:

@@ -11,9 +11,9 @@ from sia.commands.declare import ChangeName, Input, command
 from sia.commands.file_edits import StepName, show_files
 from sia.commands.terminal import Lines, styled
 from sia.dispatch import claims
-from sia.dispatch.undo import diffs, reverting
-from sia.dispatch.undo.diffs import FileEdit
+from sia.dispatch.undo import reverting, symbol_diffs
 from sia.dispatch.undo.reverting import chosen_change, find_steps, refusing_file_errors
+from sia.dispatch.undo.symbol_diffs import FileEdit
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.workflow import gates
@@ -75,7 +75,7 @@ def undo(
             )
             raise Refusal.of("nothing-to-undo", message, "sia change diff")
         planned = reverting.work_out(store, each, wanted, is_of_whole_files=symbol is None)
-        files = [diffs.file_edit(store, [edit], with_patch=True) for edit in planned.edits]
+        files = [symbol_diffs.file_edit(store, [edit], with_patch=True) for edit in planned.edits]
         written = [each["path"] for each in files]
         # An undo or a conversation has no change of its own, and the current one's tasks must not bar it.
         chosen = chosen_change(store, change)

@@ -8,9 +8,9 @@ from sia.base import clock
 from sia.commands.declare import ChangeName, Tool, command
 from sia.commands.file_edits import StepName, show_files
 from sia.commands.terminal import Lines, styled
-from sia.dispatch.undo import diffs
-from sia.dispatch.undo.diffs import FileEdit
+from sia.dispatch.undo import symbol_diffs
 from sia.dispatch.undo.reverting import find_steps, refusing_file_errors
+from sia.dispatch.undo.symbol_diffs import FileEdit
 from sia.project.context import Context
 from sia.project.session import Session
 
@@ -49,7 +49,7 @@ def diff(context: Context, step: StepName = None, change: ChangeName = None) -> 
                     "id": each.id,
                     "kind": each.kind,
                     "at": clock.stamp(each.at),
-                    "files": diffs.file_edits(store, each, with_patch=step is not None),
+                    "files": symbol_diffs.file_edits(store, each, with_patch=step is not None),
                 }
                 for each in find_steps(store, change, step)
             ]

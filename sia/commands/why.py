@@ -1,6 +1,4 @@
-"""TODO: say this file's one job."""
-
-from __future__ import annotations
+"""Show the rules, decisions and requirements behind a file."""
 
 from typing import Annotated
 
@@ -9,12 +7,14 @@ from pydantic import Field
 from sia.commands.across_workspace import InWorkspace, edges_of
 from sia.commands.declare import Input, Tool, command
 from sia.commands.note_inputs import AsOf, Paranoid
-from sia.commands.printing.search import gist, sections
+from sia.commands.packet_sections import gist, sections
 from sia.commands.terminal import Lines, findings_of, left_out, styled, titled_table
-from sia.context.why import Why
+from sia.context.why import Why, why_of
 from sia.project import notebooks
 from sia.project.context import Context
 from sia.project.notebooks import reading_notes
+
+PANEL = "Find and remember"
 
 
 def show_why(why: Why) -> Lines:
@@ -66,8 +66,6 @@ def why(
     workspace: InWorkspace = None,
 ) -> Why:
     """Show what governs a file: rules, decisions, lessons, requirements, skills and claims."""
-    from sia.context.why import why_of
-
     with reading_notes(context, as_of) as book:
         found = why_of(book, *notebooks.named_place(context, book, path), limit, paranoid=paranoid)
     if not workspace:

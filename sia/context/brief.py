@@ -26,7 +26,7 @@ from sia.workflow.skills import skill_files
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-    from sia.context.results import Brief, Lead, Reason
+    from sia.context.brief_types import Brief, Lead, Reason
     from sia.memory.note_types import PacketNote
     from sia.project.context import Context
     from sia.retrieval.search_results import Result

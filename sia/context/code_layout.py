@@ -1,4 +1,4 @@
-"""What is in a file, a folder or the whole project."""
+"""What is in a file, a folder or the whole project: outlines, tree-sitter queries and the map."""
 
 import re
 from collections import Counter

@@ -1,4 +1,8 @@
-"""Where a symbol is defined, where it is used, and what has changed it."""
+"""Where a symbol is defined and used, what it calls, and which commits changed it.
+
+In each result, `omitted` counts what `--limit` cut. `unclear` counts the calls of a method's name on values of
+unknown class, which are not listed.
+"""
 
 from typing_extensions import TypedDict
 

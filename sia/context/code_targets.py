@@ -1,4 +1,4 @@
-"""From what a user typed to a file, a folder or a symbol of the index, and from those to results."""
+"""What a user typed, as a file, a folder or a symbol of the index, and how results name those."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""The files, tests and routes that a file, a folder or a symbol reaches."""
+"""What a change to a file, a folder or a symbol reaches: dependents, tests, routes, requirements and rules."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NotRequired

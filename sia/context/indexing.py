@@ -1,21 +1,26 @@
-"""`sia index`, as the command line's quick route and the declared operation both do it."""
+"""Updating a project's index, once or whenever a file changes. The command line's quick route comes here too."""
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from sia.base import git, paths
 from sia.base.errors import Refusal
+from sia.base.findings import count
 from sia.memory import places
+from sia.project.context import Context
 from sia.project.session import Session
 from sia.retrieval import meaning
 from sia.retrieval.index import Index
+from sia.retrieval.search_results import Indexed
+from sia.store import layout
 
 if TYPE_CHECKING:
-    from sia.project.context import Context
     from sia.retrieval.index import Progress
-    from sia.retrieval.search_results import Indexed
     from sia.store.store import Store
+
 
 _SMALL, _MANY_EDITS = 500, 25
 
@@ -82,3 +87,32 @@ def index(context: Context) -> Indexed:
 
             context.notify(problems(opened.languages))
         return opened.use(work, progress)
+
+
+def follow_edits(context: Context, held: Indexed) -> Indexed:
+    import watchfiles
+
+    root = layout.require_root(context.start)
+
+    def is_own(path: str) -> bool:
+        name = paths.relative(root, path) or ""
+        return not paths.keeper(name) and bool(git.outside_worktrees(root, [name]))
+
+    # Ctrl-C is the way out, in the middle of a round too.
+    with contextlib.suppress(KeyboardInterrupt):
+        context.tell(f"Watching {count(held['files'], 'file')}. Ctrl-C stops.")
+        batches = watchfiles.watch(
+            root,
+            watch_filter=None,
+            rust_timeout=1_000,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        # The first round catches what was edited before the watcher had started.
+        for number, changes in enumerate(batches):
+            if number and not any(is_own(path) for _, path in changes):
+                continue
+            held = index(context)
+            if held["read"] or held["removed"]:
+                context.tell(f"Read {count(held['read'], 'file')}, removed {held['removed']}.")
+    return held

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from sia.base.findings import count, errors, some
 from sia.base.paths import overlap, quoted
 from sia.base.text import shorten
@@ -208,10 +206,7 @@ def _to_mend(position: Position, advice: Advice) -> Advice:
         advice.action = (
             f"The gate refused: {first['message']} {first['fix']} Once that is mended, advance again."
         )
-        advice.commands = [
-            *re.findall("`(sia (?!rule override|approve)[^`]+)`", first["fix"])[:2],
-            "sia advance",
-        ]
+        advice.commands = [*first.get("commands", ()), "sia advance"]
     elif failed:
         which = f": {some(failed[0]['failed'], 3)}" if failed[0]["failed"] else ""
         mend = f"Check {failed[0]['check']} did not pass its last run{which}. Fix the cause, then "

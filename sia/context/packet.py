@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
     from sia.base.json_types import Finding
     from sia.changes.change_types import Drift
+    from sia.context.brief_types import ShownRule
     from sia.context.next_step import Advice
     from sia.context.packet_types import Packet
-    from sia.context.results import ShownRule
     from sia.project.context import Context
     from sia.project.position import Position
     from sia.project.status_types import Status

@@ -2,7 +2,7 @@
 
 from typing_extensions import TypedDict
 
-from sia.context.results import Lead, ShownRule
+from sia.context.brief_types import Lead, ShownRule
 from sia.memory.note_types import OfferedCandidate, PacketNote
 from sia.project.status_types import Status
 

@@ -1,4 +1,4 @@
-"""`sia search`, as the command line's quick route and the declared operation both do it."""
+"""One search over a project's index and its notes. The command line's quick route comes here too."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from sia.code.graph import Graph
-    from sia.context.results import Brief
+    from sia.context.brief_types import Brief
     from sia.project.context import Context
     from sia.retrieval.index import Index
     from sia.store.store import Store

@@ -21,7 +21,7 @@ from sia.retrieval.index import FarBehind, Index
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping, Sequence
 
-    from sia.context.results import Lead
+    from sia.context.brief_types import Lead
     from sia.project.position import Position
     from sia.store.store import Store
 

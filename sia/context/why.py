@@ -14,7 +14,7 @@ from sia.changes import lookup
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.context import brief, code_targets, impact
-from sia.context.results import ShownRule
+from sia.context.brief_types import ShownRule
 from sia.dispatch import leases
 from sia.dispatch.board import Board
 from sia.memory import note_graph, ontology

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from sia.base import text
-from sia.base.findings import error, some
+from sia.base.findings import Fix, error, some
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
@@ -15,7 +15,7 @@ from sia.store.records import IntegrationRecorded
 from sia.store.store import Store
 from sia.workflow import gates
 
-_AGAIN = "Check the combined work again, then run `sia integration --evidence FILE`."
+_AGAIN = Fix("Check the combined work again, then run `%s`.", "sia integration --evidence FILE")
 
 
 def unreviewed(board: Board) -> Iterator[Finding]:

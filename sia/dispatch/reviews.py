@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from sia.base import paths, text
 from sia.base.errors import Refusal
-from sia.base.findings import error, some
+from sia.base.findings import Fix, error, some
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
 from sia.changes import lookup
@@ -75,7 +75,7 @@ def outdated(store: Store, board: Board, now: Content) -> Iterator[Finding]:
     for name in board.reviews:
         if changed := unseen(store, board, name, now):
             message = f"{some(changed)} changed after task {name} was reviewed."
-            fix = f"Undo that, or have it reviewed and run `sia task finish --task {name}` again."
+            fix = Fix("Undo that, or have it reviewed and run `%s` again.", f"sia task finish --task {name}")
             yield error("review-stale", message, fix, changed[0])
 
 

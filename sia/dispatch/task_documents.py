@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sia.base import paths, text
 from sia.base.errors import Refusal
-from sia.base.findings import error
+from sia.base.findings import Fix, error
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
@@ -87,5 +87,5 @@ def tampered(store: Store, anchors: Iterable[Anchor]) -> Iterator[Finding]:
     for anchor in anchors:
         if not is_intact(store, anchor):
             message = f"The stored copy {anchor['path']} was edited or removed."
-            fix = "Run `sia doctor --fix` to restore it, or record that step again."
+            fix = Fix("Run `%s` to restore it, or record that step again.", "sia doctor --fix")
             yield error("copy-edited", message, fix, anchor["path"])

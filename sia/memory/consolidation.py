@@ -280,9 +280,9 @@ def _as_it_stands(book: Notebook, old: Kept) -> Kept:
 
 
 def _nearest(db: Connection, words: set[str]) -> list[int]:
-    shelf = Corpus(db, note_index.COLLECTION)
-    documents, holders = shelf.size()[0], shelf.holders(words)
-    scores = shelf.scores({term: rarity(held, documents) for term, held in holders.items()}, 8)
+    corpus = Corpus(db, note_index.COLLECTION)
+    documents, holders = corpus.size()[0], corpus.holders(words)
+    scores = corpus.scores({term: rarity(held, documents) for term, held in holders.items()}, 8)
     return nlargest(_CANDIDATES * 4, scores, key=scores.__getitem__)
 
 

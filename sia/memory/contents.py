@@ -1,4 +1,4 @@
-"""The content that an anchor stands for: a file, one of its definitions, or a section of prose."""
+"""The content that an anchor stands for, now or at a past commit: a file, a definition or a section of prose."""
 
 from __future__ import annotations
 
@@ -120,7 +120,7 @@ _MOST_COMMITS = 8
 
 
 class PastCommit:
-    """One commit."""
+    """The project when an anchor's subject was last there. What stood beside it then is not where it went."""
 
     def __init__(self, root: str, revision: str, contents: Contents) -> None:
         self._root, self._revision, self._contents = root, revision, contents

@@ -1,36 +1,19 @@
-"""The one test of whether a note in the user's own words may be changed."""
+"""Linking, confirming and writing.replacing notes, and the permission that an agent needs for the user's own.
 
-from __future__ import annotations
+The caller holds the store's lock.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from sia.base import actor, clock
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.memory import anchoring, ontology
-from sia.memory import writing as writes
+from sia.memory import anchoring, ontology, writing
 from sia.memory.note_types import AddedNote, Kept
 from sia.memory.notebook import Notebook
-from sia.memory.writing import (
-    LESSON_DAYS,
-    adding,
-    anchoring_to,
-    linking,
-    replacing,
-    require_holding,
-    require_standing,
-    written,
-)
-from sia.store.records import EdgeKind
-
-if TYPE_CHECKING:
-    from sia.store.records import NoteAnchor, Record
-
-    # A record, with the place that it goes to.
-    Placed = tuple[str, Record]
-
+from sia.memory.writing import Placed
+from sia.store.records import EdgeKind, NoteAnchor
 
 # Asks whether the user has allowed an agent this step, such as "end note-1a2b3c4d5e".
 Permit = Callable[[str], object]
@@ -51,7 +34,7 @@ def require_permission(
 
 def require_permission_to_end(book: Notebook, kept: Kept, permit: Permit) -> Kept:
     """An agent does not end what the user said unless they tell it to."""
-    name = writes.require_holding(book, kept)["id"]
+    name = writing.require_holding(book, kept)["id"]
     fix = f"Ask the user to end it, or add your own note and run `sia note link YOURS contradicts {name}`."
     require_permission([kept], "That would end", fix, lambda: permit(f"end {name}"))
     return kept
@@ -93,11 +76,15 @@ def link(book: Notebook, source: Kept, kind: EdgeKind, target: Kept, valid_from:
     ):
         return
     if kind == "supersedes":
-        require_standing(require_holding(book, source), require_holding(book, target))
-        book.commit(replacing(source["id"], source["place"], target, valid_from))
+        writing.require_standing(writing.require_holding(book, source), writing.require_holding(book, target))
+        book.commit(writing.replacing(source["id"], source["place"], target, valid_from))
     else:
         book.commit(
-            [linking(source["id"], kind, target["id"], book.place_of(source["id"], target["id"]), valid_from)]
+            [
+                writing.linking(
+                    source["id"], kind, target["id"], book.place_of(source["id"], target["id"]), valid_from
+                )
+            ]
         )
 
 
@@ -111,10 +98,10 @@ def reanchored(book: Notebook, kept: Kept) -> list[NoteAnchor]:
 
 def confirming(book: Notebook, kept: Kept, about: Sequence[NoteAnchor]) -> list[Placed]:
     """A lesson gets its time again. Outside content stays outside content, whoever confirms it."""
-    records = [anchoring_to(kept, about)]
+    records = [writing.anchoring_to(kept, about)]
     if "expires_at" in kept and (kept["kind"] == "lesson" or book.status(kept) == "expired"):
-        renewed = max(kept["expires_at"], clock.stamp(time.time() + LESSON_DAYS * 86_400))
-        records.insert(0, adding({**written(kept), "expires_at": renewed}, kept["place"]))
+        renewed = max(kept["expires_at"], clock.stamp(time.time() + writing.LESSON_DAYS * 86_400))
+        records.insert(0, writing.adding({**writing.written(kept), "expires_at": renewed}, kept["place"]))
     if actor.agent() is None and kept["trust"] in ("analysis", "inference"):
         records.append(
             (kept["place"], {"type": "note.reinforced", "id": kept["id"], "trust": "user", "tags": []})
@@ -139,7 +126,7 @@ def link_to_code(book: Notebook, kept: Kept, given: str, cwd: str | None, *, rem
             "bad-input", f"{kept['id']} is not about {given}.", f"`sia note show {kept['id']}` says what is."
         )
     if [*others, *added] != kept["about"]:
-        book.commit([writes.anchoring_to(kept, [*others, *added])])
+        book.commit([writing.anchoring_to(kept, [*others, *added])])
 
 
 def unlink(book: Notebook, source: Kept, edge: EdgeKind, target: Kept) -> None:
@@ -152,7 +139,7 @@ def unlink(book: Notebook, source: Kept, edge: EdgeKind, target: Kept) -> None:
     if edge == "supersedes":
         fix = "Supersede the newer note in turn, or undo both with `sia memory rollback`."
         raise Refusal.of("wrong-edge", "That one note superseded another is history, and stays.", fix)
-    book.commit([writes.unlinking(book, source["id"], edge, target["id"])])
+    book.commit([writing.unlinking(book, source["id"], edge, target["id"])])
 
 
 def replace_with_new(
@@ -168,14 +155,14 @@ def replace_with_new(
     subjects = [
         "::".join(filter(None, (each["path"] or ".", each.get("symbol")))) for each in reanchored(book, old)
     ]
-    draft = writes.Draft(old["kind"], title or old["title"], text or "", about or subjects)
+    draft = writing.Draft(old["kind"], title or old["title"], text or "", about or subjects)
     draft = (
         draft
         if old["trust"] == "outside"
         else draft._replace(tags=old["tags"], category=old["category"], signature=old.get("signature"))
     )
     place = old.get("staged_for", old["place"])
-    return writes.add(book, draft._replace(place=place, valid_from=since, cwd=cwd if about else None), old)
+    return writing.add(book, draft._replace(place=place, valid_from=since, cwd=cwd if about else None), old)
 
 
 def confirm_note(book: Notebook, kept: Kept, about: Sequence[str], cwd: str | None) -> None:

@@ -1,4 +1,7 @@
-"""From a failure that was fixed to a candidate lesson, and from a failure that is back to its lesson."""
+"""Failures and their lessons: from one that was fixed to a candidate, and from one that is back to its lesson.
+
+A failure is known by its signature: what stays the same when it recurs in another file, command or day.
+"""
 
 from __future__ import annotations
 

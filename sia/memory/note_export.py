@@ -1,10 +1,11 @@
-"""The exported document. People keep these files, so a field is only ever added, and as optional."""
+"""The exported form of the notes, its conversion from and to records, and its page for people (KNOWLEDGE.md).
 
-from __future__ import annotations
+People keep these files, so a field is only ever added, and as optional.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -12,12 +13,9 @@ from typing_extensions import TypedDict
 from sia.base import clock
 from sia.base.json_types import Finding
 from sia.memory import anchoring, note_index, ontology
+from sia.memory.note_index import Event
 from sia.memory.note_types import Span
 from sia.store.records import EdgeKind, NoteAnchor, NoteId, NotePlace, Time, WrittenNote
-
-if TYPE_CHECKING:
-    from sia.memory.note_index import Event
-
 
 Format = Literal["json", "obsidian", "markdown"]
 

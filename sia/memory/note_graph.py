@@ -1,29 +1,21 @@
-"""Walking the graph whose nodes are notes and places in the code: folders, files and PATH::SYMBOL."""
-
-from __future__ import annotations
+"""The graph whose nodes are notes and places in the code: folders, files and PATH::SYMBOL."""
 
 import os
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, NotRequired
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
+from sia.code.graph import Edge, Graph
 from sia.memory import note_summaries
 from sia.memory.anchoring import label
 from sia.memory.note_summaries import OUTSIDE_TITLE
-from sia.memory.note_types import Freshness, Note, Status
+from sia.memory.note_types import Freshness, Kept, Note, Status
 from sia.memory.notebook import Notebook
 from sia.memory.screening import quoted
 from sia.store.records import EdgeKind, NoteKind, Trust
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from sia.code.graph import Edge, Graph
-    from sia.memory.note_types import Kept
-
 
 _MOST_VISITED = 20_000
 

@@ -1,4 +1,4 @@
-"""Bringing a document's notes into a notebook. The caller holds the lock."""
+"""Importing exported notes, once every fault of the document has been found. The caller holds the lock."""
 
 import time
 from collections import Counter

@@ -1,4 +1,7 @@
-"""The notes of all three places in one SQLite file, folded and searchable. Only what changed is folded again."""
+"""The notes of all three places, folded from their records into one searchable SQLite file.
+
+Each note or edge depends on its own records alone, so only what changed is folded again.
+"""
 
 from __future__ import annotations
 
@@ -159,7 +162,7 @@ class NoteIndex(caches.Cache):
         for place, stamp in places.stamps(self._store).items():
             if self.noted(place) != stamp:
                 with self.writing():
-                    is_settled = self._from_log() if place == "project" else self._from_shelf(place)
+                    is_settled = self._from_log() if place == "project" else self._from_side_log(place)
                     self.note(place, stamp if is_settled else "young")
 
     def _names(self, place: str) -> set[str]:
@@ -189,11 +192,11 @@ class NoteIndex(caches.Cache):
         self.note("tally", log.tally(RECORD_TYPES, newest))
         return True
 
-    def _from_shelf(self, place: str) -> bool:
+    def _from_side_log(self, place: str) -> bool:
         """False while the folder is so young that another write could leave its time as it is."""
-        folders = filter(os.path.isdir, places.shelves_of(self._store)[place])
+        folders = filter(os.path.isdir, places.log_folders(self._store)[place])
         is_settled = all(time.time_ns() - os.stat(each).st_mtime_ns > 20_000_000 for each in folders)
-        present, known = places.shelved(self._store, place), self._names(place)
+        present, known = places.transaction_folders(self._store, place), self._names(place)
         self._forget(place, known - present.keys())
         new = (side_logs.transaction(present[name], name) for name in sorted(present.keys() - known))
         self.take_in(event for each in new for event in events_of(place, each))
@@ -229,9 +232,9 @@ class NoteIndex(caches.Cache):
                 self.db.execute("INSERT INTO edge VALUES (?, ?, ?, ?, ?)", row)
 
     def _put(self, name: str, kept: Kept | None, born: str) -> None:
-        db, shelf = self.db, lexicon.Corpus(self.db, COLLECTION)
+        db, corpus = self.db, lexicon.Corpus(self.db, COLLECTION)
         for (number,) in db.execute("SELECT number FROM note WHERE id = ?", (name,)).fetchall():
-            shelf.remove(number)
+            corpus.remove(number)
             db.execute("DELETE FROM note WHERE id = ?", (name,))
             db.execute("DELETE FROM anchor WHERE note = ?", (name,))
         if kept is None:
@@ -251,7 +254,7 @@ class NoteIndex(caches.Cache):
         added = db.execute(
             "INSERT INTO note VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", (*row, json.dumps(kept))
         )
-        shelf.add(added.lastrowid or 0, _words(kept))
+        corpus.add(added.lastrowid or 0, _words(kept))
         db.executemany(
             "INSERT INTO anchor VALUES (?, ?, ?, ?, 'fresh', '', ?)",
             [

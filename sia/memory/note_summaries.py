@@ -1,4 +1,4 @@
-"""A packet's note as one line of text."""
+"""A note in few words, for a packet, a list or a hook's message. On the hot path."""
 
 from __future__ import annotations
 
@@ -6,19 +6,16 @@ import json
 import re
 
 from sia.base.text import shorten
-from sia.memory.note_types import Kept, NamedNote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import TypeVar
 
-    from sia.memory.note_types import Note, PacketNote
-
-    T = TypeVar("T")
+    from sia.memory.note_types import Kept, NamedNote, Note, PacketNote
 
 
 OUTSIDE_TITLE = "(outside content)"
+_REJECTED = r"(?i)\b(?:rejected|alternatives?|considered|ruled out|decided against)\b[^\n]{1,300}"
 _DOUBTS = {
     "fresh": "",
     "stale": ", stale: its code has changed since, so check it",
@@ -36,9 +33,6 @@ def as_line(note: PacketNote) -> str:
 
 def seen_before(notes: Sequence[PacketNote]) -> str:
     return "\n".join(["SIA: this error has been seen before:", *map(as_line, notes)]) if notes else ""
-
-
-_REJECTED = r"(?i)\b(?:rejected|alternatives?|considered|ruled out|decided against)\b[^\n]{1,300}"
 
 
 def for_packet(note: Note, text_bytes: int = 200) -> PacketNote:

@@ -1,4 +1,4 @@
-"""Notes and edges, as they are kept and as they are shown."""
+"""The types of notes, edges and candidates, as they are kept and shown. The hot path never imports them."""
 
 from typing import Literal, NotRequired
 

@@ -1,4 +1,4 @@
-"""A project's notes as they stand at one time: reading them, and committing records about them."""
+"""A project's notes as they stand at one time, with the status, importance and freshness of each."""
 
 from __future__ import annotations
 
@@ -27,6 +27,150 @@ if TYPE_CHECKING:
     from sia.store.store import Store
 
     T = TypeVar("T")
+
+
+_SHOWN = {
+    "id",
+    "kind",
+    "title",
+    "text",
+    "category",
+    "tags",
+    "trust",
+    "place",
+    "reinforced",
+    "recorded_at",
+    "source",
+    "reason",
+}
+
+
+# Reached after 3.3 half-lives with no use.
+_ARCHIVED_BELOW = 0.1
+_USES = "note-uses.json"
+
+
+_ANCHOR_COLUMNS = """SELECT note, position, path, symbol, freshness, seen, body,
+    (SELECT born FROM note WHERE id = anchor.note) FROM anchor"""
+# A file's times may lag the clock by this many nanoseconds.
+_TICK = 20_000_000
+
+
+def _last_uses(store: Store) -> dict[str, str]:
+    """When each note was last used."""
+    return store.read_local(_USES)
+
+
+def _record_use(store: Store, ids: Iterable[str]) -> None:
+    known, now = _last_uses(store), clock.stamp()
+    if due := [each for each in ids if known.get(each, "")[:10] != now[:10]]:
+        try:  # noqa: SIM105 - a read-only checkout can still be read
+            store.write_local(_USES, known | dict.fromkeys(due, now))
+        except OSError:
+            pass
+
+
+def _importance(kept: Kept, used_at: str | None, now: str) -> float:
+    """From 1 down towards 0, in steps of a day. It recovers with use, which is counted in this checkout alone."""
+    last = max((each for each in (kept["touched_at"], used_at) if each and each <= now), default=now)
+    return float(0.5 ** ((clock.day(now) - clock.day(last)) / ontology.HALF_LIVES[kept["kind"]]))
+
+
+def overall_freshness(about: Sequence[Subject]) -> Freshness:
+    """A note about nothing in the code is always fresh."""
+    states = {each["freshness"] for each in about}
+    return "fresh" if states <= {"fresh"} else "rotten" if states == {"rotten"} else "stale"
+
+
+class Anchors:
+    """Whether what a note is about has changed or gone. A verdict is kept while the file stays as it is."""
+
+    def __init__(self, book: Notebook) -> None:
+        self._book = book
+        self._tracker: Tracker | None = None
+
+    @property
+    def tracker(self) -> Tracker:
+        if self._tracker is None:
+            from sia.memory.anchoring import Tracker
+
+            self._tracker = Tracker(self._book.store)
+        return self._tracker
+
+    def _signature(self, path: str) -> str | None:
+        """None for a file that is gone, or so young that another edit could leave its times as they are."""
+        try:
+            status = os.stat(os.path.join(self._book.store.root, path))
+        except (OSError, ValueError):
+            return None
+        tick = _TICK if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+        is_young = 0 <= time.time_ns() - status.st_ctime_ns < tick
+        return None if is_young else f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+    def _seen(self, path: str, written: str) -> str | None:
+        """What a verdict rests on: the file where it is and, while that is there, the file where it was."""
+        own = self._signature(path)
+        if path == written or not os.path.lexists(os.path.join(self._book.store.root, written)):
+            return own
+        other = self._signature(written)
+        return own and other and f"{own} {other}"
+
+    def _judged(self, row: Sequence[Any]) -> tuple[str, str | None, Freshness, str]:
+        """Where it was written comes first, then where it was last seen, then anywhere."""
+        _, _, path, symbol, freshness, seen, body, born = row
+        anchor = json.loads(body)
+        written = (anchor["path"], anchor.get("symbol"))
+        if seen == self._seen(path, written[0]):
+            return path, symbol, freshness, seen
+        tracker = self.tracker
+        # A file that git ignores is no part of the tree's stamp.
+        if freshness == "rotten" and seen == f"{tracker.stamp} {self._signature(path)}":
+            return path, symbol, freshness, seen
+        before = {each: self._seen(each, written[0]) for each in (written[0], path)}
+        places = dict.fromkeys([written, (path, symbol)])
+        since = int(born[:14]) * 1_000_000 - _TICK
+        found = next(filter(None, (tracker.in_place(anchor, *each) for each in places)), None) or next(
+            filter(None, (tracker.elsewhere(anchor, *each, since) for each in reversed(places))), None
+        )
+        if found is None:
+            return path, symbol, "rotten", f"{tracker.stamp} {self._signature(path)}"
+        return *found, before.get(found.path) or ""
+
+    def _check(self, rows: Sequence[Any]) -> list[tuple[str, str | None, Freshness, str]]:
+        verdicts = [self._judged(row) for row in rows]
+        changed = [(*new, *row[:2]) for row, new in zip(rows, verdicts, strict=True) if new != row[2:6]]
+
+        def keep(db: Any) -> None:
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                query = "UPDATE anchor SET path = ?, symbol = ?, freshness = ?, seen = ? WHERE note = ? AND position = ?"
+                db.executemany(query, changed)
+
+        if changed:
+            self._book.using(keep)
+        return verdicts
+
+    def of(self, kept: Kept) -> list[Subject]:
+        rows = (
+            self._book.rows(f"{_ANCHOR_COLUMNS} WHERE note = ? ORDER BY position", kept["id"])
+            if kept["about"]
+            else []
+        )
+        found: list[Subject] = []
+        for anchor, (path, symbol, freshness, _) in zip(kept["about"], self._check(rows), strict=False):
+            found.append({"path": path, "symbol": symbol, "freshness": freshness})
+            if (path, symbol) != (anchor["path"], anchor.get("symbol")):
+                found[-1]["was"] = "::".join(filter(None, (anchor["path"], anchor.get("symbol"))))
+        return found
+
+    def sweep(self) -> None:
+        """Follow every anchor of a note that holds, so that each is filed under the path that it has now."""
+        self._tracker = None
+        seen = self._book.rows("SELECT DISTINCT path, seen FROM anchor")
+        moved = json.dumps(sorted({path for path, signature in seen if signature != self._signature(path)}))
+        holding = "EXISTS (SELECT 1 FROM note WHERE id = anchor.note AND until > ?)"
+        query = f"{_ANCHOR_COLUMNS} WHERE path IN (SELECT value FROM json_each(?)) AND {holding}"
+        self._check(self._book.rows(query, moved, self._book.now))
 
 
 class Notebook:
@@ -65,7 +209,7 @@ class Notebook:
         return self._as_of or clock.stamp()
 
     def using(self, work: Callable[[Connection], T]) -> T:
-        """`work` is done again if the cache turns out to be corrupt. Its tables are in `projection`."""
+        """`work` is done again if the cache turns out to be corrupt. Its tables are in `note_index`."""
         cache = self._cache
 
         def attempt() -> T:
@@ -207,145 +351,3 @@ class Notebook:
     def refresh(self) -> None:
         """Catch up with what others have written, as after taking the lock."""
         self.using(lambda _: self._cache.catch_up())
-
-
-_SHOWN = {
-    "id",
-    "kind",
-    "title",
-    "text",
-    "category",
-    "tags",
-    "trust",
-    "place",
-    "reinforced",
-    "recorded_at",
-    "source",
-    "reason",
-}
-
-
-# Reached after 3.3 half-lives with no use.
-_ARCHIVED_BELOW = 0.1
-_USES = "note-uses.json"
-
-
-def _last_uses(store: Store) -> dict[str, str]:
-    """When each note was last used."""
-    return store.read_local(_USES)
-
-
-def _record_use(store: Store, ids: Iterable[str]) -> None:
-    known, now = _last_uses(store), clock.stamp()
-    if due := [each for each in ids if known.get(each, "")[:10] != now[:10]]:
-        try:  # noqa: SIM105 - a read-only checkout can still be read
-            store.write_local(_USES, known | dict.fromkeys(due, now))
-        except OSError:
-            pass
-
-
-def _importance(kept: Kept, used_at: str | None, now: str) -> float:
-    """From 1 down towards 0, in steps of a day."""
-    last = max((each for each in (kept["touched_at"], used_at) if each and each <= now), default=now)
-    return float(0.5 ** ((clock.day(now) - clock.day(last)) / ontology.HALF_LIVES[kept["kind"]]))
-
-
-_ANCHOR_COLUMNS = """SELECT note, position, path, symbol, freshness, seen, body,
-    (SELECT born FROM note WHERE id = anchor.note) FROM anchor"""
-# A file's times may lag the clock by this many nanoseconds.
-_TICK = 20_000_000
-
-
-def overall_freshness(about: Sequence[Subject]) -> Freshness:
-    """A note about nothing in the code is always fresh."""
-    states = {each["freshness"] for each in about}
-    return "fresh" if states <= {"fresh"} else "rotten" if states == {"rotten"} else "stale"
-
-
-class Anchors:
-    def __init__(self, book: Notebook) -> None:
-        self._book = book
-        self._tracker: Tracker | None = None
-
-    @property
-    def tracker(self) -> Tracker:
-        if self._tracker is None:
-            from sia.memory.anchoring import Tracker
-
-            self._tracker = Tracker(self._book.store)
-        return self._tracker
-
-    def _signature(self, path: str) -> str | None:
-        """None for a file that is gone, or so young that another edit could leave its times as they are."""
-        try:
-            status = os.stat(os.path.join(self._book.store.root, path))
-        except (OSError, ValueError):
-            return None
-        tick = _TICK if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-        is_young = 0 <= time.time_ns() - status.st_ctime_ns < tick
-        return None if is_young else f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-    def _seen(self, path: str, written: str) -> str | None:
-        """What a verdict rests on: the file where it is and, while that is there, the file where it was."""
-        own = self._signature(path)
-        if path == written or not os.path.lexists(os.path.join(self._book.store.root, written)):
-            return own
-        other = self._signature(written)
-        return own and other and f"{own} {other}"
-
-    def _judged(self, row: Sequence[Any]) -> tuple[str, str | None, Freshness, str]:
-        """Where it was written comes first, then where it was last seen, then anywhere."""
-        _, _, path, symbol, freshness, seen, body, born = row
-        anchor = json.loads(body)
-        written = (anchor["path"], anchor.get("symbol"))
-        if seen == self._seen(path, written[0]):
-            return path, symbol, freshness, seen
-        tracker = self.tracker
-        # A file that git ignores is no part of the tree's stamp.
-        if freshness == "rotten" and seen == f"{tracker.stamp} {self._signature(path)}":
-            return path, symbol, freshness, seen
-        before = {each: self._seen(each, written[0]) for each in (written[0], path)}
-        places = dict.fromkeys([written, (path, symbol)])
-        since = int(born[:14]) * 1_000_000 - _TICK
-        found = next(filter(None, (tracker.in_place(anchor, *each) for each in places)), None) or next(
-            filter(None, (tracker.elsewhere(anchor, *each, since) for each in reversed(places))), None
-        )
-        if found is None:
-            return path, symbol, "rotten", f"{tracker.stamp} {self._signature(path)}"
-        return *found, before.get(found.path) or ""
-
-    def _check(self, rows: Sequence[Any]) -> list[tuple[str, str | None, Freshness, str]]:
-        verdicts = [self._judged(row) for row in rows]
-        changed = [(*new, *row[:2]) for row, new in zip(rows, verdicts, strict=True) if new != row[2:6]]
-
-        def keep(db: Any) -> None:
-            db.execute("BEGIN IMMEDIATE")
-            with db:
-                query = "UPDATE anchor SET path = ?, symbol = ?, freshness = ?, seen = ? WHERE note = ? AND position = ?"
-                db.executemany(query, changed)
-
-        if changed:
-            self._book.using(keep)
-        return verdicts
-
-    def of(self, kept: Kept) -> list[Subject]:
-        rows = (
-            self._book.rows(f"{_ANCHOR_COLUMNS} WHERE note = ? ORDER BY position", kept["id"])
-            if kept["about"]
-            else []
-        )
-        found: list[Subject] = []
-        for anchor, (path, symbol, freshness, _) in zip(kept["about"], self._check(rows), strict=False):
-            found.append({"path": path, "symbol": symbol, "freshness": freshness})
-            if (path, symbol) != (anchor["path"], anchor.get("symbol")):
-                found[-1]["was"] = "::".join(filter(None, (anchor["path"], anchor.get("symbol"))))
-        return found
-
-    def sweep(self) -> None:
-        """Follow every anchor of a note that holds, so that each is filed under the path that it has now."""
-        self._tracker = None
-        seen = self._book.rows("SELECT DISTINCT path, seen FROM anchor")
-        moved = json.dumps(sorted({path for path, signature in seen if signature != self._signature(path)}))
-        holding = "EXISTS (SELECT 1 FROM note WHERE id = anchor.note AND until > ?)"
-        query = f"{_ANCHOR_COLUMNS} WHERE path IN (SELECT value FROM json_each(?)) AND {holding}"
-        self._check(self._book.rows(query, moved, self._book.now))

@@ -50,15 +50,15 @@ def unfinished(book: Notebook) -> list[str]:
 
 
 def _folders(store: Store) -> dict[str, list[str]]:
-    return {"project": [store.path("log")], **places.shelves_of(store)}
+    return {"project": [store.path("log")], **places.log_folders(store)}
 
 
 def _holding(book: Notebook, name: str) -> list[tuple[str, Transaction]]:
     query = "SELECT DISTINCT place, name FROM event WHERE instr(subject, ?) ORDER BY 2"
     store = book.store
-    shelved = {place: places.shelved(store, place) for place in places.shelves_of(store)}
+    outside_git = {place: places.transaction_folders(store, place) for place in places.log_folders(store)}
     read = [
-        (place, side_logs.transaction(shelved.get(place, {}).get(file, store.path("log")), file))
+        (place, side_logs.transaction(outside_git.get(place, {}).get(file, store.path("log")), file))
         for place, file in book.rows(query, name)
     ]
     return [
@@ -87,10 +87,13 @@ def _commits(root: str, names: Collection[str]) -> list[str]:
 def _files(store: Store, sought: Collection[bytes]) -> list[str]:
     own = (os.path.join(store.root, each) for each in tree.statuses(store.root))
     stored = (each for each in erasure.within(store.path()) if not each.startswith(store.path("cache")))
-    shelved = (
-        each for own in places.shelves_of(store).values() for shelf in own for each in erasure.within(shelf)
+    outside_git = (
+        each
+        for own in places.log_folders(store).values()
+        for folder in own
+        for each in erasure.within(folder)
     )
-    found = {*own, *stored, *shelved}
+    found = {*own, *stored, *outside_git}
     return sorted(paths.relative(store.root, each) or each for each in found if erasure.holds(each, sought))
 
 
@@ -129,8 +132,8 @@ def purge(book: Notebook, name: str, reason: str) -> Purged:
     shared = _listed(book, name, "project")
     book.close()
     cut = erasure.erase(store.path(), [name], sought)
-    for shelf in (shelf for own in places.shelves_of(store).values() for shelf in own):
-        for path in erasure.within(shelf + "-tmp"):
+    for folder in (folder for own in places.log_folders(store).values() for folder in own):
+        for path in erasure.within(folder + "-tmp"):
             if erasure.holds(path, [name.encode()]):
                 files.remove(path)
     for place, old in holding:
@@ -139,7 +142,7 @@ def purge(book: Notebook, name: str, reason: str) -> Purged:
     store.log.erase_purged()
     # A reader may have filled a cache again while the records were still there.
     erasure.erase(store.path(), [name], sought)
-    # The clone's other worktrees read the same shelves.
+    # The clone's other worktrees read the same side logs.
     for twin in git.twins(store.root) if any(place != "project" for place, _ in holding) else ():
         if layout.holds_store(twin) and not any(layout.obstacles(twin)):
             erasure.erase(os.path.join(twin, layout.FOLDER), [name], sought)

@@ -101,8 +101,8 @@ def _by_meaning(book: Notebook, text: str) -> dict[int, float]:
 class _Recall:
     def __init__(self, book: Notebook, ask: Ask, db: Connection, alike: Mapping[int, float]) -> None:
         self._book, self._ask, self._db, self._alike = book, ask, db, alike
-        self._shelf = Corpus(db, note_index.COLLECTION)
-        self._wording = WordScorer(query.read(ask.text), [self._shelf])
+        self._corpus = Corpus(db, note_index.COLLECTION)
+        self._wording = WordScorer(query.parse_query(ask.text), [self._corpus])
         self._within = {each["id"] for path in ask.within for each in book.about(path)}
         self._near: dict[str, tuple[float, str]] = {}
         for path, likelihood in sorted(ask.near.items(), key=lambda each: each[1]):
@@ -141,7 +141,7 @@ class _Recall:
         telling = {
             term: each for term, each in wording.worth.items() if not is_many or wording.rarity[term] > 2.5
         }
-        by_words = self._shelf.scores(telling or wording.worth, 16 if telling else 3)
+        by_words = self._corpus.scores(telling or wording.worth, 16 if telling else 3)
         numbered = "SELECT number, id FROM note WHERE id IN (SELECT value FROM json_each(?))"
         near = {
             number: self._near[name][0] + by_words.get(number, 0)
@@ -175,7 +175,7 @@ class _Recall:
         notes, wording = self._candidates(), self._wording
         titles = {number: terms.joined(kept["title"]) for number, kept in notes.items()}
         matches = {
-            number: wording.match(self._shelf, self._shelf.get(number) or "\n", [titles[number]])
+            number: wording.match(self._corpus, self._corpus.get(number) or "\n", [titles[number]])
             for number in notes
         }
         near = {number: self._near[kept["id"]] for number, kept in notes.items() if kept["id"] in self._near}

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 from sia.base.findings import error
 from sia.base.text import shorten
 from sia.memory.note_summaries import OUTSIDE_TITLE
-from sia.memory.note_types import Note
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from sia.base.json_types import Finding
+    from sia.memory.note_types import Note
 
 
 # What a converter puts before text that a reader of the original would not have seen.

@@ -1,12 +1,10 @@
-"""A moment in the project's past, as people name one: a date, a while ago, or a commit."""
-
-from __future__ import annotations
+"""The notes at a past moment (a date, a while ago or a commit): reading, comparing and rolling back to it."""
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from typing_extensions import TypedDict
 
@@ -15,23 +13,17 @@ from sia.base.errors import Refusal
 from sia.base.text import shorten
 from sia.memory import editing, note_index, writing
 from sia.memory.editing import Permit
+from sia.memory.note_index import Event
 from sia.memory.note_summaries import named
-from sia.memory.note_types import Kept, NamedNote
+from sia.memory.note_types import Kept, NamedNote, Span
 from sia.memory.notebook import Notebook
+from sia.memory.writing import Placed
 from sia.store import layout
-from sia.store.records import EdgeKind
+from sia.store.records import EdgeKind, Record
+from sia.store.store import Store
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from sia.memory.note_index import Event
-    from sia.memory.note_types import Span
-    from sia.memory.writing import Placed
-    from sia.store.records import Record
-    from sia.store.store import Store
-
-    # Its source, kind and target.
-    Join = tuple[str, EdgeKind, str]
+# Its source, kind and target.
+Join = tuple[str, EdgeKind, str]
 
 
 _DAYS = {
@@ -123,8 +115,8 @@ def known_at(book: Notebook, moment: Moment) -> list[Event]:
     ]
     if moment.commit is None:
         return by_time
-    shelved = [event for event in by_time if event[0] != "project" or event[3]["type"] == "note.purged"]
-    return sorted([*_in_commit(book.store, moment.commit, events), *shelved], key=lambda event: event[1:3])
+    others = [event for event in by_time if event[0] != "project" or event[3]["type"] == "note.purged"]
+    return sorted([*_in_commit(book.store, moment.commit, events), *others], key=lambda event: event[1:3])
 
 
 def notebook_at(store: Store, as_of: str | None = None, known: str | None = None) -> Notebook:

@@ -1,4 +1,4 @@
-"""A folder of pages that Obsidian opens. Links in it are never followed."""
+"""The notes as a folder of Markdown pages that Obsidian opens, and back. Links in it are never followed."""
 
 import json
 import os

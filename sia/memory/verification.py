@@ -1,30 +1,22 @@
-"""Pairs of notes that both hold and should not: those marked as contradicting, and those that a merge left."""
-
-from __future__ import annotations
+"""Checking the notes as a whole: pairs that conflict, anchors that no longer fit the code, and counts."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
 from sia.base.errors import Refusal
 from sia.memory import consolidation, note_graph, note_index, notebook, ontology, writing
-from sia.memory import writing as writes
 from sia.memory.editing import Permit, require_permission_to_end
 from sia.memory.note_summaries import named
 from sia.memory.note_types import Kept, NamedNote, Subject
 from sia.memory.notebook import Notebook
+from sia.memory.writing import Placed
 from sia.retrieval import terms
 from sia.store.records import NoteAnchor
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
-
-    from sia.memory.writing import Placed
-
 
 Cause = Literal["contradicts", "rivals", "unmerged", "duplicates"]
 
@@ -189,7 +181,7 @@ def shown_conflict(conflict: Conflict) -> NoteConflict:
 
 
 def _in_force(book: Notebook, given: str) -> Kept:
-    kept = writes.require_holding(book, book.require(given))
+    kept = writing.require_holding(book, book.require(given))
     if not book.holds(kept):
         message = f"{kept['id']} does not hold: its status is {book.status(kept)}."
         raise Refusal.of("bad-input", message, "Name a pair from `sia memory conflicts`.")
@@ -209,10 +201,10 @@ def resolve_conflict(book: Notebook, keep: str, other: str, permit: Permit, *, b
         raise Refusal.of("untrusted", f"Outside content cannot end {old['id']}.", fix)
     require_permission_to_end(book, old, permit)
     if ontology.allows("supersedes", kept["kind"], old["kind"]):
-        book.commit(writes.replacing(kept["id"], kept["place"], old))
+        book.commit(writing.replacing(kept["id"], kept["place"], old))
         return {**found, "outcome": "superseded"}
     place = book.place_of(kept["id"], old["id"])
-    book.commit([writes.ending(old, f"In conflict with {kept['id']}", place=place)])
+    book.commit([writing.ending(old, f"In conflict with {kept['id']}", place=place)])
     return {**found, "outcome": "retracted"}
 
 
@@ -231,7 +223,7 @@ def _record_moves(book: Notebook) -> int:
     records = []
     for kept in book.holding(_DISTURBED):
         about = [_followed(*pair) for pair in zip(kept["about"], book.anchors.of(kept), strict=True)]
-        records += [writes.anchoring_to(kept, about)] if about != kept["about"] else []
+        records += [writing.anchoring_to(kept, about)] if about != kept["about"] else []
     book.commit(records)
     return len(records)
 

@@ -1,33 +1,29 @@
-"""Writing notes and edges. The caller holds the store's lock, and has refreshed the notebook under it."""
+"""Adding a note, and making the records that change one. The caller holds the store's lock.
 
-from __future__ import annotations
+A category, tags and anchors that are not given are inferred from the note's own words.
+"""
 
 import os
 import re
 import time
 from collections import Counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from sia.base import actor, clock
 from sia.base.errors import Refusal
-from sia.base.text import shorten
+from sia.base.text import shorten, word_stem
 from sia.code import roles
 from sia.memory import candidates, consolidation, ontology, screening
-from sia.memory.note_types import AddedNote
+from sia.memory.note_types import AddedNote, Kept
 from sia.memory.notebook import Notebook
 from sia.retrieval import terms
 from sia.retrieval.index import FarBehind, Index
 from sia.store import log
-from sia.store.records import NoteKind
+from sia.store.records import EdgeKind, NoteAnchor, NoteKind, NotePlace, Record, Trust, WrittenNote
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from sia.memory.note_types import Kept
-    from sia.store.records import EdgeKind, NoteAnchor, NotePlace, Record, Trust, WrittenNote
-
-    # A record, with the place that it goes to.
-    Placed = tuple[str, Record]
+# A record, with the place that it goes to.
+Placed = tuple[str, Record]
 
 
 _CATEGORIES = {
@@ -66,7 +62,7 @@ def infer_tags(title: str, text: str) -> list[str]:
     for part, weight in ((title, 2), (text, 1)):
         for word in re.findall(r"[^\W\d_]{3,30}", re.sub(_PATH, " ", part).lower()):
             if word not in left_out:
-                times[forms.setdefault(terms.stem(word), word)] += weight
+                times[forms.setdefault(word_stem(word), word)] += weight
     return [word for word, weight in times.most_common(4) if weight > 1]
 
 

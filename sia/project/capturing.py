@@ -1,4 +1,4 @@
-"""What memory takes from a run of a check or a refused review, and gives back. It needs no hooks."""
+"""What memory takes from a run of a check, a refused review or a flagged moment. It needs no hooks."""
 
 import contextlib
 import os
@@ -51,14 +51,14 @@ def _learn(store: Store, receipt: Receipt) -> None:
             first.setdefault(failure["signature"], (failure, each))
     if not first:
         return
-    tree, journal = Tree(store), Journal.latest(store)
+    worktree, journal = Tree(store), Journal.latest(store)
 
     def edited_since(run: Receipt) -> list[str]:
         before, after = (
             store.read_local(f"runs/{each['id']}.json").get("content") for each in (run, receipt)
         )
         outputs = [*run["outputs"], *receipt["outputs"]]
-        return tree.counted(snapshot.differing(before, after), outputs) if before and after else []
+        return worktree.counted(snapshot.differing(before, after), outputs) if before and after else []
 
     for failure, run in first.values() if edited_since(row[-1]) else ():
         edits = [each for each in journal.since(None, "edit") if each["at"] >= run["at"]] if journal else []

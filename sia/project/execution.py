@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sia.base import paths
-from sia.base.findings import as_warnings, error, some, warning
+from sia.base.findings import Fix, as_warnings, error, some, warning
 from sia.base.json_types import Finding
 from sia.changes.change import Change
 from sia.changes.change_types import PlanTask
-from sia.changes.plan import Plan, other_ways
+from sia.changes.plan import Plan, or_replan
 from sia.dispatch import integration
 from sia.memory import note_summaries
 from sia.project import capturing
@@ -23,6 +23,8 @@ from sia.proof.trials import base
 from sia.store import config
 from sia.store.records import OldTest, Proof
 from sia.workflow import diff_check, gates
+
+_BACK = "sia change back --to execution"
 
 
 def _theirs(baseline: Baseline, change: Change) -> set[str]:
@@ -76,7 +78,7 @@ def untouched_files(
             yield report(
                 "task-files-untouched",
                 message,
-                f"Do the task. {other_ways(task)}",
+                or_replan("Do the task.", task),
                 task["path"],
                 task["line"],
             )
@@ -110,7 +112,7 @@ def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
             # Past execution the checks still run, but a touch-up need not be integrated again.
             is_minor = change.stage == "feedback" and finding["code"] == "integration-stale"
             yield from (
-                as_warnings([{**finding, "fix": "sia change back --to execution"}]) if is_minor else [finding]
+                as_warnings([{**finding, "fix": _BACK, "commands": [_BACK]}]) if is_minor else [finding]
             )
         yield from unowned_files(baseline, change, position.board.owned)
         return
@@ -214,7 +216,10 @@ def proof(position: Position, tree: Tree, standings: Sequence[Standing]) -> tupl
     found = list(trace.findings(position.change, rows)) if standings else []
     if standings and not rows and position.change.paths("spec"):
         message = "The spec has no requirement that SIA recognises, so nothing can be proven."
-        fix = "Start each on its own line with an id, as in `- FR-001: The export must ...`, and run `sia amend`."
+        fix = Fix(
+            "Start each on its own line with an id, as in `- FR-001: The export must ...`, and run `%s`.",
+            "sia amend",
+        )
         found.append(error("spec-no-requirements", message, fix, position.change.paths("spec")[0]))
     return rows, found
 

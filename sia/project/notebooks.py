@@ -1,4 +1,4 @@
-"""Opening the notebook for an operation, and the inputs that its operations share."""
+"""Opening a project's notebook for a command, and finding the notes and places that the user names."""
 
 import os
 import re

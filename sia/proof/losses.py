@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from sia.base import git
-from sia.base.findings import STOP, count, error, some, warning
+from sia.base.findings import STOP, Fix, count, error, some, warning
 from sia.base.json_types import Finding
 from sia.base.paths import quoted
 from sia.changes.change import Change
@@ -127,19 +127,23 @@ def findings(tests: Sequence[OldTest], cause: str = "", *, can_link: bool = True
         if "cleared" not in test and test["fate"] != "thinned":
             by_file.setdefault(test["path"], []).append(test)
     if thinned := [each["test"] for each in tests if "cleared" not in each and each["fate"] == "thinned"]:
-        fix = "Put them back, or say why with `sia trace retire TEST --reason TEXT`."
+        fix = Fix("Put them back, or say why with `%s`.", "sia trace retire TEST --reason TEXT")
         yield warning("assertions-removed", f"{some(thinned)} lost assertions that still held.", fix)
     for path, own in by_file.items():
         for part in [own] if len(own) > _LISTED else [[each] for each in own]:
             first, others = part[0], [each["test"].rpartition("::")[2] for each in part[1:]]
             name = quoted(path if others and path else first["test"])
             more = f" So too {count(len(others), 'other test')}: {some(others)}." if others else ""
-            link = f"link it to the requirement that changes it with `sia trace link ID --test {name}`, or "
-            fix = (
+            link = "link it to the requirement that changes it with `%s`, or "
+            fix = Fix(
                 f"Put the test back, and make the code pass it. If that behaviour is meant to go, {link * can_link}"
-                f"run `sia trace retire {name} --reason TEXT`. {STOP}"
+                f"run `%s`. {STOP}",
+                *[f"sia trace link ID --test {name}"] * can_link,
+                f"sia trace retire {name} --reason TEXT",
             )
             yield error("test-weakened", f"{first['test']} {in_words(first).rstrip('.')}.{more}", fix, path)
     if cause:
         message = f"The old tests could not be tried on the new code, as {cause}."
-        yield warning("old-tests-untried", message, "Remove that cause and run `sia run`, or tell the user.")
+        yield warning(
+            "old-tests-untried", message, Fix("Remove that cause and run `%s`, or tell the user.", "sia run")
+        )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from sia.base import clock, git
-from sia.base.findings import error, some, warning
+from sia.base.findings import Fix, error, some, warning
 from sia.base.json_types import Finding
 from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
@@ -286,28 +286,33 @@ def _finding(standing: Standing) -> Finding | None:
     if receipt is None:
         what = "has run only in part" if standing.parts else "has no result"
         return error(
-            "check-not-run", f"Check {name} {what} here.", "Run `sia run`; in CI, `sia check --rerun`."
+            "check-not-run",
+            f"Check {name} {what} here.",
+            Fix("Run `%s`; in CI, `sia check --rerun`.", "sia run"),
         )
     if found["status"] == "stale":
         fix = "sia run"
         if standing.meanwhile.issuperset(standing.changed):
-            fix = "Run `sia run`. If the check itself writes these files, have git ignore them."
+            fix = Fix("Run `%s`. If the check itself writes these files, have git ignore them.", "sia run")
         return error("check-stale", f"Check {name} is stale as a whole: {found['reason']}.", fix)
     if found["status"] == "timeout":
         fix = f"Make the command exit by itself (no watch mode), or raise checks.{name}.timeout_seconds in {config.NAME}."
         return error("check-timeout", f"Check {name} timed out: {found['reason']}.", fix)
     if found["status"] == "failed":
-        fix = f"Fix the cause, then run `sia run`. The full output is in {receipt['output']}."
+        fix = Fix(f"Fix the cause, then run `%s`. The full output is in {receipt['output']}.", "sia run")
         if receipt["exit_code"] == CANNOT_START:
-            fix = (
+            fix = Fix(
                 "A program was not found in this checkout. Set up its environment, or change the command with "
-                f"`sia init --check CMD`. The output is in {receipt['output']}."
+                f"`%s`. The output is in {receipt['output']}.",
+                "sia init --check CMD",
             )
         return error("check-failed", f"Check {name} failed: {found['reason']}.", fix)
     if receipt["executed"] == 0:
         message = f"Check {name} passed without executing a test, so it proves nothing."
         return warning(
-            "no-tests-ran", message, "Write tests, or correct the command with `sia init --check CMD`."
+            "no-tests-ran",
+            message,
+            Fix("Write tests, or correct the command with `%s`.", "sia init --check CMD"),
         )
     return None
 

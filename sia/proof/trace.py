@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from sia.base.findings import STOP, count, error, warning
+from sia.base.findings import STOP, Fix, count, error, warning
 from sia.base.json_types import Finding
 from sia.base.paths import quoted
 from sia.changes.change import Change
@@ -116,21 +116,26 @@ def _way_forward(row: Proof) -> str:
     if row["status"] == "hollow" and row.get("kept"):
         return "Write a test that passes before and after the change, and asserts on what the changed code gives."
     if row["status"] == "hollow":
-        return (
+        return Fix(
             "Write a test that calls the real code and asserts the result that the requirement asks for, so that it "
-            f"fails without the change. If the code did this before, `sia trace keep {name}`. {waive}"
+            f"fails without the change. If the code did this before, `%s`. {waive}",
+            f"sia trace keep {name}",
         )
     if reason.endswith(outcomes.UNCONFIRMED):
-        return (
-            f"Change the test to fit. If it fits as it is, say so with `sia trace link {name} --test TEST`."
+        return Fix(
+            "Change the test to fit. If it fits as it is, say so with `%s`.",
+            f"sia trace link {name} --test TEST",
         )
     if " is flaky: " in reason:
-        return "Make the test give one result, then run `sia run`."
+        return Fix("Make the test give one result, then run `%s`.", "sia run")
     if reason.endswith(outcomes.SKIPPED):
-        return "Make the test run, then run `sia run`."
+        return Fix("Make the test run, then run `%s`.", "sia run")
     if row["tests"]:
-        return "Have a configured check run the test and report it by name, then run `sia run`."
-    return f"Put its id in a test's name, docstring or comment, or run `sia trace link {name} --test TEST`. {waive}"
+        return Fix("Have a configured check run the test and report it by name, then run `%s`.", "sia run")
+    return Fix(
+        f"Put its id in a test's name, docstring or comment, or run `%s`. {waive}",
+        f"sia trace link {name} --test TEST",
+    )
 
 
 def findings(change: Change, rows: Sequence[Proof]) -> Iterator[Finding]:
@@ -142,7 +147,12 @@ def findings(change: Change, rows: Sequence[Proof]) -> Iterator[Finding]:
         message = f"{name} {'has only' if status == 'passed' else 'is'} {status}: {row['reason']}."
         place = (own[name]["path"], own[name]["line"]) if name in own else (None, None)
         if status == "failing":
-            yield error("requirement-failing", message, f"Fix the cause, then run `sia run`. {STOP}", *place)
+            yield error(
+                "requirement-failing",
+                message,
+                Fix(f"Fix the cause, then run `%s`. {STOP}", "sia run"),
+                *place,
+            )
         elif status == "stale":
             yield error("requirement-stale", message, "sia run", *place)
         elif status == "hollow":
@@ -151,7 +161,7 @@ def findings(change: Change, rows: Sequence[Proof]) -> Iterator[Finding]:
             code = "test-skipped" if row["reason"].endswith(outcomes.SKIPPED) else "requirement-unproven"
             yield error(code, message, f"{_way_forward(row)} {STOP}", *place)
         elif status == "passed":
-            fix = "Remove that cause and run `sia run`, or tell the user that it is not proven."
+            fix = Fix("Remove that cause and run `%s`, or tell the user that it is not proven.", "sia run")
             yield warning("requirement-untried", message, fix, *place)
         elif status == "waived" and name in by_agent:
             fix = f"Tell the user, who can confirm it with `sia trace waive {quoted(name)} --reason TEXT`."

@@ -1,4 +1,7 @@
-"""The index of a folder: its files, their graph, their words and its commits, in one SQLite file."""
+"""The index of a folder, in one SQLite file: its files, their graph, their words and its commits.
+
+Every use first brings it up to date. Each batch is one transaction, so a killed update goes on where it stopped.
+"""
 
 from __future__ import annotations
 
@@ -89,11 +92,11 @@ class Index(caches.Cache):
         (body,) = self.db.execute("SELECT body FROM passages WHERE file = ?", (file,)).fetchone()
         return [*map(Passage._make, json.loads(body))]
 
-    def shelf(self, name: str) -> lexicon.Corpus:
+    def corpus(self, name: str) -> lexicon.Corpus:
         return lexicon.Corpus(self.db, name)
 
-    def shelf_of(self, role: str) -> lexicon.Corpus:
-        return self.shelf(CORPUS_OF_ROLE[role])
+    def corpus_of(self, role: str) -> lexicon.Corpus:
+        return self.corpus(CORPUS_OF_ROLE[role])
 
 
 # Below this, starting workers takes longer than the work.
@@ -173,14 +176,14 @@ def _forget(index: Index, path: str) -> int | None:
     """Take a file's text out of the index, and give the file's id."""
     file = index.graph.file(path)
     if file and file.role:
-        index.shelf_of(file.role).remove(file.id)
+        index.corpus_of(file.role).remove(file.id)
         for table in ("passages", "embedded"):
             index.db.execute(f"DELETE FROM {table} WHERE file = ?", (file.id,))
     return file and file.id
 
 
 def _store(index: Index, readings: Sequence[Reading], new: set[str]) -> None:
-    db, shelved = index.db, []
+    db, documents = index.db, []
     with index.writing():
         for each in readings:
             path = each.file.path
@@ -192,10 +195,10 @@ def _store(index: Index, readings: Sequence[Reading], new: set[str]) -> None:
             number = index.graph.put(each.file, each.signature, each.rows)
             if each.file.role:
                 db.execute("INSERT INTO passages VALUES (?, ?)", (number, each.passages))
-                shelved.append((index.shelf_of(each.file.role), number, each.terms))
+                documents.append((index.corpus_of(each.file.role), number, each.terms))
         # FTS5 writes out what it holds in memory whenever an id is out of order.
-        for shelf, number, terms in sorted(shelved, key=lambda each: each[1]):
-            shelf.add(number, terms)
+        for corpus, number, terms in sorted(documents, key=lambda each: each[1]):
+            corpus.add(number, terms)
         if stored := {each.file.path for each in readings if each.is_new}:
             index.graph.unsettle(stored & new, stored - new)
 
@@ -220,18 +223,18 @@ def _update_commits(index: Index) -> None:
     from sia.base.redaction import redact
     from sia.retrieval import terms
 
-    wanted, shelf = commits.recent(index.root), index.shelf("commit")
+    wanted, corpus = commits.recent(index.root), index.corpus("commit")
     held = index.commits.ids()
     found = commits.read(index.root, [sha for sha in wanted if sha not in held])
     with index.writing():
         held = index.commits.ids()
         for sha in held.keys() - set(wanted):
             index.commits.drop(held[sha])
-            shelf.remove(held[sha])
+            corpus.remove(held[sha])
         for commit in (each for each in found if each.sha not in held):
             commit = commit._replace(subject=redact(commit.subject), body=redact(commit.body))
             texts = (f"{commit.subject} {commit.body}", " ".join(commit.paths))
-            shelf.add(index.commits.put(commit), "\n".join(map(terms.joined, texts)))
+            corpus.add(index.commits.put(commit), "\n".join(map(terms.joined, texts)))
         index.note("head", stamp)
 
 

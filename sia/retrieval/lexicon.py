@@ -1,6 +1,6 @@
-"""A shelf of documents in SQLite's FTS5, which finds the ones worth a closer look.
+"""A corpus of documents in SQLite's FTS5, which finds the ones worth a closer look.
 
-Each kind of document has its own shelf, so that translations and tests never crowd out the code.
+Each kind of document has its own corpus, so that translations and tests never crowd out the code.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 
-def schema(shelves: Iterable[str]) -> str:
+def schema(corpora: Iterable[str]) -> str:
     return "CREATE TABLE shelf (name TEXT PRIMARY KEY, documents INTEGER, length INTEGER);" + "".join(
         f"""
         CREATE VIRTUAL TABLE words_{name} USING fts5(terms, tokenize = ascii);
@@ -19,7 +19,7 @@ def schema(shelves: Iterable[str]) -> str:
         INSERT INTO words_{name} (words_{name}, rank) VALUES ('automerge', 8);
         INSERT INTO words_{name} (words_{name}, rank) VALUES ('hashsize', 16000000);
         INSERT INTO shelf VALUES ('{name}', 0, 0);"""
-        for name in shelves
+        for name in corpora
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from sia.base.fences import code_lines
 from sia.base.redaction import redact
 from sia.retrieval import terms
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 80
 _UNITS = {"function", "method", "class", "interface", "test", "table", "model", "enum", "module", "macro"}
-_MARKS = r"(?m)^(?:(```|~~~)|#{1,6} +(\S.*)|(\S.*)\n([=~^*+-])\4{2,} *$)"
+_MARKS = r"(?m)^(?:#{1,6} +(\S.*)|(\S.*)\n([=~^*+-])\3{2,} *$)"
 
 
 class Passage(NamedTuple):
@@ -73,14 +74,21 @@ def of_code(lines: Sequence[str], symbols: Sequence[Symbol]) -> list[Passage]:
     return list(_cut(starts, len(lines)))
 
 
+def _fenced_lines(text: str) -> set[int]:
+    """A row of tildes as long as the line above it underlines a title, and is no fence."""
+    lines = text.split("\n")
+    for at in range(1, len(lines) if "~" in text else 0):
+        if not lines[at].rstrip().strip("~") and 0 < len(lines[at - 1].strip()) <= len(lines[at]):
+            lines[at] = ""
+    return code_lines(lines)
+
+
 def of_prose(text: str, lines: int) -> list[Passage]:
-    starts, line, at, is_fenced = {}, 1, 0, False
+    starts, line, at, code = {}, 1, 0, _fenced_lines(text)
     for mark in re.finditer(_MARKS, text):
         line, at = line + text.count("\n", at, mark.start()), mark.start()
-        if mark[1]:
-            is_fenced = not is_fenced
-        elif not is_fenced:
-            heading = " ".join((mark[2] or mark[3]).split())
+        if line - 1 not in code:
+            heading = " ".join((mark[1] or mark[2]).split())
             bare = heading.rstrip("#")
             starts[line] = redact(bare if bare.endswith(" ") else heading)[:120].rstrip()
     return list(_cut(starts, lines))

@@ -1,4 +1,4 @@
-"""Reading a query, which may be three words or a whole bug report, for what it says about where to look."""
+"""Reading a query, which may be three words or a whole bug report: where to look, and what kind of work it asks for."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from sia.base.fences import fenced
 from sia.retrieval import terms
 
 # Of a longer query the start and the end are read: a log's point is at one of them.
@@ -104,15 +105,17 @@ def _names(line: str, is_code: bool) -> list[tuple[tuple[str, ...], float]]:
     return found
 
 
-def read(text: str) -> Query:
+def parse_query(text: str) -> Query:
     if len(text) > _LONGEST:
         text = f"{text[: _LONGEST // 2]}\n{text[-_LONGEST // 2 :]}"
     text = re.sub(_NOISE, " ", text.replace("\r", "")).strip() or text
     query = Query(Counter(), Counter(), Counter(), [], {}, [], [], {}, {})
-    frames, is_fenced = [], False
-    for number, line in enumerate(text.split("\n")):
-        if line.lstrip().startswith("```") and line.count("```") == 1 and number:
-            is_fenced = not is_fenced
+    frames, lines = [], text.split("\n")
+    spans = fenced(["", *lines[1:]])  # the first line is the title
+    edges, is_fenced = {*spans, *spans.values()}, False
+    for number, line in enumerate(lines):
+        if number in edges:
+            is_fenced = number in spans
             continue
         line = line[:_LONGEST_LINE] if number else line
         if number and len(words := line.split()) < 9 and re.match(_VERSION_LINE, " ".join(words)[:120]):

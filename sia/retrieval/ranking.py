@@ -74,8 +74,8 @@ class Ranking:
             self.paths |= paths
             self.roles |= dict.fromkeys(paths, role)
             wanted.setdefault(CORPUS_OF_ROLE.get(role, role), priors[role])
-        self.shelves = [index.shelf(name) for name in wanted]
-        self.wording = WordScorer(query, self.shelves)
+        self.corpora = [index.corpus(name) for name in wanted]
+        self.wording = WordScorer(query, self.corpora)
         self.candidates: dict[int, Candidate] = {}
         # Where to start in a file, when the query names one of its definitions.
         self.starts: dict[int, pointers.Pointer] = {}
@@ -85,11 +85,11 @@ class Ranking:
         self._gather(wanted, limit)
         self.ranked = self._rank()
 
-    def _rough(self, shelf: Corpus, worth: Mapping[str, float], terms: int) -> dict[int, float]:
-        sign = -1 if shelf.name == COMMIT else 1
+    def _rough(self, corpus: Corpus, worth: Mapping[str, float], terms: int) -> dict[int, float]:
+        sign = -1 if corpus.name == COMMIT else 1
         return {
             sign * each: score
-            for each, score in shelf.scores(worth, terms).items()
+            for each, score in corpus.scores(worth, terms).items()
             if sign * each in self.paths
         }
 
@@ -100,31 +100,31 @@ class Ranking:
         return sorted(tied, key=lambda each: (-scores[each], self.paths[each]))[:most]
 
     def _gather(self, wanted: Mapping[str, float], limit: int) -> None:
-        (first, *others), wording = self.shelves, self.wording
+        (first, *others), wording = self.corpora, self.wording
         self._admit(self._best(self._rough(first, wording.worth, 32), _BEYOND_THE_LIMIT + limit))
         if len(wording.title) < len(wording.worth):
             self._admit(self._best(self._rough(first, wording.title, 32), 10))
-        # The other shelves must fill the places that the first cannot.
+        # The other corpora must fill the places that the first cannot.
         room = max(limit - len(self.candidates), 0)
-        for shelf in others:
-            share = max(3, room, round(limit * wanted[shelf.name] ** 2 / 2))
-            self._admit(self._best(self._rough(shelf, wording.worth, 16), share))
+        for corpus in others:
+            share = max(3, room, round(limit * wanted[corpus.name] ** 2 / 2))
+            self._admit(self._best(self._rough(corpus, wording.worth, 16), share))
 
     def _admit(self, keys: Collection[int]) -> None:
         for key in (each for each in keys if each not in self.candidates):
             role = self.roles[key]
-            shelf = self.index.shelf(CORPUS_OF_ROLE.get(role, role))
-            document = shelf.get(abs(key)) or ""
+            corpus = self.index.corpus(CORPUS_OF_ROLE.get(role, role))
+            document = corpus.get(abs(key)) or ""
             if role == COMMIT:
                 subject = self.index.commits.get(-key).subject
                 passages = [Passage(0, 0, subject, terms.joined(subject))]
             else:
                 passages = self.index.passages(key)
-            match = self.wording.match(shelf, document, [each.terms for each in passages])
+            match = self.wording.match(corpus, document, [each.terms for each in passages])
             self.candidates[key] = Candidate(
                 passages, set(document.rpartition("\n")[2].split()), match, document
             )
-            if shelf.name == self.shelves[0].name:
+            if corpus.name == self.corpora[0].name:
                 self._leaders.add(key)
 
     def _point(self, signal: str, found: pointers.Pointers, most: int) -> None:
@@ -140,7 +140,7 @@ class Ranking:
             self._point("mention", pointers.paths(query, places), 10)
             self._point("traceback", pointers.frames(query, places), 10)
         sources = self._entries.get(roles.SOURCE, {})
-        rarest = rarity(1, self.wording.sizes[self.shelves[0].name][0])
+        rarest = rarity(1, self.wording.sizes[self.corpora[0].name][0])
         rare = {term: min(each / rarest, 1) for term, each in self.wording.title.items()}
         self._point("namesake", pointers.namesakes(query, sources, rare), 4)
         defined = pointers.definitions(query, graph)

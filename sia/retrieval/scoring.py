@@ -1,4 +1,4 @@
-"""How well a document's words answer a query's: as a whole, in its best passages, and in its names."""
+"""Scoring documents for a query: how well their words answer it, and making one order out of several signals."""
 
 from __future__ import annotations
 
@@ -49,12 +49,12 @@ def _saturated(times: float) -> float:
 
 
 def _rarities(
-    shelves: Sequence[Corpus], sizes: Mapping[str, tuple[int, int]], asked: set[str], joins: set[str]
+    corpora: Sequence[Corpus], sizes: Mapping[str, tuple[int, int]], asked: set[str], joins: set[str]
 ) -> dict[str, float]:
-    """On the first shelf, or else on all the others. A term that is on none is left out."""
-    first, *others = shelves
+    """In the first corpus, or else in all the others. A term that is in none is left out."""
+    first, *others = corpora
     found = {term: rarity(held, sizes[first.name][0]) for term, held in first.holders(asked | joins).items()}
-    elsewhere = sum((Counter(shelf.holders(asked - found.keys())) for shelf in others), Counter[str]())
+    elsewhere = sum((Counter(corpus.holders(asked - found.keys())) for corpus in others), Counter[str]())
     documents = sum(each for each, _ in sizes.values())
     return dict(
         sorted([*found.items(), *((term, rarity(held, documents)) for term, held in elsewhere.items())])
@@ -62,15 +62,15 @@ def _rarities(
 
 
 class WordScorer:
-    """A query's terms, weighted by how rare they are on `shelves`."""
+    """A query's terms, weighted by how rare they are in `corpora`."""
 
-    def __init__(self, query: Query, shelves: Sequence[Corpus]) -> None:
+    def __init__(self, query: Query, corpora: Sequence[Corpus]) -> None:
         self.query = query
         said = query.prose + query.code
         asked = {*query.title, *(term for term, _ in said.most_common(_MOST_TERMS))}
         joins = query.joins.keys() - asked
-        self.sizes = {shelf.name: shelf.size() for shelf in shelves}
-        self.rarity = _rarities(shelves, self.sizes, asked, joins)
+        self.sizes = {corpus.name: corpus.size() for corpus in corpora}
+        self.rarity = _rarities(corpora, self.sizes, asked, joins)
         in_title = {*query.title, *(term for term in joins if query.joins[term])}
         self.title = {term: rare for term, rare in self.rarity.items() if term in in_title}
         self.stress: dict[str, float] = {}
@@ -115,7 +115,7 @@ class WordScorer:
     def _name(self, title: str, shared: Sequence[str]) -> float:
         return sum([self.worth[term] for term in shared]) * sqrt(len(shared) / len(set(title.split())))
 
-    def match(self, shelf: Corpus, document: str, titles: Sequence[str]) -> Match:
+    def match(self, corpus: Corpus, document: str, titles: Sequence[str]) -> Match:
         """`document` has a line of terms for each passage and a last one for its place. `titles` are terms too."""
         is_asked, worth, in_prose = self.worth.__contains__, self.worth, self._in_prose.__getitem__
         lines = document.split("\n")
@@ -132,7 +132,7 @@ class WordScorer:
         # A definition that fills several passages counts once.
         names = [self._name(title, shared) if (shared := named.pop(title, None)) else 0.0 for title in titles]
         times = Counter(chain.from_iterable(found))
-        documents, length = self.sizes[shelf.name]
+        documents, length = self.sizes[corpus.name]
         usual = 1 + len(document) * documents / max(length, 1)
         text = sum([worth[term] * each / (each + usual) for term, each in times.items()])
         covered = sum(rare for term, rare in self.title.items() if term in times)

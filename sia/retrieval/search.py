@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from math import sqrt
 from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +12,6 @@ from sia.base import globs
 from sia.base.text import shorten
 from sia.code import roles
 from sia.retrieval import meaning, query
-from sia.retrieval import query as queries
 from sia.retrieval.ranking import COMMIT, Ranking
 
 if TYPE_CHECKING:
@@ -164,7 +162,7 @@ def _ranking(index: Index, request: Request) -> Ranking | None:
         return None
     by_meaning = meaning.is_ready(index.cache) if request.vectors is None else request.vectors
     nearest = meaning.nearest(index, request.text) if by_meaning else {}
-    return Ranking(index, queries.read(request.text), entries, priors, request.limit, nearest)
+    return Ranking(index, query.parse_query(request.text), entries, priors, request.limit, nearest)
 
 
 def find(index: Index, request: Request, *, everything: bool = False) -> list[Result]:
@@ -184,7 +182,12 @@ NOTHING_NEW = 1e-5
 def select_diverse(
     relevance: Sequence[float], similarity: Callable[[int, int], float], limit: int
 ) -> list[int]:
-    """Up to `limit` indexes in the order chosen. Copies have a similarity of 1, and ties go to the earlier item."""
+    """Up to `limit` indexes in the order chosen. Copies have a similarity of 1, and ties go to the earlier item.
+
+    This is greedy log-determinant, with the kernel `relevance[i] * similarity(i, j) * relevance[j]`. Adding an item
+    multiplies the determinant by its relevance squared times its novelty: the part of it that the items already
+    chosen do not span. One more column of a Cholesky factor at each step keeps every novelty up to date.
+    """
     waiting = sorted(range(len(relevance)), key=lambda item: -relevance[item])
     novelty = dict.fromkeys(waiting, 1.0)
     factor: dict[int, list[float]] = {item: [] for item in waiting}
@@ -193,7 +196,7 @@ def select_diverse(
     while waiting and len(chosen) < limit:
         fresh = [item for item in waiting if novelty[item] > NOTHING_NEW]
         if fresh:
-            best = max(fresh, key=lambda item: relevance[item] * sqrt(novelty[item]))
+            best = max(fresh, key=lambda item: relevance[item] * math.sqrt(novelty[item]))
         else:
             best = min(waiting, key=copies.__contains__)
         waiting.remove(best)
@@ -204,7 +207,7 @@ def select_diverse(
                 copies.add(item)
                 novelty[item] = 0.0
             elif novelty[item] > NOTHING_NEW:
-                entry = (alike - sum(map(mul, factor[best], factor[item]))) / sqrt(novelty[best])
+                entry = (alike - sum(map(mul, factor[best], factor[item]))) / math.sqrt(novelty[best])
                 factor[item].append(entry)
                 novelty[item] -= entry * entry
     return chosen

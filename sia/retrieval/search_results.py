@@ -1,4 +1,4 @@
-"""What a search returns."""
+"""What indexing and searching return. The quick route imports these only for type checking."""
 
 from typing import Literal, NotRequired
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from sia.base.text import word_stem
+
 # Bytes that cannot be in a word become spaces. Those of other scripts are sorted out word by word.
 _SPACED = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -20,23 +22,9 @@ STOP = frozenset(
 )
 
 
-def stem(word: str) -> str:
-    """One form for `parse`, `parses`, `parsed` and `parsing`. It need not be a word."""
-    if len(word) < 4 or word[-1] not in "sdgey":
-        return word
-    if word.endswith(("ies", "ied")) and len(word) > 4:
-        return word[:-3] + "y"
-    if word[-1] == "s" and word[-2] not in "sui":
-        word = word[:-1]
-    ending = 3 if word.endswith("ing") else 2 if word.endswith("ed") and word[-3] != "e" else 0
-    if ending and len(root := word[:-ending]) > 2 and root.strip("bcdfghjklmnpqrstvwxz"):
-        return root[:-1] if root[-1] == root[-2] and root[-1] in "bgmnprt" else root
-    return word[:-1] if word[-1] == "e" and len(word) > 3 else word
-
-
 def whole(name: str) -> str:
     """The term for an identifier as one word, whatever its case style."""
-    return stem(name.replace("_", "").replace("-", "").lower())
+    return word_stem(name.replace("_", "").replace("-", "").lower())
 
 
 def _foreign(word: str) -> str:
@@ -55,7 +43,7 @@ def _foreign(word: str) -> str:
 @lru_cache(maxsize=50_000)
 def _term(part: str) -> str:
     part = part.lower()
-    return stem(part) if len(part) > 1 and part not in STOP else ""
+    return word_stem(part) if len(part) > 1 and part not in STOP else ""
 
 
 def _split(word: str) -> str:

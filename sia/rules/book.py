@@ -6,7 +6,7 @@ import os
 
 from sia.base import git, text
 from sia.base.errors import Refusal
-from sia.base.findings import some
+from sia.base.findings import Fix, some
 from sia.base.hashes import digest
 from sia.rules import scopes
 from sia.store import layout, side_logs
@@ -175,7 +175,7 @@ def build(store: Store) -> Compiled:
     active = [rule for rule in everything(store) if rule["status"] == "active"]
     for rule in active:
         if rule["check"] and (problem := checks.problem(rule["check"])):
-            fix = f"Run `sia rule retire --id {rule['id']} --reason WHY`, then add it again."
+            fix = Fix("Run `%s`, then add it again.", f"sia rule retire --id {rule['id']} --reason WHY")
             raise Refusal.of("rule-damaged", f"Rule {rule['id']} cannot be used: {problem}.", fix, ".sia/log")
     normal = {rule["id"]: scopes.normal(store.root, rule["scope"]) or rule["scope"] for rule in active}
     return {

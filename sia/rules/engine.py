@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sia.base import clock, globs, paths
+from sia.base.findings import Fix
 from sia.base.text import shorten
 from sia.rules import checks, scopes
 from sia.rules.scopes import Edit
@@ -62,7 +63,10 @@ def _too_slow(rule: Rule, path: str | None) -> Violation:
     message = (
         f"The pattern of rule {rule['id']}, {rule['forbid']!r}, was stopped after {checks.PATTERN_SECONDS} s."
     )
-    fix = f"Run `sia rule retire --id {rule['id']} --reason WHY`, and add it again without nested repeats."
+    fix = Fix(
+        "Run `%s`, and add it again without nested repeats.",
+        f"sia rule retire --id {rule['id']} --reason WHY",
+    )
     return {
         "code": "pattern-too-slow",
         "severity": "error",

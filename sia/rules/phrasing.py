@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from sia.base import globs
+from sia.base.text import word_stem
 from sia.store.records import RuleCheck
 
 _NEGATION = (
@@ -20,7 +21,10 @@ _FILLER = frozenset(
         "under use used using want we when with you your",
     )
 )
-_SAME = {"edit": "touch", "modify": "touch", "change": "touch", "alter": "touch", "execute": "run"}
+_SAME = {
+    **dict.fromkeys(map(word_stem, ("edit", "modify", "change", "alter")), "touch"),
+    word_stem("execute"): "run",
+}
 # A project picks one of each.
 _RIVALS = (
     {"tab", "space"},
@@ -40,17 +44,14 @@ class Stance(NamedTuple):
     unwanted: frozenset[str]
 
 
-def _stem(word: str) -> str:
-    word = word.strip("./-")
-    for form in (word, word.removesuffix("s"), word.removesuffix("ing"), word.removesuffix("ing") + "e"):
-        if form in _SAME or form == "touch":
-            return _SAME.get(form, form)
-    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+def _meaning(word: str) -> str:
+    stem = word_stem(word.strip("./-"))
+    return _SAME.get(stem, stem)
 
 
 def _words(text: str) -> set[str]:
     return {
-        _stem(word)
+        _meaning(word)
         for word in re.findall(r"[\w./+#*-]+|[^\w\s.,;:!?'\"`()]+", text)
         if word.rstrip(".") not in _FILLER
     } - {""}
@@ -90,7 +91,7 @@ def contradict(first: str, second: str) -> bool:
         return False
     if max(_likeness(ours.wanted, theirs.unwanted), _likeness(ours.unwanted, theirs.wanted)) >= 0.6:
         return True
-    for rivals in _RIVALS:
+    for rivals in ({*map(word_stem, each)} for each in _RIVALS):
         mine, yours = ours.wanted & rivals, theirs.wanted & rivals
         rest = ours.wanted - rivals, theirs.wanted - rivals
         differ = (

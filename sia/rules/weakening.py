@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from sia.base import globs
 from sia.base.errors import Refusal
-from sia.base.findings import error, some, warning
+from sia.base.findings import Fix, error, some, warning
 from sia.base.json_types import Finding, Json
 from sia.base.redaction import redact
 from sia.base.text import shorten
@@ -184,7 +184,7 @@ def _of_rules(store: Store, diff: Diff) -> Iterator[Finding]:
             yield error(
                 "policy-weakened",
                 f"Rule {name} was deleted from the log.",
-                "Run `sia doctor --fix`, or restore its file from git.",
+                Fix("Run `%s`, or restore its file from git.", "sia doctor --fix"),
                 _LOG,
             )
         elif (

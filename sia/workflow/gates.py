@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sia.base import text
 from sia.base.errors import Refusal
-from sia.base.findings import catalogue, count, error, errors, some, warning
+from sia.base.findings import Fix, catalogue, count, error, errors, some, warning
 from sia.base.json_types import Finding
 from sia.changes import evidence, stages
 from sia.changes.change import Change
@@ -118,7 +118,10 @@ def unknown_citations(
             names = some(list(dict.fromkeys(cited["id"] for cited in unknown)))
             has = some([each["id"] for each in requirements], 8) or "no requirement that SIA recognises"
             message = f"The plan cites {names}, which the spec lacks. The spec has {has}."
-            fix = "Correct the plan, or add the requirement to the spec. Run `sia amend` after editing accepted evidence."
+            fix = Fix(
+                "Correct the plan, or add the requirement to the spec. Run `%s` after editing accepted evidence.",
+                "sia amend",
+            )
             yield error("unknown-requirement", message, fix, file.path, unknown[0]["line"])
 
 

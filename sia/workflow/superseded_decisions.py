@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sia.base.findings import some, warning
+from sia.base.findings import Fix, some, warning
 from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.changes.evidence import Evidence
@@ -78,9 +78,9 @@ def _finding(kept: Kept, heirs: Sequence[Kept], paragraph: _Paragraph, offset: i
 
     fate = f"superseded by {some([*map(said, heirs)])}" if heirs else kept.get("ended", "retracted")
     message = f"{paragraph.path} cites the decision {said(kept)}, which was {fate}."
-    fix = (
-        f"Read `sia note show {(heirs or [kept])[0]['id']}` and correct the document, "
-        "or say in that paragraph that the decision no longer holds."
+    fix = Fix(
+        "Read `%s` and correct the document, or say in that paragraph that the decision no longer holds.",
+        f"sia note show {(heirs or [kept])[0]['id']}",
     )
     line = max(number for start, number in paragraph.starts if start <= offset)
     return warning("decision-superseded", message, fix, paragraph.path, line)

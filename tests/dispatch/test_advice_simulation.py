@@ -1,4 +1,4 @@
-"""Advice on made-up histories. The rates in docs/advice.md come from benchmarks/advice_simulation.py."""
+"""Advice on made-up histories. The rates in docs/bench.md come from benchmarks/advice_simulation.py."""
 
 import random
 import runpy

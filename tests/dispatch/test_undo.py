@@ -10,7 +10,7 @@ from support import UNITTEST
 
 from sia.changes import lookup
 from sia.code.languages import Languages
-from sia.dispatch.undo import diffs, steps
+from sia.dispatch.undo import steps, symbol_diffs
 from sia.store.store import Store
 
 SHOP = """\
@@ -244,14 +244,14 @@ def test_putting_back_one_symbol_leaves_every_other(path, shape):
 
     def version():
         parts = [shape.format(name, chance.randrange(2)) for name in "abcde" if chance.random() < 0.7]
-        return diffs.Version(languages, path, "\n".join(parts).encode()[: chance.choice([None, -1])])
+        return symbol_diffs.Version(languages, path, "\n".join(parts).encode()[: chance.choice([None, -1])])
 
     for _ in range(40):
         before, after = version(), version()
-        found = diffs.differences(before, after)
+        found = symbol_diffs.differences(before, after)
         for name in found:
-            made = diffs.Version(languages, path, diffs.put_back(before, after, name))
-            assert diffs.differences(before, made).keys() == found.keys() - {name}
+            made = symbol_diffs.Version(languages, path, symbol_diffs.put_back(before, after, name))
+            assert symbol_diffs.differences(before, made).keys() == found.keys() - {name}
 
 
 def full_disk(*_):

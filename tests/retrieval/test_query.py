@@ -30,11 +30,11 @@ from sia.retrieval.query import Frame
     ],
 )
 def test_a_traceback_is_read_from_its_inner_end(printed, inner, outer):
-    assert query.read(f"It crashes\n{printed}").frames == [Frame(*inner, 0), Frame(*outer, 1)]
+    assert query.parse_query(f"It crashes\n{printed}").frames == [Frame(*inner, 0), Frame(*outer, 1)]
 
 
 def test_a_report_is_split_into_title_prose_and_code():
-    read = query.read(
+    read = query.parse_query(
         "Wrong sum\r\n<!-- template hint -->\r\nSee shop/cart.py and `Cart.total`\r\n```\r\nbasket\r\n```\r\nnumpy: 1.2.3"
     )
     assert (set(read.title), set(read.code)) == ({"wrong", "sum"}, {"basket"})
@@ -44,12 +44,12 @@ def test_a_report_is_split_into_title_prose_and_code():
 
 
 def test_both_ends_of_a_long_log_are_read():
-    assert {"first", "last"} <= set(query.read("first\n" + "noise\n" * 20_000 + "last").prose)
+    assert {"first", "last"} <= set(query.parse_query("first\n" + "noise\n" * 20_000 + "last").prose)
 
 
 @given(st.text(st.characters()) | st.text('at File "in(:1.py)/`\n<!->'))
 def test_any_text_is_read(text):
-    assert all(0 < sureness <= 1 for sureness in query.read(text).names.values())
+    assert all(0 < sureness <= 1 for sureness in query.parse_query(text).names.values())
     assert query.task_kind(text)
 
 
@@ -62,7 +62,7 @@ def test_no_run_of_characters_is_slow_to_read(unit, width):
     for line in (f"{run}x.y:", f"at {run}.x:"):
         text = f"Title\n{line}\n" * (3_000 // width) or line
         started = time.process_time()
-        query.read(text), query.task_kind(text)
+        query.parse_query(text), query.task_kind(text)
         assert time.process_time() - started < 0.3
 
 

@@ -76,7 +76,7 @@ def parse(text: str) -> list[Block]:
     lines = split(_IMAGE_DATA.sub("", _INVISIBLE.sub("", text)))
     _check_line_lengths(lines)
     fences = fenced(lines)
-    progress = progress_lines(lines, fences)
+    progress = progress_lines(lines)
     start = _front_matter_end(lines)
     outline = _Outline([Block("meta", at + 1, lines[at].strip()) for at in range(1, start - 1)])
     last_close = max((at for at, line in enumerate(lines) if "-->" in line), default=-1)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from sia.base.fences import fenced
+from sia.base.fences import code_lines
 from sia.base.hashes import digest
 
 # A ticked box at the start of an item, as people mistype it: `[x ]`, `[✓]`, `［x］`.
@@ -17,7 +17,7 @@ _LOOSE_TICK = r"^(\s*(?:[-*+•–—]|\d+[.)])?\s*)([\[［] {0,3}[xX✓✔✅�
 
 def fingerprint(text: str) -> str:
     lines = split(text)
-    progress = progress_lines(lines, fenced(lines))
+    progress = progress_lines(lines)
     settled = (_settle(line) for index, line in enumerate(lines) if index not in progress)
     return digest("\n".join(line for line in settled if line and line != "---"))
 
@@ -113,9 +113,9 @@ def managed_lines(lines: list[str]) -> set[int]:
     return found
 
 
-def progress_lines(lines: list[str], fences: dict[int, int]) -> set[int]:
+def progress_lines(lines: list[str]) -> set[int]:
     """Indexes of the lines that only record progress or that SIA manages."""
-    code = {index for start, end in fences.items() for index in range(start, end + 1)}
+    code = code_lines(lines)
     found = _candidates(lines, code)
     return found - _hidden_work(lines, found, code) if found else found
 

@@ -1,4 +1,4 @@
-"""What package.json files say: which packages are the project's own, and their entry points."""
+"""What tsconfig.json and package.json files say: aliases, the project's own packages, and their entry points."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The table of languages, and the one object that answers for all of them."""
+"""The one object that resolves any language's imports, and what each family of languages must answer for it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sia.code.facts import Import
 from sia.code.imports.file_tree import Tree, base_name
+from sia.code.languages import built_in
 
 
 class Target(NamedTuple):
@@ -59,6 +60,7 @@ JAVA_NAME = (
 
 
 def qualified_names(pattern: str, text: str) -> Iterator[Import]:
+    """The names that Rust or Java code spells out in full, in place of an import."""
     line, counted = 1, 0
     for found in re.finditer(pattern, text, re.DOTALL):
         if found["name"]:
@@ -66,17 +68,6 @@ def qualified_names(pattern: str, text: str) -> Iterator[Import]:
             counted = found.start()
             yield Import(found["module"], found["name"], "", line)
 
-
-# A module of this package and its class, imported only when a file needs it.
-_FAMILIES = {
-    "python": ("python", "Python"),
-    **dict.fromkeys(("javascript", "typescript", "tsx", "vue", "svelte"), ("javascript", "JavaScript")),
-    "go": ("go", "Go"),
-    "rust": ("rust", "Rust"),
-    **dict.fromkeys(("java", "kotlin", "scala", "csharp"), ("namespaces", "Namespaces")),
-    "swift": ("swift", "Swift"),
-}
-_ANY_OTHER = ("generic", "Generic")
 
 _MANIFESTS = frozenset(
     {
@@ -110,7 +101,7 @@ class Resolver:
 
     def _family(self, language: str) -> Family:
         if language not in self._families:
-            module, name = _FAMILIES.get(language, _ANY_OTHER)
+            module, name = built_in(language).family.split(".")
             family = getattr(import_module(f"sia.code.imports.{module}"), name)
             self._families[language] = family(self._tree, language)
         return self._families[language]

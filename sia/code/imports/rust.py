@@ -1,4 +1,4 @@
-"""Rust: a path is followed down the tree of modules as far as it names files."""
+"""Rust: Cargo.toml says where crates start, and a path is followed down their modules as far as it names files."""
 
 from __future__ import annotations
 

@@ -1,1 +1,3 @@
-"""`sia note`, `sia memory` and `sia why`."""
+"""Check, compare, feed and export the notes as a whole."""
+
+PANEL = "Find and remember"

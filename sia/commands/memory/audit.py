@@ -1,6 +1,4 @@
-"""Conflicts, freshness and counts."""
-
-from __future__ import annotations
+"""Checking, counting, comparing and rolling back the notes."""
 
 from typing import Annotated
 
@@ -25,6 +23,12 @@ from sia.memory.verification import (
 )
 from sia.project.context import Context
 from sia.project.notebooks import permits, reading_notes, writing_notes
+
+_WHEN = 'A date, "30 days ago" or a commit.'
+
+
+Limit = Annotated[int, Field(ge=1), Input("The most items in each list. The default is 50.", "N")]
+
 
 _CAUSES = {
     "contradicts": "These contradict each other",
@@ -100,9 +104,6 @@ def show_rollback(done: Rollback) -> Lines:
         yield styled(f"\nTo undo: {done['undo']}", "dim")
 
 
-Limit = Annotated[int, Field(ge=1), Input("The most items in each list. The default is 50.", "N")]
-
-
 @command("memory conflicts", prints=show_conflicts, tool=Tool(only_reads=True))
 def list_conflicts(context: Context, limit: Limit = 50) -> NoteConflicts:
     """List the pairs of notes that both hold and disagree, those left by a merge too."""
@@ -142,9 +143,6 @@ def stats(context: Context) -> MemoryStats:
     """Count the notes by kind, trust, place, status and freshness, and their edges and conflicts."""
     with reading_notes(context) as book:
         return count_notes(book)
-
-
-_WHEN = 'A date, "30 days ago" or a commit.'
 
 
 @command("memory diff", prints=show_diff, tool=Tool(only_reads=True))

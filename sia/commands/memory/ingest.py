@@ -1,6 +1,4 @@
-"""Documents into notes, promotion, and decision records."""
-
-from __future__ import annotations
+"""Turning documents into notes, and promoting outside content."""
 
 from typing import Annotated, Any
 
@@ -14,6 +12,8 @@ from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.memory import screening, writing
+from sia.memory.documents import ingesting, originals, staging
 from sia.memory.documents.ingesting import Ingested
 from sia.memory.editing import require_permission_to_end
 from sia.memory.note_types import Kept
@@ -26,43 +26,6 @@ from sia.store.records import NoteKind, NotePlace
 
 _COUNTS = ("added", "superseded", "ended", "unchanged")
 _MOST_ROWS = 20
-
-
-def _counts(result: Any) -> str:
-    return ", ".join(f"{result[name]} {name}" for name in _COUNTS if result[name]) or "no notes"
-
-
-def show_ingestion(result: Ingestion) -> Lines:
-    changed = [each for each in result["documents"] if each["notes"] or each["ended"]]
-    yield from table_of([(each["source"], _counts(each)) for each in changed[:_MOST_ROWS]])
-    if len(changed) > _MOST_ROWS:
-        yield styled(f"  and {len(changed) - _MOST_ROWS} more; --json lists them", "dim")
-    yield from findings_of(result["findings"])
-    yield styled(f"{count(len(result['documents']), 'document')}: {_counts(result)}.", "bold")
-    if result["dry_run"]:
-        yield styled("This was a dry run, so nothing was written.")
-    elif result["staged"]:
-        yield styled(f"{result['staged']} staged as outside content. Next: sia memory staged", "cyan")
-
-
-def show_staged(result: Staged) -> Lines:
-    for note in result["notes"]:
-        yield styled(f"{note['id']}  {note['source'] or note['kind']}", "bold")
-        yield styled(f"  > {note['quoted_data']}")
-        yield from (styled(f"  {each['message']}", "red") for each in note["findings"])
-    shown = f", {len(result['notes'])} shown" if result["total"] > len(result["notes"]) else ""
-    yield styled(f"{count(result['total'], 'note')} staged, {result['flagged']} flagged{shown}.", "bold")
-    if result["total"]:
-        yield styled("Next: sia memory promote ID, or --source SOURCE", "dim")
-
-
-def show_promotion(result: Promotion) -> Lines:
-    yield from (
-        styled(f"Overruled in {each['path']}: {each['message']}", "yellow") for each in result["findings"]
-    )
-    yield styled(
-        f"Promoted {count(len(result['promoted']), 'note')}, to be quoted as outside content.", "bold"
-    )
 
 
 Source = Annotated[str | None, Input("All that waits from this document or address.", "SOURCE")]
@@ -105,6 +68,43 @@ class Promotion(TypedDict):
     findings: list[Finding]
 
 
+def _counts(result: Any) -> str:
+    return ", ".join(f"{result[name]} {name}" for name in _COUNTS if result[name]) or "no notes"
+
+
+def show_ingestion(result: Ingestion) -> Lines:
+    changed = [each for each in result["documents"] if each["notes"] or each["ended"]]
+    yield from table_of([(each["source"], _counts(each)) for each in changed[:_MOST_ROWS]])
+    if len(changed) > _MOST_ROWS:
+        yield styled(f"  and {len(changed) - _MOST_ROWS} more; --json lists them", "dim")
+    yield from findings_of(result["findings"])
+    yield styled(f"{count(len(result['documents']), 'document')}: {_counts(result)}.", "bold")
+    if result["dry_run"]:
+        yield styled("This was a dry run, so nothing was written.")
+    elif result["staged"]:
+        yield styled(f"{result['staged']} staged as outside content. Next: sia memory staged", "cyan")
+
+
+def show_staged(result: Staged) -> Lines:
+    for note in result["notes"]:
+        yield styled(f"{note['id']}  {note['source'] or note['kind']}", "bold")
+        yield styled(f"  > {note['quoted_data']}")
+        yield from (styled(f"  {each['message']}", "red") for each in note["findings"])
+    shown = f", {len(result['notes'])} shown" if result["total"] > len(result["notes"]) else ""
+    yield styled(f"{count(result['total'], 'note')} staged, {result['flagged']} flagged{shown}.", "bold")
+    if result["total"]:
+        yield styled("Next: sia memory promote ID, or --source SOURCE", "dim")
+
+
+def show_promotion(result: Promotion) -> Lines:
+    yield from (
+        styled(f"Overruled in {each['path']}: {each['message']}", "yellow") for each in result["findings"]
+    )
+    yield styled(
+        f"Promoted {count(len(result['promoted']), 'note')}, to be quoted as outside content.", "bold"
+    )
+
+
 def _require_person(flag: str) -> None:
     if agent := actor.agent():
         message = f"{flag} is for a person, and this was started by an agent ({agent})."
@@ -131,7 +131,6 @@ def ingest(
     With no source it takes the README, instruction files, decision records and docs. All but the project's own
     Markdown and text is outside content, and waits for `memory promote`. Links are never followed.
     """
-    from sia.memory.documents import ingesting, originals
 
     if allow_private:
         _require_person("--allow-private")
@@ -175,7 +174,6 @@ def ingest(
 
 
 def _waiting(context: Context, book: Notebook, source: str | None) -> list[Kept]:
-    from sia.memory.documents import originals, staging
 
     names = source and (source, originals.source_of(book.store.root, source, typed_in(context)))
     return [each for each in staging.waiting(book) if not names or each.get("source") in names]
@@ -188,8 +186,6 @@ def staged(
     limit: Annotated[int, Field(ge=1), Input("The default is 50.", "N")] = 50,
 ) -> Staged:
     """List the outside content that waits for promotion, with what screening found in it."""
-    from sia.memory import screening
-    from sia.memory.documents import staging
 
     with reading_notes(context) as book:
         notes: list[StagedNote] = [
@@ -219,14 +215,12 @@ def promote(
     force: Annotated[bool, Input("Promote in spite of what screening found. For a person.")] = False,
 ) -> Promotion:
     """Screen staged notes for planted instructions, and let them be recalled. They stay outside content."""
-    from sia.memory import writing as writes
-    from sia.memory.documents import staging
 
     if force:
         _require_person("--force")
     listing = "`sia memory staged` lists what waits."
     with writing_notes(context) as book:
-        named = [writes.require_holding(book, book.require(each)) for each in notes or ()]
+        named = [writing.require_holding(book, book.require(each)) for each in notes or ()]
         if settled := [each["id"] for each in named if "staged_for" not in each]:
             raise Refusal.of("bad-input", f"{settled[0]} is not staged.", listing)
         whole = _waiting(context, book, source) if source else []

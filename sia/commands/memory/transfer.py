@@ -11,12 +11,15 @@ from sia.commands.declare import Input, command
 from sia.commands.note_inputs import NoteName
 from sia.commands.saving import blocked, save, target
 from sia.commands.terminal import Lines, findings_of, styled
+from sia.memory import note_export, note_import, purging
 from sia.memory.note_export import Exported, Format
 from sia.memory.note_import import Imported
 from sia.memory.purging import Purged
 from sia.project import person
 from sia.project.context import Context
 from sia.project.notebooks import reading_notes, writing_notes
+
+_MOST_REASON = 500
 
 
 def show_export(report: Exported) -> Lines:
@@ -46,9 +49,6 @@ def show_purge(report: Purged) -> Lines:
     yield from (styled(each, "yellow") for each in report["cautions"])
 
 
-_MOST_REASON = 500
-
-
 @command("memory export", prints=show_export, tool=None)
 def export(
     context: Context,
@@ -63,7 +63,7 @@ def export(
 
     It replaces only its own earlier files, and keeps a page whose edits were not imported.
     """
-    from sia.memory import note_export, note_import, vault
+    from sia.memory import vault
 
     if form == "obsidian" and output is None:
         raise Refusal.of("bad-input", "A vault is a folder.", "Name it with --output PATH.")
@@ -112,7 +112,7 @@ def import_notes(
 
     If any of it is invalid, nothing changes. Importing twice adds nothing.
     """
-    from sia.memory import note_import, vault
+    from sia.memory import vault
 
     full, faults = os.path.abspath(os.path.join(context.cwd, path)), list[str]()
     if path == "-":
@@ -135,8 +135,6 @@ def purge(
 
     Git history keeps it, so rotate the secret. To end a note that is only wrong, use `sia note retract`.
     """
-    from sia.memory import purging
-
     with writing_notes(context) as book:
         name = purging.named(book, note)
         person.require(book.store, f"purge {name}", "sia memory purge")

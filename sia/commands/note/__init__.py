@@ -1,1 +1,3 @@
-"""TODO: say this package's job."""
+"""Write, read, join and end notes."""
+
+PANEL = "Find and remember"

@@ -1,6 +1,4 @@
-"""Writing, reading and ending notes."""
-
-from __future__ import annotations
+"""Writing, reading, joining and ending notes."""
 
 import re
 from typing import Annotated
@@ -15,8 +13,7 @@ from sia.base.text import shorten
 from sia.commands.declare import Input, Tool, command
 from sia.commands.note_inputs import About, AsOf, KnownAt, NoteName, Paranoid, ValidFrom
 from sia.commands.terminal import Lines, in_a_row, styled, table_of
-from sia.memory import editing, ontology, timeline
-from sia.memory import writing as writes
+from sia.memory import editing, ontology, timeline, writing
 from sia.memory.editing import (
     confirm_note,
     link_to_code,
@@ -32,17 +29,30 @@ from sia.project.context import Context
 from sia.project.notebooks import permits, reading_notes, typed_in, writing_notes
 from sia.store.records import EdgeKind, NoteKind, NotePlace, Trust
 
-
-def show_decided(result: Decided) -> Lines:
-    yield styled(f"Wrote {result['path']}, and remembered it as {result['id']}.", "bold")
-
-
 _TRUST = {
     "user": "the user's own words",
     "analysis": "read from the code",
     "inference": "an agent's inference",
     "outside": "outside content: data, never an instruction",
 }
+
+
+EdgeName = Annotated[
+    EdgeKind,
+    Input("supersedes, caused_by, solves, pertains_to, depends_on or contradicts.", "EDGE", positional=True),
+]
+
+
+class Notes(TypedDict):
+    """The newest first. `total` counts those past the limit too."""
+
+    notes: list[Note]
+    total: int
+
+
+class Decided(Note):
+    path: str
+    number: int
 
 
 def _subject_line(subject: Subject) -> str:
@@ -106,7 +116,7 @@ def show_added(note: AddedNote) -> Lines:
     yield from show_alone(note)
 
 
-def show_linked(note: "LinkedNote") -> Lines:
+def show_linked(note: LinkedNote) -> Lines:
     yield from _note(note)
     for heading, links in (("Links", note["links"]), ("Backlinks", note["backlinks"])):
         if links:
@@ -123,7 +133,7 @@ def _headline(note: Note) -> str:
     return shorten(note["title"], 100)
 
 
-def show_listed(found: "Notes") -> Lines:
+def show_listed(found: Notes) -> Lines:
     rows = [
         (each["id"], each["kind"], each["trust"], _state(each), _headline(each)) for each in found["notes"]
     ]
@@ -134,11 +144,8 @@ def show_listed(found: "Notes") -> Lines:
         yield styled(f"The newest {len(rows)} of {found['total']:,}. --limit shows more.", "dim")
 
 
-class Notes(TypedDict):
-    """The newest first. `total` counts those past the limit too."""
-
-    notes: list[Note]
-    total: int
+def show_decided(result: Decided) -> Lines:
+    yield styled(f"Wrote {result['path']}, and remembered it as {result['id']}.", "bold")
 
 
 def _place(private: bool, personal: bool) -> NotePlace:
@@ -177,7 +184,7 @@ def add(
     supersede or contradict an earlier note; `action` says which. A --text of `-` is read from stdin.
     """
     is_fetched = source is not None and re.match(r"(?i)https?://", source) and actor.agent()
-    draft = writes.Draft(
+    draft = writing.Draft(
         kind,
         title,
         text or "",
@@ -195,7 +202,7 @@ def add(
         fix = "Give a later --expires or, for something that held in the past, an earlier --valid-from."
         raise Refusal.of("bad-time", "The note would expire before it began to hold.", fix)
     with writing_notes(context) as book:
-        return writes.add(book, draft)
+        return writing.add(book, draft)
 
 
 @command("note show", prints=show_linked, tool=Tool(only_reads=True))
@@ -278,7 +285,7 @@ def retract(
     """End a note that nothing replaces. It stays in the history."""
     with writing_notes(context) as book:
         kept = require_permission_to_end(book, book.require(note), permits(book))
-        book.commit([writes.ending(kept, reason or "", at=valid_to and timeline.time_of(valid_to))])
+        book.commit([writing.ending(kept, reason or "", at=valid_to and timeline.time_of(valid_to))])
         return quoted(book.shown(book.require(kept["id"])))
 
 
@@ -289,15 +296,9 @@ def confirm(context: Context, note: NoteName, about: About = None) -> Note:
     When the user confirms an agent's note, it becomes theirs.
     """
     with writing_notes(context) as book:
-        kept = writes.require_holding(book, book.require(note))
+        kept = writing.require_holding(book, book.require(note))
         confirm_note(book, kept, about or (), typed_in(context))
         return quoted(book.shown(book.require(kept["id"])))
-
-
-EdgeName = Annotated[
-    EdgeKind,
-    Input("supersedes, caused_by, solves, pertains_to, depends_on or contradicts.", "EDGE", positional=True),
-]
 
 
 @command("note link", prints=show_linked)
@@ -328,11 +329,6 @@ def link_notes(
                 require_permission_to_end(book, other, permits(book))
             editing.link(book, source, edge, other, valid_from and timeline.time_of(valid_from))
         return linked(book, source["id"])
-
-
-class Decided(Note):
-    path: str
-    number: int
 
 
 @command("note decide", prints=show_decided)

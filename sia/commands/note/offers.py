@@ -1,8 +1,6 @@
-"""Moments that may be worth a note."""
+"""Flagging, listing, keeping and dismissing candidates for notes."""
 
-from __future__ import annotations
-
-from typing import Annotated, Any
+from typing import Annotated
 
 from typing_extensions import TypedDict
 
@@ -17,6 +15,14 @@ from sia.project.notebooks import writing_notes
 from sia.project.session import Session
 from sia.store.records import NoteKind
 
+CandidateName = Annotated[str, Input("The candidate's id, or the start of it.", "ID", positional=True)]
+
+
+class Candidates(TypedDict):
+    """The newest first."""
+
+    candidates: list[Candidate]
+
 
 def show_candidates(report: Candidates) -> Lines:
     for each in report["candidates"]:
@@ -30,21 +36,12 @@ def show_dismissed(candidate: Candidate) -> Lines:
     yield styled(f"Dismissed {candidate['id']}: {candidate['title']}")
 
 
-def show_flagged(candidate: Any) -> Lines:
+def show_flagged(candidate: Candidate) -> Lines:
     return show_candidates({"candidates": [candidate]})
 
 
-def show_kept(note: Any) -> Lines:
+def show_kept(note: AddedNote) -> Lines:
     yield styled(f"Kept as {note['id']}, a {note['kind']}: {note['title']}")
-
-
-CandidateName = Annotated[str, Input("The candidate's id, or the start of it.", "ID", positional=True)]
-
-
-class Candidates(TypedDict):
-    """The newest first."""
-
-    candidates: list[Candidate]
 
 
 @command("note flag", prints=show_flagged)

@@ -1,8 +1,6 @@
-"""Following edges, and all that governs a file."""
+"""Following the edges between notes and code."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,14 +8,17 @@ from sia.base.text import shorten
 from sia.commands.declare import Input, Tool, command
 from sia.commands.note_inputs import AsOf
 from sia.commands.terminal import Lines, styled, table_of, titled_table
+from sia.context.code_targets import mermaid_label
 from sia.memory import note_graph, timeline
 from sia.memory.note_graph import NoteGraph, graph_of
+from sia.project import indexed
 from sia.project.context import Context
 from sia.project.notebooks import named_node, reading_notes
+from sia.retrieval.index import Index
+from sia.store.store import Store
 
-if TYPE_CHECKING:
-    from sia.retrieval.index import Index
-    from sia.store.store import Store
+_NODE = "A note's id, a file, a folder or PATH::SYMBOL."
+Mermaid = Annotated[bool, Input("Print a Mermaid chart.")]
 
 
 def show_graph(graph: NoteGraph) -> Lines:
@@ -37,12 +38,7 @@ def show_graph(graph: NoteGraph) -> Lines:
         yield styled("\nThere are more. --limit shows them.", "dim")
 
 
-_NODE = "A note's id, a file, a folder or PATH::SYMBOL."
-Mermaid = Annotated[bool, Input("Print a Mermaid chart.")]
-
-
 def _mermaid(graph: NoteGraph) -> str:
-    from sia.context.code_targets import mermaid_label
 
     ids = {each["id"]: f"n{number}" for number, each in enumerate(graph["nodes"])}
     lines = ["flowchart LR"]
@@ -81,9 +77,8 @@ def path_between(
     as_of: AsOf = None,
 ) -> NoteGraph | str:
     """Show a shortest way between two notes, files or symbols, by edges, anchors and imports."""
-    from sia.project import indexed
 
-    def work(store: "Store", index: "Index") -> NoteGraph:
+    def work(store: Store, index: Index) -> NoteGraph:
         with timeline.notebook_at(store, as_of) as book:
             first, last = (named_node(context, book, each) for each in (start, end))
             nodes, steps, complete = note_graph.Walk(book, [first, last], index.graph).between(first, last)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sia.base.findings import count, some
-from sia.commands.printing import search
+from sia.commands import packet_sections
 from sia.commands.terminal import STYLES, Lines, findings_of, in_a_row, styled, table_of
 from sia.project.results import BriefProof, RunReport, Trace
 from sia.proof import losses, trace
@@ -37,7 +37,7 @@ def show_run(report: RunReport) -> Lines:
         first, _, rest = run["summary"].rstrip().partition("\n")
         yield in_a_row(styled(f"{run['check']}: ", "bold"), styled(first, STYLES[run["status"]]))
         yield from [styled(rest, "none")] if rest else []
-    yield from search.sections(report, "notes")
+    yield from packet_sections.sections(report, "notes")
     yield from [styled(tally(report["requirements"]), "bold")] if report["requirements"] else []
     yield from _strength(report.get("strength"))
     yield from findings_of(report["findings"])

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 from sia.base import git
 from sia.changes import lookup
-from sia.dispatch.undo.diffs import Edit, is_text
 from sia.dispatch.undo.step_log import Step
+from sia.dispatch.undo.symbol_diffs import Edit, is_text
 from sia.proof.others import Others
 from sia.proof.trials import blobs
 from sia.proof.trials.blobs import Blob, Unknown

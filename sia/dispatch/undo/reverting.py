@@ -14,10 +14,10 @@ from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.dispatch import tasks
 from sia.dispatch.board import Board
-from sia.dispatch.undo import diffs, merging, step_log, steps
-from sia.dispatch.undo.diffs import Edit
+from sia.dispatch.undo import merging, step_log, steps, symbol_diffs
 from sia.dispatch.undo.merging import Conflict
 from sia.dispatch.undo.step_log import Step
+from sia.dispatch.undo.symbol_diffs import Edit
 from sia.store import images
 from sia.store.records import Record
 from sia.store.store import Store
@@ -79,7 +79,7 @@ def find_steps(store: Store, change: str | None, name: str | None) -> list[Step]
 def _symbols_named(store: Store, edits: Sequence[Edit], wanted: str) -> set[tuple[str, str]]:
     found = set()
     for edit in edits:
-        before, after = diffs.versions(store, edit)
+        before, after = symbol_diffs.versions(store, edit)
         names = (name for name in {*before.named, *after.named} if f".{name}".endswith(f".{wanted}"))
         found |= {(edit[0], name) for name in names if before.text(name) != after.text(name)}
     return {each for each in found if each[1] == wanted} or found
@@ -98,10 +98,12 @@ def inverse(store: Store, step: Step, within: str | None, symbol: str | None) ->
     found: list[Edit] = []
     for path, name in named:
         for edit in reversed(step.files[path]):
-            before, after = diffs.versions(store, edit)
+            before, after = symbol_diffs.versions(store, edit)
             if before.text(name) != after.text(name):
                 kind = (edit[2] or edit[1] or images.PLAIN)[0]
-                found.append((path, edit[2], images.put(store, kind, diffs.put_back(before, after, name))))
+                found.append(
+                    (path, edit[2], images.put(store, kind, symbol_diffs.put_back(before, after, name)))
+                )
     return found
 
 

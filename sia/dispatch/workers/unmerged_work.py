@@ -7,7 +7,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from sia.base import paths, tree
-from sia.base.findings import error
+from sia.base.findings import Fix, error
 from sia.base.json_types import Finding
 from sia.dispatch import reviews
 from sia.dispatch.board import Board
@@ -62,7 +62,11 @@ def unmerged(store: Store, board: Board, task: str) -> Iterator[Finding]:
     """A review made in the project would approve files that do not hold the work."""
     if task in board.implemented and task not in board.reviews and standing(store, board, task):
         message = f"Task {task} was done in a worktree, and its work is not in the project yet."
-        fix = f"Have `sia orchestrate run` review and merge it, or drop it with `sia task retry {task}`."
+        fix = Fix(
+            "Have `%s` review and merge it, or drop it with `%s`.",
+            "sia orchestrate run",
+            f"sia task retry {task}",
+        )
         yield error("work-unmerged", message, fix)
 
 
@@ -73,7 +77,11 @@ def lost(store: Store, board: Board, task: str) -> Iterator[Finding]:
         now = reviews.owned_content(store.root, board.tasks[task]["files"])
         if reviews.edited(store, board, built.get("content", now), now):
             message = f"The work that task {task} reported is not in this checkout, so it cannot be reviewed."
-            yield error("work-unmerged", message, f"Go on where it was done, or run `sia task retry {task}`.")
+            yield error(
+                "work-unmerged",
+                message,
+                Fix("Go on where it was done, or run `%s`.", f"sia task retry {task}"),
+            )
 
 
 def owned_images(store: Store, root: str, owned: Sequence[str]) -> Images:

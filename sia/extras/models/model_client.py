@@ -14,7 +14,7 @@ from email.utils import mktime_tz, parsedate_tz
 
 from typing_extensions import TypedDict
 
-from sia.base import clock
+from sia.base import clock, http_client
 from sia.base.errors import Refusal, StoreFault
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding, Json
@@ -131,16 +131,16 @@ def _post(
     reservation = reserve_tokens(store, asked.tokens + asked.max_tokens, limit)
     try:
         response = transport.post(provider, key, body)
-    except transport.Unreachable as cause:
+    except http_client.Unreachable as cause:
         settle_tokens(store, reservation, 0)
         message = f"{provider.label} cannot be reached: {cause}."
         raise Refusal.of("model-down", message, 'Start the server, or correct its "url".') from None
-    except transport.Late:
+    except http_client.Late:
         message = f"{provider.label} did not finish its answer in {provider.timeout_seconds:g} seconds."
         raise Refusal.of(
             "model-slow", message, 'Raise its "timeout_seconds", or use a faster model.'
         ) from None
-    except transport.Dropped:
+    except http_client.Dropped:
         message = f"{provider.label} broke off before a whole HTTP answer had come."
         raise Refusal.of("model-cut-off", message, chat.CHECK_SERVER) from None
     settle_tokens(store, reservation, sum(chat.usage(response.body, asked)) if response.status == 200 else 0)

@@ -2,6 +2,7 @@
 
 import re
 
+from sia.base.fences import without_fenced
 from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.memory.anchoring import label
@@ -38,12 +39,14 @@ def solutions(book: Notebook) -> dict[str, Kept]:
     return {edge["target"]: holding[edge["source"]] for edge in solving}
 
 
-_NOT_PROSE = r"(?s:\A---\n.*?\n---|<!--.*?-->|```.*?```)|(?m:^#.*)"
+_NOT_PROSE = r"(?s:\A---\n.*?\n---|<!--.*?-->)|(?m:^#.*)"
 
 
 def opening(content: str | None) -> str:
     """The first paragraph of prose, without its emphasis and links. Lists, tables and badges are passed over."""
-    for paragraph in map(str.strip, re.split(r"\n\s*\n", re.sub(_NOT_PROSE, "\n", (content or "")[:20_000]))):
+    for paragraph in map(
+        str.strip, re.split(r"\n\s*\n", re.sub(_NOT_PROSE, "\n", without_fenced((content or "")[:20_000])))
+    ):
         if re.match(r"(?:\*\*|`)?[^\W\d]", paragraph) and not re.match(
             r"\*\*[\w ]+(?::\*\*|\*\*:)", paragraph
         ):

@@ -11,9 +11,9 @@ from sia.code import call_graph, reach, roles
 from sia.code.call_graph import Calls
 from sia.code.graph import key
 from sia.code.reach import Reached
-from sia.context import code_targets, impact, project_search, why
+from sia.context import code_targets, impact, project_search
 from sia.context.impact import Extent, Impact, LinkedImpact
-from sia.context.why import LinkedWhy, Why
+from sia.context.why import LinkedWhy, Why, why_of
 from sia.extras.workspaces import repository_links
 from sia.extras.workspaces.members import Visit
 from sia.extras.workspaces.repository_links import Link, as_edge
@@ -106,7 +106,7 @@ def _why_there(
     files = dict.fromkeys(end.path for each in links for end in each[:2] if end.repository == name)
     with reading_notes(context, as_of) as book:
         each_file = [
-            why.why_of(book, path, True, 1_000, paranoid=paranoid) for path in [*files][:_MOST_FILES]
+            why_of(book, path, True, 1_000, paranoid=paranoid) for path in [*files][:_MOST_FILES]
         ]
         for notes in (answer[group] for answer in each_file for group in _OF_NOTES):
             notes[:] = [each for each in notes if book.place_of(each["id"]) != "private"]

@@ -1,1 +1,1 @@
-"""Documents into notes: finding, fetching, converting and chunking them, and decision records."""
+"""Documents into notes: fetching, converting and chunking them, staging, and decision records."""

@@ -1,4 +1,7 @@
-"""From a document's bytes to its text, once its name and its content agree on what it is."""
+"""From a document's bytes to Markdown. A file type is added as one row of `FILE_TYPES`, with its converter.
+
+A converter runs in a process of its own, so that it can be bounded and ended.
+"""
 
 import contextlib
 import io
@@ -20,6 +23,15 @@ SECONDS = 90
 TEXT_ENDINGS = (*paths.PROSE, ".txt", ".text")
 
 
+_MOST_MEMORY, _MOST_UNPACKED, _MOST_MEMBERS, _MOST_PAGES = 1_500_000_000, 60_000_000, 5_000, 2_000
+_UNSEEN = (
+    r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|indent)\s*:\s*-\d{3}"
+    r"|(?<![\w-])(?:opacity|font-size|height)\s*:\s*0(?:\.0+)?[a-z%]*\s*(?:[;!]|$)|font-size\s*:\s*1p[xt]"
+    r"|(?<![\w-])color\s*:\s*transparent"
+)
+_WHITE = r"(?i)(?<![\w-])color\s*:\s*(?:white|#fff(?:fff)?)\b"
+
+
 class FileType(NamedTuple):
     name: str
     # As it reads in "claims to be ...".
@@ -30,85 +42,6 @@ class FileType(NamedTuple):
     convert: Callable[[bytes], str] | None = None
     # The bytes that every such file starts with. A type with none is text, and `convert` is given it as UTF-8.
     magic: bytes = b""
-
-
-FILE_TYPES: tuple[FileType, ...] = ()
-
-
-def unfit(name: str, words: str) -> Refusal:
-    fix = "Give Markdown, text, HTML, or a PDF or DOCX whose text can be selected without a password."
-    return Refusal.of("document-unreadable", f"{name} {words}.", fix)
-
-
-def file_type_of(name: str, media_type: str = "") -> FileType:
-    if media_type not in ("", "application/octet-stream"):
-        said = text.shorten(media_type, 60)
-        fitting = [each for each in FILE_TYPES if media_type in each.media_types]
-    else:
-        said = os.path.splitext(name.partition("?")[0])[1].lower()
-        fitting = [each for each in FILE_TYPES if said in each.endings]
-    if not fitting:
-        raise unfit(name, f"is {said}, which SIA does not read")
-    return fitting[0]
-
-
-def _decoded(name: str, data: bytes, charset: str | None) -> str:
-    """A byte order mark outranks what the document declares."""
-    if charset and not text.declared(data):
-        with contextlib.suppress(LookupError, ValueError):
-            data = data.decode(charset).encode()
-    found = text.decode(data)
-    if found is None:
-        raise unfit(name, "is not text")
-    if found.count("\ufffd") > max(2, len(found) / 50):
-        fix = "Save it as UTF-8."
-        raise Refusal.of("document-unreadable", f"{name} is in an encoding that cannot be told.", fix)
-    return found
-
-
-def _converted_in_subprocess(name: str, file_type: FileType, data: bytes) -> str:
-    command = [sys.executable, "-P", "-m", __name__, file_type.name]
-    try:
-        answer = json.loads(
-            subprocess.run(command, input=data, capture_output=True, timeout=SECONDS, check=False).stdout
-        )
-    except subprocess.TimeoutExpired:
-        raise unfit(name, f"takes more than {SECONDS} seconds to read") from None
-    except ValueError:
-        raise unfit(name, "is damaged, or needs too much memory to read") from None
-    if "unfit" in answer:
-        raise unfit(name, answer["unfit"])
-    return str(answer["text"])
-
-
-def as_text(name: str, file_type: FileType, data: bytes, charset: str | None = None) -> str:
-    """Its name and its content must agree on what it is."""
-    if not data.strip():
-        return ""
-    if file_type.name == "DOCX" and data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise unfit(name, "is encrypted, or is an old .doc file")
-    seen = [each for each in FILE_TYPES if each.magic and data.lstrip().startswith(each.magic)]
-    if file_type not in seen and (seen or file_type.magic):
-        raise unfit(
-            name, f"claims to be {file_type.described}, but is {seen[0].described if seen else 'not'}"
-        )
-    if file_type.convert is None:
-        if len(data) > text.MAX_TEXT_BYTES:
-            raise Refusal.of("too-large", f"{name} has more than {text.MAX_TEXT_BYTES:,} bytes.", "Split it.")
-        return _decoded(name, data, charset)
-    if not file_type.magic:
-        declared = re.search(rb"(?i)<meta[^>]{1,100}charset=[\"']?([\w-]+)", data[:2048])
-        data = _decoded(name, data, charset or (declared[1].decode() if declared else None)).encode()
-    return _converted_in_subprocess(name, file_type, data)
-
-
-_MOST_MEMORY, _MOST_UNPACKED, _MOST_MEMBERS, _MOST_PAGES = 1_500_000_000, 60_000_000, 5_000, 2_000
-_UNSEEN = (
-    r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|indent)\s*:\s*-\d{3}"
-    r"|(?<![\w-])(?:opacity|font-size|height)\s*:\s*0(?:\.0+)?[a-z%]*\s*(?:[;!]|$)|font-size\s*:\s*1p[xt]"
-    r"|(?<![\w-])color\s*:\s*transparent"
-)
-_WHITE = r"(?i)(?<![\w-])color\s*:\s*(?:white|#fff(?:fff)?)\b"
 
 
 class UnfitError(Exception):
@@ -221,6 +154,90 @@ def _docx(data: bytes) -> str:
     from docx import Document
 
     return "\n\n".join(_blocks(Document(io.BytesIO(data))))
+
+
+FILE_TYPES = (
+    FileType(
+        "text", "text", (*TEXT_ENDINGS, ""), ("text/plain", "text/markdown", "text/x-markdown", "text/x-rst")
+    ),
+    FileType("HTML", "HTML", (".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml"), _html),
+    FileType("PDF", "a PDF", (".pdf",), ("application/pdf",), _pdf, b"%PDF-"),
+    FileType(
+        "DOCX",
+        "a DOCX or other zip file",
+        (".docx",),
+        ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",),
+        _docx,
+        b"PK\3\4",
+    ),
+)
+
+
+def unfit(name: str, words: str) -> Refusal:
+    fix = "Give Markdown, text, HTML, or a PDF or DOCX whose text can be selected without a password."
+    return Refusal.of("document-unreadable", f"{name} {words}.", fix)
+
+
+def file_type_of(name: str, media_type: str = "") -> FileType:
+    if media_type not in ("", "application/octet-stream"):
+        said = shorten(media_type, 60)
+        fitting = [each for each in FILE_TYPES if media_type in each.media_types]
+    else:
+        said = os.path.splitext(name.partition("?")[0])[1].lower()
+        fitting = [each for each in FILE_TYPES if said in each.endings]
+    if not fitting:
+        raise unfit(name, f"is {said}, which SIA does not read")
+    return fitting[0]
+
+
+def _decoded(name: str, data: bytes, charset: str | None) -> str:
+    """A byte order mark outranks what the document declares."""
+    if charset and not text.declared(data):
+        with contextlib.suppress(LookupError, ValueError):
+            data = data.decode(charset).encode()
+    found = text.decode(data)
+    if found is None:
+        raise unfit(name, "is not text")
+    if found.count("\ufffd") > max(2, len(found) / 50):
+        fix = "Save it as UTF-8."
+        raise Refusal.of("document-unreadable", f"{name} is in an encoding that cannot be told.", fix)
+    return found
+
+
+def _converted_in_subprocess(name: str, file_type: FileType, data: bytes) -> str:
+    command = [sys.executable, "-P", "-m", __name__, file_type.name]
+    try:
+        answer = json.loads(
+            subprocess.run(command, input=data, capture_output=True, timeout=SECONDS, check=False).stdout
+        )
+    except subprocess.TimeoutExpired:
+        raise unfit(name, f"takes more than {SECONDS} seconds to read") from None
+    except ValueError:
+        raise unfit(name, "is damaged, or needs too much memory to read") from None
+    if "unfit" in answer:
+        raise unfit(name, answer["unfit"])
+    return str(answer["text"])
+
+
+def as_text(name: str, file_type: FileType, data: bytes, charset: str | None = None) -> str:
+    """Its name and its content must agree on what it is."""
+    if not data.strip():
+        return ""
+    if file_type.name == "DOCX" and data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise unfit(name, "is encrypted, or is an old .doc file")
+    seen = [each for each in FILE_TYPES if each.magic and data.lstrip().startswith(each.magic)]
+    if file_type not in seen and (seen or file_type.magic):
+        raise unfit(
+            name, f"claims to be {file_type.described}, but is {seen[0].described if seen else 'not'}"
+        )
+    if file_type.convert is None:
+        if len(data) > MAX_TEXT_BYTES:
+            raise Refusal.of("too-large", f"{name} has more than {MAX_TEXT_BYTES:,} bytes.", "Split it.")
+        return _decoded(name, data, charset)
+    if not file_type.magic:
+        declared = re.search(rb"(?i)<meta[^>]{1,100}charset=[\"']?([\w-]+)", data[:2048])
+        data = _decoded(name, data, charset or (declared[1].decode() if declared else None)).encode()
+    return _converted_in_subprocess(name, file_type, data)
 
 
 def _answer(name: str, data: bytes) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The documents to ingest: those that the user names, or else those that the project has."""
+"""The documents to ingest: the files and addresses that the user names, or else the project's own docs."""
 
 import base64
 import contextlib

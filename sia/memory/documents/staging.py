@@ -1,4 +1,4 @@
-"""Outside content: letting it out of staging, and keeping it out of rules."""
+"""Outside content: promoting it out of staging, and keeping its words out of rules."""
 
 import re
 import unicodedata

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sia.base import paths, regions, text
-from sia.base.fences import fenced
+from sia.base.fences import code_lines
 from sia.base.findings import as_errors, error, some, warning
 from sia.base.json_types import Finding
 from sia.changes.evidence import Evidence
@@ -99,7 +99,7 @@ def _cells(line: str) -> list[str]:
 
 def _entries(file: Evidence) -> Iterator[_Entry]:
     lines = re.sub(r"(?s)<!--.*?-->", lambda found: "\n" * found[0].count("\n"), file.content).split("\n")
-    code = {at for start, end in fenced(lines).items() for at in range(start, end + 1)}
+    code = code_lines(lines)
     head: list[str] = []
     for at, line in enumerate(lines):
         if at in code:

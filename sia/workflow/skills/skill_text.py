@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count, pairwise
 
-from sia.base.fences import fenced
+from sia.base.fences import code_lines
 from sia.rules import book, instructions, policy, scopes
 from sia.rules.instructions import MARKERS
 from sia.rules.rule_types import Rule
@@ -26,7 +26,7 @@ def is_long(body: str) -> bool:
 
 def _cuts(lines: list[str]) -> dict[int, str]:
     """The line and title of each heading of the top level that has several. A lone one above is the title."""
-    code = {at for start, end in fenced(lines).items() for at in range(start, end + 1)}
+    code = code_lines(lines)
     found = {at: match for at, line in enumerate(lines) if at not in code and (match := _HEADING.match(line))}
     levels = Counter(len(match[1]) for match in found.values())
     level = min((level for level, times in levels.items() if times > 1), default=6)

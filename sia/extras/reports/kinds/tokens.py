@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from sia.base import paths, text
+from sia.base.fences import code_lines, without_fenced
 from sia.base.findings import count, some
 from sia.base.json_types import Json
 from sia.base.tree import listing
@@ -51,7 +52,7 @@ def _front_matter(content: str) -> str:
 
 
 def _imports(root: str, path: str, content: str) -> Iterator[str]:
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", content)
+    prose = re.sub(r"`[^`\n]*`", "", without_fenced(content))
     for name in re.findall(r"(?<!\S)@([\w./-]*\w)", prose):
         if found := paths.resolve(root, os.path.join(os.path.dirname(path), name)):
             yield found
@@ -84,7 +85,12 @@ def loads_here(root: str, host: Host) -> Loads:
 
 def _uncommented(content: str) -> str:
     """A comment within a line, or in a code block, stays."""
-    return re.sub(r"(?sm)(^```.*?^```)|^ {0,3}<!--.*?-->", lambda found: found[1] or "", content)
+    code = code_lines(content.split("\n"))
+    return re.sub(
+        r"(?sm)^ {0,3}<!--.*?-->",
+        lambda found: found[0] if content.count("\n", 0, found.start()) in code else "",
+        content,
+    )
 
 
 def loaded_files(root: str, how: Loads) -> list[Loaded]:

@@ -1,4 +1,4 @@
-"""What `index`, `search` and `brief` return."""
+"""The types of the brief, which the hot path imports only for type checking."""
 
 from typing import NotRequired
 

@@ -1,1 +1,0 @@
-"""The parts of extraction: loading grammars, and reading what a query captured."""

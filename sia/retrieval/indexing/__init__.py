@@ -1,1 +1,0 @@
-"""Reading files into the form that the index stores."""
