@@ -1,4 +1,4 @@
-"""Linking, confirming and writing.replacing notes, and the permission that an agent needs for the user's own.
+"""Linking, confirming and replacing notes, and the permission that an agent needs for the user's own.
 
 The caller holds the store's lock.
 """
@@ -96,7 +96,7 @@ def reanchored(book: Notebook, kept: Kept) -> list[NoteAnchor]:
     ]
 
 
-def confirming(book: Notebook, kept: Kept, about: Sequence[NoteAnchor]) -> list[Placed]:
+def _confirming(book: Notebook, kept: Kept, about: Sequence[NoteAnchor]) -> list[Placed]:
     """A lesson gets its time again. Outside content stays outside content, whoever confirms it."""
     records = [writing.anchoring_to(kept, about)]
     if "expires_at" in kept and (kept["kind"] == "lesson" or book.status(kept) == "expired"):
@@ -176,4 +176,4 @@ def confirm_note(book: Notebook, kept: Kept, about: Sequence[str], cwd: str | No
     if kept["about"] and not anchors:
         fix = f"Say where it went with --about PATH, or run `sia note retract {kept['id']}`."
         raise Refusal.of("note-rotten", f"All that {kept['id']} is about is gone.", fix)
-    book.commit(confirming(book, kept, anchors))
+    book.commit(_confirming(book, kept, anchors))

@@ -23,13 +23,33 @@ if TYPE_CHECKING:
     from sia.store.records import Transaction, WrittenNote
     from sia.store.store import Store
 
-    # A place, a transaction's name, the record's position in it, and the record with its time.
-    Event = tuple[str, str, int, Any]
-
-
+# A place, a transaction's name, the record's position in it, and the record with its time.
+Event = tuple[str, str, int, "Any"]
 RECORD_TYPES = tuple(
     f"note.{each}" for each in ("added", "reinforced", "anchored", "ended", "linked", "unlinked", "purged")
 )
+
+
+COLLECTION = "note"
+_SCHEMA = f"""
+CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
+CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
+CREATE INDEX event_by_subject ON event (subject);
+CREATE TABLE note (
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE, kind TEXT, trust TEXT, staged INTEGER, since TEXT, until TEXT,
+    signature TEXT, born TEXT, vector TEXT, embedded INTEGER, body TEXT);
+CREATE INDEX note_by_kind ON note (kind, since);
+CREATE INDEX note_by_signature ON note (signature) WHERE signature IS NOT NULL;
+CREATE INDEX note_by_vector ON note (vector);
+CREATE INDEX note_to_embed ON note (embedded, number, vector) WHERE embedded = 0;
+CREATE TABLE anchor (
+    note TEXT, position INTEGER, path TEXT, symbol TEXT, freshness TEXT, seen TEXT, body TEXT,
+    PRIMARY KEY (note, position));
+CREATE INDEX anchor_by_path ON anchor (path, seen);
+CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
+CREATE INDEX edge_by_target ON edge (target);
+{lexicon.schema([COLLECTION])}"""
+_BATCH = 2_000
 
 
 def subject_of(record: Any) -> str:
@@ -106,28 +126,6 @@ def span_at(spans: Sequence[Span], time: str) -> Span | None:
     return next(
         (each for each in spans if (each[0] or "") <= time and (each[1] is None or time < each[1])), None
     )
-
-
-COLLECTION = "note"
-_SCHEMA = f"""
-CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
-CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
-CREATE INDEX event_by_subject ON event (subject);
-CREATE TABLE note (
-    number INTEGER PRIMARY KEY, id TEXT UNIQUE, kind TEXT, trust TEXT, staged INTEGER, since TEXT, until TEXT,
-    signature TEXT, born TEXT, vector TEXT, embedded INTEGER, body TEXT);
-CREATE INDEX note_by_kind ON note (kind, since);
-CREATE INDEX note_by_signature ON note (signature) WHERE signature IS NOT NULL;
-CREATE INDEX note_by_vector ON note (vector);
-CREATE INDEX note_to_embed ON note (embedded, number, vector) WHERE embedded = 0;
-CREATE TABLE anchor (
-    note TEXT, position INTEGER, path TEXT, symbol TEXT, freshness TEXT, seen TEXT, body TEXT,
-    PRIMARY KEY (note, position));
-CREATE INDEX anchor_by_path ON anchor (path, seen);
-CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
-CREATE INDEX edge_by_target ON edge (target);
-{lexicon.schema([COLLECTION])}"""
-_BATCH = 2_000
 
 
 def events_of(place: str, kept: Transaction) -> list[Event]:

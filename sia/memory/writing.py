@@ -26,6 +26,8 @@ from sia.store.records import EdgeKind, NoteAnchor, NoteKind, NotePlace, Record,
 Placed = tuple[str, Record]
 
 
+MOST_TITLE, MOST_TEXT, MOST_ANCHORS = 200, 20_000, 50
+LESSON_DAYS = 180
 _CATEGORIES = {
     "security": "security secure auth authentication authorization token password secret "
     "encrypt permission csrf xss injection login session oauth jwt tls",
@@ -114,10 +116,6 @@ def mentioned_anchors(book: Notebook, words: str) -> list[NoteAnchor]:
     return [each for (path, symbol), each in anchors.items() if path and (symbol or path not in narrowed)][
         :_MOST_INFERRED
     ]
-
-
-MOST_TITLE, MOST_TEXT, MOST_ANCHORS = 200, 20_000, 50
-LESSON_DAYS = 180
 
 
 class Draft(NamedTuple):

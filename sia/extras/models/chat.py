@@ -10,7 +10,9 @@ from sia.base.hashes import canonical, digest
 from sia.base.json_types import Json
 from sia.base.redaction import redact
 from sia.extras.models.model_settings import Provider
-from sia.extras.models.transport import MOST_BYTES
+
+MOST_BYTES = 2_000_000
+
 
 # Code runs at three to four, so this errs towards too many tokens.
 BYTES_PER_TOKEN = 3

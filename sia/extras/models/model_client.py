@@ -5,12 +5,14 @@ Do not hold the store's lock while asking.
 """
 
 import contextlib
+import json
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import urlsplit
 
 from typing_extensions import TypedDict
 
@@ -19,10 +21,41 @@ from sia.base.errors import Refusal, StoreFault
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding, Json
 from sia.base.redaction import REDACTED, redact
-from sia.extras.models import chat, model_settings, transport
+from sia.base.version import __version__
+from sia.extras.models import chat, model_settings
+from sia.extras.models.chat import MOST_BYTES
 from sia.extras.models.model_settings import Provider, Settings, key_for
 from sia.store import json_files, layout, network
 from sia.store.store import Store
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    retry_after: str | None
+    # One byte over `MOST_BYTES` when there was more.
+    body: bytes
+
+
+def _admitted(host: str, addresses: Sequence[str]) -> Sequence[str]:
+    """The name "localhost" needs no consent, but the resolver decides what it means."""
+    if host != "localhost":
+        return addresses
+    if own := [each for each in addresses if each.startswith("127.") or each == "::1"]:
+        return own
+    raise OSError("localhost is not this machine")
+
+
+def _send(provider: Provider, key: str | None, request: Json) -> Response:
+    headers = {"Content-Type": "application/json", "User-Agent": f"sia/{__version__}"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    deadline = time.monotonic() + provider.timeout_seconds
+    url, body = urlsplit(f"{provider.url}/chat/completions"), json.dumps(request).encode()
+    with http_client.request("POST", url, headers, body, deadline=deadline, admit=_admitted) as response:
+        answer = http_client.read_body(response, MOST_BYTES)
+        return Response(response.status, response.getheader("Retry-After"), answer)
+
 
 _LEDGER = "model-budget.json"
 
@@ -98,7 +131,7 @@ def _without_keys(settings: Settings, asked: chat.Prompt) -> chat.Prompt:
     return asked
 
 
-def _rejection(provider: Provider, response: transport.Response, key: str | None) -> Refusal:
+def _rejection(provider: Provider, response: Response, key: str | None) -> Refusal:
     status = response.status
     said = redact(_hidden(chat.complaint(response.body), key))[:300]
     said = "".join(each if each.isprintable() else " " for each in said).strip(" .")
@@ -126,11 +159,11 @@ def _rejection(provider: Provider, response: transport.Response, key: str | None
 
 def _post(
     store: Store, limit: int, provider: Provider, key: str | None, asked: chat.Prompt, body: Json
-) -> transport.Response:
+) -> Response:
     """A request that was sent and got no answer may have been billed, so its reservation stays."""
     reservation = reserve_tokens(store, asked.tokens + asked.max_tokens, limit)
     try:
-        response = transport.post(provider, key, body)
+        response = _send(provider, key, body)
     except http_client.Unreachable as cause:
         settle_tokens(store, reservation, 0)
         message = f"{provider.label} cannot be reached: {cause}."

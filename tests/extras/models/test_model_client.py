@@ -13,7 +13,7 @@ from mock_model import MockModel, down, fails, hangs, raw, says, trickles
 from support import Scratch
 
 from sia.base.errors import Refusal
-from sia.extras.models import chat, model_client, transport
+from sia.extras.models import chat, model_client
 from sia.extras.models.model_settings import Provider
 from sia.store.store import Store
 
@@ -105,7 +105,7 @@ def test_a_role_has_its_own_model_or_the_default_or_none(using):
         (raw(b"[" * 100_000), "model-broken"),
         (says("Sure! {"), "model-broken"),
         (says('{"a": NaN}'), "model-broken"),
-        (says(json.dumps("x" * transport.MOST_BYTES)), "model-broken"),
+        (says(json.dumps("x" * chat.MOST_BYTES)), "model-broken"),
         (says("{}", finish="length"), "model-cut-off"),
         (says("{}", finish="content_filter"), "model-cut-off"),
         (raw(b"{", headers={"Content-Length": "99"}), "model-cut-off"),
