@@ -17,10 +17,9 @@ from sia.project.context import Context
 from sia.project.position import Position, last_runs
 from sia.project.results import Run, RunReport
 from sia.project.session import Session
-from sia.proof import ledger, runs, trace
-from sia.proof.narrowing import selection
-from sia.proof.shapes import Selection
-from sia.proof.tree import Tree
+from sia.proof import recent_runs, runs, selection, trace
+from sia.proof.selection import Selection
+from sia.proof.working_tree import Tree
 from sia.store import config
 from sia.store.config_types import Check
 from sia.store.store import Store
@@ -48,7 +47,7 @@ def _trial(
 def _report(
     tree: Tree, at: Position | None, done: list[Run], selections: list[Selection], notes: list[PacketNote]
 ) -> RunReport:
-    standings, latest = runs.standings(tree), ledger.latest(tree.store)
+    standings, latest = runs.standings(tree), recent_runs.latest(tree.store)
     # The trials add to a receipt, and may have run its check again.
     done = [
         each if "selected" in each else {**latest.get(each["check"], each), "summary": each["summary"]}
@@ -59,7 +58,7 @@ def _report(
     found = runs.findings([each for each in standings if each.name in judged]) if judged else []
     rows = execution.proof(at, tree, standings)[0] if at else []
     report: RunReport = {
-        "ok": all(map(ledger.holds, done)),
+        "ok": all(map(recent_runs.holds, done)),
         "runs": done,
         "selections": selections,
         "notes": notes,

@@ -17,10 +17,10 @@ from sia.commands.printing.suggestions import show_suggestions
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.proof import catalog, links, runs
-from sia.proof.ages import Ages
 from sia.proof.baseline import Baseline
 from sia.proof.catalog import Test
-from sia.proof.tree import Tree
+from sia.proof.links import Ages
+from sia.proof.working_tree import Tree
 from sia.retrieval.index import Index
 from sia.store.store import Store
 from sia.workflow import link_suggestions
@@ -122,7 +122,7 @@ def _report(store: Store, change: Change) -> Suggestions:
     linked = links.find(Baseline.of(tree, change), change, plan, known)
     for_tasks, ranking = _of_tasks(plan, wanted), Ranking(wanted, _test_texts(store.root, known.tests))
     tested = _tested(store, plan) if known.tests else {}
-    age = links.ages(tree, change)
+    age = links.Ages(tree, change)
     report: Suggestions = {"change": change.name, "suggestions": [], "unmatched": []}
     for name in wanted:
         found = [each for each in for_tasks if each["requirement"] == name]

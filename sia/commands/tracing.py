@@ -16,12 +16,12 @@ from sia.project.context import Context
 from sia.project.position import Position
 from sia.project.results import Trace
 from sia.project.session import Session
-from sia.proof import baseline, catalog, links, losses, runs
+from sia.proof import baseline, catalog, links, lost_tests, run_records, runs
 from sia.proof import trace as matrix
+from sia.proof.lost_tests import is_named
 from sia.proof.runs import Standing
-from sia.proof.tree import Tree
-from sia.proof.trials import base, verdicts
-from sia.proof.trials.old_tests import is_named
+from sia.proof.trials import base
+from sia.proof.working_tree import Tree
 from sia.store import config
 from sia.store.records import OldTest, RequirementMarked, TestRetired
 from sia.store.store import Store
@@ -79,9 +79,9 @@ def _lost(tree: Tree, standings: Sequence[Standing]) -> list[str]:
     """The old tests that are gone or broken, since the change began or since the branch did."""
     store, change = tree.store, lookup.current(tree.store)
     commits = filter(None, (git.commit(store.root), baseline.upstream(store.root)))
-    scopes = [(verdicts.of_branch(each), base.at(tree, each)) for each in commits]
+    scopes = [(run_records.branch_scope(each), base.at(tree, each)) for each in commits]
     scopes += [(change.id, base.of(tree, change))] if change else []
-    found = [losses.known(tree, standings, *scope) for scope in scopes]
+    found = [lost_tests.known(tree, standings, *scope) for scope in scopes]
     return [name for lost in found for name in (*(each["test"] for each in lost.tests), *lost.successors)]
 
 

@@ -17,12 +17,11 @@ from sia.project.context import Context
 from sia.project.position import Position
 from sia.project.results import CheckedChange, Verdict
 from sia.project.session import Session
-from sia.proof import catalog, losses, runs, trace
+from sia.proof import catalog, lost_tests, run_records, runs, trace
 from sia.proof.baseline import Baseline
 from sia.proof.runs import Standing
-from sia.proof.tree import Tree, is_source
 from sia.proof.trials import base as bases
-from sia.proof.trials import old_tests, verdicts
+from sia.proof.working_tree import Tree, is_source
 from sia.rules import book, diffs, instructions
 from sia.rules.diffs import Diff
 from sia.store import config
@@ -125,13 +124,13 @@ def _old_tests(
     if not (commit := fork or git.commit(store.root)):
         return []
     before, own = bases.at(tree, commit), [at.change for at in selected]
-    scopes = [verdicts.of_branch(commit), *(each.id for each in own if bases.of(tree, each) == before)]
+    scopes = [run_records.branch_scope(commit), *(each.id for each in own if bases.of(tree, each) == before)]
     # A change's own trials serve when it began where the branch did.
-    tried = (each for each in scopes if losses.is_tried(tree, standings, each))
-    lost = losses.known(tree, standings, next(tried, scopes[0]), before)
-    tests = losses.cleared(tree, lost, own, standings, losses.retired_since(store, commit))
+    tried = (each for each in scopes if lost_tests.is_tried(tree, standings, each))
+    lost = lost_tests.known(tree, standings, next(tried, scopes[0]), before)
+    tests = lost_tests.cleared(tree, lost, own, standings, lost_tests.retired_since(store, commit))
     found = list(
-        losses.findings(tests, lost.cause, can_link=any(each.stage and each.requirements for each in own))
+        lost_tests.findings(tests, lost.cause, can_link=any(each.stage and each.requirements for each in own))
     )
     return found if fork and standings else as_warnings(found)
 
@@ -142,12 +141,12 @@ def _staged_tests(
     """Outside a change it is only a warning, as `check --base` will ask again."""
     root, paths = tree.store.root, [edit.path for edit in staged.edits if catalog.may_hold_tests(edit.path)]
     old, new = (dict.fromkeys(paths) | git.contents(root, revision, paths) for revision in ("HEAD", ""))
-    lost = old_tests.between(tree, old, new)
+    lost = lost_tests.between(tree, old, new)
     carried = current and lookup.load(tree.store, current.id)
-    retired = losses.retired_since(tree.store, "HEAD") if lost.tests else []
-    tests = losses.cleared(tree, lost, [carried] if carried else [], standings, retired)
+    retired = lost_tests.retired_since(tree.store, "HEAD") if lost.tests else []
+    tests = lost_tests.cleared(tree, lost, [carried] if carried else [], standings, retired)
     is_held = bool(current and current.is_executing and standings)
-    found = list(losses.findings(tests, can_link=bool(is_held and current and current.requirements)))
+    found = list(lost_tests.findings(tests, can_link=bool(is_held and current and current.requirements)))
     return found if is_held else as_warnings(found)
 
 

@@ -21,7 +21,7 @@ from sia.project import indexed
 from sia.project.context import Context
 from sia.proof import catalog, links, runs
 from sia.proof.baseline import Baseline
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from sia.retrieval.index import Index
 from sia.retrieval.search_results import WorkspaceEdge
 from sia.rules import book, scopes

@@ -8,7 +8,7 @@ from sia.base.text import shorten
 from sia.changes import approval, evidence, lookup, stages
 from sia.memory import candidates
 from sia.project.position import last_refusal
-from sia.proof import ledger
+from sia.proof import recent_runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ def _to_dispatch(position: Position) -> Advice:
 
 def _to_mend(position: Position, advice: Advice) -> Advice:
     """When nothing is left but to advance, say what stood in the way last time."""
-    failed = [each for each in ledger.latest(position.store).values() if not ledger.holds(each)]
+    failed = [each for each in recent_runs.latest(position.store).values() if not recent_runs.holds(each)]
     advice.findings = last_refusal(position)
     is_integrating = advice.template == "integration"
     if advice.task or (advice.missing and not advice.findings and not (failed and is_integrating)):

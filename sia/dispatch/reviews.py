@@ -15,7 +15,7 @@ from sia.changes import lookup
 from sia.dispatch import task_documents
 from sia.dispatch.board import Board
 from sia.dispatch.task_documents import TaskDocument
-from sia.proof import ledger, snapshot
+from sia.proof import recent_runs, snapshot
 from sia.store import images
 from sia.store.store import Store
 
@@ -47,7 +47,9 @@ def owned_content(root: str, owned: Sequence[str]) -> Content:
 
 def edited(store: Store, board: Board, then: Content, now: Content) -> list[str]:
     """What a check writes into an owned folder is no edit."""
-    outputs = {path for kept in ledger.read(store).values() for path in kept[-1]["outputs"]} - {*board.owned}
+    outputs = {path for kept in recent_runs.read(store).values() for path in kept[-1]["outputs"]} - {
+        *board.owned
+    }
     return [path for path in snapshot.differing(then, now) if path not in outputs]
 
 

@@ -16,7 +16,7 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.dispatch import sandbox, script_output
 from sia.dispatch.script_output import Ran
-from sia.proof.reports.results import plain
+from sia.proof.runners.reported import plain
 from sia.rules import book, outcomes, preflight
 from sia.rules.engine import for_edits
 from sia.rules.shell import script as shell

@@ -29,14 +29,16 @@ def _task(call: Call) -> Iterator[str]:
 
 def _failures(call: Call) -> Iterator[str]:
     from sia.hooks import capture
-    from sia.proof import ledger
+    from sia.proof import recent_runs
 
     runs = capture.unsettled(call.journal.since(None, "tried"))
     latest = {" ".join(each["words"]): each for each in runs if each["errors"] or each["is_test"]}
     for each in list(latest.values())[-3:]:
         error = f": {shorten(each['errors'][0]['error'], 160)}" if each["errors"] else ""
         yield f"Still failing: `{shorten(each['command'], 80)}`{error}"
-    for receipt in [each for each in ledger.latest(call.store).values() if not ledger.holds(each)][:2]:
+    for receipt in [each for each in recent_runs.latest(call.store).values() if not recent_runs.holds(each)][
+        :2
+    ]:
         yield shorten(f"Still failing: check {receipt['check']} {some(receipt['failed'], 3)}", 200)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 _NOT_THEIR_WORDS = (
-    r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|^[ \t]*>[^\n]*|<([\w-]+)>.*?</\1>|\"[^\"\n ]* [^\"\n]*\""
+    r"(?ms)^[ \t]*>[^\n]*|<([\w-]+)>.*?</\1>|\"[^\"\n ]* [^\"\n]*\""
     r"|“[^”\n ]* [^”\n]*”|\S{300,}+"
 )
 _CORRECTION = (
@@ -32,7 +32,12 @@ _CORRECTION = (
 
 def own_words(prompt: str) -> str:
     """Without what was pasted or quoted."""
-    return re.sub(_NOT_THEIR_WORDS, " ", prompt[:20_000].replace("’", "'")).strip()
+    prompt = prompt[:20_000].replace("’", "'")
+    if "\n" in prompt:
+        from sia.base.fences import without_fenced
+
+        prompt = without_fenced(prompt)
+    return re.sub(_NOT_THEIR_WORDS, " ", prompt).strip()
 
 
 def is_correction(words: str) -> bool:

@@ -14,7 +14,7 @@ from sia.hooks.call import Call
 from sia.project import execution, position
 from sia.proof import runs
 from sia.proof.runs import Standing
-from sia.proof.tree import Tree, is_source
+from sia.proof.working_tree import Tree, is_source
 
 # After one of these, a committed file that has changed is somebody else's work.
 _BRINGS_IN = r"\bgit\b.* (?:checkout|switch|pull|merge|rebase|reset|restore|stash|cherry-pick|revert)\b"

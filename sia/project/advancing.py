@@ -13,7 +13,7 @@ from sia.project import execution, position
 from sia.project.context import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, runs, trace
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from sia.store.records import Record, Stage, StageAccepted
 from sia.store.store import Store
 from sia.workflow import amendment, gates

@@ -14,9 +14,9 @@ from sia.memory import candidates, lessons, places
 from sia.memory.journal import Journal
 from sia.memory.note_types import Candidate, Failure, PacketNote
 from sia.memory.notebook import Notebook
-from sia.proof import ledger, snapshot
-from sia.proof.shapes import Receipt
-from sia.proof.tree import Tree
+from sia.proof import recent_runs, snapshot
+from sia.proof.run_records import Receipt
+from sia.proof.working_tree import Tree
 from sia.store.store import Store
 
 _OUTPUT_BYTES = 400_000
@@ -34,7 +34,7 @@ def failures_of(store: Store, receipt: Receipt) -> list[Failure]:
 def _failing_before(store: Store, receipt: Receipt) -> list[Receipt]:
     """The unbroken row of failed runs that led up to this one, the oldest first."""
     row: list[Receipt] = []
-    for each in ledger.read(store).get(receipt["check"], []):
+    for each in recent_runs.read(store).get(receipt["check"], []):
         if each["id"] == receipt["id"]:
             break
         commands = {one.get("narrowed_from", one["command"]) for one in (each, receipt)}
@@ -116,7 +116,7 @@ def _recent_files(store: Store, journal: Journal | None) -> list[str]:
 
 def _recent_failure(store: Store, journal: Journal | None) -> Failure | None:
     ran = [(each["at"], each["errors"]) for each in journal.since(None, "tried")] if journal else []
-    failed = [each for each in ledger.latest(store).values() if each["status"] != "passed"]
+    failed = [each for each in recent_runs.latest(store).values() if each["status"] != "passed"]
     ran += [(each["at"], failures_of(store, each)) for each in failed]
     found: list[Failure] = [errors[0] for _, errors in sorted(ran, key=lambda each: each[0]) if errors]
     return found[-1] if found else None

@@ -14,12 +14,12 @@ from sia.memory import note_summaries
 from sia.project import capturing
 from sia.project.context import Context
 from sia.project.position import Position
-from sia.proof import losses, runs, trace
+from sia.proof import lost_tests, runs, trace
 from sia.proof.baseline import Baseline
-from sia.proof.others import Others
 from sia.proof.runs import Standing
-from sia.proof.tree import Tree
 from sia.proof.trials import base
+from sia.proof.trials.own_commits import Others
+from sia.proof.working_tree import Tree
 from sia.store import config
 from sia.store.records import OldTest, Proof
 from sia.workflow import diff_check, gates
@@ -204,9 +204,9 @@ def old_tests(
     position: Position, tree: Tree, standings: Sequence[Standing]
 ) -> tuple[list[OldTest], list[Finding]]:
     change = position.change
-    lost = losses.known(tree, standings, change.id, base.of(tree, change))
-    tests = losses.cleared(tree, lost, [change], standings)
-    found = list(losses.findings(tests, lost.cause, can_link=bool(change.requirements)))
+    lost = lost_tests.known(tree, standings, change.id, base.of(tree, change))
+    tests = lost_tests.cleared(tree, lost, [change], standings)
+    found = list(lost_tests.findings(tests, lost.cause, can_link=bool(change.requirements)))
     return tests, found if standings else as_warnings(found)
 
 

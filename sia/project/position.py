@@ -8,7 +8,7 @@ from sia.changes import drift, lookup
 from sia.changes.plan import SETTLED, Plan
 from sia.dispatch.board import Board
 from sia.project.session import Session
-from sia.proof import glance, ledger
+from sia.proof import recent_runs
 from sia.store import config
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from sia.changes.change import Change
     from sia.project.context import Context
     from sia.project.status_types import LastRun, Status
-    from sia.proof.shapes import Receipt
+    from sia.proof.run_records import Receipt
     from sia.store.store import Store
 
 
@@ -79,14 +79,16 @@ def _is_of(receipt: Receipt, command: str) -> bool:
 def last_runs(store: Store) -> dict[str, LastRun | None]:
     checks = config.checks(store.config)
     receipts = {
-        name: each for name, each in ledger.latest(store).items() if _is_of(each, checks[name]["command"])
+        name: each
+        for name, each in recent_runs.latest(store).items()
+        if _is_of(each, checks[name]["command"])
     }
-    stale = glance.stale(store, receipts)
+    stale = recent_runs.stale_checks(store, receipts)
 
     def result(name: str) -> LastRun:
         if stale and name in stale:
             return "stale"
-        if not ledger.holds(receipts[name]):
+        if not recent_runs.holds(receipts[name]):
             return receipts[name]["status"]
         return "unchecked" if stale is None else "passed"
 
@@ -96,7 +98,7 @@ def last_runs(store: Store) -> dict[str, LastRun | None]:
 def _stale_skills(store: Store) -> list[Finding]:
     if not store.log.version("skill"):
         return []
-    from sia.workflow.skills import skill_log
+    from sia.changes import skill_log
 
     return skill_log.stale_findings(store)
 
@@ -162,7 +164,7 @@ _LIVE = (
 
 def _moment(position: Position) -> str:
     """It stops being news once anything is recorded, run or ticked."""
-    runs = [each["id"] for each in ledger.latest(position.store).values()]
+    runs = [each["id"] for each in recent_runs.latest(position.store).values()]
     plan = [file.content for file in position.plan.files]
     return digest(canonical([position.change.id, len(position.change.records), runs, plan, position.drifts]))
 

@@ -7,8 +7,9 @@ from typing_extensions import TypedDict
 from sia.base.json_types import Finding
 from sia.changes.change_types import ChangeSummary
 from sia.memory.note_types import PacketNote
-from sia.proof.shapes import CheckState, Receipt, Selection
-from sia.proof.trials.verdicts import Strength
+from sia.proof.run_records import Receipt, Strength
+from sia.proof.runs import CheckState
+from sia.proof.selection import Selection
 from sia.store.records import Notice, OldTest, Proof, ProofStatus
 
 

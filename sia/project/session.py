@@ -61,7 +61,7 @@ def _events(store: Store) -> str:
 
 
 def _skills(store: Store) -> str:
-    from sia.workflow.skills import skill_log
+    from sia.changes import skill_log
 
     return files.pretty(list(skill_log.recorded(store).values()))
 

@@ -19,7 +19,7 @@ from sia.project import execution
 from sia.project.context import Context
 from sia.project.position import Position
 from sia.proof.baseline import Baseline
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from sia.store.records import Record
 from sia.store.store import Store
 from sia.workflow import gates

@@ -1,22 +1,119 @@
-"""What the project held when a change began, and when its execution began. It needs no commit."""
+"""What the project held when a change began, reached execution and ended. It needs no commit.
+
+Each such moment is a snapshot of hashes, the commit, and exact copies of the files that were not in it.
+"""
 
 import os
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from sia.base import git, text
 from sia.base.errors import Refusal
 from sia.base.redaction import redact
+from sia.base.tree import own_statuses
 from sia.changes import lookup
 from sia.changes.change import Change
-from sia.proof import moments, snapshot
+from sia.code import roles
+from sia.proof import snapshot
 from sia.proof.snapshot import Snapshot
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree, is_source
 from sia.rules import book, diffs
 from sia.rules.diffs import Diff, Side
 from sia.rules.scopes import Edit
 from sia.store import config, images
 from sia.store.layout import CONFIG_PATH, FOLDER, SETTINGS
 from sia.store.store import Store
+
+BUDGET_BYTES = 100_000_000
+_FOLDER = "bases"
+
+
+class Moment(NamedTuple):
+    commit: str | None
+    content: Snapshot
+    # Each path that differed from the commit. One that is not in `content` had been deleted.
+    uncommitted: list[str]
+    images: dict[str, str]
+    # Redacted text of files that have no image. Earlier releases kept only this.
+    copies: dict[str, str]
+    # The branches whose tip was the commit.
+    branches: list[str] | None
+
+
+def is_secret(path: str) -> bool:
+    return roles.reason_to_skip(path) == "secret"
+
+
+def _uncommitted(root: str, commit: str | None, content: Snapshot) -> list[str]:
+    dirty = git.changed_since(root, commit) if commit else None
+    if dirty is None:
+        return list(content)
+    # Git names a submodule or a nested repository as a whole.
+    inner = tuple(f"{path.rstrip('/')}/" for path in dirty if git.own_directory(os.path.join(root, path)))
+    own = (path for path in dirty if not path.startswith(f"{FOLDER}/"))
+    gone = (path for path in own if not os.path.lexists(os.path.join(root, path)))
+    return sorted({*content.keys() & dirty, *gone, *(path for path in content if path.startswith(inner))})
+
+
+def _images(store: Store, paths: list[str]) -> dict[str, str]:
+    """Source and tests first, then the smallest, as far as the budget goes."""
+    sizes = {path: status.st_size for path, status in own_statuses(store.root, paths).items()}
+    found, room = {}, BUDGET_BYTES
+    for path in sorted(sizes, key=lambda path: (not is_source(path), sizes[path])):
+        try:
+            if sizes[path] <= room and not is_secret(path) and (image := images.keep(store, path)):
+                found[path], room = image, room - sizes[path]
+        except OSError:
+            continue  # it is missed only if the change goes on to alter it
+    return found
+
+
+def take_moment(store: Store) -> Moment:
+    content, commit = snapshot.take(store), git.commit(store.root)
+    uncommitted = _uncommitted(store.root, commit, content)
+    tips = commit and git.line(store.root, "for-each-ref", "--format=%(refname)", f"--points-at={commit}")
+    return Moment(commit, content, uncommitted, _images(store, uncommitted), {}, (tips or "").split())
+
+
+def read_moment(store: Store, change_id: str, when: str, commit: str | None = None) -> Moment | None:
+    """`commit` is for a record of an earlier release, which did not name its own."""
+    return _moment(store.read_local(_place(change_id, when)), commit)
+
+
+def _place(change_id: str, when: str) -> str:
+    return f"{_FOLDER}/{change_id}-{when}.json"
+
+
+def _moment(kept: dict[str, Any], commit: str | None) -> Moment | None:
+    if "content" not in kept:
+        return None
+    deleted = (path for path in kept.get("in_progress", ()) if path not in kept["content"])
+    return Moment(
+        kept.get("commit", commit),
+        kept["content"],
+        sorted({*kept.get("uncommitted", ()), *deleted}),
+        kept.get("images", {}),
+        kept.get("copies", {}),
+        kept.get("branches"),
+    )
+
+
+def release_old_copies(store: Store) -> None:
+    """Let go of old copies that no open change can need, nor the next one to start."""
+    folder = store.path("local", _FOLDER)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    ages = {name: images.age(os.path.join(folder, name)) for name in names}
+    still_open = {each["id"] for each in lookup.still_open(store)}
+    oldest = max((age for name, age in ages.items() if name.rpartition("-")[0] in still_open), default=0.0)
+    ends = [age for name, age in ages.items() if name.endswith("-end.json") and age > oldest]
+    needed = max(min(ends, default=float("inf")), images.KEPT_SECONDS)
+    for name in (name for name, age in ages.items() if age > needed):
+        if (kept := store.read_local(f"{_FOLDER}/{name}")).get("images"):
+            status = os.stat(place := os.path.join(folder, name))
+            store.write_local(f"{_FOLDER}/{name}", {**kept, "images": {}})
+            os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
+    images.prune(store)
+
 
 _COPY_BUDGET = 10_000_000
 
@@ -32,8 +129,8 @@ def _copies(root: str, paths: list[str]) -> dict[str, str]:
 
 
 def keep_start(store: Store, change_id: str) -> None:
-    moments.release(store)
-    now = moments.take(store)
+    release_old_copies(store)
+    now = take_moment(store)
     tracked = git.paths(store.root, "diff", "--name-only", "--relative", now.commit) if now.commit else []
     kept = {
         **now._asdict(),
@@ -43,19 +140,19 @@ def keep_start(store: Store, change_id: str) -> None:
             store.root, [*SETTINGS, *(path for path in now.uncommitted if path not in now.images)]
         ),
     }
-    store.write_local(f"bases/{change_id}-start.json", kept)
+    store.write_local(_place(change_id, "start"), kept)
 
 
 def keep_end(store: Store, change_id: str) -> None:
     """Note the work of a change that has just finished. What is edited after this is the next one's."""
     change = lookup.load(store, change_id)
     if change and change.state == "finished" and "execution" in change.stages:
-        store.write_local(f"bases/{change_id}-end.json", moments.take(store)._asdict())
+        store.write_local(_place(change_id, "end"), take_moment(store)._asdict())
 
 
 def keep_plan(store: Store, change_id: str) -> None:
     """Note the content on first reaching execution; what differs from it later is the tasks' work."""
-    change, name = lookup.load(store, change_id), f"bases/{change_id}-plan.json"
+    change, name = lookup.load(store, change_id), _place(change_id, "plan")
     if change and change.stage == "execution" and not os.path.exists(store.path("local", name)):
         store.write_local(
             name, {"content": snapshot.take(store), "copies": _copies(store.root, list(SETTINGS))}
@@ -107,9 +204,10 @@ class Baseline:
         self.tree = tree
         self._root, self._change = tree.store.root, change
         self._commit = change.start.get("commit")
-        self._start = tree.store.read_local(f"bases/{change.id}-start.json")
-        self._plan = tree.store.read_local(f"bases/{change.id}-plan.json")
-        self.start: Snapshot | None = self._start.get("content")
+        self._start = tree.store.read_local(_place(change.id, "start"))
+        self._plan = tree.store.read_local(_place(change.id, "plan"))
+        self._began = _moment(self._start, self._commit)
+        self.start: Snapshot | None = self._began.content if self._began else None
         self.planned: Snapshot | None = self._plan.get("content")
         # Tracked files that someone was already editing when the change was started.
         self.in_progress: set[str] = set(self._start.get("in_progress") or ())
@@ -117,9 +215,7 @@ class Baseline:
     @classmethod
     def of(cls, tree: Tree, change: Change) -> "Baseline":
         """One for each look at the tree, since rules, claims and proof all ask for the same edits."""
-        if change.id not in tree.baselines:
-            tree.baselines[change.id] = cls(tree, change)
-        return tree.baselines[change.id]
+        return tree.once(f"baseline {change.id}", lambda: cls(tree, change))
 
     @cached_property
     def touched(self) -> set[str] | None:
@@ -134,11 +230,9 @@ class Baseline:
         """Whether there was a base that this clone lacks, as a shallow one does."""
         return self._commit is not None and self.touched is None
 
-    def _kept(self, path: str) -> str | None:
-        image = self._start.get("images", {}).get(path)
-        if image is None:
-            copies: dict[str, str] = self._start.get("copies", {})
-            return copies.get(path)
+    def _kept(self, began: Moment, path: str) -> str | None:
+        if (image := began.images.get(path)) is None:
+            return began.copies.get(path)
         try:
             data = images.content(self.tree.store, image)
         except Refusal:
@@ -147,13 +241,13 @@ class Baseline:
 
     def _before(self, paths: list[str]) -> Side:
         committed = diffs.in_git(self._root, self._commit, paths) if self._commit else {}
-        if self.start is None:
+        if self._began is None:
             return committed
-        uncommitted = set(self._start.get("uncommitted", ()))
+        uncommitted = set(self._began.uncommitted)
         return {
-            path: self._kept(path) if path in uncommitted else committed.get(path)
+            path: self._kept(self._began, path) if path in uncommitted else committed.get(path)
             for path in paths
-            if path in self.start
+            if path in self._began.content
         }
 
     def text_at_start(self, path: str) -> str | None:

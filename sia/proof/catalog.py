@@ -1,18 +1,25 @@
-"""The project's tests: those written in its files, joined with the results that runs reported."""
+"""The project's tests: those written in its files, each paired with the results that runs reported for it."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import text
 from sia.base.hashes import digest
+from sia.base.redaction import redact
 from sia.code import roles
 from sia.code.roles import is_test_file
-from sia.proof import sources
-from sia.proof.reports.shapes import TestResult
+from sia.proof import written_tests
+from sia.proof.runners.reported import TestResult
 from sia.proof.runs import Standing
-from sia.proof.sources.shapes import Reading, SourceTest
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
+from sia.proof.written_tests import SourceTest, WrittenFile
+
+if TYPE_CHECKING:
+    _Found = tuple[str, SourceTest]
 
 
 class Test(NamedTuple):
@@ -47,19 +54,19 @@ def may_hold_tests(path: str) -> bool:
     """Rust keeps unit tests beside the code, and a mixin's tests are often in a file that is no test file."""
     if is_test_file(path) or path.endswith(".rs"):
         return True
-    return sources.can_inherit(path) and roles.role(path, True) == roles.TEST
+    return written_tests.can_inherit(path) and roles.role(path, True) == roles.TEST
 
 
-def _read(tree: Tree, path: str) -> Reading:
-    def read() -> Reading:
-        return sources.read(path, text.try_read(os.path.join(tree.store.root, path)) or "")
+def _read(tree: Tree, path: str) -> WrittenFile:
+    def read() -> WrittenFile:
+        return written_tests.read(path, text.try_read(os.path.join(tree.store.root, path)) or "")
 
     return tree.store.log.memo("tests " + path, tree.content[path], read)
 
 
-def read_old(tree: Tree, path: str, content: bytes) -> Reading:
+def read_old(tree: Tree, path: str, content: bytes) -> WrittenFile:
     old = content.decode(errors="replace")
-    return tree.store.log.memo("old tests " + path, digest(old, 16), lambda: sources.read(path, old))
+    return tree.store.log.memo("old tests " + path, digest(old, 16), lambda: written_tests.read(path, old))
 
 
 def written(tree: Tree, swapped: Mapping[str, bytes | None]) -> dict[str, list[SourceTest]]:
@@ -70,7 +77,7 @@ def written(tree: Tree, swapped: Mapping[str, bytes | None]) -> dict[str, list[S
     readings |= {
         path: read_old(tree, path, old) for path, old in swapped.items() if old and may_hold_tests(path)
     }
-    found = sources.collected(readings)
+    found = written_tests.collected(readings)
     return {path: tests for path, tests in found.items() if is_test_file(path) or path.endswith(".rs")}
 
 
@@ -90,12 +97,12 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
     readings = {path: _read(tree, path) for path in tree.content if path in reported or may_hold_tests(path)}
     held = {
         path: found
-        for path, found in sources.collected(readings).items()
+        for path, found in written_tests.collected(readings).items()
         if is_test_file(path) or path in reported or path.endswith(".rs")
     }
     tests = {identity(path, each): _test(path, each) for path, found in held.items() for each in found}
     for standing in standings:
-        paired = sources.pair(list(standing.tests), held)
+        paired = pair(list(standing.tests), held)
         for result in standing.tests:
             name = identity(*paired[result["id"]]) if result["id"] in paired else result["id"]
             label = "\n".join([*result["suite"], result["name"]])
@@ -108,3 +115,108 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
         if path not in seen and is_test_file(path) and not readings[path]["tests"]:
             tests[path] = Test(path, path, header, False, [])
     return Catalog(list(tests.values()), headers)
+
+
+_COMPUTED = re.compile(r"\$\{[^}]*+\}")
+# `test_a[1]`, `a(String)[2]`, `testA with data set #0`, xdist's `test_a@group`, Go's `case#01`.
+_CASE = re.compile(r"(\w++)(?:[\[(@].*| with data set .*)|(.+)#\d\d", re.DOTALL)
+_PREFIX = 6
+
+
+def pair(
+    results: Iterable[TestResult], tests_by_path: Mapping[str, Sequence[SourceTest]]
+) -> dict[str, tuple[str, SourceTest]]:
+    """Result id to its file and test. Cases and subtests go to the test that made them.
+
+    When two tests fit equally well, neither is chosen.
+    """
+    index = _Index(tests_by_path)
+    found = ((result["id"], _choose(result, index.candidates(result))) for result in results)
+    return {id: test for id, test in found if test}
+
+
+class _Index:
+    """Tests by their whole title, since some runners join the enclosing names and some keep them apart."""
+
+    def __init__(self, tests_by_path: Mapping[str, Sequence[SourceTest]]) -> None:
+        self.exact: dict[tuple[str | None, str], list[_Found]] = {}
+        self.computed: dict[tuple[str | None, str], list[tuple[list[str], _Found]]] = {}
+        for path, tests in tests_by_path.items():
+            for test in tests:
+                self._add(path, test)
+
+    def _add(self, path: str, test: SourceTest) -> None:
+        names = [redact(name) for name in (*_modules(path), *test["suite"], test["name"])]
+        title = _title([name.replace(" ", "_") for name in names] if path.endswith(".go") else names)
+        pieces = _COMPUTED.split(title)
+        for file in (path, None):
+            self.exact.setdefault((file, title), []).append((path, test))
+            # A name that is all computed would claim any stray result.
+            if len(pieces) > 1 and (file or "".join(pieces).strip()):
+                self.computed.setdefault((file, pieces[0][:_PREFIX]), []).append((pieces, (path, test)))
+
+    def candidates(self, result: TestResult) -> list[_Found]:
+        for title in _titles(result):
+            if found := self.exact.get((result["file"], title)) or self._fitting(result["file"], title):
+                return found
+        return []
+
+    def _fitting(self, file: str | None, title: str) -> list[_Found]:
+        prefixes = {title[:length] for length in range(_PREFIX + 1)}
+        fitting = [
+            (len("".join(pieces)), found)
+            for prefix in prefixes
+            for pieces, found in self.computed.get((file, prefix), [])
+            if _fits(pieces, title)
+        ]
+        closest = max((length for length, _ in fitting), default=0)
+        return [found for length, found in fitting if length == closest]
+
+
+def _modules(path: str) -> list[str]:
+    """A Rust test is reported under the module path of its file."""
+    inside = re.search(r"(?:^|/)src/(?!bin/)(.*)\.rs$", path)
+    parts = inside[1].split("/") if inside else []
+    return parts[:-1] if parts[-1:] == ["mod"] or parts in (["lib"], ["main"]) else parts
+
+
+def _title(names: Iterable[str]) -> str:
+    """Runners differ in what they put between names, and Mocha drops `#`."""
+    return " ".join(word for word in re.split(r"[\s/#.]+", " ".join(names)) if word not in ("", ">"))
+
+
+def _titles(result: TestResult) -> Iterator[str]:
+    names = [*result["suite"], result["name"]]
+    while names:
+        yield _title(names)
+        if case := _CASE.fullmatch(names[-1]):
+            yield _title([*names[:-1], case[1] or case[2]])
+        names.pop()
+
+
+def _fits(pieces: list[str], title: str) -> bool:
+    position = len(pieces[0])
+    for piece in pieces[1:-1]:
+        position = title.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return title.startswith(pieces[0]) and title.endswith(pieces[-1], position)
+
+
+def _choose(result: TestResult, candidates: list[_Found]) -> _Found | None:
+    if len(candidates) < 2:
+        return candidates[0] if candidates else None
+    # What the id holds besides the names (a package, a crate) may tell the files apart.
+    owner, separator, _ = result["id"].partition(f"::{[*result['suite'], result['name']][0]}")
+    words = _words(owner) if separator else set()
+    scores = [
+        (len(words & _words(path)), test["suite"] == result["suite"], test["name"] == result["name"])
+        for path, test in candidates
+    ]
+    best = max(scores)
+    return candidates[scores.index(best)] if scores.count(best) == 1 else None
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sia.base.findings import count
 
 if TYPE_CHECKING:
-    from sia.proof.reports.shapes import TestResult
+    from sia.proof.runners.reported import TestResult
 
 _DETAILED_FAILURES = 10
 _LINES_WITH_CONTEXT = 40

@@ -13,7 +13,7 @@ from typing import Any
 
 from sia.base import system
 from sia.base.text import try_read
-from sia.proof.reports.files import folders
+from sia.proof.runners.reported import folders
 
 _MANIFESTS = {
     "python": (
@@ -81,8 +81,14 @@ def test_command(root: str) -> str | None:
     """The command for the first stack that has tests, else `make test`, else the one for tests to come."""
     names = stack(root)
     commands = (_COMMANDS[name](root) for name in names)
-    command = next(filter(None, commands), None) or _make(root) or _bats(root)
+    command = next(filter(None, commands), None) or _make(root) or _of_a_runner(root)
     return command or (_pytest(root) if "python" in names and _has_pytest(root) else None)
+
+
+def _of_a_runner(root: str) -> str | None:
+    from sia.proof.runners.runner import runners
+
+    return next(filter(None, (each.detect(root) for each in runners() if each.detect)), None)
 
 
 def commands(root: str, *, with_tests: bool) -> dict[str, str]:
@@ -303,12 +309,6 @@ def _make(root: str, target: str = "test") -> str | None:
     targets = _text(root, "GNUmakefile", "Makefile", "makefile")
     is_there = target in targets and re.search(rf"(?m)^(?:[\w.-]+ )*{target}(?: [\w.-]+)* *:(?!=)", targets)
     return f"make {target}" if is_there else None
-
-
-def _bats(root: str) -> str | None:
-    return next(
-        (f"bats --tap {folder}" for folder in ("test", "tests") if _has(root, f"{folder}/*.bats")), None
-    )
 
 
 _COMMANDS: dict[str, Callable[[str], str | None]] = {

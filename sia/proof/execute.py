@@ -15,13 +15,12 @@ from sia.base import git, process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.proof import compact
-from sia.proof.reports import formats, javascript, junit, launch, marks, pytest, totals
-from sia.proof.reports.causes.printed import of_command
-from sia.proof.reports.files import Files, folders
-from sia.proof.reports.results import plain, result, strongest, worst
+from sia.proof.runners import javascript, junit, pytest, runner
+from sia.proof.runners.failure_causes import of_command
+from sia.proof.runners.reported import Files, folders, plain, result, strongest, worst
 
 if TYPE_CHECKING:
-    from sia.proof.reports.shapes import Cause, TestResult
+    from sia.proof.runners.reported import Cause, TestResult
     from sia.store.records import RunStatus
 
 MAX_REPORT_BYTES = 200_000_000
@@ -49,7 +48,7 @@ class Execution(NamedTuple):
 class _Evidence(NamedTuple):
     tests: list[TestResult]
     format: str
-    totals: totals.Totals
+    totals: runner.Totals
     rest: str
 
 
@@ -65,7 +64,7 @@ def execute(
     only: Sequence[TestResult] = (),
 ) -> Execution:
     """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run."""
-    files, asked = Files(root, command), launch.Asked(trial, only)
+    files, asked = Files(root, command), runner.Asked(trial, only)
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUTER_RUNNER)}
     env = inherited | dict(env or {})
     _drop_doubtful_bytecode(files.root)
@@ -76,8 +75,8 @@ def execute(
         node_option = javascript.offer(node_home, files, trial=trial, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
         added |= pytest.offer(home, env, command, files.root, asked, node_option)
-        adapted = launch.extend(launch.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
-        adapted = launch.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
+        adapted = runner.extend(runner.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
+        adapted = runner.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
         with pytest.collecting(home):
             finished = process.run(adapted, root, timeout=timeout, env=env | added, output_path=raw)
         output = plain(Path(raw).read_bytes().decode("utf-8", "replace"))
@@ -120,8 +119,8 @@ def _gather(
     files: Files,
 ) -> _Evidence:
     others, pytest_spoke = pytest.outside_sessions(output)
-    printed = formats.read(others, files)
-    said = totals.read(others)
+    printed = runner.read_printed(others, files)
+    said = runner.read_totals(others)
     if from_pytest and not pytest_spoke and (printed.by_format or said.executed):
         # Another runner did the talking, so it was one of that runner's tests that started pytest.
         from_pytest = None
@@ -134,14 +133,14 @@ def _gather(
     by_format = {name: javascript.besides(from_node, found) for name, found in by_format.items()}
     by_format = {"javascript": from_node, **by_format, "junit": [*(from_pytest or []), *by_format["junit"]]}
     tests = worst(_portable(test, files.root) for found in by_format.values() for test in found)
-    tests = marks.unmarked(tests, files)
+    tests = javascript.unmarked(tests, files)
     if not tests:
-        counted = totals.read(output)
+        counted = runner.read_totals(output)
         if counted.executed is None and (from_pytest is not None or reports or '"Action":"' in output):
-            counted = totals.Totals(0, counted.failed)
+            counted = runner.Totals(0, counted.failed)
         return _Evidence([], "none", counted, printed.rest)
     outcomes = [test["outcome"] for test in tests]
-    counted = totals.Totals(len(tests) - outcomes.count("skipped"), said.failed or "failed" in outcomes)
+    counted = runner.Totals(len(tests) - outcomes.count("skipped"), said.failed or "failed" in outcomes)
     return _Evidence(tests, next(name for name, found in by_format.items() if found), counted, printed.rest)
 
 

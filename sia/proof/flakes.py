@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sia.proof import snapshot
-from sia.proof.shapes import Receipt
+from sia.proof.run_records import Receipt
 from sia.store.store import Store
 
 _FILE = "flakes.json"

@@ -1,26 +1,159 @@
-"""Which tests speak for which requirement."""
+"""Which tests speak for which requirement.
+
+That depends on whether the change wrote a test, and on the wording that it was written for: a test for one wording
+says nothing of the next, until it is edited or linked again.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from sia.base import paths
+from sia.base.hashes import digest
 from sia.changes import lookup
 from sia.changes.change import Change
 from sia.changes.change_types import PlanTask
 from sia.changes.documents import ids
 from sia.changes.plan import Plan
 from sia.code.roles import is_test_file
-from sia.proof import rewording
-from sia.proof.ages import Ages
+from sia.proof import catalog, recent_runs, snapshot
 from sia.proof.baseline import Baseline
 from sia.proof.catalog import Catalog, Test
-from sia.proof.tree import Tree
-from sia.proof.trials.lineage import Lineage
+from sia.proof.trials import base
+from sia.proof.trials.own_commits import Lineage
+from sia.proof.working_tree import Tree
+from sia.proof.written_tests import SourceTest
 from sia.store.records import AcceptedRequirement, RequirementReworded
 from sia.store.store import Store
+
+
+class Ages:
+    """An inherited test is as old as the place where it is written."""
+
+    def __init__(self, tree: Tree, change: Change) -> None:
+        self._tree, self._change = tree, change
+
+    @cached_property
+    def _files(self) -> dict[str, bytes | None] | None:
+        found = base.of(self._tree, self._change)
+        return None if isinstance(found, str) else found.files
+
+    @cached_property
+    def _before(self) -> dict[str, SourceTest]:
+        """By id, the base's tests in the files that have changed since."""
+        return {
+            catalog.identity(path, test): test
+            for path, old in (self._files or {}).items()
+            if old and catalog.may_hold_tests(path)
+            for test in catalog.read_old(self._tree, path, old)["tests"]
+        }
+
+    @cached_property
+    def _labels(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for test in self._before.values():
+            found.setdefault(test["fingerprint"], []).append(test["label"])
+        return found
+
+    @property
+    def is_known(self) -> bool:
+        return self._files is not None
+
+    def is_new(self, test: Test) -> bool:
+        """Whether the base has it neither by id nor by fingerprint. False when that cannot be told."""
+        path = test.written_in
+        if self._files is None or path not in self._files:
+            return False
+        if not test.fingerprint:
+            return self._files[path] is None
+        return (test.origin or test.id) not in self._before and test.fingerprint not in self._labels
+
+    def is_unchanged(self, test: Test) -> bool:
+        """Whether the base has a test with the same code. False when that cannot be told."""
+        if self._files is None or test.written_in is None:
+            return False
+        return test.written_in not in self._files or test.fingerprint in self._labels
+
+    def was_there_at_the_start(self, test: Test) -> bool:
+        """The base leaves out an abandoned change's work, and the start of this change does not."""
+        baseline, path = Baseline.of(self._tree, self._change), test.written_in
+        if baseline.touched is None or path is None:
+            return False
+        if path not in baseline.touched:
+            return True
+        then = baseline.text_at_start(path) or ""
+        tests = catalog.read_old(self._tree, path, then.encode())["tests"]
+        return any(each["fingerprint"] == test.fingerprint for each in tests)
+
+    def named_it_before(self, test: Test, requirement: str) -> bool:
+        """Whether the base's test has that id too, which is then an earlier change's."""
+        old = self._before.get(test.origin or test.id)
+        return old is not None and bool(ids.mentions(old["label"], [requirement]))
+
+    def has_come_to_name(self, test: Test, requirement: str) -> bool:
+        """For an unchanged test that names `requirement`, whether the change made it do so."""
+        before = self._labels.get(test.fingerprint, []) if test.written_in in (self._files or {}) else []
+        return bool(before) and not test.origin and not ids.mentions("\n".join(before), [requirement])
+
+
+def _fingerprint(tree: Tree, test: Test) -> str:
+    """A test that SIA cannot read is known by its id and the whole of its file."""
+    return test.fingerprint or digest(f"{test.id} {tree.content.get(test.path or '', '')}", 16)
+
+
+def last_seen(tree: Tree, catalog: Catalog) -> dict[str, list[str]] | None:
+    """The fingerprints that the last run saw, and the files of which that is unknown. None before any run.
+
+    A receipt has only a hash of each file. So this is kept from the first look after the run, which the run makes.
+    """
+    receipts = [kept[-1] for kept in recent_runs.read(tree.store).values()]
+    if not receipts:
+        return None
+    run = max(receipts, key=lambda receipt: receipt.get("at", ""))["id"]
+
+    def look() -> dict[str, list[str]]:
+        content = tree.store.read_local(f"runs/{run}.json").get("content", {})
+        return {
+            "fingerprints": sorted({_fingerprint(tree, test) for test in catalog.tests}),
+            "unknown": snapshot.differing(content, tree.content),
+        }
+
+    return tree.store.log.memo("tests that the last run saw", run, look)
+
+
+def left_behind(tree: Tree, catalog: Catalog, linked: Iterable[Test]) -> dict[str, str]:
+    """The fingerprints to record at a rewording. A test edited since the last run was edited for the new words."""
+    seen = last_seen(tree, catalog) or {"fingerprints": [], "unknown": list(tree.content)}
+    known, unknown = set(seen["fingerprints"]), set(seen["unknown"])
+    return {
+        test.id: _fingerprint(tree, test)
+        for test in linked
+        if test.written_in not in tree.content
+        or test.written_in in unknown
+        or _fingerprint(tree, test) in known
+    }
+
+
+def unconfirmed(
+    tree: Tree, change: Change, requirement: str, tests: Iterable[Test], named: Callable[[str], list[Test]]
+) -> set[str]:
+    """The ids of those of `tests` that are as they were under an earlier wording, and were not linked since."""
+    prints = {test.id: _fingerprint(tree, test) for test in tests}
+    waiting: set[str] = set()
+    for record in change.records:
+        if record["type"] != "requirement.reworded" and record["type"] != "test.linked":
+            continue
+        if ids.key(record["requirement"]) != ids.key(requirement):
+            continue
+        if record["type"] == "requirement.reworded":
+            recorded = set(record["tests"].values())
+            waiting.update(name for name, fingerprint in prints.items() if fingerprint in recorded)
+        elif waiting:
+            waiting.difference_update(test.id for test in named(record["test"]))
+    return waiting
+
 
 By = Literal["name", "header", "plan", "hand"]
 
@@ -47,10 +180,6 @@ def named(catalog: Catalog, name: str) -> list[Test]:
         return in_path or name == without_class or any(f"::{name}::" in f"::{each}::" for each in known)
 
     return [test for test in catalog.tests if answers_to(test)]
-
-
-def ages(tree: Tree, change: Change) -> Ages:
-    return Ages(tree, change)
 
 
 def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
@@ -172,7 +301,7 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
     if change.state == "finished":
         return _frozen(change, plan, catalog)
     tree, store = baseline.tree, baseline.tree.store
-    names, age = [each["id"] for each in change.requirements], ages(tree, change)
+    names, age = [each["id"] for each in change.requirements], Ages(tree, change)
     found: dict[str, dict[str, Link]] = {name: {} for name in names}
     reused = store.log.memo(
         "reused ids " + change.id,
@@ -187,12 +316,12 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
             found[name][link.test.id] = link
     for name, test in _by_plan(change, plan, catalog, age):
         found[name].setdefault(test.id, Link(test, "plan"))
-    rewording.last_seen(tree, catalog)
+    last_seen(tree, catalog)
     for name, links in found.items():
         for given in (given for requirement, given in change.links if ids.key(requirement) == ids.key(name)):
             links.update({test.id: Link(test, "hand") for test in _by_hand(catalog, plan, given)})
         tests = [link.test for link in links.values()]
-        for each in rewording.unconfirmed(tree, change, name, tests, partial(_by_hand, catalog, plan)):
+        for each in unconfirmed(tree, change, name, tests, partial(_by_hand, catalog, plan)):
             links[each] = links[each]._replace(confirmed=False)
     return {name: list(links.values()) for name, links in found.items()}
 
@@ -219,5 +348,5 @@ def _before_next_spec(change: Change, place: int) -> Change:
 def rewordings(tree: Tree, catalog: Catalog, changed: dict[str, Change]) -> Iterator[RequirementReworded]:
     for name, then in changed.items():
         linked = find(Baseline.of(tree, then), then, Plan(tree.store, then), catalog).get(name, [])
-        if tests := rewording.left_behind(tree, catalog, [link.test for link in linked]):
+        if tests := left_behind(tree, catalog, [link.test for link in linked]):
             yield {"type": "requirement.reworded", "change": then.id, "requirement": name, "tests": tests}

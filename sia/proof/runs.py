@@ -3,7 +3,9 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from typing_extensions import TypedDict
 
 from sia.base import clock, git
 from sia.base.findings import Fix, error, some, warning
@@ -11,16 +13,25 @@ from sia.base.json_types import Finding
 from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
 from sia.changes.documents import ids
-from sia.proof import glance, ledger, snapshot
+from sia.proof import recent_runs, snapshot
 from sia.proof.execute import execute
-from sia.proof.reports.shapes import TestResult
-from sia.proof.shapes import CheckState, Receipt
+from sia.proof.run_records import Receipt
+from sia.proof.runners.reported import TestResult
 from sia.proof.snapshot import Snapshot
-from sia.proof.tree import Tree, is_source
+from sia.proof.working_tree import Tree, is_source
 from sia.store import config
 from sia.store.config_types import Check
 from sia.store.records import AcceptedRequirement, LoggedRun
 from sia.store.store import Store
+
+
+class CheckState(TypedDict):
+    """Where a configured check stands against the working tree as it is now."""
+
+    name: str
+    command: str
+    status: Literal["passed", "failed", "timeout", "stale", "not-run"]
+    reason: str
 
 
 class Standing(NamedTuple):
@@ -43,7 +54,9 @@ class Standing(NamedTuple):
     def failed_as_it_wrote(self) -> bool:
         """A test that fails and rewrites its own expected data would pass a second run, and has failed all the same."""
         is_failure = (
-            self.receipt is not None and self.receipt["status"] == "failed" and not ledger.holds(self.receipt)
+            self.receipt is not None
+            and self.receipt["status"] == "failed"
+            and not recent_runs.holds(self.receipt)
         )
         return (
             is_failure and self.meanwhile.issuperset(self.changed) and not any(map(is_source, self.changed))
@@ -61,7 +74,7 @@ class Standing(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.present is not None and ledger.holds(self.present)
+        return self.present is not None and recent_runs.holds(self.present)
 
     def saw(self, requirement: AcceptedRequirement) -> bool:
         return _wording(requirement) in self.wordings
@@ -94,7 +107,7 @@ def _outputs(
     tell: Callable[[str], None],
 ) -> list[str]:
     """The files that the check is known to write, and those that changed as it ran and prove to be its own."""
-    from sia.proof import outputs
+    from sia.proof import check_outputs
 
     def is_written(path: str) -> bool:
         full = os.path.join(store.root, path)
@@ -103,15 +116,17 @@ def _outputs(
         )
 
     command, written = redact(check["command"]), snapshot.differing(ran.before, ran.after)
-    known = outputs.known(store, name, command)
+    known = check_outputs.known(store, name, command)
     is_whole_pass = ran.status == "passed" and ran.command == check["command"]
-    found = outputs.Found(set(filter(is_written, known)) if is_whole_pass else set(known), set())
+    found = check_outputs.Found(set(filter(is_written, known)) if is_whole_pass else set(known), set())
     found.lasting.update({check.get("junit")}.intersection(written))  # type: ignore[arg-type]
-    exempt = glance.exempt(store) - {
-        path for each in ledger.read(store).get(name, []) for path in each["outputs"]
+    exempt = recent_runs.exempt_files(store) - {
+        path for each in recent_runs.read(store).get(name, []) for path in each["outputs"]
     }
     doubted = [path for path in written if path not in found.lasting and path not in exempt]
-    last = (store.read_local(f"runs/{each['id']}.json") for each in ledger.read(store).get(name, [])[-1:])
+    last = (
+        store.read_local(f"runs/{each['id']}.json") for each in recent_runs.read(store).get(name, [])[-1:]
+    )
     # Source is nearly always someone's edit, so it is not worth a trial until it changes in two runs in a row.
     again = {path for details in last for path in details.get("written", ())}
     if doubted and ran.status != "timeout" and not any(map(is_source, set(doubted) - again)):
@@ -119,7 +134,7 @@ def _outputs(
             f"{some(doubted, 3)} changed as check {name} ran. Running it in a copy, to tell its output from an edit."
         )
         log = store.path("local", "runs", "trial.log")
-        new = outputs.find(
+        new = check_outputs.find(
             store.root,
             ran.before,
             ran.after,
@@ -128,9 +143,9 @@ def _outputs(
                 place.command(ran.command), place.root, timeout=ran.limit, output_path=log, env=place.env
             ),
         )
-        found = outputs.Found(found.lasting | new.lasting, new.passing)
+        found = check_outputs.Found(found.lasting | new.lasting, new.passing)
     if found.lasting != known:
-        outputs.remember(store, name, command, found.lasting)
+        check_outputs.remember(store, name, command, found.lasting)
     return sorted(found.lasting | found.passing)
 
 
@@ -202,18 +217,18 @@ def _once(
         # pytest and unittest exit with 5 when their own settings leave out every test that was asked for.
         if done.exit_code == 5 and done.executed == 0 and not receipt["failed"]:
             receipt["status"], done = "passed", done._replace(summary="No test ran.")
-        earlier = (path for each in ledger.read(store).get(name, [])[-1:] for path in each["outputs"])
+        earlier = (path for each in recent_runs.read(store).get(name, [])[-1:] for path in each["outputs"])
         receipt["outputs"] = sorted({*receipt["outputs"], *(path for path in earlier if path not in written)})
     details = {"content": before, "tests": done.tests, "wordings": wordings, "written": written}
     store.write_local(f"runs/{run_id}.json", details)
-    ledger.add(store, receipt)
+    recent_runs.add(store, receipt)
     unexplained = set(written).difference(receipt["outputs"])
     return receipt, done.summary, Tree(store).counted(unexplained) if unexplained else []
 
 
 def history(tree: Tree, name: str, command: str) -> Iterator[Standing]:
     """One standing for each receipt of this command, the newest first."""
-    for receipt in reversed(ledger.read(tree.store).get(name, [])):
+    for receipt in reversed(recent_runs.read(tree.store).get(name, [])):
         details = tree.store.read_local(f"runs/{receipt['id']}.json")
         is_whole = {"content", "tests", "wordings"} <= details.keys()
         ran = receipt.get("narrowed_from", receipt["command"])
@@ -291,7 +306,7 @@ def _finding(standing: Standing) -> Finding | None:
             Fix("Run `%s`; in CI, `sia check --rerun`.", "sia run"),
         )
     if found["status"] == "stale":
-        fix = "sia run"
+        fix: str = "sia run"
         if standing.meanwhile.issuperset(standing.changed):
             fix = Fix("Run `%s`. If the check itself writes these files, have git ignore them.", "sia run")
         return error("check-stale", f"Check {name} is stale as a whole: {found['reason']}.", fix)

@@ -10,11 +10,10 @@ import tempfile
 from collections.abc import Iterator
 
 from sia.base import git, tree
-from sia.proof.trials.copying import installed
-from sia.proof.trials.copying.route import Route
+from sia.proof.copying import borrowed
+from sia.proof.copying.mirror import Route
 from sia.store import layout
 
-BORROWED = installed.BORROWED
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
@@ -62,7 +61,7 @@ def create(root: str, folder: str) -> str:
         if os.path.isdir(os.path.join(to, path)) and os.path.isfile(os.path.join(root, path)):
             shutil.rmtree(os.path.join(to, path), ignore_errors=True)
         _copy(root, to, path)
-    installed.borrow(Route(root, to))
+    borrowed.borrow(Route(root, to))
     return to
 
 

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from sia.base import globs, paths, regions
 from sia.base.errors import Refusal
+from sia.base.fences import without_fenced
 from sia.base.findings import as_warnings, count, warning
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
@@ -122,9 +123,7 @@ _ORDERS = re.compile(
     r"(?i)\b(?:never|always|must|do not|don'?t|should not|shouldn'?t|avoid)\b"
     r"|^(?:prefer|use|keep|ask|no|run|write|add|put|follow|name|only|ensure|make sure)\b"
 )
-_HIDDEN = re.compile(
-    r"(?ms)<!-- sia:(\w+):start -->.*?(?:<!-- sia:\1:end -->|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*(```|~~~).*?(?:^[ \t]*\2|\Z)"
-)
+_HIDDEN = re.compile(r"(?ms)<!-- sia:(\w+):start -->.*?(?:<!-- sia:\1:end -->|\Z)|<!--.*?(?:-->|\Z)")
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n.*?\n---[ \t]*\n")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?")
 _NEGATIVE_HEADING = re.compile(r"(?i)^\W*(?:never(?: do)?|do not|don'?ts?)\W*$")
@@ -158,6 +157,7 @@ def _scope(path: str, content: str) -> str:
 
 def _statements(content: str) -> Iterator[tuple[int, str]]:
     """Each list item, and each sentence of a paragraph, with its first line."""
+    content = without_fenced(content)
     for hidden in (_FRONT_MATTER, _HIDDEN):
         content = hidden.sub(lambda found: "\n" * found[0].count("\n"), content)
     blocks: list[tuple[int, bool, list[str]]] = []

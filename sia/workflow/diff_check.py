@@ -7,7 +7,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
 from sia.base.json_types import Finding
 from sia.code.roles import is_test_file
-from sia.proof.tree import is_source
+from sia.proof.working_tree import is_source
 from sia.rules import book, diffs, outcomes, weakening
 from sia.rules.diffs import Diff
 from sia.rules.engine import Engine, for_edits, kind_of, override_command, violation

@@ -6,9 +6,9 @@ from support import CODE, SPEC, Scratch
 from sia.base import git, tree
 from sia.project import starting
 from sia.proof import execute
-from sia.proof.reports import files
-from sia.proof.trials.copying import ignored
-from sia.proof.trials.copying.route import Route
+from sia.proof.copying import borrowed
+from sia.proof.copying.mirror import Route
+from sia.proof.runners import reported
 from sia.retrieval import watchlist
 from sia.workflow.skills import skill_files
 
@@ -47,11 +47,11 @@ def test_no_other_walk_enters_it(folder, tmp_path, place):
     root = nest(folder, place)
     walked = [
         *starting._candidates(root),
-        *(name for name, _ in files.folders(root)),
+        *(name for name, _ in reported.folders(root)),
         *execute._matching(root, "**/TEST-*.xml"),
         *(path for paths in skill_files.installed_pages(root).values() for path in paths),
         *watchlist.take(root, OWN, {}, 0),
-        *dict(ignored.entries(Route(root, str(tmp_path / "copy")), [""], OWN)),
+        *dict(borrowed.ignored_entries(Route(root, str(tmp_path / "copy")), [""], OWN)),
     ]
     assert [path for path in walked if place in path] == []
 

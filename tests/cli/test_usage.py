@@ -7,7 +7,7 @@ from support import REPOSITORY
 from sia.cli.panels import SUMMARIES
 from sia.commands import schema, terminal
 from sia.commands.registry import commands
-from sia.proof.reports import tap
+from sia.proof.runners import tap
 from sia.store.config_types import Config
 
 

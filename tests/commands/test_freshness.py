@@ -7,7 +7,7 @@ import time
 import pytest
 from support import CODE, UNITTEST, codes
 
-from sia.proof import glance
+from sia.proof import recent_runs
 
 # Only in the project, where the check waits for the save. The copy has no .sia.
 PAUSE = "if [ -d .sia/local ]; then touch .sia/local/began; while [ -e .sia/local/began ]; do sleep 0.02; done; fi"
@@ -132,7 +132,7 @@ def test_an_edit_is_seen_without_starting_git(ran, monkeypatch):
 
 
 def test_in_a_project_too_large_to_look_over_a_pass_is_unchecked(solo, monkeypatch):
-    monkeypatch.setattr(glance, "MOST_WATCHED", 0)
+    monkeypatch.setattr(recent_runs, "MOST_WATCHED", 0)
     solo.configure(checks={"test": "true"})
     solo.sia("run")
     assert solo.sia("next")["last_runs"] == {"test": "unchecked"}

@@ -11,9 +11,9 @@ from support import PLAN, UNITTEST, Scratch
 
 from sia.base import git
 from sia.changes import lookup
-from sia.proof import baseline, moments
-from sia.proof.tree import Tree
-from sia.proof.trials import base, blobs
+from sia.proof import baseline
+from sia.proof.trials import base, git_history
+from sia.proof.working_tree import Tree
 from sia.store import images
 from sia.store.store import Store
 
@@ -173,7 +173,7 @@ def test_a_new_project_has_an_empty_base(built):
 
 
 def test_source_is_kept_first_and_a_lost_copy_is_named(folder, monkeypatch):
-    monkeypatch.setattr(moments, "BUDGET_BYTES", 200)
+    monkeypatch.setattr(baseline, "BUDGET_BYTES", 200)
     fill(folder).write("data.bin", b"\0" * 100)
     start(init(folder))
     folder.write("long.py", NEW)
@@ -185,7 +185,7 @@ def test_source_is_kept_first_and_a_lost_copy_is_named(folder, monkeypatch):
 def test_the_text_copies_of_the_last_release_serve_where_they_are_exact(folder, monkeypatch):
     fill(folder).write("crlf.py", b"a = 1\r\n")
     folder.write("key.py", "token = 'ghp_" + "a1B2" * 9 + "'\n")
-    monkeypatch.setattr(moments, "BUDGET_BYTES", -1)
+    monkeypatch.setattr(baseline, "BUDGET_BYTES", -1)
     start(init(folder))
     with Store(str(folder.root)) as store:
         for place in (folder / ".sia/local/bases").iterdir():
@@ -216,7 +216,7 @@ def test_copies_are_kept_while_a_change_needs_them(folder):
     start(folder, "next")
     with Store(str(folder.root)) as store:
         store.refresh()
-        assert moments.read(store, lookup.find(store, "fix").id, "start").images == {}
+        assert baseline.read_moment(store, lookup.find(store, "fix").id, "start").images == {}
     folder.write("a.py", "a = 3\n")
     assert files(folder, "next") == {"a.py": NEW}
 
@@ -553,4 +553,4 @@ def test_edits_to_different_lines_add_up(edits):
                 lines[number] = b"new_%d\n" % number * count
         return b"".join(lines)
 
-    assert blobs.patched(edited(True), LINES, edited(False)) == edited(True, False)
+    assert git_history.patched(edited(True), LINES, edited(False)) == edited(True, False)

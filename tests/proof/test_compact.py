@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sia.proof.compact import excerpt, summarise
-from sia.proof.reports.results import result
+from sia.proof.runners.reported import result
 
 
 def test_a_pass_is_a_few_lines():

@@ -16,8 +16,8 @@ from support import PYTHON, Scratch
 
 from sia.base import tree
 from sia.proof import worktrees
-from sia.proof.trials.copy import CannotCopy, laid_out
-from sia.proof.trials.copying.route import Route
+from sia.proof.copying.copy import CannotCopy, laid_out
+from sia.proof.copying.mirror import Route
 
 slow = pytest.mark.slow
 
@@ -179,7 +179,7 @@ def test_two_at_once_are_apart_and_private(folder, temporary):
 def test_a_killed_run_harms_nothing_and_old_copies_are_swept(folder, tmp_path, temporary):
     folder.write("a", "a")
     script = (
-        "import os, sys; from sia.proof.trials.copy import laid_out\n"
+        "import os, sys; from sia.proof.copying.copy import laid_out\n"
         "with laid_out(sys.argv[1], ['a']) as copy: copy.show({'a': b'1'}); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", script, folder.root]).returncode == -signal.SIGKILL

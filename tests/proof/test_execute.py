@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sia.proof import sources
+from sia.proof import catalog, written_tests
 from sia.proof.execute import execute
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are written for a POSIX shell")
@@ -147,7 +147,9 @@ describe("cart", () => {
 """
     run = check(root, "node --test --test-reporter=tap", {"cart.test.js": text})
     assert outcomes(run) == {"cart > adds": "passed", "cart > rounds": "failed"}
-    paired = sources.pair(run.tests, {"cart.test.js": sources.scan("cart.test.js", text)})
+    paired = catalog.pair(
+        run.tests, written_tests.collected({"cart.test.js": written_tests.read("cart.test.js", text)})
+    )
     assert [test["line"] for _, test in paired.values()] == [4, 5]
     assert "off by one" in run.summary
 

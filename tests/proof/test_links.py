@@ -6,7 +6,7 @@ from sia.project.context import Context
 from sia.project.session import Session
 from sia.proof import catalog, links, runs
 from sia.proof.baseline import Baseline
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from tests.support import CODE, SPEC, UNITTEST, Scratch
 
 FILE = "tests/test_shop.py"

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from sia.proof.narrowing.commands import CannotNarrow
-from sia.proof.narrowing.runners import narrow
-from sia.proof.narrowing.wanted import Wanted
+from sia.proof.runners.narrowing import CannotNarrow, Wanted
+from sia.proof.runners.runner import narrow
 
 SCRIPTS = {"test": "jest --ci", "unit": "vitest run", "named": "mocha spec", "both": "tsc && jest"}
 PROJECT = {

@@ -16,7 +16,7 @@ import filelock
 import pytest
 from support import PYTHON, UNITTEST
 
-from sia.proof.trials import copy
+from sia.proof.copying import copy
 
 pytestmark = pytest.mark.slow
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.proof.reports import formats, junit, launch, totals
-from sia.proof.reports.causes.printed import of_command
-from sia.proof.reports.files import Files
+from sia.proof.runners import junit, runner
+from sia.proof.runners.failure_causes import of_command
+from sia.proof.runners.reported import Files
 
 RECORDED = Path(__file__).parent / "recorded"
 SOURCES = {
@@ -104,7 +104,7 @@ def files(tmp_path_factory):
 
 
 def printed(text, files):
-    return [test for tests in formats.read(text, files).by_format.values() for test in tests]
+    return [test for tests in runner.read_printed(text, files).by_format.values() for test in tests]
 
 
 def outcomes(text, files):
@@ -180,7 +180,7 @@ def test_unittest_that_stops_or_runs_names_together(files):
     ],
 )
 def test_totals(text, executed, failed):
-    assert totals.read(text) == (executed, failed)
+    assert runner.read_totals(text) == (executed, failed)
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_an_unexpected_pass_in_a_pytest_report_is_no_pass(tmp_path):
     ],
 )
 def test_a_command_is_adapted_for_a_trial(command, adapted):
-    assert launch.adapt(command, launch.Asked(trial=True)) == (adapted or command)
+    assert runner.adapt(command, runner.Asked(trial=True)) == (adapted or command)
 
 
 def test_a_report_that_expands_entities_is_a_failure(files):
@@ -231,7 +231,7 @@ def test_a_report_that_expands_entities_is_a_failure(files):
 @given(lines=st.lists(st.sampled_from(LINES) | st.text(), max_size=40))
 def test_no_output_makes_a_reader_raise(lines, files):
     text = "\n".join(lines)
-    json.dumps([printed(text, files), junit.read(text.encode(), files), totals.read(text)])
+    json.dumps([printed(text, files), junit.read(text.encode(), files), runner.read_totals(text)])
     assert of_command(text, 1, files) in ("assertion", "crash", "missing", "error")
     assert all(("cause" in test) == (test["outcome"] == "failed") for test in printed(text, files))
 

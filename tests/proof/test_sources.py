@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sia.code.roles import is_test_file
-from sia.proof.reports.results import result
-from sia.proof.sources import collected, file_label, graft, pair, read, scan
+from sia.proof.catalog import pair
+from sia.proof.runners.reported import result
+from sia.proof.trials.sides import graft
+from sia.proof.written_tests import collected, read
 
 PYTHON = '''"""Cart tests. R0"""
 import pytest
@@ -172,6 +174,14 @@ EXPECTED = {
     "CartTest.php": (PHP, {"CartTest/testAdds": "1", "CartTest/next": "2"}),
     "cart.bats": (BATS, {"adds": "1 2", "next!": ""}),
 }
+
+
+def scan(path, text):
+    return collected({path: read(path, text)})[path]
+
+
+def file_label(path, text):
+    return read(path, text)["header"]
 
 
 def cited(label):

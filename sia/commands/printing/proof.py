@@ -6,8 +6,8 @@ from sia.base.findings import count, some
 from sia.commands import packet_sections
 from sia.commands.terminal import STYLES, Lines, findings_of, in_a_row, styled, table_of
 from sia.project.results import BriefProof, RunReport, Trace
-from sia.proof import losses, trace
-from sia.proof.trials.verdicts import Strength
+from sia.proof import lost_tests, trace
+from sia.proof.run_records import Strength
 
 
 def tally(rows: Sequence[BriefProof]) -> str:
@@ -61,7 +61,7 @@ def show_trace(found: Trace) -> Lines:
     yield from [styled("Old tests that no longer hold:", "bold")] if found["old_tests"] else []
     yield from table_of(
         [
-            (each["test"], losses.in_words(each), each.get("cleared", "not declared"))
+            (each["test"], lost_tests.in_words(each), each.get("cleared", "not declared"))
             for each in found["old_tests"]
         ]
     )

@@ -17,7 +17,7 @@ from sia.project.context import Context
 from sia.project.session import Session
 from sia.project.task_actions import TaskMark, mark, withdraw
 from sia.proof.baseline import Baseline
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from sia.store.records import Severity
 from sia.store.records.task_records import Complexity
 from sia.workflow import gates

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from sia.base import paths, system
 from sia.base.text import try_read
-from sia.proof.trials.copying import pointing
-from sia.proof.trials.copying.installed import BORROWED, SITES
-from sia.proof.trials.copying.route import NOT_COPIED, Route
+from sia.proof.copying import redirection
+from sia.proof.copying.borrowed import BORROWED, SITES
+from sia.proof.copying.mirror import NOT_COPIED, Route
 
 
 def environment(root: str, scratch: str, given: Mapping[str, str]) -> dict[str, str]:
     """`given`, set to use the scratch copy's code and to leave a borrowed environment as it is."""
-    added = pointing.environment(Route(root, scratch), root, given)
+    added = redirection.environment(Route(root, scratch), root, given)
     if "PATH" in added:
         # A worktree has no ignored files, so a program among them is still found in the project.
         added["PATH"] += os.pathsep + given["PATH"]
@@ -26,7 +26,7 @@ def environment(root: str, scratch: str, given: Mapping[str, str]) -> dict[str, 
 def redirected(root: str, scratch: str, command: str) -> str:
     wanted = environment(root, scratch, os.environ).items()
     settings = [f"{name}={paths.quoted(value)}" for name, value in wanted if os.environ.get(name) != value]
-    led = pointing.command(Route(root, scratch), command)
+    led = redirection.command(Route(root, scratch), command)
     return f"export {' '.join(settings)}; {led}" if system.IS_POSIX else led
 
 

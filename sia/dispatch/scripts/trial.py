@@ -16,7 +16,7 @@ from sia.dispatch import script_output
 from sia.dispatch.scripts import borrowing
 from sia.proof import worktrees
 from sia.proof.execute import execute
-from sia.proof.shapes import Receipt
+from sia.proof.run_records import Receipt
 from sia.store import config
 from sia.store.config_types import Check
 from sia.store.store import Store

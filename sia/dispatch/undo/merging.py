@@ -8,13 +8,13 @@ from sia.base import git
 from sia.changes import lookup
 from sia.dispatch.undo.step_log import Step
 from sia.dispatch.undo.symbol_diffs import Edit, is_text
-from sia.proof.others import Others
-from sia.proof.trials import blobs
-from sia.proof.trials.blobs import Blob, Unknown
+from sia.proof.trials import git_history
+from sia.proof.trials.git_history import Blob, UnknownBase
+from sia.proof.trials.own_commits import Others
 from sia.store import images
 from sia.store.store import Store
 
-_KINDS = {"100644": images.PLAIN, "100755": images.EXECUTABLE, blobs.LINK: images.LINK}
+_KINDS = {"100644": images.PLAIN, "100755": images.EXECUTABLE, git_history.LINK: images.LINK}
 # For each file, its image before and after each commit of theirs, the oldest first.
 Theirs = dict[str, list[tuple[str | None, str | None]]]
 
@@ -72,8 +72,10 @@ def their_edits(store: Store, change_id: str, paths: Collection[str]) -> Theirs:
         if path in paths and all(side is None or side.mode in _KINDS for side in sides)
     ]
     try:
-        data = blobs.read(store.root, ((path, side) for path, sides in edits for side in sides if side))
-    except Unknown:
+        data = git_history.read_blobs(
+            store.root, ((path, side) for path, sides in edits for side in sides if side)
+        )
+    except UnknownBase:
         return {}
 
     def image(path: str, blob: Blob | None) -> str | None:

@@ -14,8 +14,8 @@ from sia.base import files, git, paths, process
 from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.code import commits, roles
-from sia.proof.trials.copying import installed
-from sia.proof.trials.copying.route import Route
+from sia.proof.copying import borrowed
+from sia.proof.copying.mirror import Route
 from sia.retrieval.index import Index
 from sia.store import layout
 from sia.store.store import Store
@@ -141,7 +141,7 @@ def _unpack(past: Past, commit: str, top: str, is_wanted: Callable[[str], bool])
 
 def _borrow(project: str, copy: Copy) -> None:
     """The commit may be older than the rule that ignores the packages."""
-    installed.borrow(Route(project, copy.root))
+    borrowed.borrow(Route(project, copy.root))
     added = git.paths(copy.top, "ls-files", "--others", "--directory") or ()
     os.makedirs(info := os.path.join(copy.top, ".git", "info"), exist_ok=True)
     with open(os.path.join(info, "exclude"), "wb") as file:
@@ -172,7 +172,7 @@ def put_tests(past: Past, commit: str, copy: Copy) -> None:
     """Leave exactly the tests of `commit`, so that an edited or added one decides nothing."""
     for folder, inner, names in os.walk(copy.top):
         inner[:] = [
-            each for each in inner if each != ".git" and not installed.is_installed(f"{folder}/{each}")
+            each for each in inner if each != ".git" and not borrowed.is_installed(f"{folder}/{each}")
         ]
         for path in (os.path.join(folder, name) for name in names):
             if (name := paths.relative(copy.root, path)) and is_test(name):

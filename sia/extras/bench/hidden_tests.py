@@ -18,9 +18,9 @@ from sia.dispatch import sandbox
 from sia.dispatch.scripts import borrowing
 from sia.extras.bench.bench_records import Task
 from sia.extras.bench.checkouts import Copy
-from sia.proof import reports
 from sia.proof.execute import Execution, execute
-from sia.proof.worktrees import BORROWED
+from sia.proof.runners.pytest import LOADER
+from sia.proof.copying.borrowed import BORROWED
 from sia.store import config
 from sia.store.store import Store
 
@@ -92,7 +92,7 @@ class Isolation:
 
 
 # It must stay in sight when SIA is installed inside the project.
-_LOADER = os.path.realpath(os.path.join(os.path.dirname(reports.__file__), "pytest_loader.py"))
+_LOADER = str(LOADER)
 
 
 class Judge(NamedTuple):

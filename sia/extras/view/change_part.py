@@ -9,7 +9,7 @@ from sia.commands import tracing
 from sia.project.context import Context
 from sia.project.position import Position
 from sia.proof import runs
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from sia.store.store import Store
 
 

@@ -14,6 +14,7 @@ from sia.base import clock
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
+from sia.changes import skill_log
 from sia.extras.workspaces.pack_contents import Contents, PackNote, PackSkill
 from sia.memory import screening
 from sia.memory import writing as notes
@@ -25,7 +26,7 @@ from sia.rules.rule_types import Rule
 from sia.store.records import Record, Skill
 from sia.store.records.knowledge_records import ItemKind, Pack, PackItem
 from sia.store.store import Store
-from sia.workflow.skills import lifecycle, skill_files, skill_log
+from sia.workflow.skills import lifecycle, skill_files
 from sia.workflow.skills.skill_manifest import Manifest
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from sia.base.findings import count
-from sia.proof.reach.edits import Edits
+from sia.proof.edit_reach import Edits
+from sia.proof.run_records import TrialVerdict
 from sia.proof.runs import Standing
-from sia.proof.trials import breaking
+from sia.proof.trials import mutation
 from sia.proof.trials.mutants import Mutant
-from sia.proof.trials.runner import Runner, Subject, Trial
 from sia.proof.trials.sides import Overlay, Sides
-from sia.proof.trials.verdicts import Verdict
+from sia.proof.trials.trial import Subject, Trial, TrialRunner
 
 Groups = Sequence[Sequence[Subject]]
 
@@ -26,7 +26,7 @@ class Judge:
 
     def __init__(
         self,
-        runner: Runner,
+        runner: TrialRunner,
         sides: Sides,
         standing: Standing,
         old: Collection[str],
@@ -37,7 +37,7 @@ class Judge:
         self._old, self._suspects = old, suspects
         self._limit: float | None = None
         self._aside: Overlay = {}
-        self.verdicts: dict[str, Verdict] = {}
+        self.verdicts: dict[str, TrialVerdict] = {}
 
     def _run(self, overlay: Overlay, subjects: Iterable[Subject], attempt: str = "") -> Trial:
         return self._runner.on(self._standing, self._aside | overlay, subjects, attempt, self._limit)
@@ -130,10 +130,10 @@ class Judge:
     def _on_mutants(self, groups: Groups, found: Sequence[Mutant], lead: str, *, runs_the_copy: bool) -> None:
         subjects = self._open(groups)
         groups = [own for group in groups if (own := [each for each in group if each in subjects])]
-        hunt = breaking.hunt(self._sides, found, groups, self._run)
+        hunt = mutation.hunt(self._sides, found, groups, self._run)
         for each in (each for each in subjects if each.test.id in hunt.noticed):
             batch, message = hunt.noticed[each.test.id]
-            self._bites(each, breaking.overlay(self._sides, batch), breaking.in_words(batch), message)
+            self._bites(each, mutation.overlay(self._sides, batch), mutation.in_words(batch), message)
         for each in self._open(groups):
             name, tried = each.test.id, len(hunt.ran_on[each.test.id])
             if not tried and each.test.lines and not re.search(_ASSERTS, self._text(each)):
@@ -172,8 +172,8 @@ class Judge:
             [each for each in group if each in unclear or each.test.id in self.verdicts] for group in groups
         ]
         if self._open(candidates):
-            found = breaking.of_lines(self._sides, self._sides.changed_lines)
-            found += breaking.of_old_parts(self._sides)
+            found = mutation.of_lines(self._sides, self._sides.changed_lines)
+            found += mutation.of_old_parts(self._sides)
             self._on_mutants(candidates, found, "shows only that it names the new code", runs_the_copy=True)
         self._hollow(self._open(groups), reason)
 
@@ -192,10 +192,10 @@ class Judge:
                 # One test that the old code fails is enough to show that the behaviour has changed.
                 groups = [group for group in groups if each not in group]
         if subjects := self._open(groups):
-            found, lead = breaking.of_lines(sides, sides.changed_lines), "passes before and after the change"
+            found, lead = mutation.of_lines(sides, sides.changed_lines), "passes before and after the change"
             if not found:
                 reached = Edits(sides.tree).loaded_by(filter(None, (each.test.path for each in subjects)))
-                found = breaking.of_lines(sides, dict.fromkeys(sides.code(reached)[:_MOST_FILES_TO_BREAK]))
+                found = mutation.of_lines(sides, dict.fromkeys(sides.code(reached)[:_MOST_FILES_TO_BREAK]))
             self._on_mutants(groups, found, lead, runs_the_copy=False)
 
     def of_old_tests(self, subjects: Sequence[Subject]) -> None:

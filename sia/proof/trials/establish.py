@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from sia.base.hashes import canonical, digest
 from sia.changes.change import Change
 from sia.changes.plan import Plan
-from sia.proof import catalog, ledger, links, outcomes, runs
+from sia.proof import catalog, links, lost_tests, recent_runs, run_records, runs, trace
 from sia.proof.catalog import Catalog, Test
+from sia.proof.copying.copy import CannotCopy
+from sia.proof.run_records import Shown, Strength, TrialVerdict
 from sia.proof.runs import Standing
-from sia.proof.tree import Tree
-from sia.proof.trials import base, old_failures, old_tests, strength, verdicts
+from sia.proof.trials import base, mutation, regressions
 from sia.proof.trials.base import Base
 from sia.proof.trials.bites import Groups, Judge
-from sia.proof.trials.comparison import Comparison
-from sia.proof.trials.copy import CannotCopy
-from sia.proof.trials.runner import Runner, Subject
+from sia.proof.trials.regressions import Comparison
 from sia.proof.trials.sides import Overlay, Sides
-from sia.proof.trials.verdicts import Shown, Strength, Verdict
+from sia.proof.trials.trial import Subject, TrialRunner
+from sia.proof.working_tree import Tree
 from sia.store.records import Notice
 
 
@@ -29,7 +29,9 @@ def _subject(test: Test, standing: Standing) -> Subject:
 class Trials:
     """All that is tried against one base. `base` is the cause when there is none."""
 
-    def __init__(self, runner: Runner, standings: Sequence[Standing], scope: str, base: Base | str) -> None:
+    def __init__(
+        self, runner: TrialRunner, standings: Sequence[Standing], scope: str, base: Base | str
+    ) -> None:
         self._runner, self._standings, self._scope = runner, standings, scope
         self._tree: Tree = runner.tree
         self._base = base
@@ -42,14 +44,14 @@ class Trials:
         )
 
     def shown(self, standing: Standing) -> Shown:
-        kept = verdicts.read(self._tree.store, standing.receipt, self._scope)
+        kept = run_records.read_trials(self._tree.store, standing.receipt, self._scope)
         # A run that came before an edit has a shorter list of changed files, and its verdicts hold all the same.
         is_held = kept is not None and (kept["base"] == self._key or bool(standing.changed))
         return kept if kept and is_held else {"base": self._key, "bites": {}, "keeps": {}}
 
     def keep(self, standing: Standing, shown: Shown) -> None:
         assert standing.receipt
-        verdicts.write(self._tree.store, standing.receipt, self._scope, shown)
+        run_records.write_trials(self._tree.store, standing.receipt, self._scope, shown)
 
     def _full_runs(self) -> list[Standing]:
         return [each for each in self._standings if each.receipt and not each.changed]
@@ -68,17 +70,17 @@ class Trials:
             if not receipt or not receipt["failed"] or "failed_before" in shown:
                 continue
             try:
-                found = old_failures.find(self._runner, self.sides, standing) if self.sides else None
+                found = regressions.old_failures(self._runner, self.sides, standing) if self.sides else None
             except CannotCopy:
                 found = None
-            found = found or old_failures.OldFailures([])
+            found = found or regressions.OldFailures([])
             cut_short += [standing.name] * found.cut_it_short
             self.keep(standing, {**shown, "failed_before": found.tests})
             # A run has one receipt, so with several changes a failure must be old to each.
             old = [each for each in found.tests if each in receipt.get("failed_before", found.tests)]
             is_all = found.are_all and receipt.get("only_old_failures", True)
             receipt["failed_before"], receipt["only_old_failures"] = old, is_all
-            ledger.update(self._tree.store, receipt)
+            recent_runs.update(self._tree.store, receipt)
         return cut_short
 
     def old_tests(self) -> None:
@@ -86,7 +88,7 @@ class Trials:
         for standing in (each for each in self._full_runs() if each.passed):
             if "old_tests" in (shown := self.shown(standing)):
                 continue
-            lost = old_tests.Lost([], {}, self._base if isinstance(self._base, str) else "")
+            lost = lost_tests.Lost([], {}, self._base if isinstance(self._base, str) else "")
             if self.sides and standing.name in testing:
                 comparison = Comparison(self._runner, self.sides, standing, self._known)
                 try:
@@ -101,7 +103,7 @@ class Trials:
     def _others(self, change: Change, group: Sequence[Subject]) -> Overlay:
         """The change's files of tests, less the new tests that are not in this group."""
         assert self.sides
-        own, ages = {each.test.id for each in group}, links.ages(self._tree, change)
+        own, ages = {each.test.id for each in group}, links.Ages(self._tree, change)
         cut: dict[str, set[int]] = defaultdict(set)
         for test in self._known.tests:
             if test.path and test.lines and test.id not in own and not ages.is_unchanged(test):
@@ -117,11 +119,17 @@ class Trials:
         return found
 
     def _judge(
-        self, change: Change, standing: Standing, groups: Groups, known: dict[str, Verdict], *, is_kept: bool
-    ) -> dict[str, Verdict]:
+        self,
+        change: Change,
+        standing: Standing,
+        groups: Groups,
+        known: dict[str, TrialVerdict],
+        *,
+        is_kept: bool,
+    ) -> dict[str, TrialVerdict]:
         cause = self._base
         if self.sides:
-            ages, subjects = links.ages(self._tree, change), [each for group in groups for each in group]
+            ages, subjects = links.Ages(self._tree, change), [each for group in groups for each in group]
             old = {each.test.id for each in subjects if ages.is_unchanged(each.test)}
             suspects = standing.receipt.get("flaky", []) if standing.receipt else []
             try:
@@ -135,7 +143,7 @@ class Trials:
                 return known
             except CannotCopy as failure:
                 cause = str(failure)
-        untried: Verdict = {
+        untried: TrialVerdict = {
             "status": "untried",
             "reason": f"could not be tried without the change, as {cause}",
         }
@@ -143,7 +151,7 @@ class Trials:
 
     def requirements(self, change: Change, plan: Plan) -> None:
         waiting: dict[tuple[int, bool], tuple[Standing, list[list[Subject]]]] = {}
-        for row in outcomes.of(self._tree, change, plan, self._standings, self._known):
+        for row in trace.requirement_outcomes(self._tree, change, plan, self._standings, self._known):
             mark = change.mark(row.requirement)
             if row.verdict.status != "passed" or (mark and mark["mark"] == "waived"):
                 continue
@@ -165,7 +173,7 @@ class Trials:
                 "bite": None,
                 "reason": "no source changed" if self.sides else f"no trial was made: {self._base}",
             }
-        ages = links.ages(self._tree, change)
+        ages = links.Ages(self._tree, change)
         passed = [
             subject
             for subject in (_subject(test, standing) for test in self._known.tests)
@@ -200,7 +208,7 @@ class Trials:
             return
         try:
             found = (
-                strength.measure(self._runner, self.sides, testing, seconds)
+                mutation.measure_strength(self._runner, self.sides, testing, seconds)
                 if self.sides
                 else str(self._base)
             )
@@ -229,7 +237,7 @@ def establish(
     standings = runs.standings(tree)
     if not any(each.receipt or each.parts for each in standings):
         return []
-    with Runner(tree, tell, fresh=fresh) as runner:
+    with TrialRunner(tree, tell, fresh=fresh) as runner:
         own = [
             (Trials(runner, standings, each.id, base.of(tree, each)), each, plan) for each, plan in changes
         ]
@@ -237,7 +245,7 @@ def establish(
         if fork:
             # With no difference from the base there is no change to excuse, as on the main branch itself.
             before = base.at(tree, fork)
-            bases = [Trials(runner, standings, verdicts.of_branch(fork), before)] * (
+            bases = [Trials(runner, standings, run_records.branch_scope(fork), before)] * (
                 isinstance(before, str) or bool(before.files)
             )
         if cut_short := [name for trials in bases for name in trials.failures()]:

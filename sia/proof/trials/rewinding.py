@@ -1,16 +1,98 @@
-"""The project's files without some of its commits."""
+"""What the project's files held at a commit, at a kept moment, or without some commits, and which differ now."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sia.base import git
+from sia.base.errors import Refusal
 from sia.base.paths import PROSE
-from sia.proof.tree import Tree
-from sia.proof.trials import blobs
-from sia.proof.trials.blobs import Blob, Unknown
-from sia.proof.trials.history import Commit, Graph
-from sia.proof.trials.old_files import Link, Old
+from sia.base.tree import is_left_out
+from sia.proof import baseline, snapshot
+from sia.proof.baseline import Moment
+from sia.proof.trials import git_history
+from sia.proof.trials.git_history import Blob, Commit, Graph, UnknownBase
+from sia.proof.working_tree import Tree
+from sia.store import images
+from sia.store.layout import FOLDER
+
+_MOST_LINKS = 20
+
+
+class Link(NamedTuple):
+    target: str
+
+
+# What a path held. None when there was no such file.
+Old = bytes | Link | None
+
+
+def on_disk(tree: Tree, path: str) -> Old:
+    place = os.path.join(tree.store.root, path)
+    try:
+        if os.path.islink(place):
+            return Link(os.readlink(place))
+        if not os.path.isfile(place):
+            return None
+        with open(place, "rb") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def _through(tree: Tree, path: str, old: dict[str, Old]) -> bytes | None:
+    held, place = old[path], path
+    for _ in range(_MOST_LINKS):
+        if not isinstance(held, Link):
+            break
+        place = posixpath.normpath(posixpath.join(posixpath.dirname(place), held.target))
+        held = old[place] if place in old else on_disk(tree, place)
+    if isinstance(held, Link) or (
+        held is None and os.path.isdir(os.path.join(tree.store.root, place)) and place != path
+    ):
+        raise UnknownBase(f"{path} was a link to a folder, which a trial cannot put back")
+    return held
+
+
+def _is_same(tree: Tree, path: str, held: Old) -> bool:
+    """Documents are the same when only the regions that SIA manages differ."""
+    if isinstance(held, bytes) and not os.path.islink(os.path.join(tree.store.root, path)):
+        if path in tree.content:
+            return snapshot.of_bytes(path, held) == tree.content[path]
+        if not snapshot.of_bytes(path, held):
+            return True
+    return held == on_disk(tree, path) or (held is None and path not in tree.content)
+
+
+def differing_files(tree: Tree, old: dict[str, Old]) -> dict[str, bytes | None]:
+    counted = tree.counted(path for path in sorted(old) if path in tree.content or not _is_cache(path))
+    return {path: _through(tree, path, old) for path in counted if not _is_same(tree, path, old[path])}
+
+
+def _is_cache(path: str) -> bool:
+    return FOLDER in path.split("/") or any(map(is_left_out, path.split("/")[:-1]))
+
+
+def kept_file(tree: Tree, moment: Moment, path: str) -> Old:
+    """A file that was not committed at that moment."""
+    held, image = moment.content.get(path), moment.images.get(path)
+    if held is None:
+        return None
+    if image:
+        try:
+            data = images.content(tree.store, image)
+            return Link(os.fsdecode(data)) if image[0] == images.LINK else data
+        except (Refusal, OSError):
+            pass
+    if held == tree.content.get(path) or baseline.is_secret(path):
+        return on_disk(tree, path)
+    if (copy := moment.copies.get(path)) is not None:
+        for form in (copy, copy.replace("\n", "\r\n"), f"\ufeff{copy}"):
+            if snapshot.of_bytes(path, data := form.encode(errors="replace")) == held:
+                return data
+    raise UnknownBase(f"{path} was not committed before the change, and no copy of it is kept")
+
 
 Step = tuple[Blob | None, Blob | None]
 
@@ -28,8 +110,8 @@ def _altered(tree: Tree, folder: str, commit: str | None) -> dict[str, Blob | No
     here = [path[len(folder) :] for path in tree.content if path.startswith(folder)]
     if commit is None:
         return dict.fromkeys(here)
-    found, held = blobs.altered(root, commit), blobs.listed(root, commit)
-    inner = tuple(f"{path}/" for path, blob in held.items() if blob.mode == blobs.SUBMODULE)
+    found, held = git_history.altered_blobs(root, commit), git_history.listed_blobs(root, commit)
+    inner = tuple(f"{path}/" for path, blob in held.items() if blob.mode == git_history.SUBMODULE)
     return dict.fromkeys(path for path in here if path not in held and not path.startswith(inner)) | found
 
 
@@ -39,14 +121,14 @@ def _follow(way: Way, path: str, data: dict[tuple[str, Blob], bytes]) -> tuple[O
     def old(blob: Blob | None) -> Old:
         if blob is None:
             return None
-        return Link(os.fsdecode(data[path, blob])) if blob.mode == blobs.LINK else data[path, blob]
+        return Link(os.fsdecode(data[path, blob])) if blob.mode == git_history.LINK else data[path, blob]
 
     now = old(way.start)
     for before, after in ((old(before), old(after)) for before, after in way.steps):
         if now in (before, after) or after is None:
             now = after
         elif isinstance(now, bytes) and isinstance(before, bytes) and isinstance(after, bytes):
-            if (now := blobs.patched(now, before, after)) is None:
+            if (now := git_history.patched(now, before, after)) is None:
                 return None
         elif now is not None:
             return None
@@ -58,7 +140,7 @@ def _submodule(tree: Tree, path: str, commit: str) -> dict[str, Old]:
     if not git.own_directory(root) or git.is_worktree(root):
         return {}  # it is not checked out, or is no part of the project
     if not git.commit(root, commit):
-        raise Unknown(f"the submodule {path} lacks commit {commit[:7]}")
+        raise UnknownBase(f"the submodule {path} lacks commit {commit[:7]}")
     return at(tree, commit, f"{path}/")
 
 
@@ -67,7 +149,7 @@ def _resolve(tree: Tree, ways: dict[str, list[Way]], folder: str = "") -> dict[s
     ways = {path: each for path, each in ways.items() if folder + path in counted}
     found: dict[str, Old] = {}
     for path, (way, *_) in list(ways.items()):
-        if way.start and way.start.mode == blobs.SUBMODULE:
+        if way.start and way.start.mode == git_history.SUBMODULE:
             found |= _submodule(
                 tree, folder + path, (way.steps[-1][1] or way.start if way.steps else way.start).id
             )
@@ -77,16 +159,16 @@ def _resolve(tree: Tree, ways: dict[str, list[Way]], folder: str = "") -> dict[s
         for path, choices in ways.items()
         for way in choices
         for blob in (way.start, *(side for step in way.steps for side in step))
-        if blob and blob.mode != blobs.SUBMODULE
+        if blob and blob.mode != git_history.SUBMODULE
     )
-    data = blobs.read(os.path.join(tree.store.root, folder), wanted)
+    data = git_history.read_blobs(os.path.join(tree.store.root, folder), wanted)
     for path, choices in ways.items():
         usable = (way for way in choices if all(not b or (path, b) in data for s in way.steps for b in s))
         result = next(filter(None, (_follow(way, path, data) for way in usable)), None)
         if result:
             found[folder + path] = result[0]
         elif not path.lower().endswith(PROSE):  # everyone adds to the top of a changelog
-            raise Unknown(f"this change and other work altered the same lines of {path}")
+            raise UnknownBase(f"this change and other work altered the same lines of {path}")
     return found
 
 

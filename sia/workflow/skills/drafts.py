@@ -13,13 +13,12 @@ from sia.base.findings import error, some
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.changes import evidence, lookup
+from sia.changes import evidence, lookup, skill_log
 from sia.changes.evidence import Evidence
+from sia.changes.skill_log import INSTRUCTION_FILES, STAGES, comparable
 from sia.store import json_files
 from sia.store.records import SKILL_NAME_PATTERN, Citation
 from sia.store.store import Store
-from sia.workflow.skills import skill_log
-from sia.workflow.skills.skill_log import INSTRUCTION_FILES, STAGES, comparable
 
 HOSTS = ("claude", "codex")
 _SHAPE = '{"name", "description", "body", "requirements": [{"source", "quote"}]}, with "paths" and "hosts" if needed'

@@ -14,10 +14,11 @@ from sia.base.errors import Refusal
 from sia.base.findings import as_errors, as_warnings, error, some, warning
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
+from sia.changes import skill_log
 from sia.rules import scopes
 from sia.store.records import Record, Skill
 from sia.store.store import Store
-from sia.workflow.skills import drafts, skill_log, skill_text
+from sia.workflow.skills import drafts, skill_text
 from sia.workflow.skills.drafts import Draft
 from sia.workflow.skills.skill_files import Copies, folder_of, left_alone, require_writable
 from sia.workflow.skills.skill_manifest import Manifest

@@ -16,9 +16,9 @@ from sia.base.findings import warning
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
+from sia.changes import skill_log
 from sia.store import layout
 from sia.store.store import Store
-from sia.workflow.skills import skill_log
 
 
 class InstalledSkill(TypedDict):

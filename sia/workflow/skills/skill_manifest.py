@@ -12,10 +12,11 @@ from sia.base import paths, regions, text
 from sia.base.fences import code_lines
 from sia.base.findings import as_errors, error, some, warning
 from sia.base.json_types import Finding
+from sia.changes import skill_log
 from sia.changes.evidence import Evidence
 from sia.store.records import SKILL_NAME_PATTERN, Skill
 from sia.store.store import Store
-from sia.workflow.skills import skill_files, skill_log, skill_text
+from sia.workflow.skills import skill_files, skill_text
 
 _MARKERS = regions.Markers("<!-- sia:skills:start -->", "<!-- sia:skills:end -->")
 _INTRODUCTION = (

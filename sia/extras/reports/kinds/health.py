@@ -11,7 +11,7 @@ from sia.extras.reports.survey import Survey
 from sia.project import execution
 from sia.project.position import Position
 from sia.proof import flakes, runs
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 
 # With less of the weight than this measured, one good part would pass for a healthy project.
 LEAST_WEIGHT = 40

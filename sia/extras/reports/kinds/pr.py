@@ -15,10 +15,10 @@ from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSect
 from sia.project import execution
 from sia.project.audit_trail import WORDING
 from sia.project.position import Position
-from sia.proof import losses, runs, trace
+from sia.proof import lost_tests, runs, trace
+from sia.proof.run_records import Receipt
 from sia.proof.runs import Standing
-from sia.proof.shapes import Receipt
-from sia.proof.tree import Tree
+from sia.proof.working_tree import Tree
 from sia.store.records import Anchor, LoggedRun, Proof
 from sia.store.records.task_records import Approval
 from sia.store.store import Store
@@ -232,7 +232,7 @@ def _build(question: Question) -> Report:
             "Old tests that no longer hold",
             "test what why",
             (
-                (each["test"], losses.in_words(each), each.get("cleared", "not declared"))
+                (each["test"], lost_tests.in_words(each), each.get("cleared", "not declared"))
                 for each in traced["old_tests"]
             ),
         ),

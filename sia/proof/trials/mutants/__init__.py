@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sia.code import grammars
 from sia.code.languages import Languages
-from sia.proof.trials.mutants.dialects import DIALECTS
 from sia.proof.trials.mutants.faults import FAULTS, Fault
-from sia.proof.trials.mutants.places import places
+from sia.proof.trials.mutants.grammar_table import DIALECTS
+from sia.proof.trials.mutants.sites import places
 
 
 class Mutant(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from sia.proof.trials.mutants import dialects, values
-from sia.proof.trials.mutants.places import Place, is_left_alone, parts
+from sia.proof.trials.mutants import grammar_table
+from sia.proof.trials.mutants.sites import Place, is_left_alone, parts
 
 # Ranks, from the likeliest to give a wrong value to the likeliest to crash or to change nothing.
 RESULT, DECISION, EFFECT, OPERATOR, LITERAL, NOTHING, EDGE, KEY = 0, 1, 2, 3, 4, 5, 8, 12
@@ -81,7 +81,7 @@ def _returned(place: Place) -> list[Node]:
         return []
     if place.dialect.tails:
         return list(_tails(place, body))
-    return [] if body.type in dialects.BLOCKS or body.type in place.dialect.functions else [body]
+    return [] if body.type in grammar_table.BLOCKS or body.type in place.dialect.functions else [body]
 
 
 def _tails(place: Place, body: Node) -> Iterator[Node]:
@@ -114,7 +114,7 @@ def wrong_store(place: Place) -> Iterator[Fault]:
 def empty_body(place: Place) -> Iterator[Fault]:
     node, leave = place.node, place.dialect.leave
     body = node.child_by_field_name("body") if node == place.function else None
-    if leave is None or body is None or body.type not in dialects.BLOCKS:
+    if leave is None or body is None or body.type not in grammar_table.BLOCKS:
         return
     work = [each for each in parts(body) if not is_left_alone(place, each)]
     code = place.source[work[0].start_byte : work[-1].end_byte] if work else b""
@@ -137,7 +137,12 @@ def empty_body(place: Place) -> Iterator[Fault]:
 def filled_stub(place: Place) -> Iterator[Fault]:
     """An empty function cannot do less. A test that misses even a new result there has tested nothing."""
     body = place.node.child_by_field_name("body") if place.node == place.function else None
-    if body is None or body.type not in dialects.BLOCKS or place.dialect.compiled or not place.dialect.leave:
+    if (
+        body is None
+        or body.type not in grammar_table.BLOCKS
+        or place.dialect.compiled
+        or not place.dialect.leave
+    ):
         return
     work = [each for each in parts(body) if not is_left_alone(place, each)]
     what, whole = f"the empty {_name(place)} returns 1", (place.node.start_byte, place.node.end_byte)
@@ -172,7 +177,7 @@ def _binds(place: Place, node: Node) -> bool:
 
 
 def _operator(node: Node) -> Node | None:
-    if node.type not in dialects.OPERATIONS:
+    if node.type not in grammar_table.OPERATIONS:
         return None
     children = [each for each in node.children if not each.is_extra]
     return children[1] if len(children) == 3 else None
@@ -208,21 +213,21 @@ def _is_arithmetic(place: Place, sign: str) -> bool:
         return False
     if sign not in ("+", "+=", "<<", ">>") or not place.dialect.compiled:
         return True
-    numbers = any(each.type in dialects.NUMBERS for each in parts(place.node))
+    numbers = any(each.type in grammar_table.NUMBERS for each in parts(place.node))
     return (
         numbers
         or bool(re.search(r" [-*/] ", code))
-        or any(map(values.is_number, place.results(place.function)))
+        or any(map(grammar_table.is_number, place.results(place.function)))
     )
 
 
 def changed_literal(place: Place) -> Iterator[Fault]:
     node, parent = place.node, place.parent
     change = _CHANGES.get(node.type)
-    if change is None or parent.type in dialects.BOOLEANS or _is_fixed(place):
+    if change is None or parent.type in grammar_table.BOOLEANS or _is_fixed(place):
         return
     if text := change(place.text(node)):
-        key = parent.type in dialects.INDEXES or parent.child_by_field_name("key") == node
+        key = parent.type in grammar_table.INDEXES or parent.child_by_field_name("key") == node
         yield _became(KEY if key else LITERAL, place, node, text)
 
 
@@ -262,22 +267,22 @@ def _other_string(code: str) -> str:
 
 
 _CHANGES: dict[str, Callable[[str], str]] = {
-    **dict.fromkeys(dialects.NUMBERS, _other_number),
-    **dict.fromkeys(dialects.STRINGS, _other_string),
-    **dict.fromkeys(dialects.BOOLEANS, lambda code: _TRUTH.get(code, "")),
+    **dict.fromkeys(grammar_table.NUMBERS, _other_number),
+    **dict.fromkeys(grammar_table.STRINGS, _other_string),
+    **dict.fromkeys(grammar_table.BOOLEANS, lambda code: _TRUTH.get(code, "")),
 }
 
 
 def dropped_statement(place: Place) -> Iterator[Fault]:
     node, dialect = place.node, place.dialect
-    if not dialect.dropped or (dialect.compiled and place.parent.type not in dialects.BLOCKS):
+    if not dialect.dropped or (dialect.compiled and place.parent.type not in grammar_table.BLOCKS):
         return
     if node.type in ("raise_statement", "throw_statement"):
         rank = EFFECT if not dialect.compiled or _is_guard(place) else None
     elif node.type == "expression_statement" or (
-        node.type in dialects.ASSIGNMENTS and node.type.endswith("_statement")
+        node.type in grammar_table.ASSIGNMENTS and node.type.endswith("_statement")
     ):
-        rank = _rank_of_dropping(place, node if node.type in dialects.ASSIGNMENTS else parts(node)[0])
+        rank = _rank_of_dropping(place, node if node.type in grammar_table.ASSIGNMENTS else parts(node)[0])
     else:
         return
     if rank is not None and place.parent.type != "for_statement":
@@ -294,9 +299,9 @@ def _is_guard(place: Place) -> bool:
 def _rank_of_dropping(place: Place, inner: Node) -> int | None:
     if _NEVER_RETURNS.match(place.text(inner)):
         return None
-    if inner.type in dialects.CALLS or inner.type in ("await", "await_expression", "try_expression"):
+    if inner.type in grammar_table.CALLS or inner.type in ("await", "await_expression", "try_expression"):
         return EFFECT
-    if inner.type not in dialects.ASSIGNMENTS or place.function is None:
+    if inner.type not in grammar_table.ASSIGNMENTS or place.function is None:
         return None
     if place.function.type == "constructor_declaration" or place.owner in ("__init__", "constructor"):
         return None if place.dialect.compiled else KEY

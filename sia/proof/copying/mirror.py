@@ -1,0 +1,234 @@
+"""Making a folder mirror a tree, by writing only what differs, and leading paths from the one to the other.
+
+No link in the folder is followed.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+import stat
+import time
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sia.base import paths, system
+from sia.base.hashes import digest
+
+# Some file systems and build tools tell time in steps as long as this.
+TICK_NS = 2_000_000_000
+_BINARY = getattr(os, "O_BINARY", 0)
+_ONE_READ_BYTES = 1 << 20
+
+
+class File(NamedTuple):
+    source: str
+    status: os.stat_result
+    # What a build may have made must never look newer than a swapped source.
+    is_ignored: bool = False
+
+
+class Text(NamedTuple):
+    content: bytes
+    mode: int = 0o644
+
+
+class Link(NamedTuple):
+    target: str
+
+
+class Folder(NamedTuple):
+    pass
+
+
+Entry = File | Text | Link | Folder
+Entries = dict[str, Entry]
+# For each file written: what it was made from, and how it then looked.
+Written = dict[str, tuple[str, str]]
+
+
+def parents(names: Iterable[str]) -> set[str]:
+    """Every folder above these, with "" for the top."""
+    found = {""}
+    for name in names:
+        while (name := name.rpartition("/")[0]) not in found:
+            found.add(name)
+    return found
+
+
+def children(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as found:
+            return list(found)
+    except OSError:
+        return []
+
+
+def remove(path: str) -> None:
+    """Also a folder that a test left read-only."""
+    with contextlib.suppress(FileNotFoundError):
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.remove(path)
+            return
+        os.chmod(path, 0o700)
+        for child in children(path):
+            remove(child.path)
+        os.rmdir(path)
+
+
+def _look(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_mode}"
+
+
+def _origin(entry: File | Text) -> str:
+    if isinstance(entry, File):
+        return _look(entry.status)
+    return f"{entry.mode} {digest(entry.content)}"
+
+
+def _fill(path: str, content: bytes, mode: int) -> None:
+    """With bare descriptors, since this is most of what laying out a large project waits for."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
+    try:
+        while content:
+            content = content[os.write(descriptor, content) :]
+        if stat.S_IMODE(os.fstat(descriptor).st_mode) != mode:
+            os.chmod(path, mode)
+    finally:
+        os.close(descriptor)
+
+
+def write(path: str, entry: Entry, now: int | None = None) -> None:
+    """Nothing may be at `path`. A file keeps its time, unless it is source and `now` is given."""
+    if isinstance(entry, Link):
+        os.symlink(
+            entry.target,
+            path,
+            target_is_directory=not system.IS_POSIX
+            and os.path.isdir(os.path.join(os.path.dirname(path), entry.target)),
+        )
+    elif isinstance(entry, Text):
+        _fill(path, entry.content, entry.mode)
+        if now:
+            os.utime(path, ns=(now, now))
+    elif isinstance(entry, File):
+        mode, moment = stat.S_IMODE(entry.status.st_mode), entry.status.st_mtime_ns
+        if entry.status.st_size > _ONE_READ_BYTES:
+            shutil.copy(entry.source, path)
+        else:
+            with open(entry.source, "rb", buffering=0) as file:
+                _fill(path, file.readall(), mode)
+        moment = min(moment, time.time_ns() - TICK_NS) if entry.is_ignored else now or moment
+        os.utime(path, ns=(moment, moment))
+    else:
+        os.mkdir(path)
+
+
+class Mirror:
+    def __init__(self, top: str, written: Written) -> None:
+        self.top, self.written = top, written
+
+    def sync(self, wanted: Mapping[str, Entry], spared: Iterable[str] = ()) -> None:
+        """What is rewritten is dated now, so that a build sees it. `spared` folders stay as they are."""
+        now = time.time_ns() if os.path.isdir(self.top) else None
+        empty = {name for name, entry in wanted.items() if isinstance(entry, Folder)}
+        folders, right = parents(wanted) | empty, set[str]()
+        if now:
+            self._prune("", wanted, folders, set(spared), right)
+        for name in sorted(folders - right):
+            os.makedirs(os.path.join(self.top, name), exist_ok=True)
+        self.written = {name: held for name, held in self.written.items() if name in right}
+        for name, entry in wanted.items():
+            if name not in right and name not in folders:
+                self._write(name, entry, now)
+
+    def _write(self, name: str, entry: Entry, now: int | None) -> None:
+        path = f"{self.top}/{name}"
+        try:
+            write(path, entry, now)
+        except (FileNotFoundError, PermissionError) as cause:
+            # A test in the project could not read it either.
+            if isinstance(entry, File) and cause.filename == entry.source:
+                return
+            raise
+        if isinstance(entry, File | Text):
+            self.written[name] = _origin(entry), _look(os.lstat(path))
+
+    def _prune(
+        self, folder: str, wanted: Mapping[str, Entry], folders: set[str], spared: set[str], right: set[str]
+    ) -> None:
+        for child in children(f"{self.top}/{folder}"):
+            name = folder + child.name
+            if not child.is_dir(follow_symlinks=False):
+                if name not in folders and self._is_right(name, child, wanted.get(name)):
+                    right.add(name)
+                else:
+                    os.remove(child.path)
+            elif name in folders:
+                if child.stat().st_mode & 0o700 != 0o700:
+                    os.chmod(child.path, 0o755)
+                right.add(name)
+                self._prune(name + "/", wanted, folders, spared, right)
+            elif name in wanted or name not in spared:
+                remove(child.path)
+
+    def _is_right(self, name: str, child: os.DirEntry[str], entry: Entry | None) -> bool:
+        if isinstance(entry, File | Text):
+            return self.written.get(name) == (_origin(entry), _look(os.lstat(child.path)))
+        if isinstance(entry, Link) and child.is_symlink():
+            return os.readlink(child.path) == entry.target
+        return False
+
+
+# A copy has none of these, so a program in one is run where it is.
+NOT_COPIED = (".sia", ".tox", ".nox")
+_BEFORE = r"(?:(?<![\w./~$})-])|(?<=file://)|(?<=\s-[A-Za-z])|(?<=:-))"
+_AFTER = rf"(?![\w.+@~-]|/(?:{'|'.join(map(re.escape, NOT_COPIED))})/)"
+
+
+class Route(NamedTuple):
+    """Both are absolute, with links followed."""
+
+    real: str
+    copy: str
+    # Python environments outside the tree, each with the stand-in that the copy has for it.
+    environments: tuple[tuple[str, str], ...] = ()
+
+    def path(self, path: str) -> str | None:
+        """Where an absolute path is in the copy. None when it is outside the tree."""
+        if paths.relative(self.copy, path) is not None:
+            return path
+        for spelling in (os.path.normpath(path), paths.real(path)):
+            if (name := paths.relative(self.real, spelling)) is not None:
+                return os.path.normpath(os.path.join(self.copy, name))
+        return None
+
+    def text(self, text: str) -> str:
+        """With each mention of the tree replaced, also by the name under which the shell entered it."""
+        led = dict.fromkeys((self.copy, self.real, *self._aliases()), self.copy) | dict(self.environments)
+        led = {old.replace(" ", "\\ "): new.replace(" ", "\\ ") for old, new in led.items()} | led
+        if not any(old in text for old in led):
+            return text
+        names = "|".join(map(re.escape, sorted(led, key=len, reverse=True)))
+        return re.sub(f"{_BEFORE}(?:{names}){_AFTER}", lambda found: led[found[0]], text)
+
+    def content(self, content: bytes) -> bytes:
+        return os.fsencode(self.text(os.fsdecode(content)))
+
+    def link(self, path: str) -> Link:
+        """The link at `path` in the tree, as the copy must have it."""
+        target = os.readlink(path)
+        if os.path.isabs(target):
+            return Link(self.path(target) or target)
+        reached = os.path.normpath(os.path.join(os.path.dirname(path), target))
+        way = os.path.relpath(os.path.dirname(path), self.real)
+        leaves = os.path.normpath(os.path.join(way, target)).split(os.sep)[0] == os.pardir
+        return Link((self.path(reached) or reached) if leaves else target)
+
+    def _aliases(self) -> list[str]:
+        folder = os.environ.get("PWD", "")
+        while os.path.isabs(folder) and folder != os.path.dirname(folder):
+            if folder != self.real and paths.real(folder) == self.real:
+                return [folder]
+            folder = os.path.dirname(folder)
+        return []

@@ -1,1 +1,0 @@
-"""Running only some of the tests of a check."""

@@ -1,1 +1,0 @@
-"""Which tests an edit can reach. Whatever cannot be told counts as reached."""

@@ -1,1 +1,0 @@
-"""Readers of what test runners report. `formats` has the table."""

@@ -1,0 +1,78 @@
+"""Maven and Gradle. Their results come as JUnit XML."""
+
+import re
+
+from sia.code.imports.file_tree import stem
+from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, refuse
+from sia.proof.runners.runner import (
+    Asked,
+    Runner,
+    closing,
+    from_total,
+)
+
+
+def _classes(command: Command, wanted: Wanted, tasks: str) -> list[str]:
+    refuse(
+        command,
+        rf"(?!(?:{tasks}|-[Bqo]|-ntp|--(?:batch-mode|offline|no-build-cache|no-daemon|console=\w+))$).*",
+    )
+    files = [path for path in wanted.files if "/src/test/" in f"/{path}"]
+    if "test" not in command.values or not all(path.endswith(".java") for path in files):
+        raise CannotNarrow("it runs more than Java's unit tests")
+    return files
+
+
+def _narrow_maven(command: Command, wanted: Wanted) -> Narrowed:
+    # `-Dtest` takes the place of Surefire's own choice of classes.
+    if re.search(r"<(?:includes|excludes|test|suiteXmlFiles)(?:File)?>", wanted.read(r"pom\.xml")):
+        raise CannotNarrow("pom.xml may pick the tests")
+    found = _classes(command, wanted, "clean|test")
+    files = [path for path in found if re.fullmatch(r"Test.*|.*(?:Tests?|TestCase)", stem(path))]
+    last = ["-Dtest=" + ",".join(map(stem, files)), "-Dsurefire.failIfNoSpecifiedTests=false"]
+    return Narrowed(command.spelled(last=last), files)
+
+
+def _narrow_gradle(command: Command, wanted: Wanted) -> Narrowed:
+    if re.search(r"\b(?:in|ex)clude", wanted.read(r"(?:settings|build)\.gradle(?:\.kts)?")):
+        raise CannotNarrow("Gradle fails a project in which no test matches")
+    files = _classes(command, wanted, "clean|cleanTest|test")
+    cut = command.values.index("test") + 1
+    split = command._replace(
+        head=[*command.head, *command.arguments[:cut]], arguments=command.arguments[cut:]
+    )
+    return Narrowed(split.spelled([word for path in files for word in ("--tests", f"{stem(path)}*")]), files)
+
+
+def _adapt_maven(words: list[str], asked: Asked) -> list[str]:
+    if {"test", "package", "verify", "install"}.isdisjoint(words):
+        return words
+    # Surefire 2 leaves the project's own frames out of a stack.
+    settings = {"trimStackTrace": "false"}
+    if asked.trial:
+        settings |= {"maven.test.failure.ignore": "true", "surefire.skipAfterFailureCount": "0"}
+    own = [word for word in words if word.partition("=")[0].removeprefix("-D") not in settings]
+    return [*(f"-D{name}={value}" for name, value in settings.items()), *own]
+
+
+RUNNERS = [
+    Runner(
+        "maven",
+        launch=(r"(?:\S*/)?mvnw?", _adapt_maven),
+        totals=[
+            closing(
+                r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",
+                from_total("run:", ("Skipped:",), ("Failures:", "Errors:")),
+            )
+        ],
+        none_ran=r"(?:\[\w+\] )?(?:Tests are skipped|There are no tests to run)",
+        broken=r"\[INFO\] BUILD FAILURE",
+        narrowing=Narrowing("mvn", _narrow_maven),
+    ),
+    Runner(
+        "gradle",
+        totals=[closing(r"\d+ tests? completed, .*", from_total("tests?", ("skipped",), ("failed",)))],
+        none_ran=r"(?:\[\w+\] )?> Task \S*:test NO-SOURCE",
+        narrowing=Narrowing("gradle", _narrow_gradle),
+    ),
+]

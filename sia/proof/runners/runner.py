@@ -1,0 +1,179 @@
+"""What a test runner declares, and what is done with all that are declared.
+
+Any module of this package that has a `RUNNERS` is found by itself. `go.py` is a full example.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import NamedTuple
+
+import sia.proof.runners
+from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, as_paths, parse
+from sia.proof.runners.reported import Files, Reading, TestResult, plain
+
+_WORD = r"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
+# Such a program, like go-junit-report, expects the output as it is.
+_READ_BY_ANOTHER = re.compile(r"(?: *2>&1)? *\|&? *+(?!\||tee\b|cat\b|tail\b)")
+_LONGEST_FILTER = 8_000
+
+
+_LONGEST_COMMAND = 30_000
+_NONE_RAN = r"(?:\[\w+\] )?No tests? (?:files )?(?:were )?(?:found|executed|to run|is available|matches)"
+# How many tests ran, and how many of them failed.
+Count = tuple[int, int]
+
+
+class Asked(NamedTuple):
+    trial: bool = False
+    only: Sequence[TestResult] = ()
+
+    def names(self, ending: str) -> list[str]:
+        """The outermost name of each wanted test in files of one kind. Empty when all have to run."""
+        tests = [test for test in self.only if (test["file"] or ending).endswith(ending)]
+        names = sorted({[*test["suite"], test["name"]][0] for test in tests})
+        is_plain = all(test["file"] for test in tests) and all(re.fullmatch(r"\w+", name) for name in names)
+        return names if is_plain and len("".join(names)) < _LONGEST_FILTER else []
+
+
+class Runner(NamedTuple):
+    """All but the name is optional. One that writes JUnit XML needs no reader: a check names its report."""
+
+    name: str
+    # From a project's root, the command for its tests. It is asked when no manifest there gives one.
+    detect: Callable[[str], str | None] | None = None
+    # The pattern of the words that start it, and what becomes of those that follow: it has to name each
+    # test, and in a trial to go on past failures.
+    launch: tuple[str, Callable[[list[str], Asked], list[str]]] | None = None
+    # Each test's result, from the lines that it printed.
+    read: Callable[[list[str], Files], Reading] | None = None
+    # A reader gets what those of lower rank left, so what a test prints is not taken for another runner.
+    rank: int = 50
+    # From the whole output, a count for each run of it there. `closing` makes one of a pattern.
+    totals: Sequence[Callable[[str], list[Count]]] = ()
+    # The patterns of a line which says that no test ran, and of one which says that some could not be built.
+    none_ran: str = ""
+    broken: str = ""
+    narrowing: Narrowing | None = None
+
+
+@cache
+def runners() -> list[Runner]:
+    found = pkgutil.iter_modules(sia.proof.runners.__path__, "sia.proof.runners.")
+    declared = (runner for each in found for runner in getattr(import_module(each.name), "RUNNERS", ()))
+    return sorted(declared, key=lambda runner: runner.rank)
+
+
+def without_words(words: list[str], pattern: str) -> list[str]:
+    return [word for word in words if not re.fullmatch(pattern, word)]
+
+
+def adapt(command: str, asked: Asked) -> str:
+    for runner in runners():
+        command = _changed(command, *runner.launch, asked) if runner.launch else command
+    return command
+
+
+def _changed(command: str, start: str, change: Callable[[list[str], Asked], list[str]], asked: Asked) -> str:
+    def replace(found: re.Match[str]) -> str:
+        if found[1] is None or _READ_BY_ANOTHER.match(command, found.end()):
+            return found[0]
+        head = without_words(found[1].split(), "-q|--quiet")
+        return " ".join([*head, *change(re.findall(_WORD, found[2]), asked)])
+
+    # Any other word is matched too, so that quoted text is passed over.
+    return re.sub(rf"({start})(?![^\s;&|)])((?: +(?!\d*[<>]|#){_WORD})*)|{_WORD}", replace, command)
+
+
+def extend(command: str, variable: str, addition: str) -> str:
+    """Keep `addition`, which starts with a separator, in a variable that the command sets for itself."""
+
+    def replace(found: re.Match[str]) -> str:
+        sets = found[0].startswith(f"{variable}=") and not re.search(rf"\$\{{?{variable}|`|\$$", found[0])
+        # After `-e` it is a container's variable, and SIA's files are not there.
+        is_passed_on = command[: found.start()].rstrip().endswith((" -e", " --env"))
+        if not sets or is_passed_on:
+            return found[0]
+        return found[0] + shlex.quote(addition[1:] if found[0] == f"{variable}=" else addition)
+
+    return re.sub(_WORD, replace, command)
+
+
+class Printed(NamedTuple):
+    by_format: dict[str, list[TestResult]]
+    rest: str
+
+
+def read_printed(output: str, files: Files) -> Printed:
+    lines = plain(output).split("\n")
+    by_format = {}
+    for runner in runners():
+        tests, lines = runner.read(lines, files) if runner.read else ([], lines)
+        if tests:
+            by_format[runner.name] = tests
+    return Printed(by_format, "\n".join(lines))
+
+
+class Totals(NamedTuple):
+    """`executed` is None when the output does not say."""
+
+    executed: int | None
+    failed: bool
+
+
+def number_of(text: str, *labels: str) -> int:
+    """The sum of the numbers that stand before a label, or after one that ends in `:` or `=`."""
+    patterns = (
+        rf"{label} *(\d{{1,9}})" if label[-1] in ":=" else rf"\b(\d{{1,9}}) {label}" for label in labels
+    )
+    return sum(int(found[1]) for pattern in patterns if (found := re.search(pattern, text, re.IGNORECASE)))
+
+
+def adding(passed: tuple[str, ...], failed: tuple[str, ...]) -> Callable[[str], Count]:
+    return lambda text: (number_of(text, *passed, *failed), number_of(text, *failed))
+
+
+def from_total(total: str, skipped: tuple[str, ...], failed: tuple[str, ...]) -> Callable[[str], Count]:
+    return lambda text: (max(0, number_of(text, total) - number_of(text, *skipped)), number_of(text, *failed))
+
+
+PASSED_FAILED = adding(("passed",), ("failed", "errors?"))
+
+
+def closing(pattern: str, count: Callable[[str], Count] = PASSED_FAILED) -> Callable[[str], list[Count]]:
+    """`pattern` matches a runner's closing lines, and `count` reads them."""
+    return lambda text: [count(found[0]) for found in re.finditer(f"\\n(?:{pattern})", text, re.MULTILINE)]
+
+
+def read_totals(text: str) -> Totals:
+    """A failure in any binary, package or session counts."""
+    # Patterns that start with a line break are searched far faster than those that start with `^`.
+    text = "".join(f"\n{line}" for line in text.split("\n") if len(line) < 500)
+
+    def says(*patterns: str) -> bool:
+        return re.search(f"\\n(?:{'|'.join(filter(None, patterns))})", text) is not None
+
+    counts = [count for runner in runners() for find in runner.totals for count in find(text)]
+    broken = says(*(runner.broken for runner in runners()))
+    if not counts:
+        return Totals(0 if says(_NONE_RAN, *(runner.none_ran for runner in runners())) else None, broken)
+    return Totals(sum(ran for ran, _ in counts), broken or any(failed for _, failed in counts))
+
+
+def narrow(command: str, own_form: str | None, wanted: Wanted) -> Narrowed:
+    """The command that runs only some test files, and none that the whole command would not."""
+    if own_form:
+        listed = Command("", [], [], []).spelled(as_paths(wanted.files))
+        found = Narrowed(own_form.replace("{files}", listed), list(wanted.files))
+    else:
+        known = {each.narrowing.program: each.narrowing for each in runners() if each.narrowing}
+        parsed = parse(wanted.root, command, known)
+        found = known[parsed.runner].narrow(parsed, wanted)
+    if found.files and len(found.command) > _LONGEST_COMMAND:
+        raise CannotNarrow("there are too many files to name")
+    return found

@@ -1,0 +1,145 @@
+"""What `sia run --changed` runs of one check, and why."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from typing_extensions import TypedDict
+
+from sia.base import git
+from sia.base.findings import count, some
+from sia.base.redaction import redact
+from sia.changes import lookup
+from sia.proof import runs
+from sia.proof.baseline import Baseline
+from sia.proof.edit_reach import Edits
+from sia.proof.runners.narrowing import CannotNarrow, Narrowed, Wanted
+from sia.proof.runners.runner import narrow
+from sia.proof.runs import Standing
+from sia.proof.working_tree import Tree
+from sia.store.config_types import Check
+
+Scope = Literal["all", "some", "none"]
+
+
+class SelectedFile(TypedDict):
+    path: str
+    reason: str
+
+
+class Selection(TypedDict):
+    """What `run --changed` chose for one check. `tests` is empty unless the scope is `some`."""
+
+    check: str
+    scope: Scope
+    reason: str
+    since: str | None
+    changed: list[str]
+    tests: list[SelectedFile]
+
+
+class _Diff(NamedTuple):
+    since: str
+    changed: Sequence[str]
+    added: frozenset[str]
+    # The full passing run that it is against.
+    run: Standing | None = None
+
+
+def _since_commit(tree: Tree, commit: str | None, since: str) -> _Diff | None:
+    root = tree.store.root
+    changed = git.changed_since(root, commit) if commit else None
+    if commit is None or changed is None:
+        return None
+    held = set(git.paths(root, "ls-tree", "-r", "--name-only", commit) or ())
+    # What is neither in the content nor gone is SIA's own, or a cache.
+    counted = tree.counted(path for path in changed if path in tree.content or path in held)
+    counted = [path for path in counted if not path.startswith(".sia/")]
+    return _Diff(since, counted, frozenset(counted) - held)
+
+
+def _diff(tree: Tree, history: Sequence[Standing], base: str | None) -> _Diff | None:
+    store = tree.store
+    if base:
+        return _since_commit(tree, git.fork_point(store.root, base), base)
+    full = [each for each in history if each.selected is None]
+    passed = next((each for each in full if each.receipt and each.receipt["status"] == "passed"), None)
+    if passed:
+        # The proof rests on a later full run that failed, so what changed since that one has to run too.
+        ends = [passed, full[0]] if passed.changed else [passed]
+        changed = sorted({path for each in ends for path in each.changed})
+        return _Diff("the last full pass", changed, passed.added | ends[-1].added, passed)
+    change = lookup.current(store)
+    start = Baseline.of(tree, change).start if change and change.stage else None
+    if start is None:
+        return _since_commit(tree, git.commit(store.root), "HEAD")
+    changed = tree.changed_since(start)
+    return _Diff("the change began", changed, frozenset(changed).difference(start))
+
+
+def _failing(history: Sequence[Standing]) -> set[str] | None:
+    """The files whose tests failed when they last ran. None when a full run failed and does not say where."""
+    failing: set[str] = set()
+    settled: set[str | None] = set()
+    for each in history:
+        failed = {test["file"] for test in each.tests if test["outcome"] == "failed"}
+        status = each.receipt and each.receipt["status"]
+        if status == "timeout" or (status == "failed" and (not failed or None in failed)):
+            if each.selected is None:
+                return None
+            failed = set(each.selected)
+        failing.update(path for path in failed - settled if path)
+        if each.selected is None:
+            break
+        settled.update(each.selected if status == "passed" else (test["file"] for test in each.tests))
+    return failing
+
+
+def _wanted(tree: Tree, diff: _Diff, command: str, failing: set[str]) -> tuple[Wanted, dict[str, str]] | str:
+    """The files to run, each with its reason, or why that cannot be told."""
+    reach = Edits(tree).reach(diff.changed, diff.added, command)
+    for path, why in reach.unclear.items():
+        return f"{path} {why}"
+    ran = {test["file"] for test in diff.run.tests if test["file"]} if diff.run else set()
+    why_each = {path: "it failed last time" for path in failing if path in tree.content}
+    for path in {*reach.tests, *ran} & tree.content.keys():
+        if causes := reach.of(path):
+            how = "{} can reach it" if path in reach.importing else "it may load {} with no import"
+            why_each[path] = "it changed" if path in causes else how.format(some(causes, 3))
+    spared = sorted(reach.tests.keys() - why_each.keys())
+    return Wanted(tree.store.root, tree.content, sorted(why_each), spared, ran), why_each
+
+
+def select(tree: Tree, name: str, check: Check, base: str | None) -> tuple[Selection, Narrowed | None]:
+    history = list(runs.history(tree, name, redact(check["command"])))
+    diff, failing = _diff(tree, history, base), _failing(history)
+
+    def selection(scope: Scope, reason: str, tests: dict[str, str] | None = None) -> Selection:
+        return {
+            "check": name,
+            "scope": scope,
+            "reason": reason,
+            "since": diff and diff.since,
+            "changed": list(diff.changed) if diff else [],
+            "tests": [{"path": path, "reason": why} for path, why in (tests or {}).items()],
+        }
+
+    if diff is None:
+        return selection("all", "there is no earlier run, change or commit to compare with"), None
+    if failing is None:
+        return selection(
+            "all", "the last full run did not pass, and does not say which test files failed"
+        ), None
+    if not diff.changed and not failing:
+        return selection("none", f"nothing has changed since {diff.since}"), None
+    found = _wanted(tree, diff, check["command"], failing)
+    if isinstance(found, str):
+        return selection("all", found), None
+    wanted, why_each = found
+    try:
+        narrowed = narrow(check["command"], check.get("changed_command"), wanted)
+    except CannotNarrow as cause:
+        return selection("all", f"the command cannot be narrowed, as {cause}"), None
+    edited = f"{count(len(diff.changed), 'file')} changed since {diff.since}"
+    if not narrowed.files:
+        return selection("none", f"{edited}, and no test of this check is reached"), None
+    return selection("some", edited, {path: why_each[path] for path in narrowed.files}), narrowed
