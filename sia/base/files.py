@@ -4,28 +4,62 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 
 from sia.base import system
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-def write(path: str, content: str, scratch: str, *, durable: bool = True) -> None:
-    """Replace `path`. The temporary file goes in `scratch`, where a leftover dirties nothing."""
-    os.makedirs(scratch, exist_ok=True)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temporary = os.path.join(scratch, f"{os.getpid()}-{os.urandom(4).hex()}.tmp")
+
+def replace(path: str, make: Callable[[str], None], scratch: str | None = None) -> None:
+    """Have `make` create a temporary file, and rename that to `path`.
+
+    It is made beside `path`, or in `scratch`, where a leftover dirties nothing.
+    """
+    folder = os.path.dirname(path)
+    for each in {folder, scratch or folder}:
+        os.makedirs(each, exist_ok=True)
+    temporary = os.path.join(scratch or folder, f"sia-{os.urandom(6).hex()}.tmp")
     try:
-        with open(temporary, "xb") as file:
-            file.write(content.encode("utf-8", "backslashreplace"))
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        make(temporary)
         os.replace(temporary, path)
     except BaseException:
         remove(temporary)
         raise
+
+
+def write(
+    path: str,
+    content: str | bytes,
+    scratch: str | None = None,
+    *,
+    durable: bool = True,
+    finish: Callable[[str], None] = lambda _: None,
+) -> None:
+    """`finish` is given the temporary file, to set its mode or its times before it takes its place."""
+
+    def make(temporary: str) -> None:
+        with open(temporary, "xb") as file:
+            file.write(content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        finish(temporary)
+
+    replace(path, make, scratch)
     if durable:
         system.sync_folder(os.path.dirname(path))
+
+
+def rewrite(path: str, data: bytes | None) -> None:
+    """For a person's own file, which keeps its mode. None removes it."""
+
+    def keep_mode(temporary: str) -> None:
+        if os.path.exists(path):
+            os.chmod(temporary, os.stat(path).st_mode & 0o7777)
+
+    return remove(path) if data is None else write(path, data, durable=False, finish=keep_mode)
 
 
 def remove(path: str) -> None:
@@ -46,18 +80,3 @@ def signature(path: str) -> str | None:
 
 def pretty(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2, sort_keys=True) + "\n"
-
-
-def rewrite(path: str, data: bytes | None) -> None:
-    if data is None:
-        return remove(path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temporary = f"{path}.{os.getpid()}.tmp"
-    try:
-        with open(temporary, "xb") as file:
-            file.write(data)
-        if os.path.exists(path):
-            shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    finally:
-        remove(temporary)

@@ -1,7 +1,7 @@
-"""Shapes shared by every layer.
+"""The types that all of SIA's JSON shares: an object, and a finding.
 
-Each package keeps its shapes in a module like this one. Pydantic needs `typing_extensions.TypedDict`, which
-is slow to import, so modules on the hot path import shapes under `TYPE_CHECKING` only.
+Pydantic needs `typing_extensions.TypedDict`, which is slow to import. So the hot path imports this module, and the
+others named `*_types`, under `TYPE_CHECKING` only.
 """
 
 from typing import Any, Literal, NotRequired

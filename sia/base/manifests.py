@@ -1,4 +1,4 @@
-"""Reading manifests, and the names of the packages that they depend on."""
+"""Reading manifests: the packages that they depend on, and those that a command would add to them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Passwords in a command that a text quotes. Where each tool takes one is in the table below.
+"""Passwords that only their place gives away: in a quoted command, or as a lone word after a label.
 
 The words after a tool's name are read with the shell's own scanner, so quotes and escapes count as they would there.
 """

@@ -1,4 +1,7 @@
-"""Reads words: quotes, escapes, parameters and substitutions. The grammar is in `parsing`."""
+"""The words of a shell command (quotes, escapes, parameters, substitutions), their tree, and the bounds on reading them.
+
+The grammar is in `shell_parser`, and what a command does is worked out in `rules/shell/`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""Record a deviation."""
 
 from typing import Annotated
 
@@ -6,6 +6,8 @@ from sia.commands.declare import command
 from sia.commands.record import ERROR_CLASS, Signal, Weight, What, record
 from sia.project.context import Context
 from sia.store.records import Event
+
+PANEL = "Rules and feedback"
 
 
 @command("capture")

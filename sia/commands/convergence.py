@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""Show whether mistakes came back after their rules."""
 
 from sia.base.findings import count
 from sia.commands.declare import Tool, command
@@ -6,6 +6,8 @@ from sia.commands.terminal import Lines, styled, table_of
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.rules.convergence import Convergence, report
+
+PANEL = "Rules and feedback"
 
 
 def show_convergence(report: Convergence) -> Lines:

@@ -1,4 +1,4 @@
-"""Git hooks that apply the rules at commit, beside whatever hooks the user already has."""
+"""Apply the rules at every commit."""
 
 from typing_extensions import TypedDict
 
@@ -7,6 +7,8 @@ from sia.commands.terminal import Lines, table_of
 from sia.hosts.commit_hooks import HOOKS, GitHook, hooks_folder, install_hook, remove_hook
 from sia.project.context import Context
 from sia.store import layout
+
+PANEL = "Set up"
 
 
 class GitHooks(TypedDict):

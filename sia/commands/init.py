@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""Set SIA up in this folder."""
 
 from typing import Annotated
 
@@ -15,6 +15,8 @@ from sia.project.status_types import Status
 from sia.store import config, gitignore
 from sia.store.records import Mode
 from sia.store.store import Store
+
+PANEL = "Set up"
 
 
 @command("init", prints=show_status, tool=Tool(is_listed=True, withheld=("check", "force")))

@@ -1,17 +1,18 @@
-"""TODO: say this file's one job."""
+"""Show who did what and when."""
 
 from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from sia.base.text import shorten
-from sia.changes import lookup
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, in_a_row, styled
-from sia.project.audit_trail import WORDING, LogEntry
+from sia.project import audit_trail
+from sia.project.audit_trail import LogEntry
 from sia.project.context import Context
 from sia.project.session import Session
+
+PANEL = "See and share"
 
 
 class Log(TypedDict):
@@ -39,20 +40,4 @@ def log(
 ) -> Log:
     """Show who did what and when, oldest first."""
     with Session(context, thorough=True) as store:
-        only = lookup.find(store, change).id if change else None
-        names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
-        entries: list[LogEntry] = [
-            {
-                "transaction": transaction["id"],
-                "at": record.get("at", transaction["at"]),
-                "user": transaction["actor"]["user"],
-                "agent": transaction["actor"]["agent"],
-                "type": record["type"],
-                "change": names.get(record.get("change")),
-                "summary": shorten(WORDING[record["type"]](record), 400),
-            }
-            for transaction in reversed(store.log.transactions(min(limit or -1, 2**31), only))
-            for record in transaction["records"]
-            if only in (None, record.get("change"))
-        ]
-        return {"entries": entries[-limit:] if limit else entries}
+        return {"entries": audit_trail.entries(store, change, limit)}

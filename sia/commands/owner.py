@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""Hand a stage to another tool."""
 
 from typing import Annotated
 
@@ -12,6 +12,8 @@ from sia.project.context import Context
 from sia.project.session import Session
 from sia.store.records import Stage
 from sia.store.records.fields import require_name
+
+PANEL = "Set up"
 
 
 class Ownership(TypedDict):

@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""Ask the rules whether an edit or a command may go ahead."""
 
 from typing import Annotated
 
@@ -7,6 +7,8 @@ from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.context import preflight as guard
 from sia.project.context import Context
 from sia.rules.rule_types import Preflight
+
+PANEL = "Rules and feedback"
 
 
 def show_preflight(verdict: Preflight) -> Lines:

@@ -1,4 +1,4 @@
-"""Recording how an agent's proposals turned out."""
+"""Record that a proposal passed or deviated."""
 
 from typing import Annotated, Literal
 
@@ -8,6 +8,8 @@ from sia.project.session import Session
 from sia.rules import outcomes
 from sia.store.log import scrub
 from sia.store.records import Event, Severity
+
+PANEL = "Rules and feedback"
 
 Signal = Annotated[str, Input("Where it came from, such as review or user-correction.", "TEXT")]
 What = Annotated[str, Input("What happened.", "TEXT", flag="--context")]

@@ -9,7 +9,6 @@ from sia.base.errors import Refusal
 from sia.base.findings import count, some, warning
 from sia.base.json_types import Finding
 from sia.commands.declare import Input, command
-from sia.commands.rule.lifecycle import RecordedRule
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.dispatch import claims
 from sia.extras.team import hub, hub_claims, membership, receiving, sending, syncing
@@ -21,6 +20,7 @@ from sia.project.context import Context
 from sia.project.session import Session
 from sia.rules import book as rules
 from sia.rules import corrections
+from sia.rules.corrections import RecordedRule
 from sia.workflow.skills import lifecycle
 
 PANEL = "See and share"

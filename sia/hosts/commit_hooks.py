@@ -1,4 +1,4 @@
-"""TODO: say this file's one job."""
+"""Git hooks that apply the rules at commit, beside whatever hooks the user already has."""
 
 import os
 import re

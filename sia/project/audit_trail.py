@@ -1,4 +1,4 @@
-"""Reading the log back: who did what, and when."""
+"""The log in words: who did what, and when."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,9 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from sia.base.findings import some
+from sia.base.text import shorten
+from sia.changes import lookup
+from sia.store.store import Store
 
 
 class LogEntry(TypedDict):
@@ -87,3 +90,24 @@ WORDING: dict[str, Callable[[Any], str]] = {
     "pack.removed": lambda r: f"removed pack {r['name']}",
     "note.purged": lambda r: f"purged {r['id']}",
 }
+
+
+def entries(store: Store, change: str | None = None, limit: int | None = None) -> list[LogEntry]:
+    """The oldest first. `change` is a name or an id, and `limit` keeps the newest."""
+    only = lookup.find(store, change).id if change else None
+    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+    found: list[LogEntry] = [
+        {
+            "transaction": transaction["id"],
+            "at": record.get("at", transaction["at"]),
+            "user": transaction["actor"]["user"],
+            "agent": transaction["actor"]["agent"],
+            "type": record["type"],
+            "change": names.get(record.get("change")),
+            "summary": shorten(WORDING[record["type"]](record), 400),
+        }
+        for transaction in reversed(store.log.transactions(min(limit or -1, 2**31), only))
+        for record in transaction["records"]
+        if only in (None, record.get("change"))
+    ]
+    return found[-limit:] if limit else found

@@ -1,4 +1,4 @@
-"""Examining what must be sound before the log is: the layout, the config, and an old store not yet migrated."""
+"""The doctor's examinations of a store. To add one, yield its problems from a function and name that in `_GROUPS`."""
 
 import os
 import shutil

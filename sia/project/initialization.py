@@ -1,4 +1,4 @@
-"""Setting a project up."""
+"""Setting a project up: its store, its config and its first change."""
 
 import os
 

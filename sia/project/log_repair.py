@@ -1,4 +1,4 @@
-"""Examining the log: transactions that are damaged, renamed or gone."""
+"""Finding transactions that are damaged, renamed or gone, and restoring a file of the store from a sound copy."""
 
 import hashlib
 import os

@@ -14,6 +14,7 @@ from importlib.util import find_spec
 import apsw
 
 from sia.base.errors import Refusal
+from sia.store import caches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -191,11 +192,8 @@ class Vectors:
 
 
 def _connect(path: str) -> apsw.Connection:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    if os.path.islink(path):
-        os.unlink(path)
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_NOFOLLOW
-    db = apsw.Connection(path, flags)
+    db = caches.open_database(path, lambda at: apsw.Connection(at, flags))
     db.set_busy_timeout(WAIT_MS)
     # The usual page holds two vectors and wastes a fifth of its room.
     db.pragma("page_size", 16384)

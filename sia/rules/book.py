@@ -1,4 +1,8 @@
-"""Every rule that binds a project, from its log, its policy and the shelves, compiled once for each change to them."""
+"""Every rule that binds a project, from its log, its policy and two side logs, compiled once for each change to them.
+
+The clone's side log holds a copy of each correction, so that it binds every branch and worktree before it is merged,
+and the overrides of personal rules. The personal one follows one person across projects, and is never committed.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +15,6 @@ from sia.base.hashes import digest
 from sia.rules import scopes
 from sia.store import layout, side_logs
 from sia.store.layout import POLICY, POLICY_PATH
-from sia.store.side_logs import read as read_side_log
-from sia.store.side_logs import stamp as stamp_side_log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,27 +39,27 @@ def clone_log(store: Store) -> str | None:
 
 
 def overrides(store: Store) -> list[RuleOverridden]:
-    shelved = (each for each in side_logs.read(clone_log(store)) if each["type"] == "rule.overridden")
-    return [*store.log.of_type("rule.overridden"), *shelved]
+    beside = (each for each in side_logs.read(clone_log(store)) if each["type"] == "rule.overridden")
+    return [*store.log.of_type("rule.overridden"), *beside]
 
 
 def add_override(store: Store, record: RuleOverridden) -> None:
     """One of a personal rule tells of that rule, so it stays in this clone."""
     added = (each["rule"]["id"] for each in side_logs.read(personal_log()) if each["type"] == "rule.added")
-    if record["id"] in added and (shelf := clone_log(store)):
-        side_logs.append(shelf, store.root, [record])
+    if record["id"] in added and (folder := clone_log(store)):
+        side_logs.append(folder, store.root, [record])
     else:
         store.append(record)
 
 
 def append(store: Store, *records: Record, for_user: bool) -> None:
-    """Log `records` for the project and copy them to the clone's shelf, or keep them for the user alone."""
+    """Log `records` for the project and copy them to the clone's side log, or keep them for the user alone."""
     if for_user:
         side_logs.append(personal_log(), store.root, records)
         return
     store.append(*records)
-    if shelf := clone_log(store):
-        side_logs.put(shelf, store.log.transactions(1)[0])
+    if folder := clone_log(store):
+        side_logs.put(folder, store.log.transactions(1)[0])
 
 
 RANK = {"low": 0, "medium": 1, "high": 2}
@@ -102,7 +104,7 @@ def fold(
     origin: Literal["project", "unmerged", "user"],
     onto: dict[str, Rule] | None = None,
 ) -> dict[str, Rule]:
-    """Records from a shelf may add to or strengthen the log's rules, but only the log retires its own.
+    """Records from a side log may add to or strengthen the log's rules, but only the log retires its own.
 
     A correction that another branch repeated after the rule was retired brings it back.
     """
@@ -153,13 +155,13 @@ def policy_source(store: Store) -> str:
 
 
 def learned(store: Store) -> list[Rule]:
-    """The rules of the log and the shelves, retired ones too."""
+    """The rules of the log and the side logs, retired ones too."""
     logged = store.log.of_type(*TYPES)
     seen = {record["event"] for record in logged if record["type"] == "rule.reinforced"}
-    shelved = read_side_log(clone_log(store))
-    unmerged = [each for each in shelved if each["type"] != "rule.reinforced" or each["event"] not in seen]
+    beside = side_logs.read(clone_log(store))
+    unmerged = [each for each in beside if each["type"] != "rule.reinforced" or each["event"] not in seen]
     own = fold(unmerged, "unmerged", fold(logged, "project"))
-    return [*own.values(), *fold(read_side_log(personal_log()), "user").values()]
+    return [*own.values(), *fold(side_logs.read(personal_log()), "user").values()]
 
 
 def everything(store: Store) -> list[Rule]:
@@ -187,11 +189,11 @@ def build(store: Store) -> Compiled:
 
 
 def compiled(store: Store) -> Compiled:
-    shelved = (
-        stamp_side_log(clone_log(store), each_file=False),
-        stamp_side_log(personal_log(), each_file=True),
+    beside = (
+        side_logs.stamp(clone_log(store), each_file=False),
+        side_logs.stamp(personal_log(), each_file=True),
     )
-    stamp = digest(f"{store.root} {store.log.version('rule')} {shelved} {policy_source(store)}")
+    stamp = digest(f"{store.root} {store.log.version('rule')} {beside} {policy_source(store)}")
     return store.log.memo("rules", stamp, lambda: build(store))
 
 
@@ -209,3 +211,18 @@ def find(store: Store, rule_id: str) -> Rule:
         fix = f"Did you mean {near}?" if near else "sia rule list --all"
         raise Refusal.of("unknown-rule", f"There is no rule {rule_id!r}.", fix)
     return known[rule_id]
+
+
+def repeated_quotes(store: Store, rule_id: str) -> list[str]:
+    """The user's words each time that the correction was given again."""
+    found: list[Record] = [
+        *store.log.of_type("rule.reinforced"),
+        *side_logs.read(clone_log(store)),
+        *side_logs.read(personal_log()),
+    ]
+    repeats = {
+        each["event"]: each["quote"]
+        for each in found
+        if each["type"] == "rule.reinforced" and each["id"] == rule_id
+    }
+    return list(repeats.values())

@@ -1,4 +1,8 @@
-"""The checks that a machine can make. Each says what is wrong with an edit, and on which line."""
+"""The checks that a machine can make for a rule.
+
+To add one, write a function that says what is wrong with an edit and on which line, and give it a row in `KINDS`.
+Its flag, its MCP argument, its key in the policy and its examples all come from that row.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from sia.rules.scopes import Edit
-    from sia.store.records import CheckKind, RuleCheck
+    from sia.store.records import RuleCheck, Severity
 
     Hit = tuple[str, int | None]
 
@@ -35,20 +39,29 @@ def _pattern_problem(pattern: str) -> str | None:
     return f"{pattern!r} matches empty text, so it would forbid everything" if matches_nothing else None
 
 
+def _command_problem(pattern: str) -> str | None:
+    from sia.rules.shell import patterns
+
+    return patterns.problem(pattern)
+
+
+def _read_problem(value: str) -> str | None:
+    if not value or value.startswith("~/"):
+        return None
+    from sia.rules.credentials import NAMED
+
+    return None if value in NAMED else f"{value!r} is neither a named kind of file nor a path from ~/"
+
+
+def _lines_problem(value: str) -> str | None:
+    return None if value.isascii() and value.isdigit() else f"{value!r} is not a number of lines"
+
+
 def problem(check: RuleCheck) -> str | None:
     """Why a check cannot be made, if it cannot."""
-    value = check.get("value", "")
-    if check["kind"] == "block-command":
-        from sia.rules.shell import patterns
-
-        return patterns.problem(value)
-    if check["kind"] == "never-read" and value and not value.startswith("~/"):
-        from sia.rules.credentials import NAMED
-
-        return None if value in NAMED else f"{value!r} is neither a named kind of file nor a path from ~/"
-    if check["kind"] == "max-lines" and not (value.isascii() and value.isdigit()):
-        return f"{value!r} is not a number of lines"
-    return _pattern_problem(value) if check["kind"] == "forbid" else None
+    if check["kind"] not in KINDS:
+        return f"this version of SIA has no check {check['kind']!r}"
+    return KINDS[check["kind"]].problem(check.get("value", ""))
 
 
 def needle(pattern: str) -> str:
@@ -163,13 +176,88 @@ def _no_new_dependency(check: RuleCheck, edit: Edit) -> Iterator[Hit]:
         yield f"adds a dependency on {', '.join(added)}", None
 
 
-# A rule that needs a test change is about a whole diff, and a blocked command is not about files.
-OF_EDIT: dict[CheckKind, Callable[[RuleCheck, Edit], Iterator[Hit]]] = {
-    "forbid": _forbid,
-    "never-touch": _never_touch,
-    "require-review": _require_review,
-    "require-file": _require_file,
-    "max-lines": _max_lines,
-    "no-secrets": _no_secrets,
-    "no-new-dependency": _no_new_dependency,
+class Kind:
+    """`takes` names the value of its flag, where N is a number. Without one the flag is a switch.
+
+    `policy` is its key in `.sia/policy.yml`, with the severity and the text of the rules listed there.
+    """
+
+    def __init__(
+        self,
+        help: str,
+        fix: str,
+        on_edit: Callable[[RuleCheck, Edit], Iterator[Hit]] | None = None,
+        *,
+        takes: str | None = None,
+        problem: Callable[[str], str | None] = lambda _: None,
+        policy: tuple[str, Severity, str] | None = None,
+    ) -> None:
+        self.help, self.fix, self.on_edit = help, fix, on_edit
+        self.takes, self.problem, self.policy = takes, problem, policy
+
+
+# Those with no `on_edit` judge something else: a read, a command, a whole diff, or imports across files.
+KINDS = {
+    "forbid": Kind(
+        "no added text, or reply, may match this pattern.",
+        "Write it another way.",
+        _forbid,
+        takes="REGEX",
+        problem=_pattern_problem,
+    ),
+    "never-touch": Kind(
+        "nothing in the scope may be written, moved or deleted.",
+        "Leave it as it was.",
+        _never_touch,
+        policy=("never_touch", "high", "Never touch {}"),
+    ),
+    "never-read": Kind(
+        "nothing in the scope may be read. The scope may start with ~/.",
+        "Use its example, let the program that needs it load it, or ask the user.",
+        problem=_read_problem,
+        policy=("never_read", "high", "Never read {}"),
+    ),
+    "require-review": Kind(
+        "a person must sign off changes in the scope.",
+        "Show the user the change.",
+        _require_review,
+        policy=("require_review", "medium", "A person must review changes to {}"),
+    ),
+    "require-tests": Kind(
+        "a change to source in the scope needs a change to a test.",
+        "Add or change a test that covers it.",
+        policy=("require_tests", "low", "Change a test whenever you change {}"),
+    ),
+    "block-command": Kind(
+        "this command may not be run, such as 'git push --force'.",
+        "Do it another way.",
+        takes="CMD",
+        problem=_command_problem,
+        policy=("block_commands", "high", "Never run `{}`"),
+    ),
+    "require-file": Kind("this file must exist.", "Create or keep that file.", _require_file, takes="PATH"),
+    "max-lines": Kind(
+        "no file in the scope may grow past this.",
+        "Split the file.",
+        _max_lines,
+        takes="N",
+        problem=_lines_problem,
+    ),
+    "no-secrets": Kind(
+        "no added text may hold a secret.",
+        "Read it from the environment or a file that git ignores, and have the user rotate it if it was shared.",
+        _no_secrets,
+        policy=("no_secrets", "high", "Never put a secret in {}"),
+    ),
+    "no-new-dependency": Kind(
+        "no manifest in the scope may gain a dependency.",
+        "Use what the project already has.",
+        _no_new_dependency,
+    ),
+    "forbid-import": Kind(
+        "the scope may gain no import of these files, or of this outside module.",
+        "Remove the import: pass in what is needed, or move it to a place that may be imported.",
+        takes="GLOB",
+        policy=("forbid_imports", "medium", "Never import {} in {}"),
+    ),
 }

@@ -1,8 +1,9 @@
-"""Turning a correction into a rule: a new one, or the one that it repeats."""
+"""Turning a correction into a rule, new or repeated: trying it on its examples, and advising on it."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, cast
 
 from sia.base import clock, git, globs, paths
@@ -11,12 +12,14 @@ from sia.base.findings import error, warning
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import shorten
+from sia.base.tree import listing
 from sia.rules import book, checks, layers, phrasing, policy, preflight, scopes
-from sia.rules.engine import Engine
+from sia.rules.engine import Engine, kind_of
 from sia.rules.rule_types import Rule
 from sia.rules.scopes import Edit, Scopes, Target
-from sia.store import records
-from sia.store.records import Examples, RuleCheck, RuleReinforced, Severity
+from sia.store import records, side_logs
+from sia.store.records import Event, Examples, Record, RuleCheck, RuleReinforced, Severity
+from sia.store.store import Store
 
 _ABOUT_PATHS = ("never-touch", "require-review", "require-tests")
 
@@ -30,7 +33,7 @@ def _alone(root: str, rule: Rule) -> Engine:
 def stops_example(root: str, rule: Rule, example: str) -> bool:
     """An example is a path for a rule about paths, a command for one about commands, and otherwise text."""
     check, engine = rule["check"], _alone(root, rule)
-    if check is None:
+    if check is None or check["kind"] not in checks.KINDS:
         return False
     if check["kind"] in _ABOUT_PATHS:
         return any(engine.reaches(rule, target) for target in scopes.queried(root, root, example))
@@ -44,7 +47,8 @@ def stops_example(root: str, rule: Rule, example: str) -> bool:
         return bool(engine.on_command(example, preflight.parse(example, root)))
     if check["kind"] == "forbid":
         return any(checks.forbidden(check["value"], example))
-    return any(checks.OF_EDIT[check["kind"]](check, Edit(Target("example"), "", example)))
+    judge = checks.KINDS[check["kind"]].on_edit
+    return judge is not None and any(judge(check, Edit(Target("example"), "", example)))
 
 
 def replay_examples(root: str, rule: Rule) -> Iterator[Finding]:
@@ -296,3 +300,53 @@ def unenforced(rule: Rule) -> Iterator[Finding]:
     yield warning(
         "rule-unenforced", f"Rule {rule['id']} has no machine check, so it is shown and not enforced.", fix
     )
+
+
+class RecordedRule(Rule):
+    findings: list[Finding]
+
+
+def active_rules(store: Store) -> list[Rule]:
+    """A damaged policy must not stop a correction from being recorded."""
+    return [rule for rule in book.learned(store) if rule["status"] == "active"]
+
+
+def with_advice(store: Store, rule_id: str) -> RecordedRule:
+    rule = book.find(store, rule_id)
+    if rule["status"] != "active":
+        return {**rule, "findings": []}
+    files = cache(lambda: listing(store.root))
+    advice = [*contradictions(store.root, rule, active_rules(store)), *unenforced(rule)]
+    advice += lookalikes(store.root, rule, active_rules(store))
+    advice += layers.unmatched(store.root, rule, files)
+    if kind_of(rule) not in (None, "require-file") and rule["scope"] not in scopes.EVERYTHING:
+        advice += empty_scopes(store.root, [rule], files())
+    return {**rule, "findings": advice}
+
+
+def records_of(root: str, event: Event, new: Rule, active: list[Rule]) -> tuple[str, list[Record]]:
+    """The correction with its rule, or as a repeat of the rule that already holds it, and that rule's id."""
+    known = repeated(root, new, active)
+    records: list[Record] = [{"type": "event.recorded", "event": event}]
+    if known is None or known["origin"] == "unmerged":  # this branch may be the only one that is ever merged
+        records.append({"type": "rule.added", "rule": as_record(known or new)})
+    if known:
+        records.append(reinforcement(known, new))
+        require_proof(root, book.reinforced(known, reinforcement(known, new)))
+    return (known or new)["id"], records
+
+
+def learn_without_project(folder: str, event: Event, new: Rule) -> RecordedRule:
+    """A personal rule needs no project."""
+
+    def held() -> dict[str, Rule]:
+        return book.fold(side_logs.read(book.personal_log()), "user")
+
+    active = [rule for rule in held().values() if rule["status"] == "active"]
+    rule_id, records = records_of(folder, event, new, active)
+    side_logs.append(book.personal_log(), folder, records)
+    rule = held()[rule_id]
+    return {
+        **rule,
+        "findings": [*contradictions(folder, rule, active), *unenforced(rule)],
+    }

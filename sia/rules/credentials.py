@@ -1,4 +1,4 @@
-"""Telling a `.env` file or a private key from its example or its public half."""
+"""Telling real credentials from examples: `.env` files, private keys, and keys in text. This is the hot path."""
 
 from __future__ import annotations
 

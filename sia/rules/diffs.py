@@ -1,4 +1,4 @@
-"""A diff as edits, from git's index, from the working tree, or from one commit."""
+"""A diff as edits, from git's index, the working tree or one commit, and when each edit was made."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

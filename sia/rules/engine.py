@@ -12,26 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from sia.rules.layers import Reader
+    from sia.rules.layers import ImportReader
     from sia.rules.rule_types import Compiled, Rule, Violation
     from sia.rules.scopes import Target
     from sia.rules.shell.effects import Script
     from sia.store.store import Store
-
-
-_WAYS_FORWARD = {
-    "forbid": "Write it another way.",
-    "never-touch": "Leave it as it was.",
-    "never-read": "Use its example, let the program that needs it load it, or ask the user.",
-    "require-review": "Show the user the change.",
-    "require-tests": "Add or change a test that covers it.",
-    "block-command": "Do it another way.",
-    "require-file": "Create or keep that file.",
-    "max-lines": "Split the file.",
-    "no-secrets": "Read it from the environment or a file that git ignores, and have the user rotate it if it was shared.",
-    "no-new-dependency": "Use what the project already has.",
-    "forbid-import": "Remove the import: pass in what is needed, or move it to a place that may be imported.",
-}
 
 
 def override_command(rule_id: str, path: str | None, command: str | None = None) -> str:
@@ -55,7 +40,7 @@ def violation(
         "message": f"{what}. Rule {rule['id']}: {shorten(rule['text'], 300)}",
         "path": path,
         "line": line,
-        "fix": _WAYS_FORWARD[kind] + lift,
+        "fix": checks.KINDS[kind].fix + lift,
     }
 
 
@@ -100,15 +85,16 @@ class Engine:
         root: str,
         compiled: Compiled,
         made_at: Callable[[str], str] | None = None,
-        imports_after: Callable[[Sequence[Edit]], Reader] | None = None,
+        store: Store | None = None,
         *,
         of_history: bool = False,
     ) -> None:
         """`made_at` gives the time at which a path was edited. Without it, edits are about to be made.
 
-        Only an engine that judges edits needs `imports_after`.
+        Only an engine that judges edits needs the `store`, to follow imports.
         """
-        self._imports_after = imports_after
+        self._store = store
+        self._imports: ImportReader | None = None
         self._of_history = of_history  # a file that git ignores now was committed all the same
         self.root = root
         self.rules = compiled["rules"]
@@ -171,7 +157,8 @@ class Engine:
 
     def _on_edit(self, rule: Rule, edit: Edit) -> Iterator[Violation]:
         check = rule["check"]
-        if check is None or check["kind"] not in checks.OF_EDIT or self._cannot_match(rule, edit.after):
+        judge = checks.KINDS[check["kind"]].on_edit if check else None
+        if check is None or judge is None or self._cannot_match(rule, edit.after):
             return
         if check["kind"] != "require-file" and not self.reaches(rule, edit.target):
             return
@@ -187,7 +174,7 @@ class Engine:
                 edit.target, edit.origin[1], edit.after
             )  # what only moved within the scope is not new to it
         try:
-            hits = list(checks.OF_EDIT[check["kind"]](check, edit))
+            hits = list(judge(check, edit))
         except checks.TooSlow:
             yield _too_slow(rule, edit.path)
             return
@@ -218,8 +205,9 @@ class Engine:
             return
         from sia.rules import layers
 
-        assert self._imports_after
-        read = self._imports_after(edits)
+        assert self._store
+        self._imports = self._imports or layers.ImportReader(self._store)
+        read = self._imports.after(edits)
         for rule, value, edit in due:
             moved = edit.origin if edit.origin and self.covers(rule, edit.origin[0]) else None
             judged, old_path = (
@@ -288,13 +276,4 @@ class Engine:
 
 
 def for_edits(store: Store, compiled: Compiled, made_at: Callable[[str], str] | None = None) -> Engine:
-    project = None
-
-    def imports_after(edits: Sequence[Edit]) -> Reader:
-        from sia.rules.layers import ImportReader
-
-        nonlocal project
-        project = project or ImportReader(store)
-        return project.after(edits)
-
-    return Engine(store.root, compiled, made_at, imports_after)
+    return Engine(store.root, compiled, made_at, store)

@@ -1,20 +1,23 @@
-"""The rules where agents read them: a marked region of AGENTS.md, and of nested ones in a monorepo."""
+"""Rules and instruction files: writing them into a marked region of AGENTS.md, and proposing them from what is there."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
-from sia.base import globs, paths, regions
+from sia.base import globs, paths, regions, text, tree
 from sia.base.errors import Refusal
 from sia.base.fences import without_fenced
 from sia.base.findings import as_warnings, count, warning
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
+from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.rules import book, phrasing, policy, scopes
+from sia.rules import book, corrections, phrasing, policy, scopes
+from sia.rules.convergence import DEFAULT_CLASS
 from sia.rules.rule_types import Rule
 from sia.store import layout
 from sia.store.records import RuleCheck
@@ -24,6 +27,29 @@ FILE = "AGENTS.md"
 MARKERS = regions.Markers("<!-- sia:rules:start -->", "<!-- sia:rules:end -->")
 DEFAULT_BYTES = 4000
 _SEAL = "<!-- Written by `sia rule sync`; change the rules, not this text. {} -->\n"
+
+
+class SyncedFile(TypedDict):
+    path: str
+    status: Literal["written", "unchanged"]
+    rules: int
+    omitted: int
+
+
+class Sync(TypedDict):
+    files: list[SyncedFile]
+    findings: list[Finding]
+
+
+class Proposal(TypedDict):
+    """`check` is given as flags of `rule learn`. `rule` is the id once it has been accepted."""
+
+    id: str
+    text: str
+    scope: str
+    check: str | None
+    source: str
+    rule: str | None
 
 
 def _line(rule: Rule) -> str:
@@ -99,6 +125,39 @@ def host(store: Store, name: str) -> regions.Host:
 
 def budget(store: Store) -> int:
     return store.config.get("rule_bytes", DEFAULT_BYTES)
+
+
+def write_regions(store: Store) -> tuple[list[SyncedFile], list[Finding]]:
+    """Every file is read before any is written. Text that was edited by hand is set aside."""
+    wanted = placed(store, tree.listing(store.root))
+    hosts = {name: host(store, name) for name in wanted}
+    files: list[SyncedFile] = []
+    findings: list[Finding] = []
+    for name, rules in wanted.items():
+        region, (body, omitted) = hosts[name], render(rules, budget(store))
+        if not rules and region.body is None and name != FILE:
+            continue
+        if region.body != body and is_edited(region.body or ""):
+            store.write("local/region.md", region.body or "")
+            kept = store.set_aside("local/region.md")
+            message = f"The rules in {name} had been edited by hand. That text is kept in {kept}."
+            findings.append(warning("rules-drift", message, "Record a new rule with `sia rule learn`.", name))
+        if omitted:
+            message = f"{name} has no room for {count(omitted, 'rule')}."
+            findings.append(
+                warning("rules-omitted", message, 'Retire rules, or raise "rule_bytes" in the config.', name)
+            )
+        files.append(
+            {
+                "path": name,
+                "status": "unchanged" if region.body == body else "written",
+                "rules": len(rules) - omitted,
+                "omitted": omitted,
+            }
+        )
+        if region.body != body:
+            region.put(body)
+    return files, findings
 
 
 def drift(store: Store, listing: Sequence[str]) -> Iterator[Finding]:
@@ -184,35 +243,47 @@ def _statements(content: str) -> Iterator[tuple[int, str]]:
 
 def candidates(path: str, content: str) -> Iterator[Candidate]:
     scope = _scope(path, content)
-    for line, text in _statements(content):
-        if _ORDERS.search(text) and 2 < len(text.split()) < 60 and not text.endswith(":"):
-            check, named = phrasing.suggestion(text) or (None, None)
+    for line, words in _statements(content):
+        if _ORDERS.search(words) and 2 < len(words.split()) < 60 and not words.endswith(":"):
+            check, named = phrasing.suggestion(words) or (None, None)
             if check and check["kind"] == "block-command" and scope != "**":
                 check = (
                     None  # it would be blocked everywhere, and the file speaks for only part of the project
                 )
             folder = scope if scope.endswith("/") and named and not named.startswith(scope) else ""
-            yield Candidate(text, folder + named if named else scope, check, line)
+            yield Candidate(words, folder + named if named else scope, check, line)
 
 
-class SyncedFile(TypedDict):
-    path: str
-    status: Literal["written", "unchanged"]
-    rules: int
-    omitted: int
-
-
-class Sync(TypedDict):
-    files: list[SyncedFile]
-    findings: list[Finding]
-
-
-class Proposal(TypedDict):
-    """`check` is given as flags of `rule learn`. `rule` is the id once it has been accepted."""
-
-    id: str
-    text: str
-    scope: str
-    check: str | None
-    source: str
-    rule: str | None
+def proposed_rules(store: Store, sources: list[str]) -> Iterator[tuple[Proposal, Rule]]:
+    known = book.everything(store)
+    for path in sources:
+        for found in candidates(path, text.read(os.path.join(store.root, path), path)):
+            source = f"{path}:{found.line}"
+            origin = corrections.Origin(None, redact(f"{source}: {found.text}"))
+            draft = partial(
+                corrections.draft,
+                store.root,
+                found.text,
+                severity="low",
+                error_class=DEFAULT_CLASS,
+                origin=origin,
+                given={"bad": [], "good": []},
+            )
+            try:
+                rule = draft(scope=found.scope, check=found.check)
+            except Refusal:  # the guessed check or scope will not do, but the words may
+                rule = draft(scope="**", check=None)
+            if not corrections.repeated(store.root, rule, known):
+                known.append(rule)
+                check = rule["check"] and corrections.flags(rule["check"])
+                yield (
+                    {
+                        "id": digest(rule["text"] + rule["scope"], 6),
+                        "text": rule["text"],
+                        "scope": rule["scope"],
+                        "check": check,
+                        "source": source,
+                        "rule": None,
+                    },
+                    rule,
+                )

@@ -1,25 +1,28 @@
-"""The check that keeps one layer from importing another. What an import leads to is read in a layer above."""
+"""The check that keeps one layer from importing another."""
+
+from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import globs, text
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding
 from sia.base.tree import listing
-from sia.code.extraction import extract
-from sia.code.facts import Import
-from sia.code.imports.resolver import Resolver
-from sia.code.languages import Languages
 from sia.rules import scopes
 from sia.rules.rule_types import Rule
 from sia.rules.scopes import Edit
 from sia.store.store import Store
+
+# Every policy is compiled with this module, and few have a rule that needs the parsers.
+if TYPE_CHECKING:
+    from sia.code.facts import Import
+    from sia.code.imports.resolver import Resolver
 
 
 class Imported(NamedTuple):
@@ -127,7 +130,11 @@ def _imported(resolver: Resolver, path: str, language: str, each: Import) -> Ite
 
 
 class ImportReader:
+    """What a file's imports lead to once some edits are made. It parses that one file, and needs no index."""
+
     def __init__(self, store: Store) -> None:
+        from sia.code.languages import Languages
+
         self._root = store.root
         self._languages = Languages(store.root, store.config.get("languages"))
         self._on_disk = cache(lambda path: text.try_read(os.path.join(store.root, path)))
@@ -137,6 +144,8 @@ class ImportReader:
         return set(listing(self._root))
 
     def _resolver(self, edits: Sequence[Edit]) -> Resolver:
+        from sia.code.imports.resolver import Resolver
+
         gone = {edit.path for edit in edits if edit.is_deletion}
         paths = sorted(self._listing.union(edit.path for edit in edits) - gone)
         written = {edit.path: edit.after for edit in edits if not edit.is_fragment}
@@ -151,6 +160,8 @@ class ImportReader:
         return Resolver(paths, read, declared)
 
     def after(self, edits: Sequence[Edit]) -> Reader:
+        from sia.code.extraction import extract
+
         resolver = cache(lambda: self._resolver(edits))
 
         @cache

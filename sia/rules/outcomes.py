@@ -1,4 +1,4 @@
-"""Outcomes of an agent's proposals."""
+"""What became of an agent's proposals: the recorded events, and the times that a rule stopped one in this checkout."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""`.sia/policy.yml`: rules that a team writes by hand."""
+"""`.sia/policy.yml`: rules that a team writes by hand.
+
+A slip in a typed or pasted path or command would be a valid pattern that matches nothing. So one with a single
+meaning is mended, and any other is refused.
+"""
 
 import os
 import re
@@ -16,7 +20,7 @@ from sia.base.hashes import digest
 from sia.rules import checks, credentials, layers, scopes
 from sia.rules.rule_types import Rule
 from sia.store import json_files, layout
-from sia.store.records import CheckKind, RuleCheck, Severity
+from sia.store.records import RuleCheck, Severity
 
 _PLAIN = str.maketrans("“”„‟«»‘’‚‛／＊，；\u00a0\u202f\u3000", '""""""\'\'\'\'/*,;   ')
 _QUOTES = "\"'`"
@@ -92,19 +96,15 @@ NAME = layout.POLICY_PATH
 
 
 class Section(NamedTuple):
-    kind: CheckKind
+    kind: str
     severity: Severity
     text: str
 
 
 SECTIONS = {
-    "never_touch": Section("never-touch", "high", "Never touch {}"),
-    "never_read": Section("never-read", "high", "Never read {}"),
-    "require_review": Section("require-review", "medium", "A person must review changes to {}"),
-    "require_tests": Section("require-tests", "low", "Change a test whenever you change {}"),
-    "block_commands": Section("block-command", "high", "Never run `{}`"),
-    "no_secrets": Section("no-secrets", "high", "Never put a secret in {}"),
-    "forbid_imports": Section("forbid-import", "medium", "Never import {} in {}"),
+    kind.policy[0]: Section(name, kind.policy[1], kind.policy[2])
+    for name, kind in checks.KINDS.items()
+    if kind.policy
 }
 _BUILT_IN = {
     "builtin:download-to-shell": "Never pipe a download into a shell",

@@ -1,4 +1,4 @@
-"""Shapes of what the rules package reports."""
+"""The types of a rule and of a verdict, which the hot path imports under `TYPE_CHECKING` only."""
 
 from typing import Literal, NotRequired
 

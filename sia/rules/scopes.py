@@ -1,4 +1,4 @@
-"""Bringing a rule's scope and a queried path to one form, and telling whether they meet."""
+"""What a rule reaches: its scope, the target of an edit, and whether the two meet."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the SQLite files in `.sia/cache/` have in common: each can be thrown away and built again."""
+"""Opening the SQLite files in `.sia/cache/`, each of which can be thrown away and built again."""
 
 from __future__ import annotations
 
@@ -21,8 +21,29 @@ if TYPE_CHECKING:
 
 # An install from git may bring new code under the same version, but it always rewrites the files.
 BUILD = f"{version.__version__} {files.signature(version.__file__)}"
+IN_MEMORY = ":memory:"
 # Building the file again would not help with these.
 _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL")
+
+
+def open_database(path: str, driver: Callable[[str], T]) -> T:
+    """Every SQLite file is opened here: in a folder that git ignores, and never through a link."""
+    if path != IN_MEMORY:
+        layout.make_ignored(os.path.dirname(path))
+        if os.path.islink(path):
+            files.remove(path)
+    return driver(path)
+
+
+def open_plain(path: str, patience: float) -> Connection:
+    """With the standard library's driver. It waits `patience` seconds for another writer."""
+    db: Connection = open_database(path, lambda at: connect(at, timeout=patience, isolation_level=None))
+    try:
+        db.execute("PRAGMA synchronous = OFF")
+    except BaseException:
+        db.close()
+        raise
+    return db
 
 
 def is_damage(cause: Exception) -> bool:
@@ -50,7 +71,7 @@ class Cache:
     patience: float = 60
 
     def __init__(self, path: str | None, schema: str, stamp: str) -> None:
-        self._path = path or ":memory:"
+        self._path = path or IN_MEMORY
         self._schema = f"{schema}; CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)"
         self._stamp = ascii(f"{BUILD} {stamp}")
         self.is_open = False
@@ -69,25 +90,18 @@ class Cache:
                 self.close()
                 if attempt or not is_damage(cause) or not discard(self._path):
                     break
-        self._path = ":memory:"
+        self._path = IN_MEMORY
         return work()
 
     def open(self) -> None:
         try:
-            if self._path != ":memory:":
-                layout.make_ignored(os.path.dirname(self._path))
-                if os.path.islink(self._path):
-                    files.remove(self._path)
+            self.db = open_plain(self._path, self.patience)
         except OSError:
-            self._path = ":memory:"
-        self.db, self.is_open = connect(self._path, timeout=self.patience, isolation_level=None), True
+            self._path = IN_MEMORY
+            self.db = open_plain(self._path, self.patience)
+        self.is_open = True
         # With a write-ahead log, readers never wait for an update, nor it for them.
-        for setting in (
-            "synchronous = OFF",
-            "page_size = 16384",
-            "cache_size = -32000",
-            "journal_mode = WAL",
-        ):
+        for setting in ("page_size = 16384", "cache_size = -32000", "journal_mode = WAL"):
             self.db.execute(f"PRAGMA {setting}")
         if not self._is_ours():
             with self.writing():

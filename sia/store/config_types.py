@@ -1,4 +1,4 @@
-"""The shape of `.sia/config.json`."""
+"""The types of `.sia/config.json`."""
 
 from typing import Annotated, Literal, NotRequired
 

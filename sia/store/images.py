@@ -95,21 +95,16 @@ def content(store: Store, image: str) -> bytes:
 
 
 def _replace(path: str, kind: str, data: bytes) -> None:
-    temporary = os.path.join(os.path.dirname(path), f".sia-{os.urandom(6).hex()}.tmp")
-    try:
-        if kind == LINK:
-            os.symlink(os.fsdecode(data), temporary)
-        else:
-            with open(temporary, "xb") as file:
-                file.write(data)
-            # A file that was private stays so.
-            is_file = os.path.isfile(path) and not os.path.islink(path)
-            mode = stat.S_IMODE(os.stat(path if is_file else temporary).st_mode) & ~0o111
-            os.chmod(temporary, mode | (mode & 0o444) >> 2 if kind == EXECUTABLE else mode)
-        os.replace(temporary, path)
-    finally:
-        if os.path.lexists(temporary):
-            os.remove(temporary)
+    def set_mode(temporary: str) -> None:
+        # A file that was private stays so.
+        is_file = os.path.isfile(path) and not os.path.islink(path)
+        mode = stat.S_IMODE(os.stat(path if is_file else temporary).st_mode) & ~0o111
+        os.chmod(temporary, mode | (mode & 0o444) >> 2 if kind == EXECUTABLE else mode)
+
+    if kind == LINK:
+        files.replace(path, lambda temporary: os.symlink(os.fsdecode(data), temporary))
+    else:
+        files.write(path, data, durable=False, finish=set_mode)
 
 
 def restore(store: Store, path: str, image: str | None, root: str | None = None) -> None:
@@ -118,9 +113,7 @@ def restore(store: Store, path: str, image: str | None, root: str | None = None)
     folder = paths.within(root, os.path.dirname(path) or ".")
     target = os.path.join(root, folder, os.path.basename(path))
     if image is not None:
-        data = content(store, image)
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        _replace(target, image[0], data)
+        _replace(target, image[0], content(store, image))
     elif os.path.islink(target) or os.path.isfile(target):
         os.remove(target)
         while folder and not os.listdir(os.path.join(root, folder)):

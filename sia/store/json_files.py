@@ -1,4 +1,8 @@
-"""Reading the store's JSON files, and saying exactly what is wrong with a damaged one."""
+"""The store's JSON files: saying exactly what is wrong with a damaged one, and sealing those that SIA keeps for itself.
+
+A seal is a checksum that lets a reader trust a file's shape without validating it. It shows damage and casual edits,
+and is no defence against someone who computes a new one.
+"""
 
 from __future__ import annotations
 

@@ -115,6 +115,6 @@ class Lasting:
             return None
 
     def is_unsettled(self) -> bool:
-        """Whether there is something for `moving` to do, and it can be done."""
+        """Whether there is something for `relocation` to do, and it can be done."""
         is_due = self.home and (self.was_at() != self.prefix or self.strays())
         return bool(is_due) and is_writable(self.home or "")

@@ -164,6 +164,6 @@ def set_aside(root: str, name: str) -> str:
 
 
 def user_folder(name: str) -> str:
-    """It follows one person across projects."""
+    """A folder of the user's own settings, which follows one person across projects."""
     home = os.environ.get("XDG_CONFIG_HOME") or os.path.join(os.path.expanduser("~"), ".config")
     return os.path.join(home, "sia", name)

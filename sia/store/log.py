@@ -1,4 +1,4 @@
-"""The log on disk: one immutable file per transaction, named so that names sort by clock."""
+"""The log on disk: one immutable file per transaction, free of secrets, and named so that names sort by clock."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ import os
 import time
 
 # The `sqlite3` wrapper imports `datetime`, which the hot path has no use for.
-from _sqlite3 import DatabaseError, connect
+from _sqlite3 import DatabaseError
 
 from sia.base import files
 from sia.base.text import encodable
@@ -61,7 +61,7 @@ def _sealed(value: object, *, sort_keys: bool = True) -> tuple[str, int]:
 class Index:
     def __init__(self, log: str, cache: str | None) -> None:
         self._log = log
-        self._path = os.path.join(cache, layout.INDEX) if cache else ":memory:"
+        self._path = os.path.join(cache, layout.INDEX) if cache else caches.IN_MEMORY
         self._connection: Connection | None = None
         self.was_added_to = False
 
@@ -72,10 +72,7 @@ class Index:
 
     def _open(self) -> Connection:
         if self._connection is None:
-            if self._path != ":memory:":
-                layout.make_ignored(os.path.dirname(self._path))
-            self._connection = connect(self._path, timeout=20, isolation_level=None)
-            self._connection.execute("PRAGMA synchronous = OFF")
+            self._connection = caches.open_plain(self._path, patience=20)
             if not self._connection.execute("PRAGMA user_version").fetchone()[0]:
                 self._connection.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
         return self._connection
@@ -95,7 +92,7 @@ class Index:
                 return work(self._open())
             except (DatabaseError, OSError):
                 self.close()
-        self._path = ":memory:"
+        self._path = caches.IN_MEMORY
         self._scan(self._open())
         return work(self._open())
 
@@ -167,7 +164,7 @@ class Index:
 
     def _erase(self, db: Connection) -> None:
         """Leave no copy of a purged note, here or beside here. `erasing` stays set until that is done."""
-        if self._path != ":memory:":
+        if self._path != caches.IN_MEMORY:
             from sia.store import erasure
 
             ids = [name for (name,) in db.execute(_PURGED)]

@@ -26,12 +26,11 @@ def _move(source: str, target: str) -> None:
     except OSError:
         pass
     earlier, data, status = _bytes(target) if is_joined else b"", _bytes(source), os.stat(source)
-    with open(target + ".tmp", "wb") as file:
-        file.write(earlier if earlier.endswith(data) else earlier + data)
-        file.flush()
-        os.fsync(file.fileno())
-    os.utime(file.name, ns=(status.st_atime_ns, status.st_mtime_ns))
-    os.replace(file.name, target)
+    joined, times = (
+        earlier if earlier.endswith(data) else earlier + data,
+        (status.st_atime_ns, status.st_mtime_ns),
+    )
+    files.write(target, joined, finish=lambda temporary: os.utime(temporary, ns=times))
     return os.remove(source)
 
 

@@ -1,4 +1,4 @@
-"""A shelf: a folder of transactions in the log's own format, for records that the project's log must not hold."""
+"""A side log: a folder of transactions in the log's own format, for records that the project's log must not hold."""
 
 from __future__ import annotations
 
@@ -15,25 +15,25 @@ if TYPE_CHECKING:
     from sia.store.records import Record, Transaction
 
 
-def names(shelf: str | None) -> list[str]:
+def names(folder: str | None) -> list[str]:
     return (
-        sorted(name for name in os.listdir(shelf) if name.endswith(".json"))
-        if shelf and os.path.isdir(shelf)
+        sorted(name for name in os.listdir(folder) if name.endswith(".json"))
+        if folder and os.path.isdir(folder)
         else []
     )
 
 
-def stamp(shelf: str | None, *, each_file: bool) -> str:
+def stamp(folder: str | None, *, each_file: bool) -> str:
     signatures = (
-        [files.signature(os.path.join(shelf or "", name)) for name in names(shelf)] if each_file else []
+        [files.signature(os.path.join(folder or "", name)) for name in names(folder)] if each_file else []
     )
-    return f"{shelf} {shelf and files.signature(shelf)} {signatures}"
+    return f"{folder} {folder and files.signature(folder)} {signatures}"
 
 
-def transaction(shelf: str, name: str) -> Transaction:
+def transaction(folder: str, name: str) -> Transaction:
     from sia.store import json_files, log
 
-    path = os.path.join(shelf, name)
+    path = os.path.join(folder, name)
     try:
         return log.verify(json_files.content(path), name)
     except json_files.Unreadable as damage:
@@ -43,25 +43,25 @@ def transaction(shelf: str, name: str) -> Transaction:
         ) from None
 
 
-def read(shelf: str | None) -> list[Record]:
-    kept = (transaction(shelf or "", name) for name in names(shelf))
+def read(folder: str | None) -> list[Record]:
+    kept = (transaction(folder or "", name) for name in names(folder))
     return [{"at": each["at"], **record} for each in kept for record in each["records"]]  # type: ignore[misc,unused-ignore]
 
 
-def put(shelf: str, kept: Transaction) -> None:
+def put(folder: str, kept: Transaction) -> None:
     from sia.store import log
 
-    files.write(os.path.join(shelf, log.name_of(kept)), files.pretty(kept), shelf + "-tmp")
+    files.write(os.path.join(folder, log.name_of(kept)), files.pretty(kept), folder + "-tmp")
 
 
-def append(shelf: str, root: str, records: Sequence[Record], after: int = 0) -> None:
-    """Its clock is later than `after`, and than any other on the shelf."""
+def append(folder: str, root: str, records: Sequence[Record], after: int = 0) -> None:
+    """Its clock is later than `after`, and than any other in the folder."""
     import time
 
     from sia.base import actor, clock
     from sia.store import log
 
-    latest = max([after, *(int(name[:14]) for name in names(shelf) if layout.is_transaction(name))])
+    latest = max([after, *(int(name[:14]) for name in names(folder) if layout.is_transaction(name))])
     kept = log.build(
         log.scrub(list(records)),
         clock=max(time.time_ns() // 1_000_000, latest + 1),
@@ -69,4 +69,4 @@ def append(shelf: str, root: str, records: Sequence[Record], after: int = 0) -> 
         parents=[],
         actor={"user": actor.user(root), "agent": actor.agent()},
     )
-    put(shelf, kept)
+    put(folder, kept)

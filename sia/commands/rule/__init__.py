@@ -1,1 +1,3 @@
-"""TODO: say this package's job."""
+"""Learn, test, list, override or retire rules."""
+
+PANEL = "Rules and feedback"

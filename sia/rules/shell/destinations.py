@@ -1,4 +1,4 @@
-"""Where a copy, a move or an unpacked archive lands, which depends on what is on the disk."""
+"""Where a copy, a move, an unpacked archive or a patch lands, which may depend on what is on the disk."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the analysis finds."""
+"""What reading a script finds: its commands, and what each reads and writes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The named patterns, which no list of words could express."""
+"""The named patterns, which no list of words could express: running a download, removing the project, discarding work."""
 
 from __future__ import annotations
 

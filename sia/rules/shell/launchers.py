@@ -1,4 +1,4 @@
-"""Programs that run another program."""
+"""Programs that run something else: wrappers, shells and interpreters."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Splits a program's words into flags and operands, the way the program would."""
+"""Splits a program's words into flags and operands, the way the program would.
+
+`FLAGS` has the flags with two spellings or a value, by program and subcommand, without dashes. `=` after one means
+that it takes a value, and `?` that it may have one attached. Any other flag is a switch with one spelling.
+"""
 
 from __future__ import annotations
 

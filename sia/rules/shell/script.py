@@ -1,4 +1,4 @@
-"""Reads a shell command and says what it would run, read and write."""
+"""Reads a shell command, through its wrappers and into its scripts, and says what it would run, read and write."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a shell remembers between commands."""
+"""What a shell remembers between commands (the folder, variables and options), and the builtins that change it."""
 
 from __future__ import annotations
 

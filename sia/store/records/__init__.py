@@ -12,7 +12,6 @@ from typing_extensions import TypedDict
 from sia.store.records.change_records import *
 from sia.store.records.fields import *
 from sia.store.records.knowledge_records import *
-from sia.store.records.knowledge_records import PackInstalled, PackRemoved
 from sia.store.records.task_records import *
 
 Record = Annotated[

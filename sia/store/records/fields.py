@@ -1,4 +1,4 @@
-"""What several kinds of record share."""
+"""The fields that several kinds of record share, and what may be the name of a change, a task or an owner."""
 
 import re
 import unicodedata

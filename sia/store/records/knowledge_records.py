@@ -1,4 +1,4 @@
-"""The records of events and rules."""
+"""The records of what a project has learned: events, rules, notes, skills and the packs that bring them."""
 
 from typing import Annotated, Literal, NotRequired
 
@@ -25,25 +25,10 @@ class EventRecorded(Dated):
     event: Event
 
 
-CheckKind = Literal[
-    "forbid",
-    "never-touch",
-    "never-read",
-    "require-review",
-    "require-tests",
-    "block-command",
-    "require-file",
-    "max-lines",
-    "no-secrets",
-    "no-new-dependency",
-    "forbid-import",
-]
-
-
 class RuleCheck(TypedDict):
     """What a machine tests. `value` is the pattern, the command, the file, the import or the number of lines."""
 
-    kind: CheckKind
+    kind: Annotated[str, Field(pattern="^[a-z-]+$")]  # one of `rules.checks.KINDS`
     value: NotRequired[str]
     only_in: NotRequired[Literal["edits", "replies"]]
 
@@ -143,7 +128,7 @@ class WrittenNote(TypedDict):
     expires_at: NotRequired[Time]
     # Of a lesson: the error that it answers.
     signature: NotRequired[str]
-    # Outside content waits on the private shelf, and this is where promotion puts it.
+    # Outside content waits among the private notes, and this is where promotion puts it.
     staged_for: NotRequired[NotePlace]
 
 

@@ -1,4 +1,4 @@
-"""The records of tasks that are given to agents."""
+"""The records of tasks that are given to agents, and the settings and plan of their orchestration."""
 
 from typing import Annotated, Literal, NotRequired
 

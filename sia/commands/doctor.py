@@ -1,28 +1,27 @@
-"""`sia doctor`: finding every kind of damage to a store, and repairing what is safe."""
+"""Examine the store and the adapters for damage."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
 from sia.base import resources
-from sia.base.errors import SiaError, StoreFault
+from sia.base.errors import SiaError
 from sia.base.findings import as_warnings, describe, errors
 from sia.base.json_types import Finding
 from sia.base.version import __version__
 from sia.commands.declare import Input, Tool, command
 from sia.commands.guide import STAGE_GUIDES
 from sia.commands.terminal import Lines, findings_of, styled, table_of
-from sia.hosts import commit_hooks, health
-from sia.project import examinations, log_repair
+from sia.hosts import commit_hooks, diagnosis
 from sia.project.context import Context
 from sia.project.examinations import examine_store
-from sia.project.log_repair import Problem
 from sia.proof import detect
 from sia.store import layout
-from sia.store.store import Lock, Store
+from sia.store.store import Store
+
+PANEL = "Set up"
 
 
 class Examination(TypedDict):
@@ -69,7 +68,7 @@ def _installation() -> Examination:
 def _refresh(root: str, findings: list[Finding]) -> Iterator[str]:
     """An older SIA must not put its files over those of a newer one."""
     if all(each["code"] != "store-too-new" for each in findings):
-        yield from health.refresh(root)
+        yield from diagnosis.refresh(root)
         yield from (f"Refreshed the git hook {name}." for name in commit_hooks.refresh(root))
 
 
@@ -112,7 +111,7 @@ def doctor(
     except SiaError as fault:
         findings += as_warnings(fault.findings)
     # The lock is released by now, so a hook that is tried does not wait for it.
-    for name, found in health.adapters(root or start):
+    for name, found in diagnosis.adapters(root or start):
         checks.append(_examination(name, found))
         findings += found
     return {
