@@ -6,10 +6,12 @@ from typing import Any, cast
 
 from sia.commands.registry import commands
 from sia.context.packet_types import Packet
+from sia.project.check_runs import RunReport
 from sia.project.context import Context
-from sia.project.results import RunReport, Trace, Verdict
 from sia.project.status_types import Status
 from sia.project.task_actions import TaskMark
+from sia.project.traceability import Trace
+from sia.project.verdict import Verdict
 from sia.rules.rule_types import Preflight
 from sia.store.records import Mode
 

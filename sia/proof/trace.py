@@ -340,19 +340,6 @@ def strength(tree: Tree, change: Change, standings: Sequence[Standing]) -> Stren
     return next((each["strength"] for each in _fresh(tree, change, standings) if "strength" in each), None)
 
 
-def notice_in_words(found: Notice) -> str:
-    if bite := found["bite"]:
-        return f"A test notices this change: {bite['test']} fails on {bite['on']}"
-    return f"No test is known to notice this change: {found['reason']}."
-
-
-def strength_in_words(found: Strength) -> str:
-    if "cause" in found:
-        return f"No mutant could be tried, as {found['cause']}."
-    left = f" The time ran out before {found['left']} more." if found["left"] else ""
-    return f"The tests noticed {found['tried'] - len(found['unnoticed'])} of {count(found['tried'], 'mutant')}.{left}"
-
-
 def _way_forward(row: Proof) -> str:
     name, reason = quoted(row["id"]), row["reason"]
     waive = f"If no test can show it, `sia trace waive {name} --reason TEXT`."

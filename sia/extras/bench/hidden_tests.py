@@ -18,9 +18,9 @@ from sia.dispatch import sandbox
 from sia.dispatch.scripts import borrowing
 from sia.extras.bench.bench_records import Task
 from sia.extras.bench.checkouts import Copy
+from sia.proof.copying.borrowed import BORROWED
 from sia.proof.execute import Execution, execute
 from sia.proof.runners.pytest import LOADER
-from sia.proof.copying.borrowed import BORROWED
 from sia.store import config
 from sia.store.store import Store
 
@@ -91,10 +91,6 @@ class Isolation:
             )
 
 
-# It must stay in sight when SIA is installed inside the project.
-_LOADER = str(LOADER)
-
-
 class Judge(NamedTuple):
     project: str
     name: str
@@ -110,8 +106,9 @@ class Judge(NamedTuple):
     def run(self, copy: Copy) -> Execution:
         command = borrowing.redirected(self.project, copy.root, self.command)
         if not self.isolation.obstacle:
+            # The loader must stay in sight when SIA is installed inside the project.
             command = shlex.join(
-                self.isolation.around(["/bin/sh", "-c", command], copy.root, [_LOADER], is_check=True)
+                self.isolation.around(["/bin/sh", "-c", command], copy.root, [str(LOADER)], is_check=True)
             )
         log = os.path.join(copy.folder, "check.log")
         return execute(command, copy.root, timeout=self.timeout, output_path=log, junit=self.junit)

@@ -28,6 +28,13 @@ from sia.extras.models.model_settings import Provider, Settings, key_for
 from sia.store import json_files, layout, network
 from sia.store.store import Store
 
+_LEDGER = "model-budget.json"
+LONGEST_WAIT_SECONDS = 30
+_FIRST_WAIT_SECONDS = 0.5
+_PASSING = (408, 429, 500, 502, 503, 504, 529)
+_REPLY_TOKENS = 800
+_INSTRUCTION_TOKENS = 500
+
 
 @dataclass(frozen=True)
 class Response:
@@ -55,9 +62,6 @@ def _send(provider: Provider, key: str | None, request: Json) -> Response:
     with http_client.request("POST", url, headers, body, deadline=deadline, admit=_admitted) as response:
         answer = http_client.read_body(response, MOST_BYTES)
         return Response(response.status, response.getheader("Retry-After"), answer)
-
-
-_LEDGER = "model-budget.json"
 
 
 @dataclass(frozen=True)
@@ -92,11 +96,6 @@ def settle_tokens(store: Store, reservation: Reservation, tokens: int) -> None:
             store.write_local(
                 _LEDGER, {reservation.day: max(tokens_spent(store) - reservation.tokens, 0) + tokens}
             )
-
-
-LONGEST_WAIT_SECONDS = 30
-_FIRST_WAIT_SECONDS = 0.5
-_PASSING = (408, 429, 500, 502, 503, 504, 529)
 
 
 @dataclass(frozen=True)
@@ -199,10 +198,6 @@ def call(store: Store, settings: Settings, provider: Provider, asked: chat.Promp
     return Answer(
         _hidden(chat.text_of(provider, response.body, asked), key), *chat.usage(response.body, asked)
     )
-
-
-_REPLY_TOKENS = 800
-_INSTRUCTION_TOKENS = 500
 
 
 @dataclass(frozen=True)

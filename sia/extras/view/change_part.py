@@ -5,9 +5,8 @@ from sia.base.json_types import Json
 from sia.base.redaction import redact
 from sia.changes import lookup
 from sia.changes.change import Change
-from sia.commands import tracing
-from sia.project.context import Context
 from sia.project.position import Position
+from sia.project.traceability import trace_at
 from sia.proof import runs
 from sia.proof.working_tree import Tree
 from sia.store.store import Store
@@ -38,11 +37,12 @@ def _tasks(at: Position) -> list[Json]:
     return [{"id": name, "state": states.get(name, "open"), **each} for name, each in found.items()]
 
 
-def details(context: Context, store: Store, change: Change, scope: str) -> Json:
-    at = Position(store, change)
+def details(store: Store, change: Change, scope: str) -> Json:
+    at, tree = Position(store, change), Tree(store)
+    standings = runs.standings(tree)
     tasks, places = _tasks(at), {each["id"]: f"{each['path']}:{each['line']}" for each in change.requirements}
     rows: list[Json] = []
-    for row in tracing.trace(context, change.id)["requirements"]:
+    for row in trace_at(at, tree, standings)["requirements"]:
         own = [each for each in tasks if each["id"] in row["tasks"] or row["id"] in each["for"]]
         files = [
             *(path for each in own for path in each["files"]),
@@ -64,7 +64,7 @@ def details(context: Context, store: Store, change: Change, scope: str) -> Json:
         "stages": _stages(change),
         "requirements": rows,
         "tasks": tasks,
-        "checks": [runs.state(each) for each in runs.standings(Tree(store))] if is_open else [],
+        "checks": [runs.state(each) for each in standings] if is_open else [],
         "findings": at.findings() if is_open else [],
     }
 

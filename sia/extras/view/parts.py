@@ -17,7 +17,7 @@ from sia.code import communities
 from sia.code.graph import Graph
 from sia.memory import note_index
 from sia.memory.notebook import Notebook
-from sia.project import indexed
+from sia.project import audit_trail, indexed
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.store.store import Store
@@ -138,11 +138,10 @@ def _rules(store: Store, scope: str, *, personal: bool) -> Json:
     }
 
 
-def _timeline(context: Context, store: Store) -> Json:
-    from sia.commands import log
+def _timeline(store: Store) -> Json:
     from sia.extras.view import change_part
 
-    entries = log.log(context, limit=_MOST_ENTRIES + 1)["entries"]
+    entries = audit_trail.entries(store, limit=_MOST_ENTRIES + 1)
     return {
         "entries": entries[-_MOST_ENTRIES:],
         "complete": len(entries) <= _MOST_ENTRIES,
@@ -155,18 +154,19 @@ def named(context: Context, scope: str, name: str, *, personal: bool = True) -> 
         return indexed.ask(context, lambda _, index: _files(index.graph, scope))
     if name == "communities":
         return indexed.ask(context, lambda store, index: _communities(store, index.graph, scope))
-    with Session(context, with_views=False) as store:
+    shows_the_log = name.startswith(("change/", "timeline"))
+    with Session(context, thorough=shows_the_log, with_views=False) as store:
         match name.split("/"):
             case ["project"]:
                 return _project(store, scope)
             case ["change", change]:
                 from sia.extras.view import change_part
 
-                return change_part.details(context, store, lookup.find(store, change), scope)
+                return change_part.details(store, lookup.find(store, change), scope)
             case ["rules"]:
                 return _rules(store, scope, personal=personal)
             case ["timeline"]:
-                return _timeline(context, store)
+                return _timeline(store)
             case ["knowledge"]:
                 with Notebook(store) as book:
                     return _knowledge(book, scope)

@@ -105,9 +105,7 @@ def _why_there(
     """A rule for the whole of another repository says nothing about this edge, and its private notes stay there."""
     files = dict.fromkeys(end.path for each in links for end in each[:2] if end.repository == name)
     with reading_notes(context, as_of) as book:
-        each_file = [
-            why_of(book, path, True, 1_000, paranoid=paranoid) for path in [*files][:_MOST_FILES]
-        ]
+        each_file = [why_of(book, path, True, 1_000, paranoid=paranoid) for path in [*files][:_MOST_FILES]]
         for notes in (answer[group] for answer in each_file for group in _OF_NOTES):
             notes[:] = [each for each in notes if book.place_of(each["id"]) != "private"]
     rules = [

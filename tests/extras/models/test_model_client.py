@@ -45,7 +45,9 @@ def using(project):
 @pytest.fixture
 def waits(monkeypatch):
     taken = []
-    monkeypatch.setattr(model_client, "time", SimpleNamespace(time=time.time, sleep=taken.append))
+    monkeypatch.setattr(
+        model_client, "time", SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=taken.append)
+    )
     return taken
 
 

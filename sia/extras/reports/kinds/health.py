@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sia.changes import lookup
-from sia.commands import tracing
 from sia.extras.reports import survey
 from sia.extras.reports.sections import Cell, Kind, Report, report, section
 from sia.extras.reports.survey import Survey
-from sia.project import execution
+from sia.project import execution, traceability
 from sia.project.position import Position
 from sia.proof import flakes, runs
 from sia.proof.working_tree import Tree
@@ -38,7 +37,7 @@ def _proof(found: Survey) -> Share:
         ):
             rows += change.proven_by["proof"]
         elif current and change.id == current.id and change.is_executing:
-            rows += tracing.of_change(Position(store, change), tree, standings)["requirements"]
+            rows += traceability.trace_at(Position(store, change), tree, standings)["requirements"]
     return sum(each["status"] == "proven" for each in rows), len(rows)
 
 

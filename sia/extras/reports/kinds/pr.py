@@ -8,14 +8,13 @@ from sia.base.findings import count, some
 from sia.changes import lookup
 from sia.changes.change import Change, version
 from sia.changes.plan import SETTLED
-from sia.commands import tracing
 from sia.dispatch import task_documents
 from sia.extras.reports import excerpts
 from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
-from sia.project import execution
+from sia.project import execution, traceability
 from sia.project.audit_trail import WORDING
 from sia.project.position import Position
-from sia.proof import lost_tests, runs, trace
+from sia.proof import lost_tests, runs
 from sia.proof.run_records import Receipt
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
@@ -196,7 +195,7 @@ def _build(question: Question) -> Report:
     change = lookup.find(store, question.change) if question.change else lookup.require_current(store)
     at, tree, span = Position(store, change), Tree(store), _span(store, change)
     standings = runs.standings(tree)
-    traced = tracing.of_change(at, tree, standings)
+    traced = traceability.trace_at(at, tree, standings)
     proof, notice = traced["requirements"], traced["notice"]
     checks = section(
         "checks",
@@ -225,7 +224,10 @@ def _build(question: Question) -> Report:
         section("problems", "Needs attention", "problem", ([each["message"]] for each in at.findings())),
         _requirements(change, proof),
         section(
-            "notice", "Would a test notice?", "answer", [[trace.notice_in_words(notice)]] if notice else []
+            "notice",
+            "Would a test notice?",
+            "answer",
+            [[traceability.notice_in_words(notice)]] if notice else [],
         ),
         section(
             "old_tests",

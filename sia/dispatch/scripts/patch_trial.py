@@ -24,7 +24,7 @@ from sia.store.store import Store
 _MAX_PATCH_BYTES = 50_000_000
 
 
-class Trial(NamedTuple):
+class PatchTrial(NamedTuple):
     # Each with its compact output.
     runs: list[tuple[Receipt, str]]
     findings: list[Finding]
@@ -107,7 +107,7 @@ def run(
     checks: Mapping[str, Check],
     timeout: float | None,
     tell: Callable[[str], None],
-) -> Trial:
+) -> PatchTrial:
     """`checks` are the project's own, so a patch cannot choose what judges it."""
     content = read(patch, name, _MAX_PATCH_BYTES)
     with process.exit_on_signals(), worktrees.scratch(store.root) as scratch:
@@ -122,4 +122,4 @@ def run(
     if leaks := list(borrowing.leaks(store.root, [check["command"] for check in checks.values()])):
         message = f"The checks may have run the unpatched code, through {some(leaks, 3)}."
         findings.append(warning("patch-bypassed", message, "Apply the patch and run `sia run` to be sure."))
-    return Trial(runs, findings)
+    return PatchTrial(runs, findings)

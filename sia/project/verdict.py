@@ -2,24 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Literal
+
+from typing_extensions import TypedDict
 
 from sia.base import git, paths, text
-from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, errors, warning
 from sia.base.json_types import Finding
 from sia.changes import lookup
 from sia.changes.change import Change, version
-from sia.commands.declare import ChangeName, Input, Parameter, Tool, command
-from sia.commands.printing.workflow import show_verdict
+from sia.changes.change_types import ChangeSummary
 from sia.project import execution
 from sia.project.context import Context
 from sia.project.position import Position
-from sia.project.results import CheckedChange, Verdict
-from sia.project.session import Session
 from sia.proof import catalog, lost_tests, run_records, runs, trace
 from sia.proof.baseline import Baseline
-from sia.proof.runs import Standing
+from sia.proof.runs import CheckState, Standing
 from sia.proof.trials import base as bases
 from sia.proof.working_tree import Tree, is_source
 from sia.rules import book, diffs, instructions
@@ -32,6 +29,18 @@ from sia.workflow import commit_messages, diff_check, gates
 from sia.workflow.skills import lifecycle
 
 _EXCUSES = ("test.retired", "test.linked")
+
+
+class CheckedChange(ChangeSummary):
+    requirements: list[Proof]
+
+
+class Verdict(TypedDict):
+    ok: bool
+    root: str
+    changes: list[CheckedChange]
+    checks: list[CheckState]
+    findings: list[Finding]
 
 
 def _touched_since(store: Store, base: str) -> list[Change]:
@@ -229,86 +238,61 @@ def _messages(context: Context, root: str, base: str | None, file: str | None) -
     return [git.line(root, "log", "--format=%B", f"{base}..HEAD", "--", ".") or ""] if base else []
 
 
-_FORMAT = Parameter(
-    "format", Literal["text", "json", "github"] | None, None, Input("github prints workflow annotations.")
-)
-
-
-@command(
-    "check",
-    prints=show_verdict,
-    tool=Tool(
-        is_listed=True,
-        only_reads=True,
-        withheld=("rerun",),
-        rare=("change", "message", "staged", "strict"),
-        description="Give the one verdict: `ok` when what is claimed is true and no rule is broken.",
-    ),
-    options=[_FORMAT],
-)
-def check(
+def judge(
     context: Context,
-    rerun: Annotated[bool, Input("Run every check now and trust no stored receipt. Use this in CI.")] = False,
-    strict: Annotated[bool, Input("Fail on warnings too.")] = False,
-    base: Annotated[
-        str | None, Input("Judge the diff, the commits and the changes since this git ref.", "REF")
-    ] = None,
-    staged: Annotated[bool, Input("Judge only what is staged, against the rules.")] = False,
-    message: Annotated[
-        str | None, Input("Judge only this commit message, or it and what is staged.", "FILE")
-    ] = None,
-    change: ChangeName = None,
+    store: Store,
+    *,
+    rerun: bool,
+    strict: bool,
+    base: str | None,
+    staged: bool,
+    message: str | None,
+    change: str | None,
 ) -> Verdict:
-    """Give the one verdict for CI: exit 0 when what is claimed is true and no rule is broken, 2 when not.
-
-    It takes the current change or, in a clone that has none, every open one.
-    """
+    """The arguments are the flags of `sia check`."""
     at_commit = staged or message is not None
-    if at_commit and (base or change):
-        raise Refusal.of("bad-input", "--staged and --message judge one commit.", "Drop --base and --change.")
-    with Session(context, thorough=True) as store:
-        fork = git.fork_point(store.root, base) if base else None
-        selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
-        carried = Staged(store) if staged else None
-        settings = (carried or store).config
-        standings, found = runs.standings(tree), config.misspellings(settings)
-        positions = [Position(store, each) for each in selected]
-        if rerun:
-            tree, standings, output = execution.refresh(context, tree, [], everything=True)
-            tried = [
-                at
-                for at in positions
-                if _is_being_built(at, tree, bool(base)) or _is_to_try(at, standings, base or change)
-            ]
-            tree, standings = execution.try_out(context, tree, tried, fork=fork, fresh=True)
-            found += runs.findings(standings)
-            if output and not all(each.passed for each in standings):
-                context.tell(output)
-        if carried:
-            with carried:
-                found += _of_commit(store, carried, standings)
-        for diff in () if at_commit else _diffs(tree, selected, fork):
-            found += diff_check.findings(store, diff, list(tree.content))
-        found += diff_check.buried_secrets(store, fork, found) if fork else ()
-        found += () if at_commit else _old_tests(tree, standings, positions, fork, rerun)
-        found += _unbacked(tree, standings, _messages(context, store.root, fork, message))
-        found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
-        found += () if at_commit else lifecycle.findings(store)
-        checked: list[CheckedChange] = []
-        for at in positions:
-            # A finished change is held to its proof while it is under review, as in its own pull request.
-            under_review = bool(base or change) and at.change.state == "finished"
-            rows, unproven = _of_proof(at, tree, standings, rerun, under_review, bool(base))
-            found += [*_of_work(at, tree, under_review), *unproven]
-            checked.append({**lookup.summary(at.change), "requirements": rows})
-        found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
-        if strict or settings.get("gates") == "strict":
-            found = gates.strictly(found)
-        checks = list(map(runs.state, standings))
-        return {
-            "ok": not errors(found),
-            "root": store.root,
-            "changes": checked,
-            "checks": checks,
-            "findings": found,
-        }
+    fork = git.fork_point(store.root, base) if base else None
+    selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
+    carried = Staged(store) if staged else None
+    settings = (carried or store).config
+    standings, found = runs.standings(tree), config.misspellings(settings)
+    positions = [Position(store, each) for each in selected]
+    if rerun:
+        tree, standings, output = execution.refresh(context, tree, [], everything=True)
+        tried = [
+            at
+            for at in positions
+            if _is_being_built(at, tree, bool(base)) or _is_to_try(at, standings, base or change)
+        ]
+        tree, standings = execution.try_out(context, tree, tried, fork=fork, fresh=True)
+        found += runs.findings(standings)
+        if output and not all(each.passed for each in standings):
+            context.tell(output)
+    if carried:
+        with carried:
+            found += _of_commit(store, carried, standings)
+    for diff in () if at_commit else _diffs(tree, selected, fork):
+        found += diff_check.findings(store, diff, list(tree.content))
+    found += diff_check.buried_secrets(store, fork, found) if fork else ()
+    found += () if at_commit else _old_tests(tree, standings, positions, fork, rerun)
+    found += _unbacked(tree, standings, _messages(context, store.root, fork, message))
+    found += instructions.drift(store, list(tree.content)) if staged or not at_commit else ()
+    found += () if at_commit else lifecycle.findings(store)
+    checked: list[CheckedChange] = []
+    for at in positions:
+        # A finished change is held to its proof while it is under review, as in its own pull request.
+        under_review = bool(base or change) and at.change.state == "finished"
+        rows, unproven = _of_proof(at, tree, standings, rerun, under_review, bool(base))
+        found += [*_of_work(at, tree, under_review), *unproven]
+        checked.append({**lookup.summary(at.change), "requirements": rows})
+    found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
+    if strict or settings.get("gates") == "strict":
+        found = gates.strictly(found)
+    checks = list(map(runs.state, standings))
+    return {
+        "ok": not errors(found),
+        "root": store.root,
+        "changes": checked,
+        "checks": checks,
+        "findings": found,
+    }

@@ -1,0 +1,111 @@
+"""Show which requirements are proven."""
+
+from typing import Annotated
+
+from sia.base.errors import Refusal
+from sia.base.findings import some
+from sia.changes import lookup
+from sia.commands.declare import ChangeName, Input, Tool, command
+from sia.commands.proof_printers import proven_count, show_strength
+from sia.commands.terminal import Lines, styled, table_of
+from sia.project import traceability
+from sia.project.context import Context
+from sia.project.session import Session
+from sia.project.traceability import Trace, notice_in_words
+from sia.proof import lost_tests
+
+PANEL = "Every day"
+
+RequirementId = Annotated[str, Input("The requirement's id.", "ID", positional=True)]
+TestName = Annotated[
+    str, Input("A test's id or name, a test file or folder, or the name of a check.", "TEST")
+]
+
+
+Undo = Annotated[bool, Input("Take the mark back.")]
+
+
+def show_trace(found: Trace) -> Lines:
+    rows, table = found["requirements"], []
+    if found["notice"]:
+        yield styled(notice_in_words(found["notice"]), "bold")
+    elif found["change"]:
+        yield styled(
+            proven_count(rows) if rows else f"Change {found['change']} has no accepted requirements.", "bold"
+        )
+    for row in rows:
+        details = [row["text"] + " (behaviour to keep)" * row.get("kept", False), row["reason"]]
+        details += [f"test {name}" for name in row["tests"][:4]]
+        details += [f"and {len(row['tests']) - 4} more; --json lists them"] if len(row["tests"]) > 4 else []
+        details += [f"tasks {some(row['tasks'], 12)}"] if row["tasks"] else []
+        table.append((row["id"], row["status"], "\n".join(details)))
+    yield from table_of(table)
+    yield from [styled("Old tests that no longer hold:", "bold")] if found["old_tests"] else []
+    yield from table_of(
+        [
+            (each["test"], lost_tests.in_words(each), each.get("cleared", "not declared"))
+            for each in found["old_tests"]
+        ]
+    )
+    yield from show_strength(found.get("strength"))
+
+
+@command("trace", prints=show_trace, tool=Tool(only_reads=True))
+def trace(context: Context, change: ChangeName = None) -> Trace:
+    """Show each requirement with its tasks, its tests and whether it is proven. It runs nothing."""
+    with Session(context, thorough=True) as store:
+        return traceability.trace_of(
+            store, lookup.find(store, change) if change else lookup.require_current(store)
+        )
+
+
+@command("trace link", prints=show_trace)
+def link(context: Context, requirement: RequirementId, test: TestName) -> Trace:
+    """Link a test to a requirement, when the test cannot name the requirement itself."""
+    with Session(context, thorough=True) as store:
+        return traceability.link(context, store, requirement, test)
+
+
+@command("trace unlink", prints=show_trace)
+def unlink(context: Context, requirement: RequirementId, test: TestName) -> Trace:
+    """Remove a link made with `trace link`."""
+    with Session(context, thorough=True) as store:
+        return traceability.unlink(store, requirement, test)
+
+
+@command("trace keep", prints=show_trace)
+def keep(context: Context, requirement: RequirementId, undo: Undo = False) -> Trace:
+    """Mark a requirement as behaviour that the change must leave as it is.
+
+    Its tests must pass before and after the change, and notice when the changed code is broken.
+    """
+    with Session(context, thorough=True) as store:
+        return traceability.set_mark(store, requirement, "kept", "", undo)
+
+
+@command("trace waive", prints=show_trace)
+def waive(
+    context: Context,
+    requirement: RequirementId,
+    reason: Annotated[str | None, Input("Why no test can show it.", "TEXT")] = None,
+    undo: Undo = False,
+) -> Trace:
+    """Record that no test can show a requirement. It comes first in the pull-request body.
+
+    Waiving every requirement, or any with strict gates, is for a person.
+    """
+    if reason is None and not undo:
+        raise Refusal.of("bad-input", "A waiver must say why no test can show it.", "Add --reason TEXT.")
+    with Session(context, thorough=True) as store:
+        return traceability.set_mark(store, requirement, "waived", reason or "", undo)
+
+
+@command("trace retire", prints=show_trace)
+def retire(
+    context: Context,
+    test: Annotated[str, Input("An old test's id or name, or its file or folder.", "TEST", positional=True)],
+    reason: Annotated[str, Input("Why its behaviour is no longer wanted.", "TEXT")],
+) -> Trace:
+    """Declare that an old test no longer holds. The pull-request body lists it."""
+    with Session(context, thorough=True) as store:
+        return traceability.retire(context, store, test, reason)
