@@ -5,16 +5,6 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-    from sia.code.grammars import Captures, Pattern
-
-    # The start, the end negated, the pattern's place in the query, the pattern, its captures, and one name of them.
-    Candidate = tuple[int, int, int, Pattern, Captures, Node | None]
-
-
 SYMBOL_KINDS = frozenset(
     "function method class interface type enum constant variable field module macro table model test".split()  # noqa: SIM905
 )

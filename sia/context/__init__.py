@@ -1,1 +1,1 @@
-"""TODO: say this package's job."""
+"""What an agent is told: the next step, the brief, searches, answers about code, and why."""

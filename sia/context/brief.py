@@ -11,7 +11,6 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.changes import lookup
 from sia.code import reach, roles
-from sia.context import packet
 from sia.dispatch import task_advice
 from sia.memory import places
 from sia.project import indexed
@@ -66,9 +65,11 @@ def lead(index: Index, path: str, found: Result | None = None, tests: int = 2) -
 
 def _files(store: Store, index: Index, task: str, named: Sequence[str]) -> Iterator[Item]:
     """A task always matches the spec and the plan that it comes from, and is not about them."""
-    papers = {*lookup.documents(store)}
-    found = search.find(index, search.Request(task, _FILES + min(len(papers), 6), by_file=True, explain=True))
-    results = [each for each in found if each["path"] not in papers or query.task_kind(task) == "docs"][
+    documents = {*lookup.documents(store)}
+    found = search.find(
+        index, search.Request(task, _FILES + min(len(documents), 6), by_file=True, explain=True)
+    )
+    results = [each for each in found if each["path"] not in documents or query.task_kind(task) == "docs"][
         :_FILES
     ]
     by_path = {str(each["path"]): each for each in results}
@@ -85,7 +86,7 @@ def _rules(store: Store, paths: Sequence[str]) -> Iterator[Item]:
     everywhere, elsewhere = [], []
     for rule in book.hard_first(rule for rule in compiled["rules"] if rule["origin"] != "starter"):
         covered = [path for path in paths if globs.covers(compiled["scopes"][rule["id"]], path)]
-        item = Item("rules", rule["id"], packet.shown(rule), "it holds everywhere")
+        item = Item("rules", rule["id"], book.shown_rule(rule), "it holds everywhere")
         if rule["scope"] in scopes.EVERYTHING:
             everywhere.append(item)
         elif covered:

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from sia.memory.note_types import PacketNote
 from sia.retrieval.query import TaskKind
+from sia.rules.rule_types import ShownRule
 
 
 class Lead(TypedDict):
@@ -18,13 +19,6 @@ class Lead(TypedDict):
     tests: NotRequired[list[str]]
     # How many source files use it directly.
     dependents: NotRequired[int]
-
-
-class ShownRule(TypedDict):
-    id: str
-    text: str
-    scope: str
-    enforced: bool
 
 
 class Reason(TypedDict):

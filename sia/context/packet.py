@@ -13,6 +13,7 @@ from sia.project import position as positions
 from sia.project.session import Session
 from sia.retrieval.packets import fit
 from sia.rules import book
+from sia.rules.book import shown_rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,15 +22,15 @@ if TYPE_CHECKING:
 
     from sia.base.json_types import Finding
     from sia.changes.change_types import Drift
-    from sia.context.brief_types import ShownRule
     from sia.context.next_step import Advice
     from sia.context.packet_types import Packet
     from sia.project.context import Context
     from sia.project.position import Position
     from sia.project.status_types import Status
     from sia.retrieval.index import Index
-    from sia.rules.rule_types import Rule
+    from sia.rules.rule_types import ShownRule
     from sia.store.store import Store
+
 
 BUDGET = 4096
 STAGE_CONTEXT, _NOTES = "bearings.json", "packet-notes.json"
@@ -48,15 +49,6 @@ def _brief(drift: Drift) -> Drift:
     return short  # type: ignore[no-any-return]
 
 
-def shown(rule: Rule) -> ShownRule:
-    return {
-        "id": rule["id"],
-        "text": shorten(rule["text"], 200),
-        "scope": shorten(rule["scope"], 100),
-        "enforced": rule["enforced"],
-    }
-
-
 def _rules(store: Store, advice: Advice) -> tuple[list[ShownRule], list[Finding]]:
     """Rules about the next task's files come first. The starter's blocked commands speak when they are met."""
     try:
@@ -66,7 +58,7 @@ def _rules(store: Store, advice: Advice) -> tuple[list[ShownRule], list[Finding]
     named = advice.task["files"] if advice.task else []
     rules = book.hard_first(rule for rule in compiled["rules"] if rule["origin"] != "starter")
     rules.sort(key=lambda rule: not any(globs.covers(compiled["scopes"][rule["id"]], file) for file in named))
-    return [*map(shown, rules)], []
+    return [*map(shown_rule, rules)], []
 
 
 def place(position: Position) -> str:

@@ -2,9 +2,10 @@
 
 from typing_extensions import TypedDict
 
-from sia.context.brief_types import Lead, ShownRule
+from sia.context.brief_types import Lead
 from sia.memory.note_types import OfferedCandidate, PacketNote
 from sia.project.status_types import Status
+from sia.rules.rule_types import ShownRule
 
 
 class NextTask(TypedDict):

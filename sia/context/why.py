@@ -14,7 +14,6 @@ from sia.changes import lookup
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.context import brief, code_targets, impact
-from sia.context.brief_types import ShownRule
 from sia.dispatch import leases
 from sia.dispatch.board import Board
 from sia.memory import note_graph, ontology
@@ -23,6 +22,7 @@ from sia.memory.note_types import Kept, PacketNote, Status
 from sia.memory.notebook import Notebook
 from sia.retrieval.search_results import WorkspaceEdge
 from sia.rules import scopes
+from sia.rules.rule_types import ShownRule
 from sia.store.store import Store
 
 

@@ -12,6 +12,7 @@ from sia.base import git, text
 from sia.base.errors import Refusal
 from sia.base.findings import Fix, some
 from sia.base.hashes import digest
+from sia.base.text import shorten
 from sia.rules import scopes
 from sia.store import layout, side_logs
 from sia.store.layout import POLICY, POLICY_PATH
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    from sia.rules.rule_types import Compiled, Rule
+    from sia.rules.rule_types import Compiled, Rule, ShownRule
     from sia.store import records
     from sia.store.records import Record, RuleOverridden, RuleReinforced
     from sia.store.store import Store
@@ -226,3 +227,12 @@ def repeated_quotes(store: Store, rule_id: str) -> list[str]:
         if each["type"] == "rule.reinforced" and each["id"] == rule_id
     }
     return list(repeats.values())
+
+
+def shown_rule(rule: Rule) -> ShownRule:
+    return {
+        "id": rule["id"],
+        "text": shorten(rule["text"], 200),
+        "scope": shorten(rule["scope"], 100),
+        "enforced": rule["enforced"],
+    }

@@ -53,3 +53,10 @@ class Preflight(TypedDict):
     findings: list[Violation]
     writes: list[str]
     unseen: list[str]
+
+
+class ShownRule(TypedDict):
+    id: str
+    text: str
+    scope: str
+    enforced: bool

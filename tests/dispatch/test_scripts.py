@@ -9,8 +9,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support import codes
 
-from sia.commands.printing import workflow
-from sia.dispatch import sandbox, script_output
+from sia.cli.output import show
+from sia.dispatch.scripts import sandbox, script_output
 from sia.retrieval.packets import compact
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the scripts are written for a POSIX shell")
@@ -52,7 +52,7 @@ def test_a_batch_runs_on_after_a_failure_and_says_that_it_is_not_isolated(bare, 
     assert [each["exit_code"] for each in report["scripts"]] == [3, 0, 0]
     assert (said(report), report["whole"]) == ("a,b\n4", True)
     assert (report["isolated"], codes(report)) == (False, ["not-isolated"])
-    workflow.show("exec", report)
+    show("exec", report, "text")
     assert "Not isolated: bubblewrap is not installed" in capsys.readouterr().out
 
 

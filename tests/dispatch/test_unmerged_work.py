@@ -9,7 +9,7 @@ import pytest
 from orchestrating import RUN, configuring, endings, events, outside, planning, prepare, with_worker
 from support import PLAN, PYTHON, SIA, codes
 
-from sia.commands.printing import workflow
+from sia.cli.output import show
 
 NO_REVIEWER = "if role == 'reviewer': sys.exit('No credit left')"
 pytestmark = pytest.mark.slow
@@ -135,9 +135,9 @@ def test_cancelling_drops_unmerged_work(implemented):
 def test_the_terminal_folds_no_name_and_says_why_an_attempt_failed(project, capsys):
     with_worker(project, NO_REVIEWER)
     status, ran = project.sia("orchestrate", "status"), project.sia(*RUN, code=2)
-    workflow.show("orchestrate status", status)
-    workflow.show("orchestrate run", ran)
-    workflow.show("task retry", project.sia("task", "retry", "a"))
+    show("orchestrate status", status, "text")
+    show("orchestrate run", ran, "text")
+    show("task retry", project.sia("task", "retry", "a"), "text")
     shown = capsys.readouterr().out
     assert all(words in shown for words in ("a:implement  ready", "exited with", "Task a is implemented"))
 
@@ -148,7 +148,7 @@ def test_an_integration_is_one_line_on_a_terminal(project, capsys):
     said = outside(
         project, "all.md", "Ran every check on the combined work, and all passed.\n\nVerdict: approved"
     )
-    workflow.show("integration", project.sia("integration", "--evidence", said))
+    show("integration", project.sia("integration", "--evidence", said), "text")
     assert capsys.readouterr().out.strip() == "The integration of a is recorded. Next: sia advance"
 
 

@@ -1,1 +1,1 @@
-"""Running a script for its answer, and trying a patch, without changing the project."""
+"""Running a script for its answer, and checks on a patch, without changing the project."""

@@ -12,8 +12,7 @@ from sia.base.findings import some, warning
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import read, shorten
-from sia.dispatch import script_output
-from sia.dispatch.scripts import borrowing
+from sia.dispatch.scripts import scratch_environment, script_output
 from sia.proof import worktrees
 from sia.proof.execute import execute
 from sia.proof.run_records import Receipt
@@ -62,7 +61,10 @@ def _apply(scratch: str, patch: str, name: str) -> list[str]:
 
 def _check(store: Store, scratch: str, name: str, check: Check, timeout: float | None) -> tuple[Receipt, str]:
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
-    command, run_id = borrowing.redirected(store.root, scratch, check["command"]), script_output.new_id()
+    command, run_id = (
+        scratch_environment.redirected(store.root, scratch, check["command"]),
+        script_output.new_id(),
+    )
     with tempfile.TemporaryDirectory(prefix="sia-patch-") as folder:
         log = Path(folder, "output")
         done = execute(command, scratch, timeout=limit, output_path=str(log), junit=check.get("junit"))
@@ -119,7 +121,7 @@ def run(
         f"{name} was tried on a copy of {some(changed, 3)}. The project is unchanged, and nothing is proven."
     )
     findings = [warning("patch-tried", message, "To keep it, apply it with `git apply` and run `sia run`.")]
-    if leaks := list(borrowing.leaks(store.root, [check["command"] for check in checks.values()])):
+    if leaks := list(scratch_environment.leaks(store.root, [check["command"] for check in checks.values()])):
         message = f"The checks may have run the unpatched code, through {some(leaks, 3)}."
         findings.append(warning("patch-bypassed", message, "Apply the patch and run `sia run` to be sure."))
     return PatchTrial(runs, findings)

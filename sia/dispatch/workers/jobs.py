@@ -14,7 +14,7 @@ from sia.base import files, text
 from sia.base.process import Finished, Keeper
 from sia.dispatch import prompts, reviews
 from sia.dispatch.schedule import Attempt, Schedule
-from sia.dispatch.scripts import borrowing
+from sia.dispatch.scripts import scratch_environment
 from sia.dispatch.workers import unmerged_work
 from sia.proof import worktrees
 from sia.store.records.task_records import DispatchPlan, Model, Tier, Worker
@@ -123,7 +123,7 @@ def environment(root: str, copy: str | None, worker: Worker) -> dict[str, str]:
     allowed = {
         name: os.environ[name] for name in (*BASE_ENVIRONMENT, *worker["env_allow"]) if name in os.environ
     }
-    return {**(borrowing.environment(root, copy, allowed) if copy else allowed), NESTED: "1"}
+    return {**(scratch_environment.environment(root, copy, allowed) if copy else allowed), NESTED: "1"}
 
 
 def launch(

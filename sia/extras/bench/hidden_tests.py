@@ -14,8 +14,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import some, warning
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding
-from sia.dispatch import sandbox
-from sia.dispatch.scripts import borrowing
+from sia.dispatch.scripts import sandbox, scratch_environment
 from sia.extras.bench.bench_records import Task
 from sia.extras.bench.checkouts import Copy
 from sia.proof.copying.borrowed import BORROWED
@@ -84,7 +83,7 @@ class Isolation:
                 " A worker or a test that looks outside its copy can read the answer."
             )
             yield warning("bench-exposed", message, "Use Linux with a working bubblewrap.")
-        if leaks := list(borrowing.leaks(self._root, [command])):
+        if leaks := list(scratch_environment.leaks(self._root, [command])):
             message = f"The check may reach for today's code and not the copy's, through {some(leaks, 3)}."
             yield warning(
                 "bench-bypassed", message, "Have the check use the code in the folder where it runs."
@@ -104,7 +103,7 @@ class Judge(NamedTuple):
         return digest(canonical([self.name, self.command, self.junit, not self.isolation.obstacle]), 12)
 
     def run(self, copy: Copy) -> Execution:
-        command = borrowing.redirected(self.project, copy.root, self.command)
+        command = scratch_environment.redirected(self.project, copy.root, self.command)
         if not self.isolation.obstacle:
             # The loader must stay in sight when SIA is installed inside the project.
             command = shlex.join(

@@ -9,7 +9,7 @@ import pytest
 from support import PYTHON, UNITTEST, Scratch, codes, unittest_file
 
 from sia.commands.registry import commands
-from sia.dispatch import sandbox
+from sia.dispatch.scripts import sandbox
 from sia.dispatch.workers import controller
 from sia.extras.bench import bench_records
 from sia.store.store import Store

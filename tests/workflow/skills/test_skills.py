@@ -343,7 +343,7 @@ def test_next_loads_no_skill_code_without_skills_and_no_library_with_them(projec
 
     without = loaded()
     project.sia(*writing())
-    assert loaded() - without == {f"sia.workflow.skills{name}" for name in ("", ".book", ".staleness")}
+    assert loaded() - without == {"sia.changes.skill_log"}
 
 
 def test_writing_or_retiring_a_skill_expires_no_run_and_needs_no_owner(built):

@@ -14,8 +14,8 @@ from sia.base.findings import error, errors, some, warning
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.dispatch import sandbox, script_output
-from sia.dispatch.script_output import Ran
+from sia.dispatch.scripts import sandbox, script_output
+from sia.dispatch.scripts.script_output import Ran
 from sia.proof.runners.reported import plain
 from sia.rules import book, outcomes, preflight
 from sia.rules.engine import for_edits
