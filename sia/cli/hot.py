@@ -119,10 +119,10 @@ def attempt(arguments: list[str]) -> int | None:
         output.show(words[0], result, form)
         return 0
     if words[0] == "preflight":
-        from sia.context import preflight
+        from sia.context import preflight_request
 
         command = options.get("--command", [None])[-1]
-        verdict = preflight.ask(
+        verdict = preflight_request.ask(
             context, options.get("--scope", []), options.get("--acknowledge", []), command
         )
         output.show("preflight", verdict, form)

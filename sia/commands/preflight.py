@@ -4,7 +4,7 @@ from typing import Annotated
 
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
-from sia.context import preflight as guard
+from sia.context import preflight_request
 from sia.project.context import Context
 from sia.rules.rule_types import Preflight
 
@@ -50,4 +50,4 @@ def preflight(
 
     A medium or high rule blocks until it is acknowledged. A check that fails cannot be acknowledged away.
     """
-    return guard.ask(context, scope or [], acknowledge or [], command, text, reply, read or [])
+    return preflight_request.ask(context, scope or [], acknowledge or [], command, text, reply, read or [])

@@ -14,9 +14,9 @@ from sia.context import stage_context
 from sia.project.context import Context
 from sia.project.session import Session
 from sia.retrieval.index import Index
-from sia.workflow.skills import drafts, lifecycle, survey, triggers
+from sia.workflow.skills import drafts, lifecycle, skill_context, triggers
 from sia.workflow.skills.lifecycle import ListedSkill, Retirement
-from sia.workflow.skills.survey import SkillContext
+from sia.workflow.skills.skill_context import SkillContext
 from sia.workflow.skills.triggers import Matches
 
 PANEL = "Agents and models"
@@ -104,7 +104,7 @@ _FIELDS = (
 def context_of(context: Context) -> SkillContext:
     """Show what a new skill may quote, the code behind it, and the skills and rules that exist."""
     with Session(context) as store, context.meter() as progress:
-        found = survey.context(store)
+        found = skill_context.context(store)
         if quotes := [each["quote"] for each in found["requirements"]]:
             code = Index.of(store).use(lambda index: stage_context.code_behind(index, quotes), progress)
             for requirement, leads in zip(found["requirements"], code, strict=True):

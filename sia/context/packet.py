@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import Any
 
-    from sia.base.json_types import Finding
+    from sia.base.json_types import Finding, Json
     from sia.changes.change_types import Drift
     from sia.context.next_step import Advice
     from sia.context.packet_types import Packet
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 BUDGET = 4096
-STAGE_CONTEXT, _NOTES = "bearings.json", "packet-notes.json"
+_STAGE_CONTEXT, _NOTES = "bearings.json", "packet-notes.json"
 _UNBRIEFED = 'This task has no brief here. `sia brief "TASK"` names its likely files and their tests.'
 _REENTRY = [
     "This packet, not the conversation, says where the work stands.",
@@ -61,8 +61,15 @@ def _rules(store: Store, advice: Advice) -> tuple[list[ShownRule], list[Finding]
     return [*map(shown_rule, rules)], []
 
 
-def place(position: Position) -> str:
+def _place(position: Position) -> str:
     return f"{position.change.id} {position.change.stage}"
+
+
+def _keep(store: Store, name: str, content: Json) -> None:
+    try:  # noqa: SIM105 - a read-only checkout can still be read
+        store.write_local(name, content)
+    except OSError:
+        pass
 
 
 def refresh_stage_context(store: Store, opened: Index | None = None) -> None:
@@ -70,17 +77,18 @@ def refresh_stage_context(store: Store, opened: Index | None = None) -> None:
     if position and position.change.stage not in (None, "feedback"):
         from sia.context import stage_context
 
-        stage_context.refresh(store, position, opened)
+        tasks, is_behind = stage_context.gather(store, position, opened)
+        _keep(store, _STAGE_CONTEXT, {"at": _place(position), "tasks": tasks, "behind": is_behind})
 
 
 def lacks_stage_context(store: Store) -> bool:
-    kept, position = store.read_local(STAGE_CONTEXT), positions.current(store)
-    return bool(position and (kept.get("at") != place(position) or kept.get("behind")))
+    kept, position = store.read_local(_STAGE_CONTEXT), positions.current(store)
+    return bool(position and (kept.get("at") != _place(position) or kept.get("behind")))
 
 
 def _stage_context(store: Store, position: Position | None, advice: Advice) -> list[tuple[str, object]]:
-    kept = store.read_local(STAGE_CONTEXT)
-    if position is None or kept.get("at") != place(position):
+    kept = store.read_local(_STAGE_CONTEXT)
+    if position is None or kept.get("at") != _place(position):
         return []
     found = kept["tasks"].get(advice.task["id"] if advice.task else "")
     if found is None:
@@ -113,10 +121,7 @@ def _notes(store: Store, stage: str, words: str, near: dict[str, float]) -> list
 
         found = kept["notes"] if is_same else recalled_notes.for_stage(store, stage, words, near)
         kept = {"question": question, **recalled_notes.rechecked(store, found)}
-        try:  # noqa: SIM105 - a read-only checkout can still be read
-            store.write_local(_NOTES, kept)
-        except OSError:
-            pass
+        _keep(store, _NOTES, kept)
     return list(kept["notes"])
 
 

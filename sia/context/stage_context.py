@@ -13,7 +13,7 @@ from sia.base.text import shorten, try_read
 from sia.changes import evidence
 from sia.code import roles
 from sia.code.languages import Languages
-from sia.context import brief, packet
+from sia.context import brief
 from sia.proof import detect
 from sia.retrieval import search
 from sia.retrieval.index import FarBehind, Index
@@ -164,19 +164,13 @@ def _has_code(store: Store) -> bool:
     return any(map(languages.of, tree.statuses(store.root)))
 
 
-def refresh(store: Store, at: Position, opened: Index | None) -> None:
-    """Moving a change on never waits for a large project's first index, and never fails for want of this."""
-    is_behind = False
+def gather(store: Store, at: Position, opened: Index | None) -> tuple[dict[str, Entry], bool]:
+    """By task, and whether the index was too far behind: moving a change on never waits for a first index."""
     try:
         if opened or not _has_code(store):
-            found = _of(at, opened)
-        else:
-            found = Index.of(store).use(lambda index: _of(at, index), briefly=True)
+            return _of(at, opened), False
+        return Index.of(store).use(lambda index: _of(at, index), briefly=True), False
     except FarBehind:
-        found = {name: {**each, "items": [("cautions", _BEHIND)]} for name, each in _of(at, None).items()}
-        is_behind = True
-    kept = {"at": packet.place(at), "tasks": found, "behind": is_behind}
-    try:  # noqa: SIM105 - a read-only checkout can still be read
-        store.write_local(packet.STAGE_CONTEXT, kept)
-    except OSError:
-        pass
+        return {
+            name: {**each, "items": [("cautions", _BEHIND)]} for name, each in _of(at, None).items()
+        }, True

@@ -25,7 +25,7 @@ from sia.store import config
 from sia.store.records import Proof
 from sia.store.staged import Staged
 from sia.store.store import Store
-from sia.workflow import commit_messages, diff_check, gates
+from sia.workflow import diff_check, gates
 from sia.workflow.skills import lifecycle
 
 _EXCUSES = ("test.retired", "test.linked")
@@ -209,7 +209,7 @@ def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Dif
 
 
 def _unbacked(tree: Tree, standings: Sequence[Standing], messages: Iterable[str]) -> Iterator[Finding]:
-    claim = next(filter(None, map(commit_messages.of_passing_tests, messages)), None)
+    claim = next(filter(None, map(diff_check.claim_of_passing_tests, messages)), None)
     if claim is None or (standings and all(each.passed for each in standings)):
         return
     proven = (change for change in lookup.everything(tree.store) if change.proven_by)

@@ -1,5 +1,6 @@
-"""Every rule and safeguard, applied to a diff. It finds what the hooks did not see."""
+"""What `check` holds commits to: every rule and safeguard on the diff, and the claims in their messages."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from sia.base import globs
@@ -99,3 +100,17 @@ def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
         for each in engine.on_edits(diff.earlier)
     ]
     return [*broken, *as_warnings(earlier), *weakening.findings(store, engine, diff)]  # type: ignore[arg-type]
+
+
+_CLAIM = re.compile(
+    r"\b(?:tests?|checks|suite)(?: (?:are|is|all|now|still))* (?:pass(?:es|ed|ing)?|green)\b"
+    r"(?! (?!on\b|and\b|now\b|again\b|locally\b)\w)|\bpasses all tests\b|\b\d+ passed\b",
+    re.IGNORECASE,
+)
+_DOUBT = re.compile(r"\b(?:not|if|until|unless|once|when|should|must|make)\b|n['’]t|\?", re.IGNORECASE)
+
+
+def claim_of_passing_tests(text: str) -> str | None:
+    """The first clause that says so. A wish, a condition or a denial is no claim. A guess, so it only warns."""
+    clauses = re.split(r"[,;\n]|(?<=[.!?]) ", text[:200_000])
+    return next((each.strip() for each in clauses if _CLAIM.search(each) and not _DOUBT.search(each)), None)

@@ -7,7 +7,7 @@ import pytest
 from support import CODE, UNITTEST, Scratch, codes, unittest_file
 
 from sia.base import manifests
-from sia.workflow import commit_messages
+from sia.workflow import diff_check
 
 KEY = "AKIA" + "QWERTYUIOPASDFGH"
 PROJECT = {
@@ -246,7 +246,7 @@ def test_a_message_that_claims_passing_tests_with_no_fresh_run_only_warns(built)
     ],
 )
 def test_what_counts_as_a_claim(message, is_claim):
-    assert (commit_messages.of_passing_tests(message) is not None) == is_claim
+    assert (diff_check.claim_of_passing_tests(message) is not None) == is_claim
 
 
 @pytest.mark.parametrize(

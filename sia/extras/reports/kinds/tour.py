@@ -18,7 +18,7 @@ from sia.rules import book
 from sia.store import config
 from sia.workflow.skills.skill_text import committed_rules
 
-# A folder with no more files than this is taken in at a glance.
+# A folder with no more files than this needs no dividing.
 _FEW = 12
 _OPENING = r'\A\s*(?:"""|//[!/]?|/\*\*?[\s*]*)\s*(?!.*(?i:copyright|licen[cs]e|spdx|lint|@ts-|go:build))([\w`][^"\n*]+)'
 
