@@ -12,8 +12,8 @@ from sia.extras.team.hub import Hub
 from sia.extras.team.membership import Membership, Progress, Row, SharedNote, SharedRule
 from sia.memory import note_index, writing
 from sia.memory.notebook import Notebook
-from sia.rules import book, outcomes
 from sia.rules import book as rules
+from sia.rules import outcomes
 from sia.rules.rule_types import Rule
 from sia.store import log
 from sia.store.side_logs import stamp
@@ -99,8 +99,8 @@ def bodies(book: Notebook, names: list[str]) -> Bodies:
 
 
 def _version(store: Store) -> str:
-    shelved = stamp(book.clone_log(store), each_file=False)
-    return digest(f"{store.log.version('note')} {store.log.version('rule')} {shelved}", 24)
+    unmerged = stamp(rules.clone_log(store), each_file=False)
+    return digest(f"{store.log.version('note')} {store.log.version('rule')} {unmerged}", 24)
 
 
 def _mark(body: str | None) -> str:
