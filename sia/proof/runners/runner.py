@@ -113,7 +113,7 @@ def read_printed(output: str, files: Files) -> Printed:
     lines = plain(output).split("\n")
     by_format = {}
     for runner in runners():
-        tests, lines = runner.read(lines, files) if runner.read else ([], lines)
+        tests, lines = runner.read(lines, files) if runner.read else Reading([], lines)
         if tests:
             by_format[runner.name] = tests
     return Printed(by_format, "\n".join(lines))
