@@ -65,7 +65,7 @@ def test_only_the_named_page_is_fetched_and_its_credentials_are_not_kept(solo, s
     assert not any(b"hunter" in each.read_bytes() for each in (solo / ".sia").rglob("*.json"))
 
 
-def test_a_private_address_needs_a_persons_leave(solo, site, monkeypatch):
+def test_a_private_address_needs_a_persons_permission(solo, site, monkeypatch):
     assert "not public" in solo.refused("memory", "ingest", site.url + "/page")
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "for a person" in solo.refused("memory", "ingest", site.url + "/page", "--allow-private")

@@ -5,7 +5,7 @@ from noting import add, own_home, recalled, show, titles  # noqa: F401
 from support import Scratch
 
 from sia.base.errors import Refusal
-from sia.commands.printing import workflow
+from sia.cli import output
 from sia.memory import ontology
 
 KEY = "AKIA" + "Q7RT2WXZ9LMN4PVB"
@@ -151,9 +151,9 @@ def test_a_terminal_is_told_what_changed_and_what_to_do(solo, capsys):
     old = add(solo, "Use Redis for [bold]sessions", "--about", "a.py")
     new = add(solo, "Use Postgres for [bold]sessions")
     solo.write("a.py", "A = 2\n")
-    workflow.show("note add", new)
-    workflow.show("note show", show(solo, old))
-    workflow.show("note list", solo.sia("note", "list", "--limit", "1"))
+    output.show("note add", new)
+    output.show("note show", show(solo, old))
+    output.show("note list", solo.sia("note", "list", "--limit", "1"))
     said = capsys.readouterr().out
     for part in (
         f"may contradict {old['id']}",

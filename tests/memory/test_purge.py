@@ -69,7 +69,7 @@ def test_a_purge_leaves_the_text_nowhere_and_says_what_it_cannot_reach(leaked):
 
 
 @pytest.mark.parametrize("place", ["--private", "--personal"])
-def test_a_shelved_note_is_purged_without_a_word_in_the_log(solo, tmp_path, place):
+def test_a_private_or_personal_note_is_purged_without_a_word_in_the_log(solo, tmp_path, place):
     name, before = add(solo, f"The staging database opens with {SECRET}", place), solo.log_files()
     warm(solo)
     assert purge(solo, name)["commits"] == []
