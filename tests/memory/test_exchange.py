@@ -9,6 +9,7 @@ from support import CODE, SIA, Scratch, codes
 
 from sia.base import files
 from sia.memory import Memory, vault
+from sia.store.json_files import Unreadable
 
 THEN, LATER = "2026-01-05T10:00:00+00:00", "2026-02-05T10:00:00+00:00"
 TITLES = [
@@ -158,7 +159,7 @@ def test_hostile_notes_come_back_byte_for_byte(tmp_path_factory, drawn):
 def test_any_page_is_read_or_refused(text):
     try:
         assert isinstance(vault.page_parts(f"---\n{text}\n---\nBody")[0], dict)
-    except vault.parsing.Unreadable as fault:
+    except Unreadable as fault:
         assert "front matter" in fault.reason
 
 

@@ -151,9 +151,9 @@ def test_a_terminal_is_told_what_changed_and_what_to_do(solo, capsys):
     old = add(solo, "Use Redis for [bold]sessions", "--about", "a.py")
     new = add(solo, "Use Postgres for [bold]sessions")
     solo.write("a.py", "A = 2\n")
-    output.show("note add", new)
-    output.show("note show", show(solo, old))
-    output.show("note list", solo.sia("note", "list", "--limit", "1"))
+    output.show("note add", new, "text")
+    output.show("note show", show(solo, old), "text")
+    output.show("note list", solo.sia("note", "list", "--limit", "1"), "text")
     said = capsys.readouterr().out
     for part in (
         f"may contradict {old['id']}",
