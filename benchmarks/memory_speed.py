@@ -21,10 +21,10 @@ from recall_quality import QUESTIONS, Section, note, sections
 from timing import Bench, Case, Place, Row, bare_python, compare, warm_up
 
 from sia.base import clock, files
-from sia.memory import note_index, writing
+from sia.notes import note_index, writing
 from sia.project import notebooks
-from sia.project.context import Context
-from sia.retrieval import meaning
+from sia.project.caller import Context
+from sia.search import meaning
 from sia.store import log
 from sia.store.records import NoteAnchor, WrittenNote
 

@@ -19,11 +19,11 @@ from projects import run
 from search_quality import unpacked
 
 from sia.base.hashes import digest
-from sia.memory import recall, writing
-from sia.memory.notebook import Notebook
+from sia.notes import recall, writing
+from sia.notes.notebook import Notebook
 from sia.project import notebooks
-from sia.project.context import Context
-from sia.retrieval import meaning, passages
+from sia.project.caller import Context
+from sia.search import meaning, passages
 from sia.store.records import WrittenNote
 
 QUESTIONS = Path(__file__).with_name("recall_questions.jsonl")

@@ -17,10 +17,10 @@ from typing import Any
 
 import mine_releases
 
-from sia.retrieval import meaning, search
-from sia.retrieval.index import Index
-from sia.retrieval.ranking import WEIGHTS
-from sia.retrieval.search_results import Result
+from sia.search import meaning, search
+from sia.search.index import Index
+from sia.search.ranking import WEIGHTS
+from sia.search.search_results import Result
 
 GROUPS = {
     "words": ("text", "passage", "phrase"),

@@ -22,7 +22,7 @@ from timing import Bench, Place, Row, Sample, Unavailable, duration, summary
 
 from sia.base import clock, files
 from sia.base.hashes import digest
-from sia.memory import ontology
+from sia.notes import ontology
 from sia.store import log
 
 ROUNDS, SIZES, TARGET = 3, (500, 50_000), 3

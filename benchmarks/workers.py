@@ -12,7 +12,7 @@ from projects import at_execution, run
 from timing import Bench, Case, Place, Row, duration, sample
 
 from sia.commands.task import transitions
-from sia.project.context import Context
+from sia.project.caller import Context
 
 TASKS, SLOTS, TARGET = 20, 4, 1.25
 _WORKER = """sleep 1

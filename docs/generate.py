@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from sia.base import files
-from sia.cli.panels import PANELS
 from sia.commands import schema
 from sia.commands.declare import REQUIRED, Command, Parameter
-from sia.commands.registry import commands
-from sia.project.context import Context
+from sia.commands.registry import commands, menu
+from sia.project.caller import Context
 
 LEAD = """\
 # Commands
@@ -67,7 +66,7 @@ def _entry(operation: Command) -> Iterator[str]:
 
 def pages() -> dict[str, str]:
     sections = [LEAD]
-    for panel, names in PANELS.items():
+    for panel, names in menu().items():
         sections.append(f"## {panel}\n")
         for name in names:
             sections += [

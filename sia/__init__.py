@@ -1,6 +1,6 @@
 """SIA makes a coding agent's "done" true, and makes a correction stick.
 
-The names in `__all__` are the public Python API. Every module inside the package is private.
+The names in `__all__` here, in `sia.memory` and in `sia.retrieval` are the public Python API. The rest is private.
 """
 
 from sia.base.version import __version__

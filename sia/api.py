@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from sia.commands.registry import commands
 from sia.context.packet_types import Packet
+from sia.project.caller import Context
 from sia.project.check_runs import RunReport
-from sia.project.context import Context
 from sia.project.status_types import Status
 from sia.project.task_actions import TaskMark
 from sia.project.traceability import Trace
@@ -28,7 +28,7 @@ class Project:
         self._root = os.path.abspath(root)
 
     def _call(self, name: str, /, **arguments: Any) -> Any:
-        return commands()[name].invoke(Context(self._root, self._root), **arguments)
+        return commands(name.split()[0])[name].invoke(Context(self._root, self._root), **arguments)
 
     def init(self, *, mode: Mode | None = None, check: str | None = None, force: bool = False) -> Status:
         return cast(Status, self._call("init", mode=mode, check=check, force=force))

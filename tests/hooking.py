@@ -5,7 +5,7 @@ import json
 import re
 from unittest import mock
 
-from sia.hooks import entry
+from sia.hooks import responder
 
 HOSTS = ["claude", "codex", "gemini"]
 _GEMINI = {
@@ -46,7 +46,7 @@ class Conversation:
 
     def send(self, event, /, **fields):
         with mock.patch("sia.base.actor._host", None), contextlib.chdir(self.project.root):
-            reply = entry.respond(self.host, json.loads(json.dumps(self.payload(event, **fields))))
+            reply = responder.respond(self.host, json.loads(json.dumps(self.payload(event, **fields))))
         assert (reply.exit_code, reply.error) == (0, "")
         return Heard(self.host, reply.output or {})
 

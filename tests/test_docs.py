@@ -11,8 +11,7 @@ import pytest
 from support import REPOSITORY
 
 from sia.base.findings import catalogue
-from sia.cli.app import PANELS
-from sia.commands.registry import commands
+from sia.commands.registry import commands, menu
 from sia.commands.report import KindName
 from sia.project.audit_trail import WORDING
 from sia.store.records import Record
@@ -33,7 +32,7 @@ def test_every_operation_has_help_and_a_place_in_the_menu():
         each.help and all(parameter.input.help for parameter in each.parameters)
         for each in commands().values()
     )
-    assert {name.split()[0] for name in commands()} == {name for names in PANELS.values() for name in names}
+    assert {name.split()[0] for name in commands()} == {name for names in menu().values() for name in names}
 
 
 def test_every_finding_can_be_explained():

@@ -14,12 +14,12 @@ from typer.core import TyperCommand, TyperGroup
 from sia.base.errors import Refusal
 from sia.base.version import __version__
 from sia.cli import hot, output
-from sia.cli.panels import FOR_HOSTS, PANELS, SUMMARIES
 from sia.commands.declare import COMMANDS, REQUIRED, Command, Input, Parameter
-from sia.commands.registry import commands
+from sia.commands.registry import commands, menu, summary
 
 # The code that typer turns Ctrl-C into.
 _INTERRUPTED = 130
+FOR_HOSTS = {"mcp": "Serve the commands as MCP tools.", "hook": "Answer one hook event."}
 _ALONE = "subject"
 JSON = Parameter("json", bool, False, Input("Print JSON, even on a terminal."))
 ROOT = Parameter(
@@ -133,14 +133,14 @@ def _refusing_repeats(operation: Command) -> type[TyperCommand]:
     return Command if single else TyperCommand
 
 
-def _add(app: typer.Typer, name: str, operation: Command, summary: str | None = None) -> None:
-    app.command(name, cls=_refusing_repeats(operation), help=operation.help, short_help=summary)(
+def _add(app: typer.Typer, name: str, operation: Command, short: str | None = None) -> None:
+    app.command(name, cls=_refusing_repeats(operation), help=operation.help, short_help=short)(
         _command(operation)
     )
 
 
 def _group(name: str) -> typer.Typer:
-    group = typer.Typer(help=SUMMARIES[name], no_args_is_help=name not in COMMANDS)
+    group = typer.Typer(help=summary(name), no_args_is_help=name not in COMMANDS)
     if name in COMMANDS:
         group.callback(invoke_without_command=True, help=COMMANDS[name].help)(_command(COMMANDS[name]))
     for each in COMMANDS.values():
@@ -167,9 +167,9 @@ def _hook(
 
 class _Panelled(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for title, summaries in {**PANELS, "For hosts": FOR_HOSTS}.items():
+        for title, summaries in {**menu(), "For hosts": FOR_HOSTS}.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(11), summary) for name, summary in summaries.items()])
+                formatter.write_dl([(name.ljust(11), line) for name, line in summaries.items()])
 
 
 @cache
@@ -185,7 +185,7 @@ def build(only: str | None = None) -> Any:
     )
     app.callback()(_top)
     commands(only)
-    for name in SUMMARIES if only is None else [only]:
+    for name in [only] if only else [word for panel in menu().values() for word in panel]:
         if name not in COMMANDS or any(each.startswith(name + " ") for each in COMMANDS):
             app.add_typer(_group(name), name=name)
         else:
@@ -209,7 +209,7 @@ def _misuse(failure: Any) -> Refusal:
 
 def main(arguments: list[str]) -> int:
     word = output.command_named(arguments)
-    named = word if word in SUMMARIES else None
+    named = word if word and summary(word) else None
     try:
         code = build(named).main(arguments, prog_name="sia", standalone_mode=False)
     except typer.TyperException as failure:

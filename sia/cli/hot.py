@@ -8,7 +8,7 @@ from sia.store import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.project.context import Context
+    from sia.project.caller import Context
 
 # For each command, its switches and then its options that take a value.
 _FORMS: dict[str, tuple[set[str], set[str]]] = {
@@ -38,9 +38,9 @@ def status_line(context: Context) -> None:
 def hook(host: str) -> int:
     import json
 
-    from sia.hooks import entry
+    from sia.hooks import responder
 
-    reply = entry.respond(host, entry.read_payload())
+    reply = responder.respond(host, responder.read_payload())
     if reply.output:
         output.say(json.dumps(reply.output))
     if reply.error:
@@ -77,7 +77,7 @@ def _look_up(context: Context, command: str, options: dict[str, list[str]]) -> o
         budget = int(options.get("--budget", [brief.BUDGET])[-1])
         return brief.ask(context, output.given(options[_WORDS][0]), budget, explain="--explain" in options)
     from sia.context.project_search import results
-    from sia.retrieval import search
+    from sia.search import search
 
     limit, kinds = int(options.get("--limit", [search.LIMIT])[-1]), options.get("--kind", [])
     if (

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from sia.commands.registry import commands
 from sia.commands.status_printers import show_fields
-from sia.project.context import Meter
+from sia.project.caller import Meter
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

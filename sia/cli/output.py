@@ -9,8 +9,8 @@ from sia.base import files, git
 from sia.base.errors import Refusal
 from sia.base.findings import describe
 from sia.base.text import MAX_TEXT_BYTES, decode, plain
-from sia.project.context import Context, Meter
-from sia.retrieval.packets import compact, is_packet
+from sia.project.caller import Context, Meter
+from sia.search.packets import compact, is_packet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""One typed function per user operation."""
+"""One module or package for each command: its declaration, a few calls, and how its result prints."""

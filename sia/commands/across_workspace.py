@@ -9,7 +9,7 @@ from sia.commands.declare import Input
 from sia.commands.terminal import Lines, styled
 
 if TYPE_CHECKING:
-    from sia.retrieval.search_results import EdgeEnd, WorkspaceEdge
+    from sia.search.search_results import EdgeEnd, WorkspaceEdge
 
 
 InWorkspace = Annotated[str | None, Input("Go on into the other repositories of this workspace.", "NAME")]

@@ -10,7 +10,7 @@ from sia.hosts import host_table
 from sia.hosts.adapter import Adapter, is_installed, standing
 from sia.hosts.draft import Draft
 from sia.hosts.host_table import AdapterChange, Adapters, Host
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.store import layout
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}

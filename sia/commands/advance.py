@@ -6,7 +6,7 @@ from sia.commands.declare import EvidencePaths, Input, Tool, command
 from sia.context import packet
 from sia.context.packet_types import Packet
 from sia.project import advancing
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 PANEL = "Every day"

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from sia.commands.declare import Input, command
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 PANEL = "Every day"

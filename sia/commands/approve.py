@@ -9,7 +9,7 @@ from sia.changes import approval, lookup, stages
 from sia.changes.change import version
 from sia.commands.declare import EvidencePaths, Input, command
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.project.session import Session
 from sia.store.records import Stage

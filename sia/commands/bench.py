@@ -31,7 +31,7 @@ from sia.extras.bench.attempts import BenchRun, brief_from, is_first_shown, rule
 from sia.extras.bench.learned_advice import learn
 from sia.extras.bench.search_score import SearchScore
 from sia.extras.bench.significance import Estimate
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store import network
 from sia.store.records.task_records import Tier

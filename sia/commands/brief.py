@@ -9,7 +9,7 @@ from sia.commands.packet_sections import sections, tally
 from sia.commands.terminal import Lines, styled, table_of
 from sia.context import brief as briefs
 from sia.context.brief_types import Brief
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Find and remember"
 

@@ -19,7 +19,7 @@ from sia.dispatch.undo import symbol_diffs
 from sia.dispatch.undo.reverting import find_steps, refusing_file_errors
 from sia.dispatch.undo.symbol_diffs import FileEdit
 from sia.project import starting
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store.records import Stage
 from sia.store.records.fields import change_name

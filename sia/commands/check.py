@@ -8,7 +8,7 @@ from sia.commands.declare import ChangeName, Input, Parameter, Tool, command
 from sia.commands.proof_printers import proven_count
 from sia.commands.terminal import Lines, findings_of, styled
 from sia.project import verdict
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.project.verdict import Verdict
 

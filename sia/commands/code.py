@@ -14,7 +14,7 @@ from sia.context.code_layout import Captures, CodeMap, Outline
 from sia.context.code_symbols import Call, CallGraph, Definitions, References, SymbolHistory
 from sia.context.code_targets import CodePackage, CodeRoute, CodeSymbol
 from sia.context.impact import Dependent, FileTests, Impact, LinkedImpact, ReachedTest
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Find and remember"
 

@@ -3,7 +3,7 @@
 from sia.base.findings import count
 from sia.commands.declare import Tool, command
 from sia.commands.terminal import Lines, styled, table_of
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules.convergence import Convergence, report
 

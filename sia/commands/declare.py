@@ -10,7 +10,7 @@ from sia.base import validation
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.commands.terminal import Lines
-from sia.project.context import Context
+from sia.project.caller import Context
 
 F = TypeVar("F", bound=Callable[..., Any])
 Printer = Callable[[Any], Lines]

@@ -8,7 +8,7 @@ from sia.base.errors import Refusal
 from sia.commands.declare import Input, command
 from sia.commands.terminal import Lines, styled
 from sia.extras.demo_story import Demo, play
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Set up"
 

@@ -15,7 +15,7 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.guide import STAGE_GUIDES
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.hosts import commit_hooks, diagnosis
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.examinations import examine_store
 from sia.proof import detect
 from sia.store import layout

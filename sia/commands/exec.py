@@ -13,7 +13,7 @@ from sia.commands.terminal import STYLES, Lines, findings_of, in_a_row, styled
 from sia.context.packet import BUDGET
 from sia.dispatch.scripts import script_output, script_runner
 from sia.dispatch.scripts.script_output import ExecReport, Ran, report
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 PANEL = "Agents and models"

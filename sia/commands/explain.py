@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from sia.base.findings import catalogue
 from sia.commands.declare import Input, Tool, command, unknown_name
 from sia.commands.terminal import Lines, styled
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Look up"
 

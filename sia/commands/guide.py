@@ -2,7 +2,7 @@
 
 from sia.base import resources
 from sia.commands.declare import Tool, command
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Look up"
 

@@ -8,10 +8,10 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.packet_sections import tally
 from sia.commands.terminal import Lines, styled, table_of
 from sia.context import indexing
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
-from sia.retrieval import meaning
-from sia.retrieval.search_results import Indexed
+from sia.search import meaning
+from sia.search.search_results import Indexed
 from sia.store import network
 
 PANEL = "Find and remember"

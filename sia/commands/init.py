@@ -8,7 +8,7 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.status_printers import show_status
 from sia.context import packet
 from sia.project import position
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.initialization import create_store, folder_to_set_up, reinitialize, rescue_old_store
 from sia.project.session import Session
 from sia.project.status_types import Status

@@ -15,7 +15,7 @@ from sia.changes.documents.judge import judge
 from sia.changes.documents.verdict_field import of_flag
 from sia.commands.declare import Input, Tool, VerdictFlag, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Look up"
 

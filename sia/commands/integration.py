@@ -11,7 +11,7 @@ from sia.dispatch import integration, task_documents
 from sia.dispatch.board import Board
 from sia.dispatch.task_types import Integration
 from sia.project import task_actions
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 PANEL = "Agents and models"

@@ -9,7 +9,7 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, in_a_row, styled
 from sia.project import audit_trail
 from sia.project.audit_trail import LogEntry
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 PANEL = "See and share"

@@ -28,7 +28,7 @@ from sia.extras.models.model_settings import Destination, ModelConsent, consent_
 from sia.extras.models.note_proposals import ProposedNotes
 from sia.extras.models.note_recheck import SecondLooks
 from sia.project import indexed, person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import reading_notes
 from sia.project.session import Session
 from sia.store import network
@@ -36,7 +36,7 @@ from sia.store.store import Store
 
 if TYPE_CHECKING:
     from sia.code.communities import Community
-    from sia.retrieval.index import Index
+    from sia.search.index import Index
 
 PANEL = "Agents and models"
 

@@ -4,7 +4,7 @@ from sia.commands.declare import Tool, command
 from sia.commands.status_printers import show_next
 from sia.context import packet
 from sia.context.packet_types import Packet
-from sia.project.context import Context
+from sia.project.caller import Context
 
 PANEL = "Every day"
 

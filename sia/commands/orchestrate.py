@@ -25,7 +25,7 @@ from sia.dispatch.workers.judging import Judged
 from sia.extras.bench import learned_advice
 from sia.hosts import subagents
 from sia.project import capturing, task_actions
-from sia.project.context import Context, Meter
+from sia.project.caller import Context, Meter
 from sia.project.session import Session
 from sia.project.task_actions import integrate_merged_work
 from sia.store import json_files

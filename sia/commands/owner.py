@@ -8,7 +8,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.changes import stages
 from sia.commands.declare import Input, command
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store.records import Stage
 from sia.store.records.fields import require_name

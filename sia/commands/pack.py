@@ -9,7 +9,7 @@ from sia.commands.terminal import Lines, findings_of, indented, styled, table_of
 from sia.extras.workspaces import pack_contents, pack_install
 from sia.extras.workspaces.pack_install import PackDifference, Packs, difference_of
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import writing_notes
 from sia.project.session import Session
 from sia.store.records.knowledge_records import Pack

@@ -6,7 +6,7 @@ from typing import Any
 from sia.base.findings import some
 from sia.commands.terminal import Lines, in_a_row, styled, table_of
 from sia.context.brief_types import Lead
-from sia.memory.note_types import PacketNote
+from sia.notes.note_types import PacketNote
 
 
 def tally(counts: Mapping[str, int]) -> str:

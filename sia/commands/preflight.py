@@ -5,7 +5,7 @@ from typing import Annotated
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.context import preflight_request
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.rules.rule_types import Preflight
 
 PANEL = "Rules and feedback"

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from sia.commands.declare import Input, command
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import outcomes
 from sia.store.log import scrub

@@ -1,14 +1,61 @@
 """Finding the commands. Each module or package here that has a `PANEL` is one, and its docstring is its line of help."""
 
-import pkgutil
+import os
+import re
 from importlib import import_module
+from types import ModuleType
 
-import sia.commands
 from sia.commands.declare import COMMANDS, Command
 
+PANELS = (
+    "Every day",
+    "Find and remember",
+    "Rules and feedback",
+    "Agents and models",
+    "See and share",
+    "Set up",
+    "Look up",
+)
+_HERE = os.path.dirname(__file__)
 
-def commands(command: str | None = None) -> dict[str, Command]:
-    """All of them, or at least those of one command."""
-    for each in pkgutil.walk_packages(sia.commands.__path__, "sia.commands."):
-        import_module(each.name)
+
+def _modules_in(folder: str) -> list[str]:
+    return sorted(
+        name.removesuffix(".py") for name in os.listdir(folder) if re.fullmatch(r"[a-z]\w*(\.py)?", name)
+    )
+
+
+def _load(word: str) -> ModuleType | None:
+    """The module of a top-level command, with all its subcommands declared."""
+    name = word.replace("-", "_")
+    if "_" in word or name not in _modules_in(_HERE):
+        return None
+    module = import_module(f"sia.commands.{name}")
+    for folder in getattr(module, "__path__", ()):
+        for inner in _modules_in(folder):
+            import_module(f"{module.__name__}.{inner}")
+    return module if hasattr(module, "PANEL") else None
+
+
+def summary(word: str) -> str | None:
+    """A top-level command's line of help, or None when there is no such command."""
+    module = _load(word)
+    return module.__doc__ if module else None
+
+
+def menu() -> dict[str, dict[str, str]]:
+    """The lines of `sia --help`, by panel."""
+    found: dict[str, dict[str, str]] = {panel: {} for panel in PANELS}
+    for word in (name.replace("_", "-") for name in _modules_in(_HERE)):
+        if module := _load(word):
+            found[module.PANEL][word] = module.__doc__ or ""
+    return found
+
+
+def commands(word: str | None = None) -> dict[str, Command]:
+    """All of them, or at least those under one word, so that a call imports only its own."""
+    if word is None:
+        menu()
+    else:
+        _load(word)
     return COMMANDS

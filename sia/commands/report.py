@@ -11,7 +11,7 @@ from sia.commands.terminal import Lines, indented, styled
 from sia.extras.reports import kinds, sections
 from sia.extras.reports.periods import period_of
 from sia.extras.reports.sections import Question, Report, ReportSection
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 PANEL = "See and share"

@@ -11,8 +11,8 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.proof_printers import proven_count, show_strength
 from sia.commands.terminal import STYLES, Lines, findings_of, in_a_row, styled, table_of
 from sia.project import check_runs
+from sia.project.caller import Context
 from sia.project.check_runs import RunReport
-from sia.project.context import Context
 from sia.project.session import Session
 
 PANEL = "Every day"

@@ -5,7 +5,7 @@ import sys
 
 from sia.base import files, paths, text
 from sia.base.errors import Refusal
-from sia.project.context import Context
+from sia.project.caller import Context
 
 
 def blocked(output: str, why: str) -> Refusal:

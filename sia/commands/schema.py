@@ -8,8 +8,8 @@ from sia.commands.declare import Input, Tool, command, unknown_name
 from sia.commands.registry import commands
 from sia.commands.terminal import Lines, styled
 from sia.dispatch.receipts import Receipt
-from sia.memory.note_export import Document
-from sia.project.context import Context
+from sia.notes.note_export import Document
+from sia.project.caller import Context
 from sia.store.config_types import Config
 from sia.store.records import Transaction
 from sia.store.records.task_records import Settings

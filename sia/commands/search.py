@@ -10,9 +10,9 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.note_inputs import AsOf, KnownAt, Paranoid
 from sia.commands.terminal import Lines, findings_of, in_a_row, styled
 from sia.context.project_search import results
-from sia.project.context import Context
-from sia.retrieval import search as searches
-from sia.retrieval.search_results import Found, Kind
+from sia.project.caller import Context
+from sia.search import search as searches
+from sia.search.search_results import Found, Kind
 
 PANEL = "Find and remember"
 

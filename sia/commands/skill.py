@@ -11,9 +11,9 @@ from sia.base.findings import some
 from sia.commands.declare import REQUIRED, Input, Parameter, Tool, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.context import stage_context
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
-from sia.retrieval.index import Index
+from sia.search.index import Index
 from sia.workflow.skills import drafts, lifecycle, skill_context, triggers
 from sia.workflow.skills.lifecycle import ListedSkill, Retirement
 from sia.workflow.skills.skill_context import SkillContext

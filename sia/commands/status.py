@@ -3,7 +3,7 @@
 from sia.commands.declare import Input, Parameter, Tool, command
 from sia.commands.status_printers import show_status
 from sia.project import position
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.status_types import Status
 
 PANEL = "Every day"

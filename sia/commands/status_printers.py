@@ -8,7 +8,7 @@ from sia.commands import packet_sections
 from sia.commands.terminal import Lines, findings_of, in_a_row, styled, table_of
 from sia.context.packet_types import Packet
 from sia.project.status_types import Status
-from sia.retrieval.packets import is_packet
+from sia.search.packets import is_packet
 
 
 def _heading(status: Status) -> Lines:

@@ -16,7 +16,7 @@ from sia.extras.team.membership import SharedRule
 from sia.extras.team.sending import FailureCounts
 from sia.extras.team.syncing import TeamShare, TeamStatus, TeamSync, take_back, team_status
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import book as rules
 from sia.rules import corrections

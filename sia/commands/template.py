@@ -7,7 +7,7 @@ from sia.base import paths, resources
 from sia.base.errors import Refusal
 from sia.commands import saving
 from sia.commands.declare import Input, Tool, command
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.store import layout
 
 PANEL = "Look up"

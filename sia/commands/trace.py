@@ -1,18 +1,36 @@
 """Show which requirements are proven."""
 
+from __future__ import annotations
+
+from itertools import groupby
 from typing import Annotated
 
 from sia.base.errors import Refusal
-from sia.base.findings import some
+from sia.base.findings import count, some
 from sia.changes import lookup
 from sia.commands.declare import ChangeName, Input, Tool, command
 from sia.commands.proof_printers import proven_count, show_strength
 from sia.commands.terminal import Lines, styled, table_of
 from sia.project import traceability
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
+from sia.project.suggested_links import Suggestions, for_change
 from sia.project.traceability import Trace, notice_in_words
 from sia.proof import lost_tests
+
+
+def show_suggestions(report: Suggestions) -> Lines:
+    found = report["suggestions"]
+    for requirement, own in groupby(found, lambda each: each["requirement"]):
+        yield styled(requirement, "bold")
+        for each in own:
+            yield styled(f"  {each['score']:.2f}  {each['kind']} {each['target']}: {each['reason']}")
+            yield styled(f"        {each['accept']}", "dim")
+    if report["unmatched"]:
+        yield styled(f"Nothing convincing for {some(report['unmatched'], 12)}.")
+    summary = f"{count(len(found), 'suggestion')}. Nothing was changed; read each before you accept it."
+    yield styled(summary if found else "No links to suggest.", "bold")
+
 
 PANEL = "Every day"
 
@@ -109,3 +127,15 @@ def retire(
     """Declare that an old test no longer holds. The pull-request body lists it."""
     with Session(context, thorough=True) as store:
         return traceability.retire(context, store, test, reason)
+
+
+@command("trace suggest", prints=show_suggestions, tool=Tool(only_reads=True))
+def suggest(context: Context) -> Suggestions:
+    """Propose links from requirements to tasks and tests, from the words that they share. It changes nothing.
+
+    Each comes with the command or the edit that accepts it. Read a test first: once linked, it counts as proof.
+    """
+    with Session(context, thorough=True) as store:
+        change = lookup.require_current(store)
+        lookup.require_open(change)
+        return for_change(store, change)

@@ -14,7 +14,7 @@ from sia.dispatch import claims
 from sia.dispatch.undo import reverting, symbol_diffs
 from sia.dispatch.undo.reverting import chosen_change, find_steps, refusing_file_errors
 from sia.dispatch.undo.symbol_diffs import FileEdit
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.workflow import gates
 

@@ -17,7 +17,7 @@ from sia.commands.declare import Input, command
 from sia.commands.saving import save, target
 from sia.commands.terminal import Lines, findings_of, styled
 from sia.project import indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store import network
 

@@ -11,7 +11,7 @@ from sia.commands.packet_sections import gist, sections
 from sia.commands.terminal import Lines, findings_of, left_out, styled, titled_table
 from sia.context.why import Why, why_of
 from sia.project import notebooks
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import reading_notes
 
 PANEL = "Find and remember"

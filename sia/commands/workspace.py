@@ -21,9 +21,9 @@ from sia.extras.workspaces.comparison import Comparison
 from sia.extras.workspaces.contracts import Side
 from sia.extras.workspaces.members import Visit, Workspace
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
-from sia.retrieval.search_results import WorkspaceEdgeKind
+from sia.search.search_results import WorkspaceEdgeKind
 from sia.store import grants, layout
 
 PANEL = "See and share"

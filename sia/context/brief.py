@@ -12,13 +12,13 @@ from sia.base.text import shorten
 from sia.changes import lookup
 from sia.code import reach, roles
 from sia.dispatch import task_advice
-from sia.memory import places
+from sia.notes import places
 from sia.project import indexed
 from sia.proof import detect
-from sia.retrieval import query, search
-from sia.retrieval.index import FarBehind, Index
-from sia.retrieval.packets import compact, fit
 from sia.rules import book, scopes
+from sia.search import query, search
+from sia.search.index import FarBehind, Index
+from sia.search.packets import compact, fit
 from sia.store import config, grants
 from sia.workflow.skills import skill_files
 
@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
     from sia.context.brief_types import Brief, Lead, Reason
-    from sia.memory.note_types import PacketNote
-    from sia.project.context import Context
-    from sia.retrieval.search_results import Result
+    from sia.notes.note_types import PacketNote
+    from sia.project.caller import Context
+    from sia.search.search_results import Result
     from sia.store.store import Store
 
 BUDGET = 2048

@@ -4,9 +4,9 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from sia.memory.note_types import PacketNote
-from sia.retrieval.query import TaskKind
+from sia.notes.note_types import PacketNote
 from sia.rules.rule_types import ShownRule
+from sia.search.query import TaskKind
 
 
 class Lead(TypedDict):

@@ -15,8 +15,8 @@ from sia.code.graph import Definition, Graph
 from sia.context import code_targets
 from sia.context.code_targets import CodePackage, CodeRoute, CodeSymbol
 from sia.project import indexed
-from sia.project.context import Context
-from sia.retrieval.index import Index
+from sia.project.caller import Context
+from sia.search.index import Index
 from sia.store.store import Store
 
 

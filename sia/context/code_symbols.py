@@ -14,8 +14,8 @@ from sia.code.call_graph import Calls, Step, callees_within, callers_within, is_
 from sia.context import code_targets
 from sia.context.code_targets import CodeSymbol, mermaid_label
 from sia.project import indexed
-from sia.project.context import Context
-from sia.retrieval.index import Index
+from sia.project.caller import Context
+from sia.search.index import Index
 from sia.store.store import Store
 
 

@@ -17,7 +17,7 @@ from sia.code.bindings import Bindings
 from sia.code.facts import Route
 from sia.code.graph import Definition, Graph, key
 from sia.project import indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 
 
 class CodeSymbol(TypedDict):

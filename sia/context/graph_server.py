@@ -13,8 +13,8 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.redaction import redact
 from sia.base.text import shorten, try_read
-from sia.memory import screening
-from sia.memory.note_types import PacketNote
+from sia.notes import screening
+from sia.notes.note_types import PacketNote
 from sia.store import network
 from sia.store.store import Store
 

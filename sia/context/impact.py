@@ -18,13 +18,13 @@ from sia.code.reach import Reached
 from sia.context import code_targets
 from sia.context.code_targets import CodePackage, CodeRoute
 from sia.project import indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.proof import catalog, links, runs
 from sia.proof.baseline import Baseline
 from sia.proof.working_tree import Tree
-from sia.retrieval.index import Index
-from sia.retrieval.search_results import WorkspaceEdge
 from sia.rules import book, scopes
+from sia.search.index import Index
+from sia.search.search_results import WorkspaceEdge
 from sia.store.store import Store
 
 

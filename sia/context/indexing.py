@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 from sia.base import git, paths
 from sia.base.errors import Refusal
 from sia.base.findings import count
-from sia.memory import places
-from sia.project.context import Context
+from sia.notes import places
+from sia.project.caller import Context
 from sia.project.session import Session
-from sia.retrieval import meaning
-from sia.retrieval.index import Index
-from sia.retrieval.search_results import Indexed
+from sia.search import meaning
+from sia.search.index import Index
+from sia.search.search_results import Indexed
 from sia.store import layout
 
 if TYPE_CHECKING:
-    from sia.retrieval.index import Progress
+    from sia.search.index import Progress
     from sia.store.store import Store
 
 
@@ -31,8 +31,8 @@ def _embedded(context: Context, store: Store, index: Index, progress: Progress) 
         if not meaning.model_folder(index.cache):
             return None
         if places.has_notes(store):
-            from sia.memory import recall
-            from sia.memory.notebook import Notebook
+            from sia.notes import recall
+            from sia.notes.notebook import Notebook
 
             with Notebook(store) as book:
                 recall.embed(book, progress)

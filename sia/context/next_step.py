@@ -6,7 +6,7 @@ from sia.base.findings import count, errors, some
 from sia.base.paths import overlap, quoted
 from sia.base.text import shorten
 from sia.changes import approval, evidence, lookup, stages
-from sia.memory import candidates
+from sia.notes import candidates
 from sia.project.position import last_refusal
 from sia.proof import recent_runs
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sia.context.packet_types import NextTask
     from sia.dispatch.board import Board
     from sia.dispatch.task_types import Task
-    from sia.memory.note_types import OfferedCandidate
+    from sia.notes.note_types import OfferedCandidate
     from sia.project.position import Position
     from sia.store.records import Stage
     from sia.store.store import Store

@@ -8,12 +8,12 @@ from sia.base.findings import errors
 from sia.base.hashes import digest
 from sia.base.text import shorten
 from sia.context.next_step import advise
-from sia.memory import places
+from sia.notes import places
 from sia.project import position as positions
 from sia.project.session import Session
-from sia.retrieval.packets import fit
 from sia.rules import book
 from sia.rules.book import shown_rule
+from sia.search.packets import fit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from sia.changes.change_types import Drift
     from sia.context.next_step import Advice
     from sia.context.packet_types import Packet
-    from sia.project.context import Context
+    from sia.project.caller import Context
     from sia.project.position import Position
     from sia.project.status_types import Status
-    from sia.retrieval.index import Index
     from sia.rules.rule_types import ShownRule
+    from sia.search.index import Index
     from sia.store.store import Store
 
 

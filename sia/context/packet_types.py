@@ -3,7 +3,7 @@
 from typing_extensions import TypedDict
 
 from sia.context.brief_types import Lead
-from sia.memory.note_types import OfferedCandidate, PacketNote
+from sia.notes.note_types import OfferedCandidate, PacketNote
 from sia.project.status_types import Status
 from sia.rules.rule_types import ShownRule
 

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.project.context import Context
+    from sia.project.caller import Context
     from sia.rules.rule_types import Preflight
 
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.memory import places
+from sia.notes import places
 from sia.project import indexed
 from sia.project.session import Session
-from sia.retrieval import search
-from sia.retrieval.index import Index
+from sia.search import search
+from sia.search.index import Index
 
 if TYPE_CHECKING:
-    from sia.project.context import Context
-    from sia.retrieval.search_results import Found, Result
+    from sia.project.caller import Context
+    from sia.search.search_results import Found, Result
     from sia.store.store import Store
 
 

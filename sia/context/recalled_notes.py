@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import files
 from sia.base.text import shorten
-from sia.memory import recall
-from sia.memory.note_summaries import for_packet
-from sia.memory.notebook import Notebook
-from sia.retrieval import meaning
+from sia.notes import recall
+from sia.notes.note_summaries import for_packet
+from sia.notes.notebook import Notebook
+from sia.search import meaning
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-    from sia.memory.note_types import Note, PacketNote
-    from sia.retrieval.search import Request
-    from sia.retrieval.search_results import Result
+    from sia.notes.note_types import Note, PacketNote
+    from sia.search.search import Request
+    from sia.search.search_results import Result
     from sia.store.store import Store
 
 # Below this a note has only a stray word in common with the question.
@@ -78,7 +78,7 @@ def results(store: Store, request: Request, only: Filter, near: Mapping[str, flo
         request.text, request.limit, (), near, request.paths, only.paranoid, only.archived, vectors
     )
     if only.as_of or only.known_at:
-        from sia.memory import timeline
+        from sia.notes import timeline
 
         opened = timeline.notebook_at(store, only.as_of, only.known_at)
     else:

@@ -15,20 +15,20 @@ from sia.context import brief, code_targets, impact, recalled_notes
 from sia.context.brief import Item
 from sia.context.impact import Extent, extent_of_files
 from sia.context.why import governing_notes, governing_rules
-from sia.memory import note_graph, places
-from sia.memory.note_summaries import for_packet
-from sia.memory.notebook import Notebook
+from sia.notes import note_graph, places
+from sia.notes.note_summaries import for_packet
+from sia.notes.notebook import Notebook
 from sia.project import indexed
-from sia.retrieval import query, search
-from sia.retrieval.packets import fit
+from sia.search import query, search
+from sia.search.packets import fit
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from sia.code.graph import Graph
     from sia.context.brief_types import Brief
-    from sia.project.context import Context
-    from sia.retrieval.index import Index
+    from sia.project.caller import Context
+    from sia.search.index import Index
     from sia.store.store import Store
 
 BUDGET = 2 * brief.BUDGET

@@ -15,8 +15,8 @@ from sia.code import roles
 from sia.code.languages import Languages
 from sia.context import brief
 from sia.proof import detect
-from sia.retrieval import search
-from sia.retrieval.index import FarBehind, Index
+from sia.search import search
+from sia.search.index import FarBehind, Index
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping, Sequence

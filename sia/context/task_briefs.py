@@ -22,14 +22,14 @@ from sia.dispatch.board import Board, as_prepared, directory
 from sia.dispatch.plan_import import Piece
 from sia.dispatch.task_documents import TaskDocument
 from sia.dispatch.tasks import Outline, draft
-from sia.memory import places
-from sia.memory.note_types import PacketNote
-from sia.memory.notebook import Notebook
+from sia.notes import places
+from sia.notes.note_types import PacketNote
+from sia.notes.notebook import Notebook
 from sia.project.position import Position
-from sia.retrieval import query
-from sia.retrieval.index import Index
-from sia.retrieval.packets import fit
 from sia.rules import book as rules
+from sia.search import query
+from sia.search.index import Index
+from sia.search.packets import fit
 from sia.store.records import Severity, TaskPrepared
 from sia.store.store import Store
 

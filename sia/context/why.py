@@ -16,13 +16,13 @@ from sia.changes.plan import Plan
 from sia.context import brief, code_targets, impact
 from sia.dispatch import leases
 from sia.dispatch.board import Board
-from sia.memory import note_graph, ontology
-from sia.memory.note_summaries import for_packet
-from sia.memory.note_types import Kept, PacketNote, Status
-from sia.memory.notebook import Notebook
-from sia.retrieval.search_results import WorkspaceEdge
+from sia.notes import note_graph, ontology
+from sia.notes.note_summaries import for_packet
+from sia.notes.note_types import Kept, PacketNote, Status
+from sia.notes.notebook import Notebook
 from sia.rules import scopes
 from sia.rules.rule_types import ShownRule
+from sia.search.search_results import WorkspaceEdge
 from sia.store.store import Store
 
 

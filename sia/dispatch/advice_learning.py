@@ -9,7 +9,7 @@ from sia.dispatch import planning, task_advice, task_documents
 from sia.dispatch.board import as_prepared
 from sia.dispatch.task_advice import DIMENSIONS, PLAIN
 from sia.dispatch.task_types import Advised, Dimension, Learned, OptionEvidence, TaskCluster
-from sia.retrieval import meaning
+from sia.search import meaning
 from sia.store.records import OperationSettled, Record, TaskPrepared
 from sia.store.store import Store
 

@@ -8,7 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any, cast
 
 from sia.base import resources
-from sia.retrieval import terms
+from sia.search import terms
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence

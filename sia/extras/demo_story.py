@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from sia.base import actor, resources
 from sia.base.errors import SiaError
-from sia.project.context import Context
+from sia.project.caller import Context
 
 SPEC_PATH = "sdd/change-1/spec.md"
 PLAN_PATH = "sdd/change-1/plan.md"

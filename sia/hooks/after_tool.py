@@ -10,7 +10,7 @@ from sia.base import paths
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.hooks import capture, note_reminders, undo_images
+from sia.hooks import lesson_capture, note_reminders, undo_images
 from sia.hosts.hook_events import Answer
 from sia.project import permission
 from sia.rules import scopes
@@ -152,16 +152,16 @@ def answer(call: Call) -> Answer:
     named = event.command or " ".join(write.path for write in event.writes) or "the tool"
     what = shorten(redact(named[:2000]), 300)
     if event.command and not failure:
-        note_reminders.safely(call, lambda: capture.revert_by_command(call, what))
+        note_reminders.safely(call, lambda: lesson_capture.revert_by_command(call, what))
     if edited := _edited(call):
-        changes = list(capture.changes(call))
-        note_reminders.safely(call, lambda: capture.revert_by_edit(call, changes))
+        changes = list(lesson_capture.changes(call))
+        note_reminders.safely(call, lambda: lesson_capture.revert_by_edit(call, changes))
         call.journal.add("edit", paths=edited, agent=event.agent, changes=changes)
     note_reminders.follow_moves(call)
     if event.command or failure:
         call.journal.add("run", command=what, failure=failure, agent=event.agent)
         notes += [_loop(call, failure, what)] if failure else []
-        notes.append(capture.after_command(call, what, failed=bool(failure), is_test=is_test))
+        notes.append(lesson_capture.after_command(call, what, failed=bool(failure), is_test=is_test))
     if is_test:
         call.journal.add("test", passed=failure is None, is_gate=is_gate(call), ns=time.time_ns())
         if late := _in_project(call, written_after_the_tests(call)):

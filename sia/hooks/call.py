@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from sia.base import text
-from sia.memory.journal import Journal
+from sia.notes.journal import Journal
 from sia.rules import preflight, scopes
 from sia.rules.scopes import Edit, Target
 

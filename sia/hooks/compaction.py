@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from sia.hooks.call import Call
-    from sia.memory.notebook import Notebook
+    from sia.notes.notebook import Notebook
 
 _BYTES = 2_400
 
@@ -28,10 +28,10 @@ def _task(call: Call) -> Iterator[str]:
 
 
 def _failures(call: Call) -> Iterator[str]:
-    from sia.hooks import capture
+    from sia.hooks import lesson_capture
     from sia.proof import recent_runs
 
-    runs = capture.unsettled(call.journal.since(None, "tried"))
+    runs = lesson_capture.unsettled(call.journal.since(None, "tried"))
     latest = {" ".join(each["words"]): each for each in runs if each["errors"] or each["is_test"]}
     for each in list(latest.values())[-3:]:
         error = f": {shorten(each['errors'][0]['error'], 160)}" if each["errors"] else ""
@@ -44,8 +44,8 @@ def _failures(call: Call) -> Iterator[str]:
 
 def _notes(call: Call, book: Notebook) -> str:
     """Decisions first, and the newest first."""
-    from sia.memory import note_summaries
-    from sia.memory.note_summaries import for_packet
+    from sia.notes import note_summaries
+    from sia.notes.note_summaries import for_packet
 
     newest = "number IN (SELECT number FROM note WHERE since >= ? ORDER BY born DESC LIMIT 40)"
     made = sorted(book.holding(newest, call.journal.began()), key=lambda each: each["kind"] == "decision")

@@ -7,15 +7,15 @@ import os
 from sia.base import system
 from sia.base.errors import SiaError
 from sia.base.hashes import digest
-from sia.memory import places
+from sia.notes import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from sia.hooks.call import Call
-    from sia.memory.note_types import Failure
-    from sia.memory.notebook import Notebook
+    from sia.notes.note_types import Failure
+    from sia.notes.notebook import Notebook
 
 SECONDS = 3
 _MOST_NOTES, _MOST_FILES, _NOTE_BYTES = 4, 20, 1_600
@@ -42,7 +42,7 @@ def safely(call: Call, work: Callable[[], str | None]) -> str:
 
 def with_notes(call: Call, work: Callable[[Notebook], str | None]) -> str:
     def opened() -> str | None:
-        from sia.memory.notebook import Notebook
+        from sia.notes.notebook import Notebook
 
         with Notebook(call.store, patience=1) as book:
             return work(book)
@@ -57,8 +57,8 @@ def _on_files(call: Call, book: Notebook, paths: Sequence[str], question: str) -
     if not due:
         call.journal.add("noted", agent=call.event.agent, notes=[question])
         return ""
-    from sia.memory import note_summaries, ontology
-    from sia.memory.note_summaries import for_packet
+    from sia.notes import note_summaries, ontology
+    from sia.notes.note_summaries import for_packet
 
     due.sort(
         key=lambda each: (
@@ -93,7 +93,7 @@ def on_files(call: Call, paths: Sequence[str]) -> str:
 
 def on_failure(call: Call, failures: Sequence[Failure]) -> str:
     def recall(book: Notebook) -> str:
-        from sia.memory import lessons, note_summaries
+        from sia.notes import lessons, note_summaries
 
         notes = lessons.recalled(book, failures, call.journal.told("recalled", call.event.agent))
         if notes:

@@ -20,7 +20,7 @@ from sia.base import files
 from sia.base.errors import SiaError
 from sia.base.findings import describe
 from sia.commands.tool_listing import WRAPPER
-from sia.retrieval.packets import compact, is_packet
+from sia.search.packets import compact, is_packet
 
 
 def claim_stdio() -> tuple[BinaryIO, BinaryIO]:
@@ -105,7 +105,7 @@ def main() -> None:
 
     # Imported after the listener starts, so that a call cancelled meanwhile never begins.
     from sia.commands.registry import commands
-    from sia.project.context import Context
+    from sia.project.caller import Context
 
     declared = commands()
 

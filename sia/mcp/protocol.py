@@ -16,7 +16,7 @@ from mcp.types import INVALID_REQUEST, PARSE_ERROR
 
 from sia.base.version import __version__
 from sia.commands import tool_listing
-from sia.mcp import call_runner, tools
+from sia.mcp import call_runner, project_root
 from sia.mcp.runner_pool import Pool
 
 _LAST_ANSWERS_SECONDS = 3
@@ -108,7 +108,7 @@ def _server(everything: bool) -> Server[Any]:
         name = tool.operation.name
         try:
             arguments = tool.bind(given)
-            root = tools.choose_root(given.get(tool_listing.ROOT), needed=tool.offer.needs_project)
+            root = project_root.choose_root(given.get(tool_listing.ROOT), needed=tool.offer.needs_project)
             answer = await pool.call(name, root, arguments)
         except Exception as cause:
             answer = call_runner.failure(cause)

@@ -10,7 +10,7 @@ from sia.changes.change import Change
 from sia.changes.evidence import Evidence
 from sia.dispatch import tasks
 from sia.project import execution, position
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, runs, trace
 from sia.proof.working_tree import Tree

@@ -10,10 +10,10 @@ from sia.base.findings import some
 from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.dispatch.task_documents import TaskDocument
-from sia.memory import candidates, lessons, places
-from sia.memory.journal import Journal
-from sia.memory.note_types import Candidate, Failure, PacketNote
-from sia.memory.notebook import Notebook
+from sia.notes import candidates, lessons, places
+from sia.notes.journal import Journal
+from sia.notes.note_types import Candidate, Failure, PacketNote
+from sia.notes.notebook import Notebook
 from sia.proof import recent_runs, snapshot
 from sia.proof.run_records import Receipt
 from sia.proof.working_tree import Tree

@@ -10,9 +10,9 @@ from sia.base.findings import as_warnings, some
 from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.changes import lookup
-from sia.memory.note_types import PacketNote
+from sia.notes.note_types import PacketNote
 from sia.project import capturing, execution
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position, last_runs
 from sia.proof import recent_runs, runs, selection, trace
 from sia.proof.run_records import Receipt, Strength

@@ -17,8 +17,8 @@ from sia.base.redaction import redact
 from sia.changes import lookup
 from sia.dispatch import task_documents
 from sia.dispatch.board import Board
-from sia.memory import places, purging
-from sia.memory.notebook import Notebook
+from sia.notes import places, purging
+from sia.notes.notebook import Notebook
 from sia.project import initialization, log_repair, migration, session
 from sia.project.log_repair import Problem, committed, conflict_sides, listed, on_disk, put_aside, restoring
 from sia.project.position import Position

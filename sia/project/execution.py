@@ -10,9 +10,9 @@ from sia.changes.change import Change
 from sia.changes.change_types import PlanTask
 from sia.changes.plan import Plan, or_replan
 from sia.dispatch import integration
-from sia.memory import note_summaries
+from sia.notes import note_summaries
 from sia.project import capturing
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import lost_tests, runs, trace
 from sia.proof.baseline import Baseline

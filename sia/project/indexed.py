@@ -6,14 +6,14 @@ import os
 
 from sia.base import paths
 from sia.project.session import Session
-from sia.retrieval.index import Index
+from sia.search.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
-    from sia.project.context import Context
+    from sia.project.caller import Context
     from sia.store.store import Store
 
     T = TypeVar("T")

@@ -8,7 +8,7 @@ from sia.base.paths import quoted
 from sia.base.redaction import redact
 from sia.changes import lookup, stages
 from sia.project import migration
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.proof import baseline, detect
 from sia.rules import policy
 from sia.store import config, layout, legacy, projections

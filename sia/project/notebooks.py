@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.text import shorten
-from sia.memory import note_graph, timeline
-from sia.memory.anchoring import label
-from sia.memory.editing import Permit
-from sia.memory.notebook import Notebook
+from sia.notes import note_graph, timeline
+from sia.notes.anchoring import label
+from sia.notes.editing import Permit
+from sia.notes.notebook import Notebook
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 

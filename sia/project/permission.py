@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from sia.memory.journal import Journal
+    from sia.notes.journal import Journal
     from sia.store.store import Store
 
 EDIT = "edit "

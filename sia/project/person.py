@@ -9,7 +9,7 @@ import time
 from sia.base import actor, clock, git, globs
 from sia.base.errors import Refusal
 from sia.changes import approval, evidence, stages
-from sia.memory.journal import Journal
+from sia.notes.journal import Journal
 from sia.project import permission
 
 TYPE_CHECKING = False

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from sia.base.json_types import Finding
     from sia.changes.change import Change
-    from sia.project.context import Context
+    from sia.project.caller import Context
     from sia.project.status_types import LastRun, Status
     from sia.proof.run_records import Receipt
     from sia.store.store import Store

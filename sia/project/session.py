@@ -12,7 +12,7 @@ from sia.store.store import Store
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.json_types import Json
-    from sia.project.context import Context
+    from sia.project.caller import Context
     from sia.store.projections import Views
 
 

@@ -16,7 +16,7 @@ from sia.dispatch.board import Board
 from sia.dispatch.undo import steps
 from sia.dispatch.workers.unmerged_work import forget, unmerged
 from sia.project import execution
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof.baseline import Baseline
 from sia.proof.working_tree import Tree

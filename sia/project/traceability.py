@@ -12,7 +12,7 @@ from sia.changes import lookup
 from sia.changes.change import Change
 from sia.changes.documents import ids
 from sia.project import execution, person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, lost_tests, run_records, runs, trace
 from sia.proof.lost_tests import is_named

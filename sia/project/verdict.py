@@ -12,7 +12,7 @@ from sia.changes import lookup
 from sia.changes.change import Change, version
 from sia.changes.change_types import ChangeSummary
 from sia.project import execution
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import catalog, lost_tests, run_records, runs, trace
 from sia.proof.baseline import Baseline

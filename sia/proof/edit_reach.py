@@ -48,7 +48,7 @@ class Edits:
     @cached_property
     def _web(self) -> LoadGraph:
         from sia.proof.load_graph import LoadGraph
-        from sia.retrieval.index import Index
+        from sia.search.index import Index
 
         store = self._tree.store
         return Index.of(store).use(lambda index: LoadGraph(index.graph, store.log.memo))

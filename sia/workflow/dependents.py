@@ -14,7 +14,7 @@ from sia.code import roles
 from sia.code.facts import Facts
 from sia.code.graph import Graph
 from sia.code.reach import FRONTS, users_beside
-from sia.retrieval.index import Index
+from sia.search.index import Index
 from sia.store.store import Store
 
 _UNAFFECTED = re.compile(r"(?i)\b(?:unaffected|not affected)\b")

@@ -13,7 +13,7 @@ from sia.changes.documents import ids
 from sia.changes.documents.judge import judge
 from sia.changes.documents.substance import is_copy
 from sia.changes.evidence import Evidence
-from sia.memory import places
+from sia.notes import places
 from sia.store.config_types import Config
 from sia.store.records import AcceptedRequirement, Stage, StageAccepted
 from sia.store.store import Store

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from sia.changes import evidence
 from sia.changes.evidence import Evidence
-from sia.retrieval import terms
-from sia.retrieval.lexicon import rarity
+from sia.search import terms
+from sia.search.lexicon import rarity
 
 TASK_FLOOR = 0.2
 # A wrong test would pass for proof, and among many tests some always share a few words.

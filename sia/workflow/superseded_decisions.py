@@ -8,9 +8,9 @@ from sia.base.findings import Fix, some, warning
 from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.changes.evidence import Evidence
-from sia.memory import note_graph
-from sia.memory.note_types import Kept
-from sia.memory.notebook import Notebook
+from sia.notes import note_graph
+from sia.notes.note_types import Kept
+from sia.notes.notebook import Notebook
 from sia.store.store import Store
 
 _NUMBERED = re.compile(r"\b(?:adr|decision(?: record)?)[ #_-]{0,2}0*(\d{1,5})\b(?![.-]\d)")

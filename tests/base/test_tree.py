@@ -9,7 +9,7 @@ from sia.proof import execute
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
 from sia.proof.runners import reported
-from sia.retrieval import watchlist
+from sia.search import watchlist
 from sia.workflow.skills import skill_files
 
 OWN = ["AGENTS.md", "docs/spec.md", "reports/TEST-a.xml", "shop.py", "skills/a/SKILL.md"]

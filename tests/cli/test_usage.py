@@ -4,16 +4,16 @@ import pytest
 from rich.console import Console
 from support import REPOSITORY
 
-from sia.cli.panels import SUMMARIES
 from sia.commands import schema, terminal
-from sia.commands.registry import commands
+from sia.commands.registry import commands, menu
 from sia.proof.runners import tap
 from sia.store.config_types import Config
 
 
 def test_help_lists_every_command_on_one_line(folder):
-    assert {name.split()[0] for name in commands()} == set(SUMMARIES)
-    assert max(map(len, SUMMARIES.values())) <= 63
+    lines = {word: line for panel in menu().values() for word, line in panel.items()}
+    assert {name.split()[0] for name in commands()} == set(lines)
+    assert max(map(len, lines.values())) <= 63
     shown = folder.call("--help")
     assert shown.code == 0 and len(shown.out.splitlines()) <= 80
 
@@ -104,3 +104,8 @@ def test_an_id_may_stand_alone_or_follow_its_flag(solo):
     assert solo.sia("rule", "show", rule) == solo.sia("rule", "show", "--id", rule)
     assert "--id is missing" in solo.refused("rule", "show")
     assert "--id is given twice" in solo.refused("rule", "show", rule, "--id", "rule-0")
+
+
+def test_each_command_is_declared_in_the_module_of_its_name():
+    for name, each in commands().items():
+        assert each.function.__module__.split(".")[2] == name.split()[0].replace("-", "_")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sia.code import bindings, call_graph
 from sia.code.call_graph import Calls
 from sia.code.imports import resolver
-from sia.retrieval.index import Index
+from sia.search.index import Index
 
 CART = "class Cart:\n    def total(self): ...\n    def get(self): ...\n\n\ndef price(): ...\n"
 PYTHON = {

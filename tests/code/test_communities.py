@@ -1,5 +1,5 @@
 from sia.code.communities import communities
-from sia.retrieval.index import Index
+from sia.search.index import Index
 
 
 def found(folder):

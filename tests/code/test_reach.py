@@ -1,5 +1,5 @@
 from sia.code import reach
-from sia.retrieval.index import Index
+from sia.search.index import Index
 
 
 def ask(folder, files, question):

@@ -11,7 +11,7 @@ from support import codes
 
 from sia.cli.output import show
 from sia.dispatch.scripts import sandbox, script_output
-from sia.retrieval.packets import compact
+from sia.search.packets import compact
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the scripts are written for a POSIX shell")
 

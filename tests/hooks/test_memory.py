@@ -150,5 +150,5 @@ def test_with_notes_the_hook_still_imports_almost_nothing(shop):
         ).stdout.split()
         for each in (data, other)
     )
-    assert "sia.memory.notebook" in first and "sia.memory.notebook" not in again
+    assert "sia.notes.notebook" in first and "sia.notes.notebook" not in again
     assert {name for name in first if name.partition(".")[0] != "sia"} <= HOT_IMPORTS | {"select"}

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import HOT_IMPORTS, SHARED, SIA, needs_shared
 
-from sia.hooks import entry
+from sia.hooks import responder
 
 
 def hook(project, data, host="claude"):
@@ -63,7 +63,7 @@ def test_a_stdin_that_never_speaks_is_given_up_on(solo):
 @pytest.mark.parametrize("fault", [lambda *_: 1 / 0, lambda *_: time.sleep(30)])
 def test_when_sia_itself_breaks_the_user_is_told_and_can_go_on(solo, monkeypatch, fault):
     monkeypatch.delenv("SIA_DEBUG")
-    monkeypatch.setattr(entry, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr(responder, "ANSWER_SECONDS", 1)
     monkeypatch.setattr("sia.rules.book.compiled", fault)
     heard = Conversation(solo).write("a.py")
     assert not heard.refusal and "sia doctor" in heard.notice

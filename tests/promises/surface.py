@@ -5,8 +5,8 @@ import typing
 from pathlib import Path
 
 import sia
-import sia.memory
-import sia.retrieval
+import sia.notes
+import sia.search
 from sia.base.validation import adapter
 from sia.commands import tool_listing
 from sia.commands.declare import REQUIRED
@@ -63,7 +63,7 @@ def _tools():
 
 
 def _python():
-    for module in (sia, sia.memory, sia.retrieval):
+    for module in (sia, sia.notes, sia.search):
         yield f"python {module.__name__}", set(module.__all__)
         for name in module.__all__:
             for member, function in inspect.getmembers(getattr(module, name), inspect.isfunction):

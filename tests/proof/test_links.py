@@ -2,7 +2,7 @@ import pytest
 
 from sia.changes import lookup
 from sia.changes.plan import Plan
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.proof import catalog, links, runs
 from sia.proof.baseline import Baseline

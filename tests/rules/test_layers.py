@@ -68,7 +68,7 @@ def test_a_move_within_the_scope_adds_nothing_and_a_move_into_it_does(shop):
 def test_the_hook_stops_it_with_no_index_and_costs_other_edits_nothing(shop):
     answer, loaded = hook(shop, ORDER, "x = 1", "from ..web import views")
     assert "deny" in answer and f"{ORDER}:3 imports src/shop/web/views.py" in answer
-    assert "Remove the import" in answer and "sia.retrieval.index" not in loaded
+    assert "Remove the import" in answer and "sia.search.index" not in loaded
     answer, loaded = hook(shop, "src/shop/web/views.py", "", "import shop.web")
     assert not answer.strip() and not {"sia.rules.layers", "sia.code.extraction"} & set(loaded)
     assert {name for name in loaded if name.partition(".")[0] != "sia"} <= HOT_IMPORTS | {"select"}

@@ -12,7 +12,7 @@ from hooking import Conversation
 from support import SIA
 
 from sia.changes import lookup
-from sia.memory.documents import chunking
+from sia.notes.documents import chunking
 from sia.rules import instructions
 from sia.store import log
 from sia.workflow.skills import skill_files

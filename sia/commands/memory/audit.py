@@ -7,11 +7,11 @@ from pydantic import Field
 from sia.base.findings import count
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, left_out, styled, table_of, titled_table
-from sia.memory import timeline, verification
-from sia.memory.anchoring import label
-from sia.memory.note_types import Subject
-from sia.memory.timeline import MemoryDiff, Rollback, compare, roll_back
-from sia.memory.verification import (
+from sia.notes import timeline, verification
+from sia.notes.anchoring import label
+from sia.notes.note_types import Subject
+from sia.notes.timeline import MemoryDiff, Rollback, compare, roll_back
+from sia.notes.verification import (
     MemoryStats,
     NoteConflicts,
     Resolution,
@@ -21,7 +21,7 @@ from sia.memory.verification import (
     shown_conflict,
     verify_notes,
 )
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import permits, reading_notes, writing_notes
 
 _WHEN = 'A date, "30 days ago" or a commit.'

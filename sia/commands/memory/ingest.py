@@ -12,13 +12,13 @@ from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
-from sia.memory import screening, writing
-from sia.memory.documents import ingesting, originals, staging
-from sia.memory.documents.ingesting import Ingested
-from sia.memory.editing import require_permission_to_end
-from sia.memory.note_types import Kept
-from sia.memory.notebook import Notebook
-from sia.project.context import Context
+from sia.notes import screening, writing
+from sia.notes.documents import ingesting, originals, staging
+from sia.notes.documents.ingesting import Ingested
+from sia.notes.editing import require_permission_to_end
+from sia.notes.note_types import Kept
+from sia.notes.notebook import Notebook
+from sia.project.caller import Context
 from sia.project.notebooks import permits, reading_notes, typed_in, writing_notes
 from sia.project.session import Session
 from sia.store import network

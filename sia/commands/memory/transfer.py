@@ -11,12 +11,12 @@ from sia.commands.declare import Input, command
 from sia.commands.note_inputs import NoteName
 from sia.commands.saving import blocked, save, target
 from sia.commands.terminal import Lines, findings_of, styled
-from sia.memory import note_export, note_import, purging
-from sia.memory.note_export import Exported, Format
-from sia.memory.note_import import Imported
-from sia.memory.purging import Purged
+from sia.notes import note_export, note_import, purging
+from sia.notes.note_export import Exported, Format
+from sia.notes.note_import import Imported
+from sia.notes.purging import Purged
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import reading_notes, writing_notes
 
 _MOST_REASON = 500
@@ -63,7 +63,7 @@ def export(
 
     It replaces only its own earlier files, and keeps a page whose edits were not imported.
     """
-    from sia.memory import vault
+    from sia.notes import vault
 
     if form == "obsidian" and output is None:
         raise Refusal.of("bad-input", "A vault is a folder.", "Name it with --output PATH.")
@@ -112,7 +112,7 @@ def import_notes(
 
     If any of it is invalid, nothing changes. Importing twice adds nothing.
     """
-    from sia.memory import vault
+    from sia.notes import vault
 
     full, faults = os.path.abspath(os.path.join(context.cwd, path)), list[str]()
     if path == "-":

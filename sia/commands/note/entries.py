@@ -13,19 +13,13 @@ from sia.base.text import shorten
 from sia.commands.declare import Input, Tool, command
 from sia.commands.note_inputs import About, AsOf, KnownAt, NoteName, Paranoid, ValidFrom
 from sia.commands.terminal import Lines, in_a_row, styled, table_of
-from sia.memory import editing, ontology, timeline, writing
-from sia.memory.editing import (
-    confirm_note,
-    link_to_code,
-    replace_with_new,
-    require_permission_to_end,
-    unlink,
-)
-from sia.memory.note_graph import LinkedNote, linked
-from sia.memory.note_types import AddedNote, Freshness, Note, Status, Subject
-from sia.memory.screening import quoted
+from sia.notes import editing, ontology, timeline, writing
+from sia.notes.editing import confirm_note, link_to_code, replace_with_new, require_permission_to_end, unlink
+from sia.notes.note_graph import LinkedNote, linked
+from sia.notes.note_types import AddedNote, Freshness, Note, Status, Subject
+from sia.notes.screening import quoted
 from sia.project import indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import permits, reading_notes, typed_in, writing_notes
 from sia.store.records import EdgeKind, NoteKind, NotePlace, Trust
 
@@ -346,7 +340,7 @@ def decide(
     folder: Annotated[str | None, Input("Where the records are, if not where SIA finds them.", "DIR")] = None,
 ) -> Decided:
     """Write the next numbered decision record, and remember it as a note."""
-    from sia.memory.documents import deciding
+    from sia.notes.documents import deciding
 
     choice = deciding.Choice(
         title,

@@ -6,11 +6,11 @@ from typing_extensions import TypedDict
 
 from sia.commands.declare import Input, Tool, command
 from sia.commands.terminal import Lines, styled
-from sia.memory import candidates
-from sia.memory.note_types import AddedNote, Candidate
-from sia.memory.writing import keep_candidate
+from sia.notes import candidates
+from sia.notes.note_types import AddedNote, Candidate
+from sia.notes.writing import keep_candidate
+from sia.project.caller import Context
 from sia.project.capturing import flag_moment
-from sia.project.context import Context
 from sia.project.notebooks import writing_notes
 from sia.project.session import Session
 from sia.store.records import NoteKind

@@ -9,12 +9,12 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.note_inputs import AsOf
 from sia.commands.terminal import Lines, styled, table_of, titled_table
 from sia.context.code_targets import mermaid_label
-from sia.memory import note_graph, timeline
-from sia.memory.note_graph import NoteGraph, graph_of
+from sia.notes import note_graph, timeline
+from sia.notes.note_graph import NoteGraph, graph_of
 from sia.project import indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import named_node, reading_notes
-from sia.retrieval.index import Index
+from sia.search.index import Index
 from sia.store.store import Store
 
 _NODE = "A note's id, a file, a folder or PATH::SYMBOL."

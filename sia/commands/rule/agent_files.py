@@ -11,7 +11,7 @@ from sia.base.tree import listing
 from sia.commands.declare import Input, command
 from sia.commands.rule.authoring import require_own_words
 from sia.commands.terminal import Lines, findings_of, styled, table_of
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import book, corrections, instructions
 from sia.rules.instructions import Proposal, Sync, proposed_rules

@@ -13,7 +13,7 @@ from sia.base.findings import count, some
 from sia.commands.declare import F, Input, Tool, command
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import book, checks, corrections, outcomes, scopes
 from sia.rules.convergence import DEFAULT_CLASS
@@ -133,7 +133,7 @@ def _check(flags: Mapping[str, object], only_in: Literal["edits", "replies"] | N
 
 
 def require_own_words(store: Store, *texts: str) -> None:
-    from sia.memory.documents import staging
+    from sia.notes.documents import staging
 
     staging.require_own_words(store, texts)
 

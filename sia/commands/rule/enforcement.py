@@ -11,7 +11,7 @@ from sia.commands.declare import Input, Tool, command
 from sia.commands.rule.authoring import Override, RuleId, as_override
 from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.project import person
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import book, scopes, weakening
 from sia.rules.engine import kind_of

@@ -16,7 +16,7 @@ from sia.dispatch import claims, leases, sightings
 from sia.dispatch.task_types import Claim, Claims
 from sia.extras.team import hub, hub_claims, membership
 from sia.extras.team.membership import Membership
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store import network
 from sia.store.store import Store

@@ -17,10 +17,10 @@ from sia.dispatch import plan_import, task_documents, tasks
 from sia.dispatch.board import Board
 from sia.dispatch.task_types import TaskStatus
 from sia.project import task_actions
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.position import Position
 from sia.project.session import Session
-from sia.retrieval.index import Index
+from sia.search.index import Index
 from sia.store.records import Mode, Severity
 from sia.workflow import gates
 

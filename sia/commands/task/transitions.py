@@ -13,7 +13,7 @@ from sia.context import packet
 from sia.dispatch import reviews, task_documents, tasks
 from sia.dispatch.task_types import Dispatch, Task
 from sia.project import capturing, execution, task_actions
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.project.task_actions import TaskMark, mark, withdraw
 from sia.proof.baseline import Baseline

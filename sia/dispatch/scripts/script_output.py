@@ -16,8 +16,8 @@ from sia.base.errors import Refusal
 from sia.base.findings import some, warning
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
-from sia.retrieval import packets, terms
-from sia.retrieval.lexicon import rarity
+from sia.search import packets, terms
+from sia.search.lexicon import rarity
 from sia.store.records import RunStatus
 from sia.store.store import Store
 

@@ -25,9 +25,9 @@ from sia.extras.bench.arms import Arm
 from sia.extras.bench.bench_records import Attempt, Task
 from sia.extras.bench.checkouts import Copy, Past
 from sia.extras.bench.hidden_tests import Judge
-from sia.retrieval.index import Index
-from sia.retrieval.packets import compact, fit
 from sia.rules.rule_types import Rule
+from sia.search.index import Index
+from sia.search.packets import compact, fit
 from sia.store import grants
 from sia.store.records.task_records import Ceilings, Model, Tier, Usage, Worker
 from sia.store.store import Store

@@ -16,7 +16,7 @@ from sia.base.redaction import redact
 from sia.code import commits, roles
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
-from sia.retrieval.index import Index
+from sia.search.index import Index
 from sia.store import layout
 from sia.store.store import Store
 

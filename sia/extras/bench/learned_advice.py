@@ -11,8 +11,8 @@ from sia.dispatch.advice_learning import Trial
 from sia.dispatch.board import Board
 from sia.dispatch.task_types import Dimension, Learned
 from sia.extras.bench import arms, bench_records
-from sia.project.context import Context
-from sia.retrieval import meaning
+from sia.project.caller import Context
+from sia.search import meaning
 from sia.store import caches
 from sia.store.store import Store
 

@@ -15,8 +15,8 @@ from sia.extras.bench import checkouts, significance
 from sia.extras.bench.arm_comparison import ENOUGH_PAIRS
 from sia.extras.bench.checkouts import Step
 from sia.extras.bench.significance import Estimate
-from sia.retrieval import search
-from sia.retrieval.index import Index
+from sia.search import search
+from sia.search.index import Index
 from sia.store.store import Store
 
 _DEPTH = 10

@@ -20,7 +20,7 @@ from sia.base.text import shorten
 from sia.code import roles
 from sia.extras.models import model_client, questions
 from sia.extras.models.questions import Asker, Proposed, Question, up_to
-from sia.memory.notebook import Notebook
+from sia.notes.notebook import Notebook
 from sia.rules.scopes import Edit
 from sia.store import grants
 from sia.store.store import Store

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from sia.code.languages import Languages
 from sia.extras.models import model_client, questions
 from sia.extras.models.questions import Asker, Question, up_to
-from sia.memory import screening
-from sia.retrieval import packets, passages
+from sia.notes import screening
+from sia.search import packets, passages
 from sia.store.store import Store
 
 

@@ -12,9 +12,9 @@ from sia.code.communities import Community
 from sia.code.graph import Graph
 from sia.extras.models import questions
 from sia.extras.models.questions import Asker, Question, up_to
-from sia.memory import candidates, screening
-from sia.memory.note_types import Candidate, ModelOrigin
-from sia.memory.notebook import Notebook
+from sia.notes import candidates, screening
+from sia.notes.note_types import Candidate, ModelOrigin
+from sia.notes.notebook import Notebook
 
 _SPEAKERS = {"user": "User", "assistant": "Agent", "gemini": "Agent"}
 # Hosts record the output of a command that the user typed as words of the user.

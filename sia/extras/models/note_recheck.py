@@ -9,9 +9,9 @@ from sia.code.extraction import extract
 from sia.code.languages import Languages
 from sia.extras.models import questions
 from sia.extras.models.questions import Asker, Proposed, Question, up_to
-from sia.memory.documents import staging
-from sia.memory.note_types import Kept, Subject
-from sia.memory.notebook import Notebook
+from sia.notes.documents import staging
+from sia.notes.note_types import Kept, Subject
+from sia.notes.notebook import Notebook
 
 SecondVerdict = Literal["suspect", "nothing-seen", "holds", "outdated", "unsure"]
 

@@ -16,7 +16,7 @@ from sia.base.errors import Refusal
 from sia.base.redaction import REDACTED, redact
 from sia.base.text import shorten
 from sia.extras.models import model_client
-from sia.memory import screening
+from sia.notes import screening
 from sia.store.store import Store
 
 _LONGEST_LINE = 400

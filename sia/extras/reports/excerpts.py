@@ -5,9 +5,9 @@ import re
 from sia.base.fences import without_fenced
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.memory.anchoring import label
-from sia.memory.note_types import Kept, Note
-from sia.memory.notebook import Notebook
+from sia.notes.anchoring import label
+from sia.notes.note_types import Kept, Note
+from sia.notes.notebook import Notebook
 from sia.store.store import Store
 
 

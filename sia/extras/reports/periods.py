@@ -9,7 +9,7 @@ from sia.base import clock, git
 from sia.base.errors import Refusal
 from sia.base.findings import count
 from sia.code import commits
-from sia.memory import timeline
+from sia.notes import timeline
 
 # Fewer commits than this rank files by chance.
 ENOUGH = 5

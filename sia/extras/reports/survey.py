@@ -13,12 +13,12 @@ from sia.code.reach import FRONTS
 from sia.extras.reports import excerpts, periods
 from sia.extras.reports.periods import Commit
 from sia.extras.reports.sections import Question, Report
-from sia.memory.note_types import Note
-from sia.memory.notebook import Notebook
-from sia.retrieval.index import Index
+from sia.notes.note_types import Note
+from sia.notes.notebook import Notebook
 from sia.rules import book, diffs
 from sia.rules.engine import for_edits, kind_of
 from sia.rules.rule_types import Rule
+from sia.search.index import Index
 from sia.store.store import Store
 from sia.workflow import diff_check
 from sia.workflow.skills.skill_text import committed_rules

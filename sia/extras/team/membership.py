@@ -14,7 +14,7 @@ from typing_extensions import TypedDict
 
 from sia.base.errors import Refusal, StoreFault
 from sia.base.hashes import digest
-from sia.memory.writing import MOST_TEXT, MOST_TITLE
+from sia.notes.writing import MOST_TEXT, MOST_TITLE
 from sia.store import grants, json_files, layout
 from sia.store.records import Examples, NoteKind, RuleCheck, Severity, Time
 from sia.store.store import LOCK_TIMEOUT_SECONDS, Store

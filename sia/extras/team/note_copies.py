@@ -16,11 +16,11 @@ from sqlite3 import Connection
 
 from sia.base.hashes import digest
 from sia.extras.team.membership import Row, SharedNote
-from sia.memory import consolidation, note_index, screening, writing
-from sia.memory.consolidation import Sentence
-from sia.memory.note_types import Kept
-from sia.memory.notebook import Notebook
-from sia.retrieval import terms
+from sia.notes import consolidation, note_index, screening, writing
+from sia.notes.consolidation import Sentence
+from sia.notes.note_types import Kept
+from sia.notes.notebook import Notebook
+from sia.search import terms
 from sia.store import log
 from sia.store.records import Record, WrittenNote
 

@@ -18,7 +18,7 @@ from sia.base.text import shorten
 from sia.extras.team import membership, note_copies, sending
 from sia.extras.team.hub import Hub
 from sia.extras.team.membership import Progress, Row, SharedNote, SharedRule, TeamProposal
-from sia.memory.notebook import Notebook
+from sia.notes.notebook import Notebook
 from sia.rules import book, corrections
 from sia.rules.rule_types import Rule
 from sia.store import log

@@ -10,8 +10,8 @@ from sia.base.hashes import digest
 from sia.extras.team import membership
 from sia.extras.team.hub import Hub
 from sia.extras.team.membership import Membership, Progress, Row, SharedNote, SharedRule
-from sia.memory import note_index, writing
-from sia.memory.notebook import Notebook
+from sia.notes import note_index, writing
+from sia.notes.notebook import Notebook
 from sia.rules import book as rules
 from sia.rules import outcomes
 from sia.rules.rule_types import Rule

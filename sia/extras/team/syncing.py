@@ -11,8 +11,8 @@ from sia.base.findings import as_warnings, count, warning
 from sia.base.json_types import Finding
 from sia.extras.team import hub, hub_claims, membership, receiving, sending
 from sia.extras.team.membership import Membership, SharedNote, SharedRule, TeamProposal
-from sia.memory.notebook import Notebook
-from sia.project.context import Context
+from sia.notes.notebook import Notebook
+from sia.project.caller import Context
 from sia.store.store import Store
 
 

@@ -15,10 +15,10 @@ from sia.base.redaction import redact
 from sia.changes import lookup
 from sia.code import communities
 from sia.code.graph import Graph
-from sia.memory import note_index
-from sia.memory.notebook import Notebook
+from sia.notes import note_index
+from sia.notes.notebook import Notebook
 from sia.project import audit_trail, indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store.store import Store
 

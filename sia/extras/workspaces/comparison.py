@@ -17,10 +17,10 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.changes import lookup
 from sia.extras.workspaces.contracts import Drift, Side
-from sia.memory import consolidation
-from sia.memory.consolidation import Sentence
-from sia.memory.note_types import Kept
-from sia.memory.notebook import Notebook
+from sia.notes import consolidation
+from sia.notes.consolidation import Sentence
+from sia.notes.note_types import Kept
+from sia.notes.notebook import Notebook
 from sia.proof import flakes
 from sia.rules import book, outcomes, phrasing, scopes
 from sia.rules.rule_types import Rule

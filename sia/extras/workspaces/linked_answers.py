@@ -18,13 +18,13 @@ from sia.extras.workspaces import repository_links
 from sia.extras.workspaces.members import Visit
 from sia.extras.workspaces.repository_links import Link, as_edge
 from sia.project import indexed
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.notebooks import reading_notes
-from sia.retrieval import terms
-from sia.retrieval.index import Index
-from sia.retrieval.search import Request
-from sia.retrieval.search_results import Found, Result
 from sia.rules import scopes
+from sia.search import terms
+from sia.search.index import Index
+from sia.search.search import Request
+from sia.search.search_results import Found, Result
 
 # What is left of a score when none of the query's words is there, and when no edge joins the repository to this one.
 _WORDLESS, _UNLINKED = 0.2, 0.85

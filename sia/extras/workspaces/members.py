@@ -17,8 +17,8 @@ from sia.extras.workspaces import contracts, outlines, repository_links
 from sia.extras.workspaces.outlines import Outline
 from sia.extras.workspaces.repository_links import Link
 from sia.project import indexed
-from sia.project.context import Context
-from sia.retrieval.index import Index
+from sia.project.caller import Context
+from sia.search.index import Index
 from sia.store import json_files, layout, side_logs
 from sia.store.records.fields import require_name
 from sia.store.store import Lock

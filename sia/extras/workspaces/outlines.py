@@ -14,7 +14,7 @@ from sia.code.facts import Facts, Import, Route
 from sia.code.graph import File, Graph
 from sia.extras.workspaces import contract_formats
 from sia.extras.workspaces.contract_formats import Operation
-from sia.retrieval.index import Index
+from sia.search.index import Index
 from sia.store import json_files
 
 _CACHE = "outline-1.json"

@@ -17,9 +17,9 @@ from sia.base.findings import error
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
-from sia.memory import note_import, screening, writing
-from sia.memory.note_export import Document
-from sia.memory.screening import visible
+from sia.notes import note_import, screening, writing
+from sia.notes.note_export import Document
+from sia.notes.screening import visible
 from sia.rules import policy
 from sia.rules.rule_types import Rule
 from sia.store import log, network

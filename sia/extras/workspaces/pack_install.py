@@ -16,10 +16,9 @@ from sia.base.hashes import digest
 from sia.base.json_types import Finding
 from sia.changes import skill_log
 from sia.extras.workspaces.pack_contents import Contents, PackNote, PackSkill
-from sia.memory import screening
-from sia.memory import writing as notes
-from sia.memory.note_types import Kept
-from sia.memory.notebook import Notebook
+from sia.notes import screening, writing
+from sia.notes.note_types import Kept
+from sia.notes.notebook import Notebook
 from sia.rules import book as rule_book
 from sia.rules import corrections
 from sia.rules.rule_types import Rule
@@ -170,9 +169,9 @@ class Plan:
         # One that was purged has records and no state, and its words must not come back.
         if kept["trust"] != "outside" if kept else self._book.events(name):
             return
-        written = notes.compose(self._book, note.draft)
+        written = writing.compose(self._book, note.draft)
         del written["staged_for"]
-        self._records.append(notes.adding({**written, "id": name}, "project")[1])
+        self._records.append(writing.adding({**written, "id": name}, "project")[1])
         self._link(name, note)
         old = f"{kept['title']}\n{kept['text']}" if kept and "ended" not in kept else None
         text = _difference(old, f"{written['title']}\n{written['text']}") if old else written["text"]
@@ -200,7 +199,7 @@ class Plan:
             self.findings += map(lifecycle.left_behind, self._copies.edited(skill["files"]))
             self._show("remove", kind, name, name)
         elif kind == "note" and (kept := self._book.get(name)) and _is_the_packs(kept):
-            self._records.append(notes.ending(kept, reason)[1])
+            self._records.append(writing.ending(kept, reason)[1])
             self._show("remove", kind, name, kept["title"])
 
     def take(self, contents: Contents) -> None:

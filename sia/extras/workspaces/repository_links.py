@@ -10,7 +10,7 @@ from sia.code.facts import Import
 from sia.code.graph import Graph
 from sia.code.packages import Package
 from sia.extras.workspaces.outlines import Outline
-from sia.retrieval.search_results import EdgeEnd, WorkspaceEdge, WorkspaceEdgeKind
+from sia.search.search_results import EdgeEnd, WorkspaceEdge, WorkspaceEdgeKind
 
 
 class Place(NamedTuple):

@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 from sia.base import globs
 from sia.base.findings import some
 from sia.changes import skill_log
-from sia.retrieval import terms
 from sia.rules import scopes
+from sia.search import terms
 from sia.store.store import Store
 from sia.workflow.skills import skill_files
 

@@ -7,7 +7,7 @@ import pytest
 from support import Scratch, codes
 
 from sia.extras.bench import arms, bench_records
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 
 NEW = "Log with `log`; don't print"

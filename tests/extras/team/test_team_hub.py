@@ -13,7 +13,7 @@ from support import Scratch, codes
 
 from sia.commands import team
 from sia.extras.team import hub, membership
-from sia.project.context import Context
+from sia.project.caller import Context
 
 pytestmark = [
     pytest.mark.slow,

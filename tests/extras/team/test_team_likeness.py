@@ -1,6 +1,6 @@
 from sia.extras.team import note_copies
-from sia.memory import consolidation, writing
-from sia.memory.notebook import Notebook
+from sia.notes import consolidation, writing
+from sia.notes.notebook import Notebook
 from sia.store.store import Store
 
 TITLES = [

@@ -11,7 +11,7 @@ from support import CODE
 
 from sia.base.actor import AGENT_MARKERS
 from sia.context import brief
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store import grants
 

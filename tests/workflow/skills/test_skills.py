@@ -10,7 +10,7 @@ import pytest
 import yaml
 from support import INSTRUCTIONS, INTAKE, PLAN, SPEC, codes
 
-from sia.project.context import Context
+from sia.project.caller import Context
 from sia.project.session import Session
 from sia.workflow.skills.lifecycle import findings, refresh_rules
 

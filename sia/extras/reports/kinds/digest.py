@@ -15,8 +15,8 @@ from sia.changes.change import Change, fold
 from sia.extras.reports import excerpts, periods
 from sia.extras.reports.periods import Commit
 from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
-from sia.memory.journal import Journal
-from sia.memory.notebook import Notebook
+from sia.notes.journal import Journal
+from sia.notes.notebook import Notebook
 from sia.project.audit_trail import WORDING
 from sia.rules import book as rules
 from sia.rules import outcomes

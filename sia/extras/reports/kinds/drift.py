@@ -7,7 +7,7 @@ from sia.base.findings import count
 from sia.extras.reports import excerpts, periods, survey
 from sia.extras.reports.sections import Kind, Report, ReportSection, report, section
 from sia.extras.reports.survey import Survey
-from sia.memory.note_types import Note
+from sia.notes.note_types import Note
 from sia.rules import convergence
 
 _KINDS = ("decision", "convention")

@@ -18,8 +18,8 @@ from sia.context import briefing
 from sia.extras.reports.sections import Kind, Question, Report, report, section
 from sia.hosts import adapter, host_table
 from sia.hosts.host_table import Host, Loads
-from sia.retrieval.packets import compact
 from sia.rules import book, instructions
+from sia.search.packets import compact
 from sia.store.store import Store
 from sia.workflow.skills import skill_files
 

@@ -1,1 +1,0 @@
-"""TODO: say this package's job."""

@@ -1,0 +1,1 @@
+"""What the project has learned: typed notes in the log, anchored to code."""

@@ -1,0 +1,262 @@
+"""The notes of all three places, folded from their records into one searchable SQLite file.
+
+Each note or edge depends on its own records alone, so only what changed is folded again.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from sia.base.hashes import digest
+from sia.notes import ontology, places
+from sia.search import lexicon
+from sia.store import caches, layout, side_logs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any
+
+    from sia.notes.note_types import Kept, Span
+    from sia.store.records import Transaction, WrittenNote
+    from sia.store.store import Store
+
+# A place, a transaction's name, the record's position in it, and the record with its time.
+Event = tuple[str, str, int, "Any"]
+RECORD_TYPES = tuple(
+    f"note.{each}" for each in ("added", "reinforced", "anchored", "ended", "linked", "unlinked", "purged")
+)
+
+
+COLLECTION = "note"
+_SCHEMA = f"""
+CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
+CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
+CREATE INDEX event_by_subject ON event (subject);
+CREATE TABLE note (
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE, kind TEXT, trust TEXT, staged INTEGER, since TEXT, until TEXT,
+    signature TEXT, born TEXT, vector TEXT, embedded INTEGER, body TEXT);
+CREATE INDEX note_by_kind ON note (kind, since);
+CREATE INDEX note_by_signature ON note (signature) WHERE signature IS NOT NULL;
+CREATE INDEX note_by_vector ON note (vector);
+CREATE INDEX note_to_embed ON note (embedded, number, vector) WHERE embedded = 0;
+CREATE TABLE anchor (
+    note TEXT, position INTEGER, path TEXT, symbol TEXT, freshness TEXT, seen TEXT, body TEXT,
+    PRIMARY KEY (note, position));
+CREATE INDEX anchor_by_path ON anchor (path, seen);
+CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
+CREATE INDEX edge_by_target ON edge (target);
+{lexicon.schema([COLLECTION])}"""
+_BATCH = 2_000
+
+
+def subject_of(record: Any) -> str:
+    """A note's id, or an edge as its source, kind and target with spaces between."""
+    if "source" in record:
+        return f"{record['source']} {record['kind']} {record['target']}"
+    return str(record["note"]["id"] if "note" in record else record["id"])
+
+
+def _begin(spans: list[Span], time: str) -> None:
+    if not spans or spans[-1][1] is not None:
+        spans.append([max(time, spans[-1][1] or "") if spans else time, None])
+
+
+def _backdate(spans: list[Span], time: str) -> None:
+    """What holds now may turn out to have held for longer, though not while it was ended."""
+    earliest = max(time, spans[-2][1] or "") if len(spans) > 1 else time
+    spans[-1][0] = min(spans[-1][0] or "", earliest)
+
+
+def _end(spans: list[Span], time: str, at: str) -> bool:
+    """An end that was still to come at `at` can be brought forward."""
+    running = [each for each in spans if each[1] is None or max(at, time) < each[1]]
+    for each in running:
+        each[1] = max(time, each[0] or "")
+    return bool(running)
+
+
+def fold_note(events: Iterable[tuple[str, Any]]) -> Kept | None:
+    """Each event is a place and a record. None for a note that is purged, or was added on another branch."""
+    kept: Any = None
+    for place, record in events:
+        kind, at = record["type"], record["at"]
+        if kind == "note.purged":
+            return None
+        if kind == "note.added":
+            # What waited in staging did not hold yet.
+            earlier = (
+                kept
+                if kept and "staged_for" not in kept
+                else {"recorded_at": at, "reinforced": 0, "spans": []}
+            )
+            kept = {**record["note"], **{key: earlier[key] for key in ("recorded_at", "reinforced", "spans")}}
+            kept |= {"place": place, "touched_at": at}
+            _begin(kept["spans"], record.get("valid_from", at))
+            if "valid_from" in record:
+                _backdate(kept["spans"], record["valid_from"])
+        elif kept is None:
+            continue
+        elif kind == "note.reinforced":
+            kept |= {"reinforced": kept["reinforced"] + 1, "touched_at": at}
+            kept["tags"] = list(dict.fromkeys([*kept["tags"], *record["tags"]]))
+            kept["trust"] = (
+                record["trust"] if ontology.outranks(record["trust"], kept["trust"]) else kept["trust"]
+            )
+        elif kind == "note.anchored":
+            kept |= {"about": record["about"], "touched_at": at}
+        elif _end(kept["spans"], record.get("valid_to", at), at):
+            kept |= {"ended": record["how"], "reason": record["reason"]}
+    return kept  # type: ignore[no-any-return]
+
+
+def fold_edge(records: Iterable[Any]) -> list[Span]:
+    spans: list[Span] = []
+    for record in records:
+        if record["type"] == "note.linked":
+            _begin(spans, record.get("valid", record["at"]))
+        else:
+            _end(spans, record.get("valid", record["at"]), record["at"])
+    return spans
+
+
+def span_at(spans: Sequence[Span], time: str) -> Span | None:
+    return next(
+        (each for each in spans if (each[0] or "") <= time and (each[1] is None or time < each[1])), None
+    )
+
+
+def events_of(place: str, kept: Transaction) -> list[Event]:
+    name = f"{kept['clock']:014d}-{kept['id']}.json"
+    return [
+        (place, name, position, {"at": kept["at"], **record})
+        for position, record in enumerate(kept["records"])
+        if record["type"] in RECORD_TYPES
+    ]
+
+
+def gist(note: WrittenNote) -> str:
+    """What its vector is made from."""
+    return f"{note['title']}. {note['text'][:2_000]}"
+
+
+def _words(kept: Kept) -> str:
+    """A line of terms for what it says, and one for what it is filed under."""
+    from sia.search import terms
+
+    subjects = (f"{os.path.splitext(each['path'])[0]} {each.get('symbol', '')}" for each in kept["about"])
+    filed = " ".join([kept["category"], *kept["tags"], *subjects])
+    return f"{terms.joined(kept['title'])} {terms.joined(kept['text'])}\n{terms.joined(filed)}"
+
+
+class NoteIndex(caches.Cache):
+    def __init__(self, store: Store, *, in_memory: bool = False) -> None:
+        super().__init__(None if in_memory else store.path("cache", layout.NOTE_INDEX), _SCHEMA, store.root)
+        self._store = store
+
+    def catch_up(self) -> None:
+        for place, stamp in places.stamps(self._store).items():
+            if self.noted(place) != stamp:
+                with self.writing():
+                    is_settled = self._from_log() if place == "project" else self._from_side_log(place)
+                    self.note(place, stamp if is_settled else "young")
+
+    def _names(self, place: str) -> set[str]:
+        """It steps from name to name in the index, since one transaction may hold hundreds of events."""
+        query = """WITH RECURSIVE step (name) AS (SELECT '' UNION ALL SELECT
+            (SELECT min(name) FROM event WHERE place = ? AND name > step.name) FROM step WHERE name IS NOT NULL)
+            SELECT name FROM step WHERE name > '' """
+        return {name for (name,) in self.db.execute(query, (place,))}
+
+    def _from_log(self) -> bool:
+        """Most often the log has only grown, and then the older names need not be compared."""
+        log, newest = self._store.log, self.noted("newest")
+        if log.tally(RECORD_TYPES, newest) == self.noted("tally"):
+            new, gone = log.holding(RECORD_TYPES, newest), set[str]()
+            newest = max([newest, *new])
+        else:
+            present, known = {*log.holding(RECORD_TYPES)}, self._names("project")
+            new, gone, newest = sorted(present - known), known - present, max(present, default="")
+        self._forget("project", gone)
+        for start in range(0, len(new), _BATCH):
+            self.take_in(
+                event
+                for each in log.named(new[start : start + _BATCH])
+                for event in events_of("project", each)
+            )
+        self.note("newest", newest)
+        self.note("tally", log.tally(RECORD_TYPES, newest))
+        return True
+
+    def _from_side_log(self, place: str) -> bool:
+        """False while the folder is so young that another write could leave its time as it is."""
+        folders = filter(os.path.isdir, places.log_folders(self._store)[place])
+        is_settled = all(time.time_ns() - os.stat(each).st_mtime_ns > 20_000_000 for each in folders)
+        present, known = places.transaction_folders(self._store, place), self._names(place)
+        self._forget(place, known - present.keys())
+        new = (side_logs.transaction(present[name], name) for name in sorted(present.keys() - known))
+        self.take_in(event for each in new for event in events_of(place, each))
+        return is_settled
+
+    def _forget(self, place: str, names: Iterable[str]) -> None:
+        subjects = set()
+        for name in names:
+            where = "FROM event WHERE place = ? AND name = ?"
+            subjects |= {each for (each,) in self.db.execute(f"SELECT subject {where}", (place, name))}
+            self.db.execute(f"DELETE {where}", (place, name))
+        self._fold(sorted(subjects))
+
+    def take_in(self, events: Iterable[Event]) -> None:
+        rows = [
+            (subject_of(record), name, position, place, json.dumps(record))
+            for place, name, position, record in events
+        ]
+        self.db.executemany("REPLACE INTO event VALUES (?, ?, ?, ?, ?)", rows)
+        self._fold(dict.fromkeys(row[0] for row in rows))
+
+    def _fold(self, subjects: Iterable[str]) -> None:
+        query = "SELECT place, body, name FROM event WHERE subject = ? ORDER BY name, position"
+        for subject in subjects:
+            rows = self.db.execute(query, (subject,)).fetchall()
+            events = [(place, json.loads(body)) for place, body, _ in rows]
+            if " " not in subject:
+                self._put(subject, fold_note(events), rows[0][2] if rows else "")
+                continue
+            self.db.execute("DELETE FROM edge WHERE source = ? AND kind = ? AND target = ?", subject.split())
+            if spans := fold_edge(record for _, record in events):
+                row = (*subject.split(), events[0][1]["at"], json.dumps(spans))
+                self.db.execute("INSERT INTO edge VALUES (?, ?, ?, ?, ?)", row)
+
+    def _put(self, name: str, kept: Kept | None, born: str) -> None:
+        db, corpus = self.db, lexicon.Corpus(self.db, COLLECTION)
+        for (number,) in db.execute("SELECT number FROM note WHERE id = ?", (name,)).fetchall():
+            corpus.remove(number)
+            db.execute("DELETE FROM note WHERE id = ?", (name,))
+            db.execute("DELETE FROM anchor WHERE note = ?", (name,))
+        if kept is None:
+            return
+        until = min(filter(None, (kept["spans"][-1][1], kept.get("expires_at"))), default="9")
+        row = (
+            name,
+            kept["kind"],
+            kept["trust"],
+            "staged_for" in kept,
+            kept["spans"][0][0],
+            until,
+            kept.get("signature"),
+            born,
+            digest(gist(kept), 24),
+        )
+        added = db.execute(
+            "INSERT INTO note VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", (*row, json.dumps(kept))
+        )
+        corpus.add(added.lastrowid or 0, _words(kept))
+        db.executemany(
+            "INSERT INTO anchor VALUES (?, ?, ?, ?, 'fresh', '', ?)",
+            [
+                (name, at, each["path"], each.get("symbol"), json.dumps(each))
+                for at, each in enumerate(kept["about"])
+            ],
+        )

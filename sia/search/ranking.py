@@ -1,0 +1,247 @@
+"""Ranking files and commits for a query. FTS5 picks some dozens, and each signal then looks at those closely."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from functools import cached_property
+from heapq import nlargest
+from typing import TYPE_CHECKING, NamedTuple
+
+from sia.base.findings import count, some
+from sia.code import roles
+from sia.search import pointers, terms
+from sia.search.index import CORPUS_OF_ROLE
+from sia.search.lexicon import rarity
+from sia.search.passages import Passage
+from sia.search.scoring import Fusion, Match, WordScorer, best_few
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping
+
+    from sia.search.index import Index
+    from sia.search.lexicon import Corpus
+    from sia.search.query import Query
+
+COMMIT = "commit"
+# Fitted on both benchmarks' tuning tasks and rounded. docs/search.md says what each signal is and adds.
+WEIGHTS = {
+    "text": 2.0,
+    "passage": 2.0,
+    "phrase": 0.3,
+    "names": 1.2,
+    "definition": 0.9,
+    "path": 1.0,
+    "namesake": 1.3,
+    "mention": 2.8,
+    "traceback": 1.0,
+    "callee": 0.8,
+    "imported": 1.6,
+    "tests": 0.8,
+    "vectors": 1.5,
+}
+_BEYOND_THE_LIMIT = 26
+
+
+class Candidate(NamedTuple):
+    passages: list[Passage]
+    # The terms of its path.
+    place: set[str]
+    match: Match
+    terms: str
+
+
+class Ranking:
+    """`entries` are all that may be results: for each role, paths by id. A commit has its sha, under an id below zero.
+
+    `priors` says how much each role is wanted, and `nearest` has the files nearest in meaning, if vectors are in use.
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        query: Query,
+        entries: Mapping[str, Mapping[int, str]],
+        priors: Mapping[str, float],
+        limit: int,
+        nearest: Mapping[int, tuple[float, int]],
+    ) -> None:
+        self.index, self.query, self.priors, self._entries = index, query, priors, entries
+        self.paths: dict[int, str] = {}
+        self.roles: dict[int, str] = {}
+        wanted: dict[str, float] = {}
+        for role, paths in entries.items():
+            self.paths |= paths
+            self.roles |= dict.fromkeys(paths, role)
+            wanted.setdefault(CORPUS_OF_ROLE.get(role, role), priors[role])
+        self.corpora = [index.corpus(name) for name in wanted]
+        self.wording = WordScorer(query, self.corpora)
+        self.candidates: dict[int, Candidate] = {}
+        # Where to start in a file, when the query names one of its definitions.
+        self.starts: dict[int, pointers.Pointer] = {}
+        self._leaders: set[int] = set()
+        self._nearest = nearest
+        self.fusion = Fusion(WEIGHTS, self._leaders)
+        self._gather(wanted, limit)
+        self.ranked = self._rank()
+
+    def _rough(self, corpus: Corpus, worth: Mapping[str, float], terms: int) -> dict[int, float]:
+        sign = -1 if corpus.name == COMMIT else 1
+        return {
+            sign * each: score
+            for each, score in corpus.scores(worth, terms).items()
+            if sign * each in self.paths
+        }
+
+    def _best(self, scores: Mapping[int, float], most: int) -> list[int]:
+        """A tie goes by path, since ids depend on the order in which files came to be indexed."""
+        least = nlargest(most, scores.values())[-1:]
+        tied = (each for each, score in scores.items() if score >= least[0] and each in self.paths)
+        return sorted(tied, key=lambda each: (-scores[each], self.paths[each]))[:most]
+
+    def _gather(self, wanted: Mapping[str, float], limit: int) -> None:
+        (first, *others), wording = self.corpora, self.wording
+        self._admit(self._best(self._rough(first, wording.worth, 32), _BEYOND_THE_LIMIT + limit))
+        if len(wording.title) < len(wording.worth):
+            self._admit(self._best(self._rough(first, wording.title, 32), 10))
+        # The other corpora must fill the places that the first cannot.
+        room = max(limit - len(self.candidates), 0)
+        for corpus in others:
+            share = max(3, room, round(limit * wanted[corpus.name] ** 2 / 2))
+            self._admit(self._best(self._rough(corpus, wording.worth, 16), share))
+
+    def _admit(self, keys: Collection[int]) -> None:
+        for key in (each for each in keys if each not in self.candidates):
+            role = self.roles[key]
+            corpus = self.index.corpus(CORPUS_OF_ROLE.get(role, role))
+            document = corpus.get(abs(key)) or ""
+            if role == COMMIT:
+                subject = self.index.commits.get(-key).subject
+                passages = [Passage(0, 0, subject, terms.joined(subject))]
+            else:
+                passages = self.index.passages(key)
+            match = self.wording.match(corpus, document, [each.terms for each in passages])
+            self.candidates[key] = Candidate(
+                passages, set(document.rpartition("\n")[2].split()), match, document
+            )
+            if corpus.name == self.corpora[0].name:
+                self._leaders.add(key)
+
+    def _point(self, signal: str, found: pointers.Pointers, most: int) -> None:
+        """The `most` strongest become candidates, if they are not yet."""
+        self._admit(self._best({file: each.strength for file, each in found.items()}, most) if most else ())
+        strengths = {file: each.strength for file, each in found.items() if file in self.candidates}
+        self.fusion.evidence(signal, strengths, lambda file: found[file].why)
+
+    def _by_pointers(self) -> None:
+        graph, query = self.index.graph, self.query
+        if query.paths or query.frames:
+            places = pointers.Places(self.paths)
+            self._point("mention", pointers.paths(query, places), 10)
+            self._point("traceback", pointers.frames(query, places), 10)
+        sources = self._entries.get(roles.SOURCE, {})
+        rarest = rarity(1, self.wording.sizes[self.corpora[0].name][0])
+        rare = {term: min(each / rarest, 1) for term, each in self.wording.title.items()}
+        self._point("namesake", pointers.namesakes(query, sources, rare), 4)
+        defined = pointers.definitions(query, graph)
+        self._point("definition", defined, 6)
+        self.starts = {file: each for file, each in defined.items() if each.strength >= 0.5}
+
+    def _words(self, key: int) -> str:
+        held, worth = self.candidates[key].match.held, self.wording.worth
+        return f"it has {', '.join(sorted(held, key=lambda term: (-worth[term], term))[:4])}"
+
+    def _titled(self, key: int, scores: list[float]) -> str:
+        passage = self.candidates[key].passages[scores.index(max(scores))]
+        return passage.title or f"lines {passage.line} to {passage.end_line}"
+
+    def _by_words(self) -> None:
+        fusion, matches = self.fusion, {key: each.match for key, each in self.candidates.items()}
+        fusion.ranking("text", {key: each.text for key, each in matches.items()}, self._words)
+        passages = {key: best_few(each.passages) for key, each in matches.items()}
+        fusion.ranking("passage", passages, lambda key: self._titled(key, matches[key].passages))
+        names = {key: best_few(each.names) for key, each in matches.items()}
+        fusion.ranking("names", names, lambda key: self._titled(key, matches[key].names))
+        phrases = self.wording.phrases(
+            {key: (each.terms, each.match) for key, each in self.candidates.items()}
+        )
+        runs = {key: math.log(1 + rare) / 3 for key, rare in phrases.items()}
+        fusion.evidence("phrase", runs, lambda _: "it has words of the query in a row")
+
+    def _by_place(self, signal: str, stress: Mapping[str, float], why: str) -> None:
+        paths = next(iter(self._entries.values())).values()
+        listing = "\n".join(paths).lower().replace("_", "")
+        shared = {key: sorted(each.place & stress.keys()) for key, each in self.candidates.items() if key > 0}
+        rare = {
+            term: rarity(min(listing.count(term), len(paths)), len(paths))
+            for term in {term for each in shared.values() for term in each}
+        }
+        scores = {key: sum(stress[term] * rare[term] for term in each) for key, each in shared.items()}
+        self.fusion.ranking(signal, scores, lambda key: f"{why} {some(shared[key], 3)}")
+
+    def _by_tests(self) -> None:
+        """Tests use the words of a bug report more than the code does, and their paths echo the code's."""
+        tests = [key for key in self.candidates if self.roles[key] == roles.TEST]
+        found = [(score, key) for key in tests for score in nlargest(3, self.candidates[key].match.passages)]
+        stress: Counter[str] = Counter()
+        for place, (_, key) in enumerate(sorted(found, key=lambda each: -each[0])[:6]):
+            stress.update(dict.fromkeys(self.candidates[key].place - {"test", "spec"}, 1 / (place + 2)))
+        self._by_place("tests", stress, "the tests that match best have in their paths")
+
+    def _by_graph(self) -> None:
+        graph = self.index.graph
+        fame = {key: graph.fan_in(key) for key in self.candidates if key > 0}
+        strengths = {key: math.log(1 + each) / 4 for key, each in fame.items()}
+        self.fusion.evidence("imported", strengths, lambda key: f"imported by {count(fame[key], 'file')}")
+        sources = {key: score for key, score in self.scores().items() if self.roles[key] == roles.SOURCE}
+        best = [(key, self.passages(key)[:2]) for key in self._best(sources, 3)]
+        self._point(
+            "callee",
+            pointers.callees(graph, self.paths, [(key, [p for _, p in each]) for key, each in best]),
+            0,
+        )
+
+    def _rank(self) -> list[tuple[int, float]]:
+        near = {file: similarity for file, (similarity, _) in self._nearest.items() if file in self.paths}
+        self._admit(self._best(near, 10))
+        self._by_pointers()
+        self._by_words()
+        self._by_place("path", self.wording.stress, "its path has")
+        self._by_tests()
+        near = {file: similarity for file, similarity in near.items() if file in self.candidates}
+        self.fusion.ranking("vectors", near, lambda file: f"a passage has a similarity of {near[file]:.2f}")
+        self._by_graph()
+        scores = self.scores()
+        return [(key, scores[key]) for key in self._best(scores, len(scores))]
+
+    @cached_property
+    def _sources(self) -> set[str]:
+        return {*self._entries.get(roles.SOURCE, {}).values()}
+
+    def role(self, key: int) -> str:
+        """A source file with a twin under `src/` counts as built, which its own path and text could not show."""
+        origins = roles.origins(self.paths[key]) if self.roles[key] == roles.SOURCE else ()
+        return roles.GENERATED if origins and not self._sources.isdisjoint(origins) else self.roles[key]
+
+    def scores(self) -> dict[int, float]:
+        return {key: score * self.priors[self.role(key)] for key, score in self.fusion.scores().items()}
+
+    def passages(self, key: int) -> list[tuple[float, Passage]]:
+        """The best first, each with its score as a share of the best's."""
+        candidate, start = self.candidates[key], self.starts.get(key)
+        scores = [
+            text + name / 4
+            for text, name in zip(candidate.match.passages, candidate.match.names, strict=True)
+        ]
+        top = max(scores) or 1
+        for place, passage in enumerate(candidate.passages):
+            scores[place] += (
+                top * 0.6 * start.strength if start and passage.line <= start.line <= passage.end_line else 0
+            )
+        if key in self._nearest:
+            scores[self._nearest[key][1]] += top * 0.3
+        top = max(scores) or 1
+        return sorted(
+            ((score / top, each) for score, each in zip(scores, candidate.passages, strict=True)),
+            key=lambda each: -each[0],
+        )

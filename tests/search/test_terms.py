@@ -1,0 +1,44 @@
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sia.search import terms
+
+
+@pytest.mark.parametrize("name", ["parseURLs", "parse_urls", "ParseUrls", "PARSE_URLS"])
+def test_a_name_gives_its_parts_and_its_whole_in_any_case_style(name):
+    assert terms.of(name) == [*terms.of("parse url"), terms.whole("parse_url")]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    ["parse parses parsed parsing", "query queries queried", "stop stops stopped stopping", "class classes"],
+)
+def test_the_forms_of_a_word_are_one_term(forms):
+    assert len(set(terms.of(forms))) == 1
+
+
+def test_filler_punctuation_and_blobs_are_left_out():
+    assert terms.of(f"the cart, of a (shop) x {'f' * 65}") == ["cart", "shop"]
+
+
+def test_other_scripts_are_words_too():
+    assert terms.of("Größe—ЗАКАЗ") == ["grösse", "заказ"]
+    assert terms.of("订单总额cart") == ["订单", "单总", "总额", "cart"]
+
+
+@given(st.text(st.characters()))
+def test_any_text_gives_terms_that_can_be_quoted(text):
+    assert not set(terms.joined(text)) & set('"\0\n')
+    assert terms.joined(text) == " ".join(terms.of(text))
+
+
+@pytest.mark.parametrize(
+    "word", ["A" * 100_000 + "é", "aB" * 50_000 + "订", "订" * 100_000, "é_" * 50_000], ids=len
+)
+def test_a_long_word_is_read_in_linear_time(word):
+    started = time.process_time()
+    terms.of(word)
+    assert time.process_time() - started < 1
