@@ -37,7 +37,8 @@ of notes or conflicts gives its `total`. `findings` is always a list of findings
 FOR_HOSTS = """\
 ## For hosts
 
-`sia hook HOST` answers one [hook event](hosts.md#hooks), and `sia mcp [--tools all]` is the [MCP server](hosts.md#the-mcp-server).
+`sia hook HOST` answers one [hook event](hosts.md#hooks), and
+`sia mcp [--tools all]` is the [MCP server](hosts.md#the-mcp-server).
 """
 # The shapes that scripts most often read. `sia schema NAME` prints that of any command.
 SCHEMAS = ("config", "transaction", "next", "status", "inspect", "run", "trace", "check", "preflight")

@@ -3,6 +3,8 @@
 `*` and `?` cross `/`, `**/` may stand for no folder at all, and brackets and braces are read both as glob
 syntax and as themselves, since `app/[id]/page.tsx` is a real path. Case and Unicode form do not count.
 A glob becomes a small automaton, so no pattern can take more than quadratic time.
+
+A verdict must say whether two globs can name one file, and glob libraries only match a glob against a path.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""How far the plan's tasks have got. A tick is a claim; the files decide."""
+"""How far the plan's tasks have got. A tick is a claim; the files decide.
+
+Marks on tasks are records. SIA never edits a plan, which may belong to another tool.
+"""
 
 from __future__ import annotations
 

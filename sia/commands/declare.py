@@ -82,7 +82,7 @@ class Command:
     @property
     def parameters(self) -> list[Parameter]:
         found = []
-        for each in list(inspect.signature(self.function).parameters.values())[1:]:
+        for each in list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]:
             plain, *constraints, how = get_args(each.annotation)
             shape = Annotated[plain, *constraints] if constraints else plain
             found.append(Parameter(each.name, shape, each.default, how))

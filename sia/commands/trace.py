@@ -1,7 +1,5 @@
 """Show which requirements are proven."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import Annotated
 

@@ -1,6 +1,8 @@
 """What the index has to say about the current stage.
 
 It is worked out when a change moves and when the project is indexed, and kept, so that `next` only has to read it.
+
+`next` reads what the index said when the change last moved, since a search costs several times its budget.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""Making the dispatch plan: every unfinished task routed to a tier and priced, or nothing at all."""
+"""Making the dispatch plan: every unfinished task routed to a tier and priced, or nothing at all.
+
+A reservation is not stored. It is the estimate of what the log says is left, so it cannot be taken twice.
+"""
 
 import hashlib
 import json

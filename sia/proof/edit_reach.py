@@ -3,6 +3,8 @@
 Today's imports are enough. On any chain of imports that led from a test to an edited file, the files before the
 first edited one are as they were, so the chain still leads that far. What could bend an unedited file's imports,
 such as a manifest or a file that came or went, is unclear.
+
+Reach is read from source and can be wrong, so the gate always runs the whole check.
 """
 
 from __future__ import annotations

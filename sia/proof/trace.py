@@ -394,5 +394,5 @@ def findings(change: Change, rows: Sequence[Proof]) -> Iterator[Finding]:
             fix = Fix("Remove that cause and run `%s`, or tell the user that it is not proven.", "sia run")
             yield warning("requirement-untried", message, fix, *place)
         elif status == "waived" and name in by_agent:
-            fix = f"Tell the user, who can confirm it with `sia trace waive {quoted(name)} --reason TEXT`."
-            yield (error if is_all_waived else warning)("requirement-waived", message, fix, *place)
+            advice = f"Tell the user, who can confirm it with `sia trace waive {quoted(name)} --reason TEXT`."
+            yield (error if is_all_waived else warning)("requirement-waived", message, advice, *place)

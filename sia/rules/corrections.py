@@ -1,4 +1,7 @@
-"""Turning a correction into a rule, new or repeated: trying it on its examples, and advising on it."""
+"""Turning a correction into a rule, new or repeated: trying it on its examples, and advising on it.
+
+A check is suggested from a rule's words and never inferred, since a wrong guess would block honest work.
+"""
 
 import os
 import re

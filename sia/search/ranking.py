@@ -1,4 +1,7 @@
-"""Ranking files and commits for a query. FTS5 picks some dozens, and each signal then looks at those closely."""
+"""Ranking files and commits for a query. FTS5 picks some dozens, and each signal then looks at those closely.
+
+FTS5 only picks candidates. Its BM25 cannot weight a query's terms, and its time grows with the square of their number.
+"""
 
 from __future__ import annotations
 

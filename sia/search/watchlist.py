@@ -1,6 +1,8 @@
 """Telling that the project has the same files as last time, without asking git to list them again.
 
 A file can come or go only if its folder changes, or git's rules for ignoring do. Looking at those takes a third as long.
+
+Git is asked for the files only when a folder has changed, since listing them is most of a quiet refresh.
 """
 
 from __future__ import annotations

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from support import CODE, SIA, Scratch, codes
 
 from sia.base import files
-from sia.memory import Memory, vault
+from sia.memory import Memory
+from sia.notes import vault
 from sia.store.json_files import Unreadable
 
 THEN, LATER = "2026-01-05T10:00:00+00:00", "2026-02-05T10:00:00+00:00"

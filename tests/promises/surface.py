@@ -1,12 +1,13 @@
-"""The public surface, as names under headings. Run it, with `make promises`, to promise what is new."""
+"""What the user docs show, as names under headings. Run it, with `make promises`, after documenting something new."""
 
 import inspect
+import re
 import typing
 from pathlib import Path
 
 import sia
-import sia.notes
-import sia.search
+import sia.memory
+import sia.retrieval
 from sia.base.validation import adapter
 from sia.commands import tool_listing
 from sia.commands.declare import REQUIRED
@@ -63,7 +64,7 @@ def _tools():
 
 
 def _python():
-    for module in (sia, sia.notes, sia.search):
+    for module in (sia, sia.memory, sia.retrieval):
         yield f"python {module.__name__}", set(module.__all__)
         for name in module.__all__:
             for member, function in inspect.getmembers(getattr(module, name), inspect.isfunction):
@@ -90,6 +91,30 @@ def current():
     return dict([*_commands(), *_tools(), *_python(), *_json()])
 
 
+def _documented_words():
+    """Those set as code. The reference lists every command and flag, so it is left out of this."""
+    root = Path(__file__).parents[2]
+    pages = [root / "README.md", *root.glob("docs/*.md"), *root.glob("guides/**/*.md")]
+    texts = (
+        page.read_text(encoding="utf-8") for page in pages if page.stem not in ("commands", "architecture")
+    )
+    spans = (span for text in texts for span in re.findall(r"(?s)```.*?```|`[^`\n]+`", text))
+    return {word for span in spans for word in re.findall(r"\w+", span)}
+
+
+def shown(surface, words=None):
+    """Every command, flag and Python name. Of tools and JSON keys, those that a page names."""
+    words = words or _documented_words()
+    found = {}
+    for heading, names in surface.items():
+        kind, _, name = heading.removeprefix("required by ").partition(" ")
+        if kind == "json":
+            names = {each for each in names if words.issuperset(each.split("."))}
+        if kind != "tool" or not words.isdisjoint([name, name.removeprefix("sia_")]):
+            found[heading] = names
+    return found
+
+
 def promised():
     lines = (line.partition(":") for line in PROMISED.read_text(encoding="utf-8").splitlines())
     return {heading: set(names.split()) for heading, _, names in lines}
@@ -97,7 +122,7 @@ def promised():
 
 if __name__ == "__main__":
     kept = promised()
-    for heading, names in current().items():
+    for heading, names in shown(current()).items():
         if heading not in kept or not heading.startswith("required"):
             kept[heading] = kept.get(heading, set()) | names
     lines = (" ".join([f"{heading}:", *sorted(names)]) + "\n" for heading, names in sorted(kept.items()))

@@ -16,7 +16,7 @@ UNTRIED = ("linked test passed", "linked test passed, before SIA tried tests wit
 @pytest.fixture(scope="module")
 def surfaces():
     surface = runpy.run_path(str(HERE / "surface.py"))
-    return surface["promised"](), surface["current"]()
+    return surface["promised"](), surface["current"](), surface["shown"]
 
 
 def lacking(wanted, held, skipped="required"):
@@ -28,17 +28,15 @@ def lacking(wanted, held, skipped="required"):
 
 
 def test_nothing_that_was_offered_is_gone_or_newly_required(surfaces):
-    promised, current = surfaces
+    promised, current, _ = surfaces
     assert lacking(promised, current) == {}
     required = (heading for heading in promised if heading.startswith("required"))
     assert [heading for heading in required if not current[heading] <= promised[heading]] == []
 
 
-def test_nothing_is_offered_by_accident(surfaces):
-    promised, current = surfaces
-    assert lacking(current, promised) == {}, (
-        "This would be kept for ever. If you mean it, run `make promises`."
-    )
+def test_what_the_docs_show_is_promised(surfaces):
+    promised, current, shown = surfaces
+    assert lacking(shown(current), promised) == {}, "Users may now rely on this. Run `make promises`."
 
 
 def holds(now, then):

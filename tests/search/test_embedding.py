@@ -13,7 +13,7 @@ from sia.search.embedding import Model, fetch
 
 FETCH = """
 from sia.base.errors import Refusal
-from sia.retrieval.embedding import fetch
+from sia.search.embedding import fetch
 try:
     print(fetch(None))
 except Refusal as refusal:

@@ -95,7 +95,7 @@ def test_a_folder_in_the_way_is_refused(tmp_path):
 def test_processes_share_a_new_file_and_import_nothing_heavy(tmp_path):
     script = """
 import sys
-from sia.retrieval.vectors import Vectors
+from sia.search.vectors import Vectors
 with Vectors(sys.argv[1]) as vectors:
     for number in range(15):
         key = f"{sys.argv[2]}{number}"

@@ -1,4 +1,7 @@
-"""Isolation with bubblewrap: no network, and nothing writable but an empty /tmp."""
+"""Isolation with bubblewrap: no network, and nothing writable but an empty /tmp.
+
+A bench worker has a profile of its own, since it needs its network and its login.
+"""
 
 import os
 import shutil

@@ -19,7 +19,7 @@ from sia.dispatch.scripts.script_output import Ran
 from sia.proof.runners.reported import plain
 from sia.rules import book, outcomes, preflight
 from sia.rules.engine import for_edits
-from sia.rules.shell import script as shell
+from sia.rules.shell.effects import Script as ShellScript
 from sia.store.store import Store
 
 
@@ -114,7 +114,7 @@ def _as_command(script: Script, file: str | None) -> str:
     return f"FILE={paths.quoted(file)}; {script.code}" if file and "FILE" in script.code else script.code
 
 
-def _for_hooks(parsed: shell.Script, written: list[str]) -> Iterator[str]:
+def _for_hooks(parsed: ShellScript, written: list[str]) -> Iterator[str]:
     """What hooks would weigh against claims and the person's consent, and only isolation otherwise stops."""
     if written:
         yield f"writes {some(written, 3)}"

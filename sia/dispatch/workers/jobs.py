@@ -1,4 +1,7 @@
-"""One attempt as a process. All that is needed to judge it is in its folder, so a later controller can do that."""
+"""One attempt as a process. All that is needed to judge it is in its folder, so a later controller can do that.
+
+Work moves between worktrees as images, not commits: a project may have uncommitted work, or no commit.
+"""
 
 import contextlib
 import json
