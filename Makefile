@@ -22,7 +22,7 @@ lint: $(BIN)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rewrites the command reference and the schemas from the declared operations.
+# Rewrites the command reference and the schemas from the declared commands.
 docs: plugins
 	$(BIN)/python docs/generate.py
 

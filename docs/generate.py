@@ -1,4 +1,4 @@
-"""Write the command reference and the JSON Schemas from the declared operations. Run it with `make docs`."""
+"""Write the command reference and the JSON Schemas from the declared commands. Run it with `make docs`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from sia.base import files
 from sia.commands import schema
-from sia.commands.declare import REQUIRED, Command, Parameter
-from sia.commands.registry import commands, menu
+from sia.commands.common.declare import REQUIRED, Command, Parameter
+from sia.commands.common.registry import commands, menu
 from sia.project.caller import Context
 
 LEAD = """\
@@ -57,10 +57,10 @@ def _usage(parameter: Parameter) -> str:
     return value if parameter.input.positional else f"{parameter.flag} {value}".strip()
 
 
-def _entry(operation: Command) -> Iterator[str]:
-    parameters = [*operation.parameters, *operation.options]
+def _entry(declared: Command) -> Iterator[str]:
+    parameters = [*declared.parameters, *declared.options]
     usage = [_usage(each) if each.default is REQUIRED else f"[{_usage(each)}]" for each in parameters]
-    yield f"### {operation.name}\n\n`{' '.join(['sia', operation.name, *usage])}`\n\n{operation.help}\n"
+    yield f"### {declared.name}\n\n`{' '.join(['sia', declared.name, *usage])}`\n\n{declared.help}\n"
     if parameters:
         yield "".join(f"- `{_usage(each)}`: {each.input.help}\n" for each in parameters)
 

@@ -1,17 +1,17 @@
-"""`sia.Project`: the public Python API, over the same operations as the command line."""
+"""`sia.Project`: the public Python API, over the same commands as the command line."""
 
 import os
 from collections.abc import Sequence
 from typing import Any, cast
 
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 from sia.context.packet_types import Packet
 from sia.project.caller import Context
 from sia.project.check_runs import RunReport
+from sia.project.ci_check import Verdict
 from sia.project.status_types import Status
 from sia.project.task_actions import TaskMark
 from sia.project.traceability import Trace
-from sia.project.verdict import Verdict
 from sia.rules.rule_types import Preflight
 from sia.store.records import Mode
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from sia.api import StrPath
+from sia.commands.common.registry import commands
 from sia.commands.note.entries import Notes
-from sia.commands.registry import commands
-from sia.library import Several, checked_folder, listed
+from sia.library_arguments import Several, checked_folder, listed
 from sia.notes.note_graph import LinkedNote
 from sia.notes.note_types import AddedNote, Freshness, Note, Status
 from sia.project import initialization

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from sia.api import StrPath
 from sia.base.errors import Refusal
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 from sia.context import indexing, project_search
-from sia.library import Several, checked_folder, checked_path, listed
+from sia.library_arguments import Several, checked_folder, checked_path, listed
 from sia.project.caller import Context
 from sia.search import index
 from sia.search import search as searches

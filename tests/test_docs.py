@@ -11,7 +11,7 @@ import pytest
 from support import REPOSITORY
 
 from sia.base.findings import catalogue
-from sia.commands.registry import commands, menu
+from sia.commands.common.registry import commands, menu
 from sia.commands.report import KindName
 from sia.project.audit_trail import WORDING
 from sia.store.records import Record

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from support import INSTRUCTIONS, PLAN, REPOSITORY, SPEC, UNITTEST
 
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 
 README = (REPOSITORY / "README.md").read_text()
 PAGES = {

@@ -1,1 +1,1 @@
-"""The command line: a thin front over the operations."""
+"""The command line: a thin front over the commands."""

@@ -1,4 +1,4 @@
-"""The typer application, built from the declared operations."""
+"""The typer application, built from the declared commands."""
 
 import inspect
 from collections import Counter
@@ -14,8 +14,8 @@ from typer.core import TyperCommand, TyperGroup
 from sia.base.errors import Refusal
 from sia.base.version import __version__
 from sia.cli import hot, output
-from sia.commands.declare import COMMANDS, REQUIRED, Command, Input, Parameter
-from sia.commands.registry import commands, menu, summary
+from sia.commands.common.declare import COMMANDS, REQUIRED, Command, Input, Parameter
+from sia.commands.common.registry import commands, menu, summary
 
 # The code that typer turns Ctrl-C into.
 _INTERRUPTED = 130
@@ -28,7 +28,7 @@ ROOT = Parameter(
 
 
 def _plain(shape: Any) -> Any:
-    """The type without its constraints, which the operation checks itself."""
+    """The type without its constraints, which the command checks itself."""
     if get_origin(shape) is Annotated:
         return get_args(shape)[0]
     if get_origin(shape) in (Union, UnionType):
@@ -60,7 +60,7 @@ def _take_subject(subject: Parameter, arguments: dict[str, Any]) -> None:
     arguments[subject.name] = next(iter(given), None)
 
 
-def _command(operation: Command) -> Callable[..., None]:
+def _command(declared: Command) -> Callable[..., None]:
     def command(invocation: typer.Context, **arguments: Any) -> None:
         shared = invocation.find_root().params
         root, as_json = arguments.pop("root") or shared["root"], arguments.pop("json") or shared["json"]
@@ -70,18 +70,18 @@ def _command(operation: Command) -> Callable[..., None]:
         context = output.context(root)
         if subject:
             _take_subject(subject, arguments)
-        for name in (each.name for each in operation.parameters if each.input.piped):
+        for name in (each.name for each in declared.parameters if each.input.piped):
             arguments[name] = arguments[name] and output.given(arguments[name])
         if arguments.pop("line", False):
             return hot.status_line(context)
         form = arguments.pop("format", None) or ("json" if as_json else None)
-        result = operation.invoke(context, **arguments)
-        output.show(operation.name, result, form)
+        result = declared.invoke(context, **arguments)
+        output.show(declared.name, result, form)
         if isinstance(result, dict) and result.get("ok", result.get("clear")) is False:
-            raise typer.Exit(operation.failure_code)
+            raise typer.Exit(declared.failure_code)
 
-    subject = operation.subject
-    parameters = [*operation.parameters, *operation.options, JSON, ROOT]
+    subject = declared.subject
+    parameters = [*declared.parameters, *declared.options, JSON, ROOT]
     if subject:
         alone = Input(f"The same as {subject.flag}.", subject.input.metavar, positional=True)
         parameters = [
@@ -117,9 +117,9 @@ def _top(
     """Take a change from intake to done, on proof. Start with `sia init --mode solo`, then ask `sia next`."""
 
 
-def _refusing_repeats(operation: Command) -> type[TyperCommand]:
-    """Counting takes a second parse, so only an operation with an option that is given `once` pays for it."""
-    single = [each for each in operation.parameters if each.input.once]
+def _refusing_repeats(declared: Command) -> type[TyperCommand]:
+    """Counting takes a second parse, so only a command with an option that is given `once` pays for it."""
+    single = [each for each in declared.parameters if each.input.once]
 
     class Command(TyperCommand):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -133,9 +133,9 @@ def _refusing_repeats(operation: Command) -> type[TyperCommand]:
     return Command if single else TyperCommand
 
 
-def _add(app: typer.Typer, name: str, operation: Command, short: str | None = None) -> None:
-    app.command(name, cls=_refusing_repeats(operation), help=operation.help, short_help=short)(
-        _command(operation)
+def _add(app: typer.Typer, name: str, declared: Command, short: str | None = None) -> None:
+    app.command(name, cls=_refusing_repeats(declared), help=declared.help, short_help=short)(
+        _command(declared)
     )
 
 
@@ -152,7 +152,7 @@ def _group(name: str) -> typer.Typer:
 def _mcp(
     tools: Annotated[Literal["default", "all"], typer.Option(help="`all` adds the rarer tools.")] = "default",
 ) -> None:
-    """Serve the operations as MCP tools, on stdin and stdout."""
+    """Serve the commands as MCP tools, on stdin and stdout."""
     from sia.mcp import startup
 
     startup.serve(everything=tools == "all")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
-from sia.commands.registry import commands
-from sia.commands.status_printers import show_fields
+from sia.commands.common.registry import commands
+from sia.commands.common.status_printers import show_fields
 from sia.project.caller import Meter
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Bar(Meter):
         from rich.console import Console, Group
         from rich.live import Live
 
-        from sia.commands.terminal import styled, table_of
+        from sia.commands.common.terminal import styled, table_of
 
         if self._live is None:
             self._live = Live(console=Console(stderr=True), transient=True, auto_refresh=False)

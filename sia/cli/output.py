@@ -90,7 +90,7 @@ def given(argument: str) -> str:
 
 
 def show(name: str, result: Any, form: str | None = None) -> None:
-    """Print an operation's result as "json", "text", "markdown" or "github". The default suits where it is going."""
+    """Print a command's result as "json", "text", "markdown" or "github". The default suits where it is going."""
     form = form or ("text" if is_terminal() else "json")
     # A pipe gets the exact text.
     shown = plain if is_terminal() else str

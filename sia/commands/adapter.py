@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from sia.base.errors import Refusal
 from sia.base.json_types import Finding
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.hosts import host_table
 from sia.hosts.adapter import Adapter, is_installed, standing
 from sia.hosts.draft import Draft

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from sia.commands.declare import Input, command
+from sia.commands.common.declare import Input, command
 from sia.project import person
 from sia.project.caller import Context
 from sia.project.session import Session

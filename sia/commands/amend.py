@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from sia.commands.declare import EvidencePaths, Input, Tool, command
+from sia.commands.common.declare import EvidencePaths, Input, Tool, command
 from sia.context import packet
 from sia.context.packet_types import Packet
 from sia.project import advancing

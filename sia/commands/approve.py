@@ -7,8 +7,8 @@ from typing_extensions import TypedDict
 from sia.base.errors import Refusal
 from sia.changes import approval, lookup, stages
 from sia.changes.change import version
-from sia.commands.declare import EvidencePaths, Input, command
-from sia.project import person
+from sia.commands.common.declare import EvidencePaths, Input, command
+from sia.project import approving, person
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.project.session import Session
@@ -24,7 +24,7 @@ class Approval(TypedDict):
 
 
 def _to_approve(at: Position, stage: Stage | None) -> Stage:
-    stage = stage or person.awaited(at) or lookup.require_open(at.change)
+    stage = stage or approving.awaited(at) or lookup.require_open(at.change)
     if stage not in stages.DOCUMENTS or stage not in at.change.stages:
         raise Refusal.of("wrong-stage", f"The {stage} stage has no document to approve.", "sia approve STAGE")
     return stage
@@ -47,11 +47,11 @@ def approve(
         at = Position(store, lookup.require_current(store))
         lookup.require_open(at.change)
         stage = _to_approve(at, stage)
-        named = paths or person.waiting_files(at, stage)
+        named = paths or approving.waiting_files(at, stage)
         if not named and approval.offered(store, at.change, stage) is None and stage not in at.change.latest:
             fix = f"sia approve {stage} --evidence PATH"
             raise Refusal.of("evidence-required", f"No {stage} has been offered for approval yet.", fix)
-        anchors = person.approve(at, stage, named, context.cwd, via)
+        anchors = approving.approve(at, stage, named, context.cwd, via)
         return {
             "stage": stage,
             "evidence": [anchor["path"] for anchor in anchors],

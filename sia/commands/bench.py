@@ -11,8 +11,8 @@ from typing_extensions import TypedDict
 from sia.base.errors import Refusal
 from sia.base.findings import count, error
 from sia.base.json_types import Finding
-from sia.commands.declare import Input, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.dispatch import task_advice
 from sia.dispatch.task_types import Advised, Dimension, OptionEvidence, TaskCluster
 from sia.dispatch.workers import controller

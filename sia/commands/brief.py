@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from sia.base.errors import Refusal
-from sia.commands.declare import Input, Tool, command
-from sia.commands.note_inputs import Paranoid
-from sia.commands.packet_sections import sections, tally
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.note_inputs import Paranoid
+from sia.commands.common.packet_sections import sections, tally
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.context import brief as briefs
 from sia.context.brief_types import Brief
 from sia.project.caller import Context

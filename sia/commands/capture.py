@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from sia.commands.declare import command
+from sia.commands.common.declare import command
 from sia.commands.record import ERROR_CLASS, Signal, Weight, What, record
 from sia.project.caller import Context
 from sia.store.records import Event

@@ -9,9 +9,9 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.changes import lookup
 from sia.changes.change_types import ChangeSummary
-from sia.commands.declare import ChangeName, Input, Tool, command
-from sia.commands.file_edits import StepName, show_files
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common.declare import ChangeName, Input, Tool, command
+from sia.commands.common.file_edits import StepName, show_files
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.context import packet
 from sia.context.packet_types import Packet
 from sia.dispatch import tasks

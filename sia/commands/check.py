@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from sia.base.errors import Refusal
 from sia.base.findings import count, errors
-from sia.commands.declare import ChangeName, Input, Parameter, Tool, command
-from sia.commands.proof_printers import proven_count
-from sia.commands.terminal import Lines, findings_of, styled
-from sia.project import verdict
+from sia.commands.common.declare import ChangeName, Input, Parameter, Tool, command
+from sia.commands.common.proof_printers import proven_count
+from sia.commands.common.terminal import Lines, findings_of, styled
+from sia.project import ci_check
 from sia.project.caller import Context
+from sia.project.ci_check import Verdict
 from sia.project.session import Session
-from sia.project.verdict import Verdict
 
 PANEL = "Every day"
 
@@ -75,7 +75,7 @@ def check(
     if (staged or message is not None) and (base or change):
         raise Refusal.of("bad-input", "--staged and --message judge one commit.", "Drop --base and --change.")
     with Session(context, thorough=True) as store:
-        return verdict.judge(
+        return ci_check.judge(
             context,
             store,
             rerun=rerun,

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from sia.base.findings import count, some
-from sia.commands.across_workspace import InWorkspace, edges_of
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, in_a_row, styled, table_of
+from sia.commands.common.across_workspace import InWorkspace, edges_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, in_a_row, styled, table_of
 from sia.context import code_layout, code_symbols, impact
 from sia.context.code_layout import Captures, CodeMap, Outline
 from sia.context.code_symbols import Call, CallGraph, Definitions, References, SymbolHistory

@@ -1,8 +1,8 @@
 """Show whether mistakes came back after their rules."""
 
 from sia.base.findings import count
-from sia.commands.declare import Tool, command
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common.declare import Tool, command
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules.convergence import Convergence, report

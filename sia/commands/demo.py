@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Annotated
 
 from sia.base.errors import Refusal
-from sia.commands.declare import Input, command
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import Input, command
+from sia.commands.common.terminal import Lines, styled
 from sia.extras.demo_story import Demo, play
 from sia.project.caller import Context
 

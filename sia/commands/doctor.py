@@ -11,12 +11,12 @@ from sia.base.errors import SiaError
 from sia.base.findings import as_warnings, describe, errors
 from sia.base.json_types import Finding
 from sia.base.version import __version__
-from sia.commands.declare import Input, Tool, command
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.commands.guide import STAGE_GUIDES
-from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.hosts import commit_hooks, diagnosis
 from sia.project.caller import Context
-from sia.project.examinations import examine_store
+from sia.project.doctor_checks import examine_store
 from sia.proof import detect
 from sia.store import layout
 from sia.store.store import Store

@@ -8,8 +8,8 @@ from pydantic import Field
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import count
-from sia.commands.declare import Input, command
-from sia.commands.terminal import STYLES, Lines, findings_of, in_a_row, styled
+from sia.commands.common.declare import Input, command
+from sia.commands.common.terminal import STYLES, Lines, findings_of, in_a_row, styled
 from sia.context.packet import BUDGET
 from sia.dispatch.scripts import script_output, script_runner
 from sia.dispatch.scripts.script_output import ExecReport, Ran, report

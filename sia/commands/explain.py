@@ -5,8 +5,8 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from sia.base.findings import catalogue
-from sia.commands.declare import Input, Tool, command, unknown_name
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import Input, Tool, command, unknown_name
+from sia.commands.common.terminal import Lines, styled
 from sia.project.caller import Context
 
 PANEL = "Look up"

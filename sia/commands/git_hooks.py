@@ -2,8 +2,8 @@
 
 from typing_extensions import TypedDict
 
-from sia.commands.declare import command
-from sia.commands.terminal import Lines, table_of
+from sia.commands.common.declare import command
+from sia.commands.common.terminal import Lines, table_of
 from sia.hosts.commit_hooks import HOOKS, GitHook, hooks_folder, install_hook, remove_hook
 from sia.project.caller import Context
 from sia.store import layout

@@ -1,7 +1,7 @@
 """Print the whole workflow."""
 
 from sia.base import resources
-from sia.commands.declare import Tool, command
+from sia.commands.common.declare import Tool, command
 from sia.project.caller import Context
 
 PANEL = "Look up"

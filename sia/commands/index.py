@@ -4,9 +4,9 @@ import os
 from typing import Annotated
 
 from sia.base.findings import count
-from sia.commands.declare import Input, Tool, command
-from sia.commands.packet_sections import tally
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.packet_sections import tally
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.context import indexing
 from sia.project.caller import Context
 from sia.project.session import Session

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from sia.base.findings import some
 from sia.changes import stages
-from sia.commands.declare import Input, Tool, command
-from sia.commands.status_printers import show_status
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.status_printers import show_status
 from sia.context import packet
 from sia.project import position
 from sia.project.caller import Context

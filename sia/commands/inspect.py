@@ -13,8 +13,8 @@ from sia.base.json_types import Finding
 from sia.changes.documents import reader
 from sia.changes.documents.judge import judge
 from sia.changes.documents.verdict_field import of_flag
-from sia.commands.declare import Input, Tool, VerdictFlag, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, VerdictFlag, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.project.caller import Context
 
 PANEL = "Look up"

@@ -5,8 +5,8 @@ from typing import Annotated
 from sia.base.findings import some
 from sia.base.json_types import Finding
 from sia.changes import lookup
-from sia.commands.declare import Input, VerdictFlag, command
-from sia.commands.terminal import Lines, findings_of, styled
+from sia.commands.common.declare import Input, VerdictFlag, command
+from sia.commands.common.terminal import Lines, findings_of, styled
 from sia.dispatch import integration, task_documents
 from sia.dispatch.board import Board
 from sia.dispatch.task_types import Integration

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, in_a_row, styled
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, in_a_row, styled
 from sia.project import audit_trail
 from sia.project.audit_trail import LogEntry
 from sia.project.caller import Context

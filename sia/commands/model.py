@@ -11,8 +11,8 @@ from sia.base.errors import Refusal
 from sia.base.findings import count, describe, errors
 from sia.base.json_types import Finding
 from sia.code import roles
-from sia.commands.declare import Input, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.extras.models import (
     diff_review,
     file_summary,
@@ -27,7 +27,7 @@ from sia.extras.models.model_client import ProbedModel, probe, require_model
 from sia.extras.models.model_settings import Destination, ModelConsent, consent_of
 from sia.extras.models.note_proposals import ProposedNotes
 from sia.extras.models.note_recheck import SecondLooks
-from sia.project import indexed, person
+from sia.project import open_index, person
 from sia.project.caller import Context
 from sia.project.notebooks import reading_notes
 from sia.project.session import Session
@@ -175,7 +175,7 @@ def distill(
 ) -> Distilled:
     """Summarise a file in points whose line citations are verified. With no model, outline it."""
     with Session(context, with_views=False) as store:
-        path = indexed.path_of(context, store.root, file)
+        path = open_index.path_of(context, store.root, file)
         _require_no_secrets(path)
         return file_summary.distill(
             store, path, text.read(os.path.join(store.root, path), path or file), budget
@@ -253,7 +253,7 @@ def summarise(
 
     with reading_notes(context) as book:
         require_model(book.store, "summary")
-        found = indexed.ask(context, work)
+        found = open_index.ask(context, work)
         proposed = note_proposals.summarise(book, found[:limit])
         proposed["unread"] += [f"{each.name}: past --limit" for each, _ in found[limit:]]
         return proposed

@@ -1,7 +1,7 @@
 """Say what to do now, with the exact command."""
 
-from sia.commands.declare import Tool, command
-from sia.commands.status_printers import show_next
+from sia.commands.common.declare import Tool, command
+from sia.commands.common.status_printers import show_next
 from sia.context import packet
 from sia.context.packet_types import Packet
 from sia.project.caller import Context

@@ -12,8 +12,8 @@ from sia.base.findings import count, error, errors
 from sia.base.json_types import Finding, Json
 from sia.base.text import MAX_TEXT_BYTES, shorten
 from sia.changes import lookup
-from sia.commands.declare import Input, Tool, VerdictFlag, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, VerdictFlag, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.dispatch import dispatch_settings, integration, planning, receipts, reviews, tasks
 from sia.dispatch.board import Board
 from sia.dispatch.receipts import Receipt, Settled

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.changes import stages
-from sia.commands.declare import Input, command
+from sia.commands.common.declare import Input, command
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store.records import Stage

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, count, some, warning
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, indented, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, indented, styled, table_of
 from sia.extras.workspaces import pack_contents, pack_install
 from sia.extras.workspaces.pack_install import PackDifference, Packs, difference_of
 from sia.project import person

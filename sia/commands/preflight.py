@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.context import preflight_request
 from sia.project.caller import Context
 from sia.rules.rule_types import Preflight

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from sia.commands.declare import Input, command
+from sia.commands.common.declare import Input, command
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import outcomes

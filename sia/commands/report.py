@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from sia.base.json_types import Json
-from sia.commands.declare import ChangeName, Input, Parameter, Tool, command
-from sia.commands.terminal import Lines, indented, styled
+from sia.commands.common.declare import ChangeName, Input, Parameter, Tool, command
+from sia.commands.common.terminal import Lines, indented, styled
 from sia.extras.reports import kinds, sections
 from sia.extras.reports.periods import period_of
 from sia.extras.reports.sections import Question, Report, ReportSection
@@ -61,7 +61,7 @@ def show_report(report: Report) -> Lines:
 
 @cache
 def _listed_tools() -> list[Json]:
-    from sia.commands import tool_listing
+    from sia.commands.common import tool_listing
 
     return [tool_listing.entry(tool, False) for tool in tool_listing.listed(False)]
 

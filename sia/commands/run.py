@@ -6,10 +6,10 @@ from pydantic import Field
 
 from sia.base.errors import Refusal
 from sia.base.findings import count
-from sia.commands import packet_sections
-from sia.commands.declare import Input, Tool, command
-from sia.commands.proof_printers import proven_count, show_strength
-from sia.commands.terminal import STYLES, Lines, findings_of, in_a_row, styled, table_of
+from sia.commands.common import packet_sections
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.proof_printers import proven_count, show_strength
+from sia.commands.common.terminal import STYLES, Lines, findings_of, in_a_row, styled, table_of
 from sia.project import check_runs
 from sia.project.caller import Context
 from sia.project.check_runs import RunReport

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from sia.base import files, validation
 from sia.base.json_types import Json
-from sia.commands.declare import Input, Tool, command, unknown_name
-from sia.commands.registry import commands
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import Input, Tool, command, unknown_name
+from sia.commands.common.registry import commands
+from sia.commands.common.terminal import Lines, styled
 from sia.dispatch.receipts import Receipt
 from sia.notes.note_export import Document
 from sia.project.caller import Context

@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from sia.base.errors import Refusal
-from sia.commands.across_workspace import InWorkspace, edges_of
-from sia.commands.declare import Input, Tool, command
-from sia.commands.note_inputs import AsOf, KnownAt, Paranoid
-from sia.commands.terminal import Lines, findings_of, in_a_row, styled
+from sia.commands.common.across_workspace import InWorkspace, edges_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.note_inputs import AsOf, KnownAt, Paranoid
+from sia.commands.common.terminal import Lines, findings_of, in_a_row, styled
 from sia.context.project_search import results
 from sia.project.caller import Context
 from sia.search import search as searches

@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.commands.declare import REQUIRED, Input, Parameter, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import REQUIRED, Input, Parameter, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.context import stage_context
 from sia.project.caller import Context
 from sia.project.session import Session

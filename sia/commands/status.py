@@ -1,7 +1,7 @@
 """Show where the current change stands."""
 
-from sia.commands.declare import Input, Parameter, Tool, command
-from sia.commands.status_printers import show_status
+from sia.commands.common.declare import Input, Parameter, Tool, command
+from sia.commands.common.status_printers import show_status
 from sia.project import position
 from sia.project.caller import Context
 from sia.project.status_types import Status

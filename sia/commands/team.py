@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 from sia.base.errors import Refusal
 from sia.base.findings import count, some, warning
 from sia.base.json_types import Finding
-from sia.commands.declare import Input, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.dispatch import claims
 from sia.extras.team import hub, hub_claims, membership, receiving, sending, syncing
 from sia.extras.team.membership import SharedRule

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from sia.base import paths, resources
 from sia.base.errors import Refusal
-from sia.commands import saving
-from sia.commands.declare import Input, Tool, command
+from sia.commands.common import saving
+from sia.commands.common.declare import Input, Tool, command
 from sia.project.caller import Context
 from sia.store import layout
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
 from sia.changes import lookup
-from sia.commands.declare import ChangeName, Input, Tool, command
-from sia.commands.proof_printers import proven_count, show_strength
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common.declare import ChangeName, Input, Tool, command
+from sia.commands.common.proof_printers import proven_count, show_strength
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.project import traceability
 from sia.project.caller import Context
 from sia.project.session import Session

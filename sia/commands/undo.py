@@ -7,9 +7,9 @@ from typing_extensions import TypedDict
 
 from sia.base import paths
 from sia.base.errors import Refusal
-from sia.commands.declare import ChangeName, Input, command
-from sia.commands.file_edits import StepName, show_files
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import ChangeName, Input, command
+from sia.commands.common.file_edits import StepName, show_files
+from sia.commands.common.terminal import Lines, styled
 from sia.dispatch import claims
 from sia.dispatch.undo import reverting, symbol_diffs
 from sia.dispatch.undo.reverting import chosen_change, find_steps, refusing_file_errors

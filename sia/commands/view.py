@@ -13,10 +13,10 @@ from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.commands.declare import Input, command
-from sia.commands.saving import save, target
-from sia.commands.terminal import Lines, findings_of, styled
-from sia.project import indexed
+from sia.commands.common.declare import Input, command
+from sia.commands.common.saving import save, target
+from sia.commands.common.terminal import Lines, findings_of, styled
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store import network
@@ -41,7 +41,7 @@ def show_viewed(result: Viewed) -> Lines:
 
 def _scope(context: Context, root: str, given: str | None) -> str:
     """Empty for the whole project."""
-    path = indexed.path_of(context, root, given) if given else ""
+    path = open_index.path_of(context, root, given) if given else ""
     if not os.path.lexists(os.path.join(root, path)):
         message = f"The project has no file or folder {shorten(path, 200)!r}."
         raise Refusal.of("unknown-path", message, "Give --scope a file or a folder of the project.")

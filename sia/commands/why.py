@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sia.commands.across_workspace import InWorkspace, edges_of
-from sia.commands.declare import Input, Tool, command
-from sia.commands.note_inputs import AsOf, Paranoid
-from sia.commands.packet_sections import gist, sections
-from sia.commands.terminal import Lines, findings_of, left_out, styled, titled_table
+from sia.commands.common.across_workspace import InWorkspace, edges_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.note_inputs import AsOf, Paranoid
+from sia.commands.common.packet_sections import gist, sections
+from sia.commands.common.terminal import Lines, findings_of, left_out, styled, titled_table
 from sia.context.why import Why, why_of
 from sia.project import notebooks
 from sia.project.caller import Context

@@ -11,8 +11,8 @@ from typing_extensions import TypedDict
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, count, some
 from sia.base.json_types import Finding
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.context import code_targets, graph_server
 from sia.context.brief import SERVER_GRANT
 from sia.context.graph_server import Server

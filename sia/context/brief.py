@@ -13,7 +13,7 @@ from sia.changes import lookup
 from sia.code import reach, roles
 from sia.dispatch import task_advice
 from sia.notes import places
-from sia.project import indexed
+from sia.project import open_index
 from sia.proof import detect
 from sia.rules import book, scopes
 from sia.search import query, search
@@ -280,4 +280,4 @@ def ask(
         cited = None if paranoid else _citation(context, store, task, budget)
         return build(store, index, task, budget, explain=explain, paranoid=paranoid, cited=cited)
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)

@@ -14,7 +14,7 @@ from sia.code import communities
 from sia.code.graph import Definition, Graph
 from sia.context import code_targets
 from sia.context.code_targets import CodePackage, CodeRoute, CodeSymbol
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.search.index import Index
 from sia.store.store import Store
@@ -133,7 +133,7 @@ def outline_of(context: Context, path: str, limit: int) -> Outline:
             "omitted": omitted,
         }
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)
 
 
 def _valid_for(graph: Graph, query: str, names: list[str]) -> list[str]:
@@ -197,7 +197,7 @@ def run_query(context: Context, query: str, language: str | None, path: str | No
             "files_left": len(waiting),
         }
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)
 
 
 def _capture(graph: Graph, path: str, name: str, line: int, end_line: int, text: str) -> Capture:
@@ -243,4 +243,4 @@ def map_of(context: Context, level: int, path: str | None, limit: int) -> CodeMa
         omitted = code_targets.cut(limit, communities=found, packages=packages)
         return {"level": level, "communities": found, "packages": packages, "omitted": omitted}
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)

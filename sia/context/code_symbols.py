@@ -13,7 +13,7 @@ from sia.code import symbol_history
 from sia.code.call_graph import Calls, Step, callees_within, callers_within, is_test, shortest_path
 from sia.context import code_targets
 from sia.context.code_targets import CodeSymbol, mermaid_label
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.search.index import Index
 from sia.store.store import Store
@@ -84,7 +84,7 @@ class SymbolHistory(TypedDict):
 
 
 def definitions_of(context: Context, symbol: str, limit: int) -> Definitions:
-    found = indexed.ask(context, lambda _, index: code_targets.definitions(context, index.graph, symbol))
+    found = open_index.ask(context, lambda _, index: code_targets.definitions(context, index.graph, symbol))
     return {"definitions": [*map(code_targets.shown, found[:limit])], "omitted": len(found[limit:])}
 
 
@@ -110,7 +110,7 @@ def references_to(context: Context, symbol: str, limit: int) -> References:
             "omitted": len(uses[limit:]),
         }
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)
 
 
 def history_of(context: Context, symbol: str, limit: int) -> SymbolHistory:
@@ -136,7 +136,7 @@ def history_of(context: Context, symbol: str, limit: int) -> SymbolHistory:
             "omitted": len(revisions[limit:]),
         }
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)
 
 
 def _shown(steps: list[Step]) -> list[Call]:
@@ -190,4 +190,4 @@ def calls_of(
             "omitted": omitted,
         }
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)

@@ -16,7 +16,7 @@ from sia.code import packages, roles
 from sia.code.bindings import Bindings
 from sia.code.facts import Route
 from sia.code.graph import Definition, Graph, key
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 
 
@@ -59,7 +59,7 @@ def is_path(context: Context, graph: Graph, given: str) -> bool:
 def files(context: Context, graph: Graph, given: str) -> tuple[str, list[str]]:
     """The path of a file or folder, which is `.` for the root, and the indexed files that it stands for."""
     root = paths.resolve(graph.root, given, None if context.root_was_given else context.cwd) == ""
-    path = "." if root else indexed.path_of(context, graph.root, given)
+    path = "." if root else open_index.path_of(context, graph.root, given)
     found = [each for each in graph.files if root or paths.contains(path, each)]
     if found or root:
         return path, found

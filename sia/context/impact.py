@@ -17,7 +17,7 @@ from sia.code.graph import Definition, Graph
 from sia.code.reach import Reached
 from sia.context import code_targets
 from sia.context.code_targets import CodePackage, CodeRoute
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.proof import catalog, links, runs
 from sia.proof.baseline import Baseline
@@ -319,7 +319,7 @@ def impact_of(context: Context, target: str, depth: int | None, limit: int) -> I
             ),
         }
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)
 
 
 def tests_of(context: Context, path: str, limit: int) -> FileTests:
@@ -329,4 +329,4 @@ def tests_of(context: Context, path: str, limit: int) -> FileTests:
         found = reached_tests(index, own, reach.dependents(index.graph, own))
         return {"path": name, "tests": found[:limit], "omitted": len(found[limit:])}
 
-    return indexed.ask(context, work)
+    return open_index.ask(context, work)

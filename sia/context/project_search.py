@@ -9,7 +9,7 @@ from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.notes import places
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.session import Session
 from sia.search import search
 from sia.search.index import Index
@@ -27,7 +27,8 @@ def fitted(context: Context, index: Index, request: search.Request) -> search.Re
             "bad-input", f"{unknown[0]!r} is not a known language.", f"Name one of {some(known, 99)}."
         )
     paths = [
-        each if globs.is_glob(each) else indexed.path_of(context, index.root, each) for each in request.paths
+        each if globs.is_glob(each) else open_index.path_of(context, index.root, each)
+        for each in request.paths
     ]
     # Results call a file of no known language "text", and the index gives it none.
     languages = ["" if name.lower() == "text" else name.lower() for name in request.languages]
@@ -55,7 +56,7 @@ def results(context: Context, request: search.Request, **about_notes: Any) -> Fo
         found: list[Result] = []
         if {*request.kinds} == {"note"}:
             request = request._replace(
-                paths=[indexed.path_of(context, store.root, each) for each in request.paths]
+                paths=[open_index.path_of(context, store.root, each) for each in request.paths]
             )
         else:
             found, request = _files(context, store, request)

@@ -18,7 +18,7 @@ from sia.context.why import governing_notes, governing_rules
 from sia.notes import note_graph, places
 from sia.notes.note_summaries import for_packet
 from sia.notes.notebook import Notebook
-from sia.project import indexed
+from sia.project import open_index
 from sia.search import query, search
 from sia.search.packets import fit
 
@@ -141,4 +141,4 @@ def ask(
         made = fit(frame, ((each.key, each.value) for each in items if each.value is not None), most)
         return {**made, "explain": [brief.reason(each, made) for each in items]} if explain else made
 
-    return indexed.ask(context, work)  # type: ignore[no-any-return]
+    return open_index.ask(context, work)  # type: ignore[no-any-return]

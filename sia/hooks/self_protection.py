@@ -141,7 +141,7 @@ def _unhooks(store: Store, edit: Edit) -> bool:
     return any(after.count(piece) < before.count(piece) for piece in ours)
 
 
-def _of_shelves(call: Call) -> Iterator[Step]:
+def _of_shared_folders(call: Call) -> Iterator[Step]:
     written = [
         os.path.join(call.event.cwd, write.path)
         for write in (*call.event.writes, *(call.script.writes if call.script else ()))
@@ -149,11 +149,11 @@ def _of_shelves(call: Call) -> Iterator[Step]:
     for path in (path for path in written if "sia" in path):
         from sia.store import grants
 
-        for shelf in filter(None, (book.clone_log(call.store), os.path.dirname(grants.folder()))):
+        for folder in filter(None, (book.clone_log(call.store), os.path.dirname(grants.folder()))):
             if paths.overlap(
-                paths.real(path), paths.real(shelf)
+                paths.real(path), paths.real(folder)
             ) and "/sia/" in f"{paths.real(path)}/".removeprefix(call.store.root):
-                yield f"write {path}", f"write the rules or approvals kept in {shelf}", ""
+                yield f"write {path}", f"write the rules or approvals kept in {folder}", ""
 
 
 def _of_operation(
@@ -209,12 +209,12 @@ def _of_git(call: Call) -> Iterator[Step]:
 def _to_approve(call: Call, words: list[str]) -> str:
     """The documents as they are now, so that permission ends if the agent edits them first."""
     from sia.base.hashes import digest
-    from sia.project import person, position
+    from sia.project import approving, position
 
     at = position.current(call.store)
-    stage = at and next((each for each in at.change.stages if each in words), person.awaited(at))
+    stage = at and next((each for each in at.change.stages if each in words), approving.awaited(at))
     named = [os.path.join(call.event.cwd, each) for each in filter(None, [_value(words, "--evidence")])]
-    found = named or (person.waiting_files(at, stage) if at and stage else [])
+    found = named or (approving.waiting_files(at, stage) if at and stage else [])
     texts = (try_read(os.path.join(call.store.root, path)) or "" for path in found)
     return f" (on {', '.join(map(os.path.basename, found))} at {digest(''.join(texts), 6)})" if found else ""
 
@@ -222,7 +222,7 @@ def _to_approve(call: Call, words: list[str]) -> str:
 def steps(call: Call, edits: Sequence[Edit]) -> Iterator[Step]:
     for edit in edits:
         yield from _of_edit(call.store, edit)
-    yield from _of_shelves(call)
+    yield from _of_shared_folders(call)
     yield from _of_git(call)
     for words in (
         words for words in _sia_commands(call) if words[0] != "adapter" or "--dry-run" not in words

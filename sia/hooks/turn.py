@@ -11,7 +11,7 @@ from sia.base import git
 from sia.base.findings import count, some
 from sia.hooks.after_tool import is_code
 from sia.hooks.call import Call
-from sia.project import execution, position
+from sia.project import execution_gate, position
 from sia.proof import runs
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree, is_source
@@ -85,7 +85,9 @@ class Turn:
     def _of_requirements(self, standings: Sequence[Standing]) -> Iterator[str]:
         at = position.current(self._call.store)
         if at and at.change.is_executing and at.change.requirements and standings:
-            statuses = Counter[str](row["status"] for row in execution.proof(at, self._tree, standings)[0])
+            statuses = Counter[str](
+                row["status"] for row in execution_gate.proof(at, self._tree, standings)[0]
+            )
             yield f"{statuses['proven']} of {statuses.total()} proven"
             yield from (f"{statuses[each]} {each}" for each in ("hollow", "waived") if statuses[each])
 

@@ -1,1 +1,1 @@
-"""The MCP server: a thin front over the operations."""
+"""The MCP server: a thin front over the commands."""

@@ -1,4 +1,4 @@
-"""The process in which operations run: one call a line on stdin, one answer a line on stdout.
+"""The process in which commands run: one call a line on stdin, one answer a line on stdout.
 
 It lives only while its stdin is open. So cancelling a call and the server's death, even by SIGKILL, end it in
 the same way, and a check's process tree goes with it.
@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 from sia.base import files
 from sia.base.errors import SiaError
 from sia.base.findings import describe
-from sia.commands.tool_listing import WRAPPER
+from sia.commands.common.tool_listing import WRAPPER
 from sia.search.packets import compact, is_packet
 
 
@@ -104,7 +104,7 @@ def main() -> None:
     threading.Thread(target=_listen, args=(source, calls), daemon=True).start()
 
     # Imported after the listener starts, so that a call cancelled meanwhile never begins.
-    from sia.commands.registry import commands
+    from sia.commands.common.registry import commands
     from sia.project.caller import Context
 
     declared = commands()

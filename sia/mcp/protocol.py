@@ -15,7 +15,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_REQUEST, PARSE_ERROR
 
 from sia.base.version import __version__
-from sia.commands import tool_listing
+from sia.commands.common import tool_listing
 from sia.mcp import call_runner, project_root
 from sia.mcp.runner_pool import Pool
 
@@ -105,7 +105,7 @@ def _server(everything: bool) -> Server[Any]:
         if params.name not in served:
             raise MCPError(code=types.INVALID_PARAMS, message=tool_listing.why_absent(params.name))
         tool, given = served[params.name], params.arguments or {}
-        name = tool.operation.name
+        name = tool.declared.name
         try:
             arguments = tool.bind(given)
             root = project_root.choose_root(given.get(tool_listing.ROOT), needed=tool.offer.needs_project)

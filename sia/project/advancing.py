@@ -9,7 +9,7 @@ from sia.changes import approval, evidence, lookup, stages
 from sia.changes.change import Change
 from sia.changes.evidence import Evidence
 from sia.dispatch import tasks
-from sia.project import execution, position
+from sia.project import execution_gate, position
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, runs, trace
@@ -92,17 +92,17 @@ def _prove(
     store, now = at.store, Tree(at.store)
 
     def about_work(at: Position, now: Tree) -> list[Finding]:
-        return [*_document_findings(at, stage, files), *execution.of_work(at, now)]
+        return [*_document_findings(at, stage, files), *execution_gate.of_work(at, now)]
 
     found = about_work(at, now)
     gates.decide(errors(found), store.config, refusal)
-    later, standings, output = execution.refresh(context, now, [at])
-    later, standings = execution.try_out(context, later, [at])
+    later, standings, output = execution_gate.refresh(context, now, [at])
+    later, standings = execution_gate.try_out(context, later, [at])
     if later is not now:  # the checks may have run for minutes
         at, now = Position(store, at.change), later
         found = about_work(at, now)
-    rows, unproven = execution.proof(at, now, standings)
-    old_tests, lost = execution.old_tests(at, now, standings)
+    rows, unproven = execution_gate.proof(at, now, standings)
+    old_tests, lost = execution_gate.old_tests(at, now, standings)
     found = [*found, *runs.findings(standings), *lost, *unproven]
     warnings = gates.decide(
         found, store.config, refusal, "" if all(each.passed for each in standings) else output

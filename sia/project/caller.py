@@ -1,4 +1,4 @@
-"""Where an operation was asked for, and how it speaks while it works."""
+"""Where a command was asked for, and how it speaks while it works."""
 
 from __future__ import annotations
 

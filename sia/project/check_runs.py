@@ -11,7 +11,7 @@ from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.changes import lookup
 from sia.notes.note_types import PacketNote
-from sia.project import capturing, execution
+from sia.project import capturing, execution_gate
 from sia.project.caller import Context
 from sia.project.position import Position, last_runs
 from sia.proof import recent_runs, runs, selection, trace
@@ -86,7 +86,7 @@ def _report(
     # That a check is still stale as a whole is no fault of a run that was asked for only a part.
     judged = {each["check"] for each in done if "selected" not in each or each["status"] != "passed"}
     found = runs.findings([each for each in standings if each.name in judged]) if judged else []
-    rows = execution.proof(at, tree, standings)[0] if at else []
+    rows = execution_gate.proof(at, tree, standings)[0] if at else []
     report: RunReport = {
         "ok": all(map(recent_runs.holds, done)),
         "runs": done,
@@ -98,7 +98,9 @@ def _report(
     if at:
         # Requirements that have no test yet are the work to come, and the gate will ask for them.
         news = [row for row in rows if row["status"] in ("hollow", "passed")]
-        found += as_warnings([*execution.old_tests(at, tree, standings)[1], *trace.findings(at.change, news)])
+        found += as_warnings(
+            [*execution_gate.old_tests(at, tree, standings)[1], *trace.findings(at.change, news)]
+        )
         report["ok"] &= not (
             any(each.get("only_old_failures") for each in done)
             and "failing" in (row["status"] for row in rows)
@@ -142,6 +144,6 @@ def run(
         notes += capturing.after_run(store, receipt)
     tree = Tree(store)
     if change and change.state == "open" and (at or change.requirements):
-        tree, _ = execution.try_out(context, tree, [at or Position(store, change)], deep=deep)
+        tree, _ = execution_gate.try_out(context, tree, [at or Position(store, change)], deep=deep)
     last_runs(store)  # so that the next `next` need not ask git
     return _report(tree, at, done, selections, notes)

@@ -1,24 +1,17 @@
-"""What only a person may do: approve a document, and lift a rule. They do it at a terminal, or allow an agent to."""
+"""Steps that are for a person: whether one is acting, at a terminal or by allowing an agent."""
 
 from __future__ import annotations
 
-import os
 import sys
-import time
 
-from sia.base import actor, clock, git, globs
+from sia.base import actor
 from sia.base.errors import Refusal
-from sia.changes import approval, evidence, stages
 from sia.notes.journal import Journal
 from sia.project import permission
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sia.project.position import Position
-    from sia.store.records import Anchor, Stage
     from sia.store.store import Store
-
-_MOST_FILES = 500
 
 
 def acting(store: Store, step: str) -> str | None:
@@ -59,71 +52,3 @@ def allow(store: Store, code: str) -> list[str]:
     raise Refusal.of(
         "unknown-request", f"No agent here has asked for permission with the code {code!r}.", fix
     )
-
-
-def awaited(at: Position) -> Stage | None:
-    """The stage that wants an approval: one whose evidence was edited, or else the current one."""
-    due = [*(each["stage"] for each in at.drifts), at.change.stage] if at.change.stage else []
-    return next((stage for stage in due if stage in at.store.config.get("approve", [])), None)
-
-
-def waiting_files(at: Position, stage: Stage) -> list[str]:
-    suggested = evidence.present(at.store, [stages.suggested_path(stage, at.change.name)])
-    return (
-        approval.offered(at.store, at.change, stage)
-        or at.change.paths(stage)
-        or [file.path for file in suggested]
-    )
-
-
-def approve(at: Position, stage: Stage, paths: list[str], cwd: str | None, via: str) -> list[Anchor]:
-    files = evidence.offered(at.store, paths, cwd)
-    anchors = [file.anchor for file in files]
-    with at.store.lock:
-        at.store.append(
-            {
-                "type": "stage.approved",
-                "change": at.change.id,
-                "stage": stage,
-                "evidence": anchors,
-                "via": via,
-            }
-        )
-        approval.remember(at.store, at.change, stage, files)
-    return anchors
-
-
-def _edited(root: str, scope: list[str]) -> dict[str, str]:
-    """The files in scope that this branch or this working copy has changed, as they stand."""
-    from sia.proof import baseline
-    from sia.rules import diffs
-
-    bases = filter(None, (git.commit(root), baseline.upstream(root)))
-    changed = {path for base in bases for path in git.changed_since(root, base) or ()}
-    named = (
-        [path for path in scope if os.path.isfile(os.path.join(root, path))] if not git.commit(root) else []
-    )
-    paths = sorted(path for path in changed.union(named) if any(globs.covers(each, path) for each in scope))[
-        :_MOST_FILES
-    ]
-    edits = diffs.between(paths, dict.fromkeys(paths, ""), diffs.on_disk(root, paths))
-    return {edit.path: edit.token for edit in edits if edit.token}
-
-
-def lift(store: Store, rule: str, scope: list[str], command: str | None, reason: str, seconds: int) -> None:
-    from sia.rules import book
-
-    until = clock.stamp(time.time() + seconds)
-    with store.lock:
-        book.add_override(
-            store,
-            {
-                "type": "rule.overridden",
-                "id": rule,
-                "reason": reason,
-                "scope": scope,
-                "command": command,
-                "expires_at": until,
-                "content": _edited(store.root, scope),
-            },
-        )

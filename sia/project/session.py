@@ -1,4 +1,4 @@
-"""Opening a project for one operation: find it, bring an old store forward, and keep its views current."""
+"""Opening a project for one command: find it, bring an old store forward, and keep its views current."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from sia.dispatch import integration, task_documents, tasks
 from sia.dispatch.board import Board
 from sia.dispatch.undo import steps
 from sia.dispatch.workers.unmerged_work import forget, unmerged
-from sia.project import execution
+from sia.project import execution_gate
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof.baseline import Baseline
@@ -67,7 +67,7 @@ def unowned(store: Store, board: Board, given: Sequence[str | None] = ()) -> lis
     `given` are the reports and receipts that come with this call.
     """
     known = [*board.owned, *lookup.documents(store), *filter(None, given)]
-    return list(execution.unowned_files(Baseline.of(Tree(store), board.change), board.change, known))
+    return list(execution_gate.unowned_files(Baseline.of(Tree(store), board.change), board.change, known))
 
 
 def against_the_diff(store: Store, board: Board, name: str, given: Sequence[str | None]) -> list[Finding]:
@@ -111,9 +111,9 @@ def withdraw(at: Position, task: str, reason: str) -> TaskMark:
 def integrate_merged_work(context: Context, store: Store) -> tuple[Board, list[Finding]]:
     """No worker saw the others' work, so the checks run on what was merged. With no check, nothing is claimed."""
     at = executing(store, dispatched=True)
-    tree, standings, output = execution.refresh(context, Tree(store), [at])
+    tree, standings, output = execution_gate.refresh(context, Tree(store), [at])
     if not all(each.passed for each in standings):  # they may have failed before the change too
-        _, standings = execution.try_out(context, tree, [at])
+        _, standings = execution_gate.try_out(context, tree, [at])
     if failed := [each.name for each in standings if not each.passed]:
         message = f"Check {failed[0]} does not pass on the merged work.\n{output}".strip()
         fix = "Prepare a task that mends it and plan again, or take a task out with `sia undo`."

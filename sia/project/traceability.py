@@ -11,7 +11,7 @@ from sia.base.findings import some
 from sia.changes import lookup
 from sia.changes.change import Change
 from sia.changes.documents import ids
-from sia.project import execution, person
+from sia.project import execution_gate, person
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, lost_tests, run_records, runs, trace
@@ -38,13 +38,13 @@ class Trace(TypedDict):
 def trace_at(at: Position, tree: Tree, standings: Sequence[Standing]) -> Trace:
     """What a gate passed on, while that still speaks for the change. Otherwise what the runs here show."""
     change, record = at.change, at.change.proven_by
-    rows = None if at.drifts else execution.logged_proof(change, tree, standings)
+    rows = None if at.drifts else execution_gate.logged_proof(change, tree, standings)
     found: Trace = {"change": change.name, "requirements": rows or [], "old_tests": [], "notice": None}
     if rows is not None and record:
         found["old_tests"], found["notice"] = record.get("old_tests", []), record.get("notice")
     else:
-        found["requirements"] = execution.proof(at, tree, standings)[0]
-        found["old_tests"] = execution.old_tests(at, tree, standings)[0] if change.is_executing else []
+        found["requirements"] = execution_gate.proof(at, tree, standings)[0]
+        found["old_tests"] = execution_gate.old_tests(at, tree, standings)[0] if change.is_executing else []
         found["notice"] = trace.notice(tree, change, standings)
     if strength := trace.strength(tree, change, standings):
         found["strength"] = strength

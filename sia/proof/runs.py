@@ -14,7 +14,7 @@ from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
 from sia.changes.documents import ids
 from sia.proof import recent_runs, snapshot
-from sia.proof.execute import execute
+from sia.proof.check_process import execute
 from sia.proof.run_records import Receipt
 from sia.proof.runners.reported import TestResult
 from sia.proof.snapshot import Snapshot

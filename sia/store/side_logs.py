@@ -39,7 +39,7 @@ def transaction(folder: str, name: str) -> Transaction:
     except json_files.Unreadable as damage:
         fix = "Restore the file or, to go on without what it records, move it out of its folder."
         raise Refusal.of(
-            "shelf-damaged", f"{path} cannot be read: {damage.reason}.", fix, path, damage.line
+            "side-log-damaged", f"{path} cannot be read: {damage.reason}.", fix, path, damage.line
         ) from None
 
 

@@ -5,7 +5,7 @@ from support import CODE, SPEC, Scratch
 
 from sia.base import git, tree
 from sia.project import starting
-from sia.proof import execute
+from sia.proof import check_process
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
 from sia.proof.runners import reported
@@ -48,7 +48,7 @@ def test_no_other_walk_enters_it(folder, tmp_path, place):
     walked = [
         *starting._candidates(root),
         *(name for name, _ in reported.folders(root)),
-        *execute._matching(root, "**/TEST-*.xml"),
+        *check_process._matching(root, "**/TEST-*.xml"),
         *(path for paths in skill_files.installed_pages(root).values() for path in paths),
         *watchlist.take(root, OWN, {}, 0),
         *dict(borrowed.ignored_entries(Route(root, str(tmp_path / "copy")), [""], OWN)),

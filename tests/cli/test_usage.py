@@ -4,8 +4,9 @@ import pytest
 from rich.console import Console
 from support import REPOSITORY
 
-from sia.commands import schema, terminal
-from sia.commands.registry import commands, menu
+from sia.commands import schema
+from sia.commands.common import terminal
+from sia.commands.common.registry import commands, menu
 from sia.proof.runners import tap
 from sia.store.config_types import Config
 

@@ -10,7 +10,7 @@ from orchestrating import RUN, beside, prepare, with_worker
 from support import PYTHON, Scratch
 
 from sia.base import resources
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 from sia.dispatch import task_advice
 from sia.extras.bench import arms, bench_records
 from sia.store.config_types import Technique

@@ -3,9 +3,9 @@ import json
 import jsonschema
 import pytest
 
-from sia.commands import tool_listing
-from sia.commands.declare import Command, Tool
-from sia.commands.registry import commands
+from sia.commands.common import tool_listing
+from sia.commands.common.declare import Command, Tool
+from sia.commands.common.registry import commands
 
 # The ceiling is 12,000 bytes. The rest is kept for notes and orchestration.
 BUDGET = 12_000
@@ -34,12 +34,12 @@ def test_a_new_operation_is_a_tool_only_for_those_who_ask_for_all(monkeypatch):
 )
 def test_what_is_for_a_person_is_never_a_tool(name):
     assert commands()[name].tool is None
-    assert name not in [tool.operation.name for tool in tool_listing.served().values()]
+    assert name not in [tool.declared.name for tool in tool_listing.served().values()]
 
 
 def test_a_tool_names_only_real_flags():
     for tool in tool_listing.served().values():
-        flags = {each.flag[2:].replace("-", "_") for each in tool.operation.parameters}
+        flags = {each.flag[2:].replace("-", "_") for each in tool.declared.parameters}
         assert {*tool.offer.withheld, *tool.offer.rare} <= flags
 
 

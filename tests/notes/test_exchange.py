@@ -29,7 +29,7 @@ TITLES = [
 
 
 @pytest.fixture(autouse=True)
-def _own_shelf(tmp_path, monkeypatch):
+def _own_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
 
 

@@ -9,9 +9,9 @@ import sia
 import sia.memory
 import sia.retrieval
 from sia.base.validation import adapter
-from sia.commands import tool_listing
-from sia.commands.declare import REQUIRED
-from sia.commands.registry import commands
+from sia.commands.common import tool_listing
+from sia.commands.common.declare import REQUIRED
+from sia.commands.common.registry import commands
 from sia.commands.schema import published
 
 PROMISED = Path(__file__).with_name("surface.txt")
@@ -45,8 +45,8 @@ def _keys(schema, definitions, lead="", within=()):
 
 
 def _commands():
-    for name, operation in commands().items():
-        given = [*operation.parameters, *operation.options]
+    for name, declared in commands().items():
+        given = [*declared.parameters, *declared.options]
         positional = [each for each in given if each.input.positional]
         labels = {
             each.name: f"#{positional.index(each) + 1}" if each in positional else each.flag for each in given

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from sia.proof import catalog, written_tests
-from sia.proof.execute import execute
+from sia.proof.check_process import execute
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are written for a POSIX shell")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sia.proof.execute import execute
+from sia.proof.check_process import execute
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")]
 

@@ -6,7 +6,7 @@ import pytest
 
 import sia.proof.runners
 from sia.proof import detect
-from sia.proof.execute import execute
+from sia.proof.check_process import execute
 from sia.proof.runners import runner
 from sia.proof.runners.narrowing import Wanted
 

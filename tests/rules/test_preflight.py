@@ -224,7 +224,7 @@ def test_a_personal_rule_follows_its_user_and_is_never_committed(solo, tmp_path)
     other.sia("rule", "retire", "--id", rule, "--reason", "Done")
     assert solo.is_clear("--scope", "notes/a")
     next(tmp_path.glob("config/sia/rules/*.json")).write_text("{")
-    assert "shelf-damaged" in solo.refused("preflight", "--scope", "a")
+    assert "side-log-damaged" in solo.refused("preflight", "--scope", "a")
 
 
 def test_an_override_is_limited_logged_and_for_a_person(guarded, monkeypatch):

@@ -14,7 +14,7 @@ from store.errands import CHECK, DOCUMENTS, ERRANDS
 from store.mishaps import KILLED, MISHAPS, suffer
 from support import CODE
 
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 
 # By name or first word.
 LEFT_OUT = {

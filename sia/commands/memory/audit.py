@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from sia.base.findings import count
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, left_out, styled, table_of, titled_table
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, left_out, styled, table_of, titled_table
 from sia.notes import timeline, verification
 from sia.notes.anchoring import label
 from sia.notes.note_types import Subject

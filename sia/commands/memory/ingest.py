@@ -10,8 +10,8 @@ from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, count
 from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.notes import screening, writing
 from sia.notes.documents import ingesting, originals, staging
 from sia.notes.documents.ingesting import Ingested

@@ -7,10 +7,10 @@ from typing import Annotated
 from sia.base import clock, files, text
 from sia.base.errors import Refusal
 from sia.base.findings import count
-from sia.commands.declare import Input, command
-from sia.commands.note_inputs import NoteName
-from sia.commands.saving import blocked, save, target
-from sia.commands.terminal import Lines, findings_of, styled
+from sia.commands.common.declare import Input, command
+from sia.commands.common.note_inputs import NoteName
+from sia.commands.common.saving import blocked, save, target
+from sia.commands.common.terminal import Lines, findings_of, styled
 from sia.notes import note_export, note_import, purging
 from sia.notes.note_export import Exported, Format
 from sia.notes.note_import import Imported

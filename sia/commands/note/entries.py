@@ -10,15 +10,15 @@ from sia.base import actor, clock
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
 from sia.base.text import shorten
-from sia.commands.declare import Input, Tool, command
-from sia.commands.note_inputs import About, AsOf, KnownAt, NoteName, Paranoid, ValidFrom
-from sia.commands.terminal import Lines, in_a_row, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.note_inputs import About, AsOf, KnownAt, NoteName, Paranoid, ValidFrom
+from sia.commands.common.terminal import Lines, in_a_row, styled, table_of
 from sia.notes import editing, ontology, timeline, writing
 from sia.notes.editing import confirm_note, link_to_code, replace_with_new, require_permission_to_end, unlink
 from sia.notes.note_graph import LinkedNote, linked
 from sia.notes.note_types import AddedNote, Freshness, Note, Status, Subject
 from sia.notes.screening import quoted
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.project.notebooks import permits, reading_notes, typed_in, writing_notes
 from sia.store.records import EdgeKind, NoteKind, NotePlace, Trust
@@ -228,7 +228,7 @@ def list_notes(
             book.anchors.sweep()
         within = about and {
             each["id"]
-            for each in book.about(indexed.path_of(context, book.store.root, about.partition("::")[0]))
+            for each in book.about(open_index.path_of(context, book.store.root, about.partition("::")[0]))
         }
         found = [
             each
@@ -340,9 +340,9 @@ def decide(
     folder: Annotated[str | None, Input("Where the records are, if not where SIA finds them.", "DIR")] = None,
 ) -> Decided:
     """Write the next numbered decision record, and remember it as a note."""
-    from sia.notes.documents import deciding
+    from sia.notes.documents import new_decisions
 
-    choice = deciding.Choice(
+    choice = new_decisions.Choice(
         title,
         background or "",
         decision or "",
@@ -352,9 +352,13 @@ def decide(
         typed_in(call),
     )
     with writing_notes(call) as book:
-        place = deciding.folder_of(book.store.root, folder, typed_in(call))
-        old = deciding.earlier(book, place, supersedes) if supersedes else deciding.Earlier(None, None)
+        place = new_decisions.folder_of(book.store.root, folder, typed_in(call))
+        old = (
+            new_decisions.earlier(book, place, supersedes)
+            if supersedes
+            else new_decisions.Earlier(None, None)
+        )
         if old.note:
             require_permission_to_end(book, old.note, permits(book))
-        path, number, name = deciding.record(book, choice, place, old)
+        path, number, name = new_decisions.record(book, choice, place, old)
         return {**book.shown(book.require(name)), "path": path, "number": number}

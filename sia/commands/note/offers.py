@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, styled
 from sia.notes import candidates
 from sia.notes.note_types import AddedNote, Candidate
 from sia.notes.writing import keep_candidate

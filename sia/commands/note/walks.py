@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from sia.base.text import shorten
-from sia.commands.declare import Input, Tool, command
-from sia.commands.note_inputs import AsOf
-from sia.commands.terminal import Lines, styled, table_of, titled_table
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.note_inputs import AsOf
+from sia.commands.common.terminal import Lines, styled, table_of, titled_table
 from sia.context.code_targets import mermaid_label
 from sia.notes import note_graph, timeline
 from sia.notes.note_graph import NoteGraph, graph_of
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.project.notebooks import named_node, reading_notes
 from sia.search.index import Index
@@ -84,5 +84,5 @@ def path_between(
             nodes, steps, complete = note_graph.Walk(book, [first, last], index.graph).between(first, last)
             return graph_of(book, {name: at for at, name in enumerate(nodes)}, steps, complete)
 
-    found = indexed.ask(context, work)
+    found = open_index.ask(context, work)
     return _mermaid(found) if mermaid else found

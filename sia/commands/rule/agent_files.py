@@ -8,9 +8,9 @@ from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
 from sia.base.tree import listing
-from sia.commands.declare import Input, command
+from sia.commands.common.declare import Input, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.commands.rule.authoring import require_own_words
-from sia.commands.terminal import Lines, findings_of, styled, table_of
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import book, corrections, instructions

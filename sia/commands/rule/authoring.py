@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 from sia.base import paths
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
-from sia.commands.declare import F, Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import F, Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.project import person
 from sia.project.caller import Context
 from sia.project.session import Session

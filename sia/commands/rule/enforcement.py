@@ -6,11 +6,11 @@ from pydantic import Field
 
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
-from sia.commands import durations
-from sia.commands.declare import Input, Tool, command
+from sia.commands.common import durations
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.commands.rule.authoring import Override, RuleId, as_override
-from sia.commands.terminal import Lines, findings_of, styled, table_of
-from sia.project import person
+from sia.project import overrides, person
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.rules import book, scopes, weakening
@@ -93,5 +93,5 @@ def override(
                 if path
             ]
         person.require(store, f"override {rule_id}", "sia rule override")
-        person.lift(store, rule_id, normal, command, reason, seconds)
+        overrides.lift(store, rule_id, normal, command, reason, seconds)
         return as_override([each for each in book.overrides(store) if each["id"] == rule_id][-1])

@@ -9,9 +9,9 @@ from sia.base import actor
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
 from sia.base.paths import folded, within
-from sia.commands import durations
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common import durations
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.dispatch import claims, leases, sightings
 from sia.dispatch.task_types import Claim, Claims
 from sia.extras.team import hub, hub_claims, membership

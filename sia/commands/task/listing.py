@@ -10,8 +10,8 @@ from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.changes import evidence, lookup
 from sia.changes.change_types import TaskState
-from sia.commands.declare import Input, Tool, command
-from sia.commands.terminal import Lines, findings_of, styled, table_of
+from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
 from sia.context import packet, task_briefs
 from sia.dispatch import plan_import, task_documents, tasks
 from sia.dispatch.board import Board

@@ -7,12 +7,12 @@ from pydantic import Field
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.json_types import Finding
-from sia.commands.declare import Input, Tool, VerdictFlag, command
-from sia.commands.terminal import Lines, findings_of, styled
+from sia.commands.common.declare import Input, Tool, VerdictFlag, command
+from sia.commands.common.terminal import Lines, findings_of, styled
 from sia.context import packet
 from sia.dispatch import reviews, task_documents, tasks
 from sia.dispatch.task_types import Dispatch, Task
-from sia.project import capturing, execution, task_actions
+from sia.project import capturing, execution_gate, task_actions
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.project.task_actions import TaskMark, mark, withdraw
@@ -48,7 +48,7 @@ def done(context: Context, task: PlanTaskId) -> TaskMark:
         found = at.plan.find(task)
         objections = [
             *at.plan.objections(found, by_command=True),
-            *execution.untouched_files(Baseline.of(Tree(store), at.change), at.change, at.plan, [found]),
+            *execution_gate.untouched_files(Baseline.of(Tree(store), at.change), at.change, at.plan, [found]),
         ]
         return mark(
             at, found, "done", "", gates.decide(objections, store.config, f"Task {found['id']} is not done.")

@@ -14,7 +14,7 @@ from sia.base.redaction import redact
 from sia.base.text import read, shorten
 from sia.dispatch.scripts import scratch_environment, script_output
 from sia.proof import worktrees
-from sia.proof.execute import execute
+from sia.proof.check_process import execute
 from sia.proof.run_records import Receipt
 from sia.store import config
 from sia.store.config_types import Check

@@ -17,8 +17,8 @@ from sia.base.json_types import Finding
 from sia.dispatch.scripts import sandbox, scratch_environment
 from sia.extras.bench.bench_records import Task
 from sia.extras.bench.checkouts import Copy
+from sia.proof.check_process import Execution, execute
 from sia.proof.copying.borrowed import BORROWED
-from sia.proof.execute import Execution, execute
 from sia.proof.runners.pytest import LOADER
 from sia.store import config
 from sia.store.store import Store

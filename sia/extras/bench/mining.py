@@ -9,7 +9,7 @@ from sia.extras.bench import bench_records, checkouts, hidden_tests
 from sia.extras.bench.bench_records import Task, Verdict
 from sia.extras.bench.checkouts import Past, Step
 from sia.extras.bench.hidden_tests import Judge
-from sia.proof.execute import Execution
+from sia.proof.check_process import Execution
 from sia.store.store import Store
 
 _NOT_PASSING = "the check does not pass on the commit"

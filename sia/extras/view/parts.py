@@ -17,7 +17,7 @@ from sia.code import communities
 from sia.code.graph import Graph
 from sia.notes import note_index
 from sia.notes.notebook import Notebook
-from sia.project import audit_trail, indexed
+from sia.project import audit_trail, open_index
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store.store import Store
@@ -151,9 +151,9 @@ def _timeline(store: Store) -> Json:
 
 def named(context: Context, scope: str, name: str, *, personal: bool = True) -> Json | None:
     if name == "files":
-        return indexed.ask(context, lambda _, index: _files(index.graph, scope))
+        return open_index.ask(context, lambda _, index: _files(index.graph, scope))
     if name == "communities":
-        return indexed.ask(context, lambda store, index: _communities(store, index.graph, scope))
+        return open_index.ask(context, lambda store, index: _communities(store, index.graph, scope))
     shows_the_log = name.startswith(("change/", "timeline"))
     with Session(context, thorough=shows_the_log, with_views=False) as store:
         match name.split("/"):

@@ -17,7 +17,7 @@ from sia.context.why import LinkedWhy, Why, why_of
 from sia.extras.workspaces import repository_links
 from sia.extras.workspaces.members import Visit
 from sia.extras.workspaces.repository_links import Link, as_edge
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.project.notebooks import reading_notes
 from sia.rules import scopes
@@ -275,6 +275,6 @@ def _beyond(visit: Visit, start: Origin, depth: int | None, limit: int) -> tuple
 def impact_across(visit: Visit, here: Impact, depth: int | None, limit: int) -> Impact:
     home = visit.require_home()
     context = visit.context_of(home)
-    start = indexed.ask(context, lambda _, index: _origin(context, index, home, here, depth))
+    start = open_index.ask(context, lambda _, index: _origin(context, index, home, here, depth))
     found, complete = _beyond(visit, start, depth, limit)
     return {**here, "complete": here["complete"] and complete, "workspace": found, "findings": visit.findings}

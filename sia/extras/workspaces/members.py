@@ -16,7 +16,7 @@ from sia.base.json_types import Finding
 from sia.extras.workspaces import contracts, outlines, repository_links
 from sia.extras.workspaces.outlines import Outline
 from sia.extras.workspaces.repository_links import Link
-from sia.project import indexed
+from sia.project import open_index
 from sia.project.caller import Context
 from sia.search.index import Index
 from sia.store import json_files, layout, side_logs
@@ -207,12 +207,12 @@ class Visit:
         return {name: answer for name, answer in answers.items() if answer is not None}
 
     def with_index(self, name: str, work: Callable[[Index], T]) -> T | None:
-        return self.ask(name, lambda context: indexed.ask(context, lambda _, index: work(index)))
+        return self.ask(name, lambda context: open_index.ask(context, lambda _, index: work(index)))
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
         found = self.each(
-            lambda _, context: indexed.ask(context, lambda _, index: outlines.outline_of(index))
+            lambda _, context: open_index.ask(context, lambda _, index: outlines.outline_of(index))
         )
         self.findings += [
             warning(

@@ -16,6 +16,8 @@ from sia.base.text import shorten, try_read
 from sia.code import roles
 
 Outcome = Literal["passed", "failed", "skipped"]
+# Why a test failed: its own assertion, a crash in the project's code, a name that the code lacks, or anything else.
+# A test proves a requirement by the first two alone, and notices a mutant only by the first.
 Cause = Literal["assertion", "crash", "missing", "error"]
 
 
@@ -65,6 +67,7 @@ def result(
     *,
     flaky: bool = False,
 ) -> TestResult:
+    """Give a failure its `cause`. Left as "error", it can prove nothing."""
     test: TestResult = {
         "id": _safe(id),
         "name": _safe(name),

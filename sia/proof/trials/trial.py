@@ -11,8 +11,8 @@ from sia.base.hashes import canonical, digest
 from sia.base.text import shorten
 from sia.code.roles import is_test_file
 from sia.proof.catalog import Test
+from sia.proof.check_process import execute
 from sia.proof.copying import copy
-from sia.proof.execute import execute
 from sia.proof.runners.narrowing import CannotNarrow, Wanted
 from sia.proof.runners.reported import Cause, TestResult
 from sia.proof.runners.runner import narrow

@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import PYTHON, UNITTEST, Scratch, codes, unittest_file
 
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 from sia.dispatch.scripts import sandbox
 from sia.dispatch.workers import controller
 from sia.extras.bench import bench_records

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mock_model import MockModel, down, fails, says
 from support import Scratch
 
-from sia.commands.registry import commands
+from sia.commands.common.registry import commands
 from sia.extras.models import diff_review, note_proposals, questions
 from sia.store.store import Store
 

@@ -7,7 +7,7 @@ from sia.changes import lookup
 from sia.extras.reports import survey
 from sia.extras.reports.sections import Cell, Kind, Report, report, section
 from sia.extras.reports.survey import Survey
-from sia.project import execution, traceability
+from sia.project import execution_gate, traceability
 from sia.project.position import Position
 from sia.proof import flakes, runs
 from sia.proof.working_tree import Tree
@@ -51,7 +51,7 @@ def _checks(found: Survey) -> Share:
         gated = (
             each
             for each in lookup.everything(found.store)
-            if execution.logged_runs_hold(each, tree, standings)
+            if execution_gate.logged_runs_hold(each, tree, standings)
         )
         ran = [
             run for each in gated if each.proven_by for run in each.proven_by["runs"] if run["executed"] != 0

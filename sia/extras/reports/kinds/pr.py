@@ -11,7 +11,7 @@ from sia.changes.plan import SETTLED
 from sia.dispatch import task_documents
 from sia.extras.reports import excerpts
 from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
-from sia.project import execution, traceability
+from sia.project import execution_gate, traceability
 from sia.project.audit_trail import WORDING
 from sia.project.position import Position
 from sia.proof import lost_tests, runs
@@ -201,7 +201,7 @@ def _build(question: Question) -> Report:
         "checks",
         "Checks",
         "check status tests command reason",
-        _checks(change, standings, execution.logged_runs_hold(change, tree, standings)),
+        _checks(change, standings, execution_gate.logged_runs_hold(change, tree, standings)),
         empty="No check is configured, so nothing can be proven.",
     )
     is_outdated = (

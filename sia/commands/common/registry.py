@@ -1,11 +1,11 @@
-"""Finding the commands. Each module or package here that has a `PANEL` is one, and its docstring is its line of help."""
+"""Finding the commands. Each other module or package of `sia.commands` is one, and its docstring is its line of help."""
 
 import os
 import re
 from importlib import import_module
 from types import ModuleType
 
-from sia.commands.declare import COMMANDS, Command
+from sia.commands.common.declare import COMMANDS, Command, misdeclared
 
 PANELS = (
     "Every day",
@@ -16,7 +16,7 @@ PANELS = (
     "Set up",
     "Look up",
 )
-_HERE = os.path.dirname(__file__)
+_HERE = os.path.dirname(os.path.dirname(__file__))
 
 
 def _modules_in(folder: str) -> list[str]:
@@ -28,13 +28,17 @@ def _modules_in(folder: str) -> list[str]:
 def _load(word: str) -> ModuleType | None:
     """The module of a top-level command, with all its subcommands declared."""
     name = word.replace("-", "_")
-    if "_" in word or name not in _modules_in(_HERE):
+    if "_" in word or name == "common" or name not in _modules_in(_HERE):
         return None
     module = import_module(f"sia.commands.{name}")
     for folder in getattr(module, "__path__", ()):
         for inner in _modules_in(folder):
             import_module(f"{module.__name__}.{inner}")
-    return module if hasattr(module, "PANEL") else None
+    if getattr(module, "PANEL", None) not in PANELS:
+        raise misdeclared(module.__name__, f"set `PANEL` to one of: {', '.join(PANELS)}")
+    if not any(each.split()[0] == word for each in COMMANDS):
+        raise misdeclared(module.__name__, f'put `@command("{word}")` on a function')
+    return module
 
 
 def summary(word: str) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sia.base.findings import some
-from sia.commands.terminal import Lines, in_a_row, styled, table_of
+from sia.commands.common.terminal import Lines, in_a_row, styled, table_of
 from sia.context.brief_types import Lead
 from sia.notes.note_types import PacketNote
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from sia.commands.declare import Input
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import Input
+from sia.commands.common.terminal import Lines, styled
 from sia.dispatch.undo.symbol_diffs import FileEdit
 
 StepName = Annotated[

@@ -1,11 +1,11 @@
-"""Printing where a change stands, and the fields of a result that has no printer of its own."""
+"""Printing where a change stands, which is also what a command with no printer of its own falls back on."""
 
 from typing import Any
 
 from sia.base.findings import some
 from sia.changes import drift
-from sia.commands import packet_sections
-from sia.commands.terminal import Lines, findings_of, in_a_row, styled, table_of
+from sia.commands.common import packet_sections
+from sia.commands.common.terminal import Lines, findings_of, in_a_row, styled, table_of
 from sia.context.packet_types import Packet
 from sia.project.status_types import Status
 from sia.search.packets import is_packet

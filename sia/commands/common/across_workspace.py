@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from sia.commands.declare import Input
-from sia.commands.terminal import Lines, styled
+from sia.commands.common.declare import Input
+from sia.commands.common.terminal import Lines, styled
 
 if TYPE_CHECKING:
     from sia.search.search_results import EdgeEnd, WorkspaceEdge

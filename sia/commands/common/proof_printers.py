@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sia.base.findings import count
-from sia.commands.terminal import Lines, styled, table_of
+from sia.commands.common.terminal import Lines, styled, table_of
 from sia.project.check_runs import BriefProof
 from sia.proof.run_records import Strength
 

@@ -12,8 +12,8 @@ from sia.base import validation
 from sia.base.errors import Refusal
 from sia.base.findings import error
 from sia.base.json_types import Finding
-from sia.commands.declare import REQUIRED, Command, Parameter, Tool
-from sia.commands.registry import commands
+from sia.commands.common.declare import REQUIRED, Command, Parameter, Tool
+from sia.commands.common.registry import commands
 
 ROOT = "project_root"
 
@@ -22,27 +22,27 @@ def _snake(words: str) -> str:
     return words.removeprefix("--").replace("-", "_").replace(" ", "_")
 
 
-def _name(operation: Command) -> str:
-    return "sia_" + _snake(operation.name)
+def _name(declared: Command) -> str:
+    return "sia_" + _snake(declared.name)
 
 
 @dataclass(frozen=True)
 class Served:
-    operation: Command
+    declared: Command
     offer: Tool
 
     @property
     def name(self) -> str:
-        return _name(self.operation)
+        return _name(self.declared)
 
     @cached_property
     def arguments(self) -> dict[str, Parameter]:
         """By the name that a caller uses: the flag in snake_case."""
-        named = {_snake(each.flag): each for each in self.offer.fields or self.operation.parameters}
+        named = {_snake(each.flag): each for each in self.offer.fields or self.declared.parameters}
         return {key: each for key, each in named.items() if key not in self.offer.withheld}
 
     def bind(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The operation's keyword arguments. Some models send null for what they leave out."""
+        """The command's keyword arguments. Some models send null for what they leave out."""
         given = {key: value for key, value in given.items() if value is not None and key != ROOT}
         problems = [self._unknown(key) for key in given if key not in self.arguments]
         for key, parameter in self.arguments.items():
@@ -56,14 +56,14 @@ class Served:
         if problems:
             raise Refusal(problems)
         if self.offer.fields:
-            document = next(each for each in self.operation.parameters if each.flag == "--spec-json")
+            document = next(each for each in self.declared.parameters if each.flag == "--spec-json")
             return {document.name: json.dumps(given)}
         return {self.arguments[key].name: value for key, value in given.items()}
 
     def _unknown(self, key: str) -> Finding:
         fix = f"It takes: {', '.join([ROOT, *self.arguments])}."
         if key in self.offer.withheld:
-            fix = f"Only the command takes it: `sia {self.operation.name} --{key.replace('_', '-')}`."
+            fix = f"Only the command takes it: `sia {self.declared.name} --{key.replace('_', '-')}`."
         return error("bad-input", f"{self.name} has no argument `{key[:80]}`.", fix)
 
 
@@ -136,7 +136,7 @@ def _input(tool: Served, full: bool) -> Schema:
 
 
 def _output(tool: Served) -> Schema:
-    schema = validation.adapter(tool.operation.result).json_schema()
+    schema = validation.adapter(tool.declared.result).json_schema()
     definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
     branches = [
         definitions["$defs"][each["$ref"].rpartition("/")[2]] if "$ref" in each else each
@@ -149,7 +149,7 @@ def _output(tool: Served) -> Schema:
 
 def entry(tool: Served, full: bool) -> Schema:
     """One item of tools/list. Only a `full` one has the whole help and the schema of the result."""
-    text = tool.offer.description or tool.operation.help
+    text = tool.offer.description or tool.declared.help
     # The rest of the help may speak of a withheld flag.
     whole = full and not tool.offer.withheld
     described: Schema = {
@@ -160,7 +160,7 @@ def entry(tool: Served, full: bool) -> Schema:
     if tool.offer.only_reads:
         described["annotations"] = {"readOnlyHint": True}
     # Text has no structured form, so a tool that may answer in text can promise none.
-    result = tool.operation.result
+    result = tool.declared.result
     if full and str not in (get_args(result) if isinstance(result, UnionType) else [result]):
         described["outputSchema"] = _output(tool)
     return described

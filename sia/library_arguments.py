@@ -24,7 +24,7 @@ def checked_folder(given: object) -> str:
 
 
 def listed(given: object) -> Any:
-    """One value or several. Anything else is passed on, for the operation to refuse."""
+    """One value or several. Anything else is passed on, for the command to refuse."""
     several = [given] if isinstance(given, str | os.PathLike) else given
     if not isinstance(several, Sequence):
         return several

@@ -11,7 +11,7 @@ from sia.base.json_types import Finding
 from sia.changes import lookup
 from sia.changes.change import Change, version
 from sia.changes.change_types import ChangeSummary
-from sia.project import execution
+from sia.project import execution_gate
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import catalog, lost_tests, run_records, runs, trace
@@ -94,22 +94,22 @@ def _of_work(at: Position, tree: Tree, under_review: bool) -> Iterator[Finding]:
         yield from at.drift_findings()
         yield from _unapproved(at.store, at.change)
     if at.change.is_executing:
-        yield from execution.untrue(at, Baseline.of(tree, at.change))
-        yield from as_warnings(execution.unfinished(at))
+        yield from execution_gate.untrue(at, Baseline.of(tree, at.change))
+        yield from as_warnings(execution_gate.unfinished(at))
 
 
 def _of_proof(
     at: Position, tree: Tree, standings: list[Standing], rerun: bool, under_review: bool, is_in_branch: bool
 ) -> tuple[list[Proof], list[Finding]]:
     change = at.change
-    logged = None if rerun or at.drifts else execution.logged_proof(change, tree, standings)
+    logged = None if rerun or at.drifts else execution_gate.logged_proof(change, tree, standings)
     if change.state != "open":
-        rows = execution.proof(at, tree, standings)[0] if rerun and change.proven_by else logged or []
+        rows = execution_gate.proof(at, tree, standings)[0] if rerun and change.proven_by else logged or []
         found = list(trace.findings(change, rows)) if under_review and standings else []
         return rows, found if is_in_branch and change.was_tried else as_warnings(found)
     if logged is not None:
         return logged, list(trace.findings(change, logged))
-    rows, findings = execution.proof(at, tree, standings)
+    rows, findings = execution_gate.proof(at, tree, standings)
     return rows, [*runs.findings(standings), *findings] if _is_being_built(at, tree, is_in_branch) else []
 
 
@@ -128,8 +128,10 @@ def _old_tests(
     """Against the base; else for each change at execution; else a warning about what is not committed."""
     store, executing = tree.store, [at for at in selected if at.change.is_executing]
     if executing and not fork:
-        due = (at for at in executing if rerun or execution.logged_proof(at.change, tree, standings) is None)
-        return [each for at in due for each in execution.old_tests(at, tree, standings)[1]]
+        due = (
+            at for at in executing if rerun or execution_gate.logged_proof(at.change, tree, standings) is None
+        )
+        return [each for at in due for each in execution_gate.old_tests(at, tree, standings)[1]]
     if not (commit := fork or git.commit(store.root)):
         return []
     before, own = bases.at(tree, commit), [at.change for at in selected]
@@ -214,7 +216,7 @@ def _unbacked(tree: Tree, standings: Sequence[Standing], messages: Iterable[str]
         return
     proven = (change for change in lookup.everything(tree.store) if change.proven_by)
     if any(each.present for each in standings) or not any(
-        execution.logged_runs_hold(each, tree, standings) for each in proven
+        execution_gate.logged_runs_hold(each, tree, standings) for each in proven
     ):
         fix = (
             "Run `sia run`, or take the claim out of the message."
@@ -258,13 +260,13 @@ def judge(
     standings, found = runs.standings(tree), config.misspellings(settings)
     positions = [Position(store, each) for each in selected]
     if rerun:
-        tree, standings, output = execution.refresh(context, tree, [], everything=True)
+        tree, standings, output = execution_gate.refresh(context, tree, [], everything=True)
         tried = [
             at
             for at in positions
             if _is_being_built(at, tree, bool(base)) or _is_to_try(at, standings, base or change)
         ]
-        tree, standings = execution.try_out(context, tree, tried, fork=fork, fresh=True)
+        tree, standings = execution_gate.try_out(context, tree, tried, fork=fork, fresh=True)
         found += runs.findings(standings)
         if output and not all(each.passed for each in standings):
             context.tell(output)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from sia.commands.declare import Input
+from sia.commands.common.declare import Input
 
 NoteName = Annotated[str, Input("The note's id, or the start of it.", "ID", positional=True)]
 AsOf = Annotated[str | None, Input('Show what held then: a date, "30 days ago" or a commit.', "WHEN")]

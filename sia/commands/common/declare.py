@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from sia.base import validation
-from sia.base.errors import Refusal
+from sia.base.errors import Refusal, SiaError
 from sia.base.findings import some
-from sia.commands.terminal import Lines
+from sia.commands.common.terminal import Lines
 from sia.project.caller import Context
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,6 +62,10 @@ class Tool:
     fields: Sequence[Parameter] = ()
 
 
+def misdeclared(module: str, advice: str) -> SiaError:
+    return SiaError.of("internal-error", f"A command in {module} is declared wrongly.", f"There, {advice}.")
+
+
 @dataclass(frozen=True)
 class Command:
     name: str
@@ -83,6 +87,10 @@ class Command:
     def parameters(self) -> list[Parameter]:
         found = []
         for each in list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]:
+            if not isinstance([None, *get_args(each.annotation)][-1], Input):
+                raise misdeclared(
+                    self.function.__module__, f"write `{each.name}: Annotated[TYPE, Input(HELP)]`"
+                )
             plain, *constraints, how = get_args(each.annotation)
             shape = Annotated[plain, *constraints] if constraints else plain
             found.append(Parameter(each.name, shape, each.default, how))
@@ -134,10 +142,12 @@ def command(
     """Declare a function as a command. Its docstring is the help, and its parameters are the flags.
 
     `prints` puts the result in words for a terminal; without it, the fields are listed. With `tool=None` it is
-    never an MCP tool. `options` are further flags that choose only how the result is printed.
+    never an MCP tool. A parameter with `Input(..., positional=True)` takes no flag. `options` are further flags that choose only how the result is printed.
     """
 
     def declare(function: F) -> F:
+        if "return" not in function.__annotations__:
+            raise misdeclared(function.__module__, f"give `{function.__name__}` the type of its result")
         COMMANDS[name] = Command(name, function, failure_code, prints, tool, options)
         return function
 
