@@ -120,7 +120,7 @@ def test_a_sign_off_holds_in_ci_after_it_expires_but_not_for_later_edits(solo, t
     solo.commit()
     solo.write("db/1.sql", "create")
     with monkeypatch.context() as long_ago:
-        long_ago.setattr("sia.project.person.time.time", lambda: 1_000_000_000)
+        long_ago.setattr("sia.project.overrides.time.time", lambda: 1_000_000_000)
         solo.sia("rule", "override", "--id", rule, "--scope", "db/1.sql", "--reason", "Read it")
     solo.commit()
     clone = solo.clone(tmp_path / "ci")

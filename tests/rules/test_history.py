@@ -148,7 +148,7 @@ def lifted(guarded, monkeypatch):
     guarded.git("switch", "-qc", "topic")
     then = time.time() - 3 * HOUR
     with monkeypatch.context() as earlier:
-        earlier.setattr("sia.project.person.time.time", lambda: then)
+        earlier.setattr("sia.project.overrides.time.time", lambda: then)
         for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
             earlier.setenv(name, clock.stamp(then))
         lift(guarded, guarded.rule)

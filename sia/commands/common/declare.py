@@ -142,7 +142,8 @@ def command(
     """Declare a function as a command. Its docstring is the help, and its parameters are the flags.
 
     `prints` puts the result in words for a terminal; without it, the fields are listed. With `tool=None` it is
-    never an MCP tool. A parameter with `Input(..., positional=True)` takes no flag. `options` are further flags that choose only how the result is printed.
+    never an MCP tool. A parameter with `Input(..., positional=True)` takes no flag.
+    `options` are further flags that choose only how the result is printed.
     """
 
     def declare(function: F) -> F:

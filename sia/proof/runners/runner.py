@@ -1,7 +1,8 @@
 """What a test runner declares, and what is done with all that are declared.
 
-Any module of this package that has a list called `RUNNERS` is found by itself. `tests/proof/test_runners.py` has a small one,
-and `go.py` is a full one. A reader must say why each test failed: see `Cause` in `reported.py`.
+Any module of this package that has a list called `RUNNERS` is found by itself.
+`tests/proof/test_runners.py` has a small one, and `go.py` is a full one.
+A reader must say why each test failed: see `Cause` in `reported.py`.
 """
 
 from __future__ import annotations
