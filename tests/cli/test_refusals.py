@@ -7,8 +7,8 @@ import unicodedata
 import pytest
 from support import SIA, codes
 
+from sia.base import resources
 from sia.cli import output
-from sia.commands import schema
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_fault_has_a_finding_too(folder, monkeypatch, fault, code):
         raise fault
 
     monkeypatch.delenv("SIA_DEBUG", raising=False)
-    monkeypatch.setattr(schema.resources, "read", fail)
+    monkeypatch.setattr(resources, "read", fail)
     result = folder.call("guide")
     assert (result.code, codes(result.json)) == (1, [code])
 

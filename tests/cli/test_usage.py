@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 from support import REPOSITORY
 
-from sia.commands import schema
+from sia.base import resources
 from sia.commands.common import terminal
 from sia.commands.common.registry import commands, menu
 from sia.proof.runners import tap
@@ -31,7 +31,7 @@ def test_ctrl_c_is_reported(folder, monkeypatch):
     def interrupt(name):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(schema.resources, "read", interrupt)
+    monkeypatch.setattr(resources, "read", interrupt)
     result = folder.call("guide")
     assert (result.code, result.err) == (130, "sia: Interrupted.\n")
 

@@ -121,7 +121,7 @@ def test_a_failed_write_undoes_the_others(folder, monkeypatch):
             raise OSError(28, "No space left on device")
         put(path, data)
 
-    monkeypatch.setattr(files, "put", full_disk)
+    monkeypatch.setattr(files, "rewrite", full_disk)
     monkeypatch.delenv("SIA_DEBUG")
     assert "No space" in folder.refused("adapter", "install", "--host", "claude", code=1)
     assert tree(folder) == before
