@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Iterator
 
 from sia.base import git, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
+
 
 _CACHES = frozenset(
     {".git", ".sia", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"}
@@ -73,3 +75,17 @@ def statuses(root: str) -> dict[str, os.stat_result]:
 
 def listing(root: str) -> list[str]:
     return sorted(statuses(root))
+
+
+_NOT_SOURCE = {"node_modules", "__pycache__", "site-packages"}
+
+
+def source_folders(root: str) -> Iterator[tuple[str, list[str]]]:
+    """Each folder of the project with its file names, without hidden folders and installed packages."""
+    for folder, inner, names in os.walk(root):
+        if folder != root and ("pyvenv.cfg" in names or "CACHEDIR.TAG" in names or "conda-meta" in inner):
+            inner.clear()
+            continue
+        inner[:] = sorted(name for name in inner if name[0] != "." and name not in _NOT_SOURCE)
+        inner[:] = [name for name in inner if not git.is_worktree(os.path.join(folder, name))]
+        yield folder, names

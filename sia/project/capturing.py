@@ -1,15 +1,17 @@
 """What memory takes from a run of a check, a refused review or a flagged moment. It needs no hooks."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from sia.base import actor, git, tree
 from sia.base.errors import SiaError
 from sia.base.findings import some
 from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.dispatch.task_documents import TaskDocument
 from sia.notes import candidates, lessons, places
 from sia.notes.journal import Journal
 from sia.notes.note_types import Candidate, Failure, PacketNote
@@ -18,6 +20,9 @@ from sia.proof import recent_runs, snapshot
 from sia.proof.run_records import Receipt
 from sia.proof.working_tree import Tree
 from sia.store.store import Store
+
+if TYPE_CHECKING:
+    from sia.dispatch.task_documents import TaskDocument
 
 _OUTPUT_BYTES = 400_000
 

@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.base import git, process
 from sia.base.findings import count
 from sia.base.redaction import redact
+from sia.base.tree import source_folders
 from sia.proof import compact
 from sia.proof.runners import javascript, junit, pytest, runner
 from sia.proof.runners.failure_causes import of_command
-from sia.proof.runners.reported import Files, folders, plain, result, strongest, worst
+from sia.proof.runners.reported import Files, plain, result, strongest, worst
 
 if TYPE_CHECKING:
     from sia.proof.runners.reported import Cause, TestResult
@@ -214,7 +215,7 @@ def _drop_doubtful_bytecode(root: str) -> None:
     empty cache would do too, but would recompile every library on every run.
     """
     prefix = os.environ.get("PYTHONPYCACHEPREFIX")
-    for folder, names in folders(root):
+    for folder, names in source_folders(root):
         if not any(name.endswith(".py") for name in names):
             continue
         mirrored = os.path.splitdrive(folder)[1].lstrip(os.sep)

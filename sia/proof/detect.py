@@ -13,7 +13,7 @@ from typing import Any
 
 from sia.base import system
 from sia.base.text import try_read
-from sia.proof.runners.reported import folders
+from sia.base.tree import source_folders
 
 _MANIFESTS = {
     "python": (
@@ -149,7 +149,7 @@ def _python(root: str) -> str | None:
 
 
 def _python_tests(root: str) -> Iterator[str]:
-    for folder, names in islice(folders(root), _FOLDERS_SEARCHED):
+    for folder, names in islice(source_folders(root), _FOLDERS_SEARCHED):
         for name in sorted(names):
             if re.fullmatch(r"(?:test.*|.*_test)\.py", name):
                 yield os.path.relpath(os.path.join(folder, name), root).replace(os.sep, "/")

@@ -8,7 +8,6 @@ from sia.project import starting
 from sia.proof import check_process
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
-from sia.proof.runners import reported
 from sia.search import watchlist
 from sia.workflow.skills import skill_files
 
@@ -47,7 +46,7 @@ def test_no_other_walk_enters_it(folder, tmp_path, place):
     root = nest(folder, place)
     walked = [
         *starting._candidates(root),
-        *(name for name, _ in reported.folders(root)),
+        *(name for name, _ in tree.source_folders(root)),
         *check_process._matching(root, "**/TEST-*.xml"),
         *(path for paths in skill_files.installed_pages(root).values() for path in paths),
         *watchlist.take(root, OWN, {}, 0),

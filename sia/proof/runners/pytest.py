@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from sia.base.text import try_read
+from sia.base.tree import source_folders
 from sia.proof.runners import failure_causes, junit
 from sia.proof.runners.narrowing import (
     CannotNarrow,
@@ -34,7 +35,7 @@ from sia.proof.runners.narrowing import (
     refuse,
     under,
 )
-from sia.proof.runners.reported import UNFINISHED, Cause, Files, TestResult, folders, result, worst
+from sia.proof.runners.reported import UNFINISHED, Cause, Files, TestResult, result, worst
 from sia.proof.runners.runner import (
     Asked,
     Runner,
@@ -109,7 +110,9 @@ def _on_its_own_path(home: str, env: Mapping[str, str], command: str, root: str)
     ):
         return ""
     above = ((str(folder), _SETTINGS) for folder in (Path(root), *Path(root).parents))
-    places = (os.path.join(folder, name) for folder, names in (*folders(root), *above) for name in names)
+    places = (
+        os.path.join(folder, name) for folder, names in (*source_folders(root), *above) for name in names
+    )
     given = {_own_path(path) for path in places if path.endswith((".ini", ".toml", ".cfg"))} - {()}
     if len(given) > 1 or None in given:
         return ""

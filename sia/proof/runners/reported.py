@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
-from sia.base import git
 from sia.base.redaction import redact
 from sia.base.text import shorten, try_read
+from sia.base.tree import source_folders
 from sia.code import roles
 
 Outcome = Literal["passed", "failed", "skipped"]
@@ -133,20 +133,8 @@ def _weight(test: TestResult) -> tuple[int, int, bool, bool]:
     return _RANK[test["outcome"]], telling, bool(test["message"]), test.get("flaky", False)
 
 
-_NOT_SOURCE = {"node_modules", "__pycache__", "site-packages"}
 _INSTALLED = re.compile(r"\b(?:node_modules|(?:site|dist)-packages)[/\\]|^(?:node:|<)")
 _BUILT = {"build", "dist", "target", "vendor"}
-
-
-def folders(root: str) -> Iterator[tuple[str, list[str]]]:
-    """Each folder of the project with its file names, without hidden folders and installed packages."""
-    for folder, inner, names in os.walk(root):
-        if folder != root and ("pyvenv.cfg" in names or "CACHEDIR.TAG" in names or "conda-meta" in inner):
-            inner.clear()
-            continue
-        inner[:] = sorted(name for name in inner if name[0] != "." and name not in _NOT_SOURCE)
-        inner[:] = [name for name in inner if not git.is_worktree(os.path.join(folder, name))]
-        yield folder, names
 
 
 class Files:
@@ -161,7 +149,7 @@ class Files:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
-        for folder, names in folders(self.root):
+        for folder, names in source_folders(self.root):
             prefix = folder[len(self.root) :].replace(os.sep, "/").lstrip("/")
             for name in names:
                 index.setdefault(name, []).append(f"{prefix}/{name}" if prefix else name)
