@@ -44,7 +44,10 @@ _DOCUMENTS = {
         for n in range(REQUIREMENTS)
     ),
 }
-_TEST = "import unittest\n\n\nclass Test(unittest.TestCase):\n    def test_part(self):\n        self.assertTrue({})\n"
+_TEST = (
+    "import unittest\n\nimport export\n\n\nclass Test(unittest.TestCase):\n"
+    "    def test_part(self):\n        self.assertEqual(export.row({0}), '{0},')\n"
+)
 RECORD = ("record", "--outcome", "pass", "--signal", "review", "--context", "Accepted", "--severity", "low")
 
 
@@ -87,6 +90,7 @@ def at_execution(root: Path, sia: Path, init: Sequence[str], sources: int = 10) 
 
 
 def do_the_work(root: Path) -> None:
+    write(root, "export.py", "def row(number):\n    return f'{number},'\n")
     for number in range(REQUIREMENTS):
         write(root, f"tests/test_part_{number}.py", _TEST.format(number + 1))
     write(root, "docs/plan.md", _DOCUMENTS["docs/plan.md"].replace("[ ]", "[x]"))
