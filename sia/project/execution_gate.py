@@ -28,7 +28,8 @@ _BACK = "sia change back --to execution"
 
 
 def _theirs(baseline: Baseline, change: Change) -> set[str]:
-    return Others(baseline.tree.store, change, baseline.tree).files
+    tree = baseline.tree
+    return tree.once(f"theirs {change.id}", lambda: Others(tree.store, change, tree).files)
 
 
 def _untouched(baseline: Baseline, plan: Plan) -> set[str]:

@@ -49,6 +49,18 @@ class Span:
         return baseline.read_moment(self._store, self.change.id, "end") if self.finish else None
 
 
+def _outlines(tree: Tree) -> dict[str, tuple[list[str], str | None]]:
+    """Each change's actors and finishing transaction. It is kept, since a long log takes seconds to fold."""
+    store = tree.store
+
+    def fold() -> dict[str, tuple[list[str], str | None]]:
+        changes = (lookup.load(store, each["change"]) for each in store.log.of_type("change.started"))
+        spans = (Span(tree, each) for each in changes if each)
+        return {each.change.id: (sorted(each.actors), each.finish) for each in spans}
+
+    return tree.once("outlines", lambda: store.log.memo("outlines", store.log.version("change"), fold))
+
+
 class Lineage:
     """A change, the finished one that it follows, and those between whose work it takes over."""
 
@@ -62,10 +74,10 @@ class Lineage:
         for record in reversed(tree.store.log.of_type("change.started")):
             if record["change"] == change.id:
                 is_earlier = True
+            elif self.own.actors.isdisjoint(_outlines(tree).get(record["change"], ([], None))[0]):
+                continue
             elif other := lookup.load(tree.store, record["change"]):
                 span = Span(tree, other)
-                if span.actors.isdisjoint(self.own.actors):
-                    continue
                 self.is_followed |= bool(self.own.finish and span.names[0] > self.own.finish)
                 if span.finish and span.finish < self.own.executing_from:
                     self.finished = span
@@ -190,26 +202,24 @@ class Ownership:
         return any(paths.names(name, path) for path in commit.edits for name in named)
 
     @cached_property
-    def finishes(self) -> dict[str, list[Span]]:
-        """The other changes that each commit shows to be finished."""
-        store = self._tree.store
+    def _finishes(self) -> dict[str, list[tuple[list[str], str]]]:
+        """The other changes that each commit shows to be finished, as their actors and last transaction."""
         carriers = {name: each.id for each in self.graph.commits for name in each.transactions}
-        found: dict[str, list[Span]] = {}
-        for name in sorted(store.log.changes_in(list(carriers)) - {self._change.id}):
-            other = lookup.load(store, name)
-            if other and other.state == "finished" and (span := Span(self._tree, other)).finish in carriers:
-                found.setdefault(carriers[span.finish or ""], []).append(span)
+        found: dict[str, list[tuple[list[str], str]]] = {}
+        for name, (actors, finish) in _outlines(self._tree).items() if carriers else ():
+            if name != self._change.id and finish and finish in carriers:
+                found.setdefault(carriers[finish], []).append((actors, finish))
         return found
 
-    def earlier_finishes(self) -> list[tuple[str, Span]]:
-        """Of the changes that were over before this one's work began."""
+    def _earlier_finishes(self) -> set[str]:
+        """The commits that end a change which was over before this one's work began."""
         own = self._lineage.own
-        return [
-            (commit, span)
-            for commit, spans in self.finishes.items()
-            for span in spans
-            if (span.finish or "") < own.executing_from and not span.actors.isdisjoint(own.actors)
-        ]
+        return {
+            commit
+            for commit, ended in self._finishes.items()
+            for actors, finish in ended
+            if finish < own.executing_from and not own.actors.isdisjoint(actors)
+        }
 
     def _delivered(self) -> set[str]:
         """The commits of this change's branches that the long-lived line has merged."""
@@ -273,11 +283,11 @@ class Ownership:
         # That change's last commit may hold later work too, so the exact end is better where it is known.
         last, ended_on = self._lineage.finished, ended.commit if ended else None
         exact = self.carrier(last) if last and ended else None
-        floors = {commit for commit, _ in self.earlier_finishes()} - {exact}
+        floors = self._earlier_finishes() - {exact}
         if exact and ended_on and not git_history.holds(self._root, ended_on):  # it was rebased
             floors.update(self.graph.by_id[exact].parents)
         found -= self.graph.up_to(filter(None, [*floors, *theirs, ended_on]))
-        passing = found & self.finishes.keys() - self.marked - {exact}
+        passing = found & self._finishes.keys() - self.marked - {exact}
         found -= {each for each in passing if not self._is_planned(self.graph.by_id[each])}
         return found - self._afterwards()
 
