@@ -29,7 +29,7 @@ _TASK_RUNNER = (
 )
 _INTERPRETERS = ("python", "node", "ruby", "php", "perl", "bash", "sh")
 _CONTAINERS = ("docker", "docker-compose", "podman", "kubectl")
-_ONLY_ASKS = {"--version", "--help", "-h", "--collect-only", "--co", "--listTests", "--no-run", "--with"}
+_ONLY_ASKS = {*lesson_capture.RUNS_NOTHING, "-h", "--with"}
 _TASK = r"(?:--)?(?:tests?|nextest|verify)(?:[:-].*)?"
 _TEST_SCRIPT = r"(?:.*[/_.-])?(?:run)?tests?(?:[/_.-].*)?"
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # A pipe such as `| tail` hides the runner's exit code.
 _TESTS_FAILED = r"(?m)\b[1-9]\d* (?:failed|errors? in)\b|^(?:FAILED|FAIL|--- FAIL)\b"
-_RUNS_NOTHING = {"--help", "--version", "--collect-only", "--co", "--no-run", "--listTests"}
+RUNS_NOTHING = {"--help", "--version", "--collect-only", "--co", "--no-run", "--listTests"}
 _NO_PART = {
     "cd",
     "echo",
@@ -47,7 +47,7 @@ def _words(call: Call) -> list[str]:
     """What was run and on what, less the options and the plumbing that differ between two tries."""
     commands = [each for each in call.script.commands if each.program not in _NO_PART] if call.script else []
     words = [word for each in commands for word in (each.program, *each.argv[1:])]
-    if not _RUNS_NOTHING.isdisjoint(words) or any(each.program == "sia" for each in commands):
+    if not RUNS_NOTHING.isdisjoint(words) or any(each.program == "sia" for each in commands):
         return []
     named = [word for word in words if not word.startswith("-") and word not in _LAUNCHERS]
     return [word[:120] for word in redact("\n".join(dict.fromkeys(named[:20]))[:4_000]).split("\n") if word]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 
 from sia.base import git
 from sia.base.findings import count, some
@@ -13,7 +14,6 @@ from sia.hooks.after_tool import is_code
 from sia.hooks.call import Call
 from sia.project import execution_gate, position
 from sia.proof import runs
-from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree, is_source
 
 # After one of these, a committed file that has changed is somebody else's work.
@@ -44,12 +44,16 @@ class Turn:
         self._entries = [each for each in entries if not each.get("is_gate")]
         self._tests = [each for each in self._entries if each["kind"] == "test"]
 
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return set(git.changed_since(self._call.store.root, "HEAD") or ())
+
     def _edited(self, *, since_test: bool) -> list[str]:
         """By the agent's tools and, if it ran a command, by whatever that started."""
         root, entries = self._call.store.root, self._entries
         if since_test and self._tests:
             entries = entries[max(at for at, each in enumerate(entries) if each["kind"] == "test") + 1 :]
-        uncommitted = git.changed_since(root, "HEAD") or [] if entries else []
+        uncommitted = self._uncommitted if entries else set()
         named = {path for each in entries if each["kind"] == "edit" for path in each["paths"]}
         found = {
             path for path in named if is_code(path) and (path in self._tree.content or path in uncommitted)
@@ -82,11 +86,11 @@ class Turn:
         if self._tests and not any(each.present for each in self._standings):
             yield f"the agent's last test command {'showed no failure' if self._tests[-1]['passed'] else 'failed'}"
 
-    def _of_requirements(self, standings: Sequence[Standing]) -> Iterator[str]:
+    def _of_requirements(self) -> Iterator[str]:
         at = position.current(self._call.store)
-        if at and at.change.is_executing and at.change.requirements and standings:
+        if at and at.change.is_executing and at.change.requirements and self._standings:
             statuses = Counter[str](
-                row["status"] for row in execution_gate.proof(at, self._tree, standings)[0]
+                row["status"] for row in execution_gate.proof(at, self._tree, self._standings)[0]
             )
             yield f"{statuses['proven']} of {statuses.total()} proven"
             yield from (f"{statuses[each]} {each}" for each in ("hollow", "waived") if statuses[each])
@@ -95,4 +99,4 @@ class Turn:
         """One line for the person, or none when the turn neither edited code nor ran tests."""
         if not self._call.journal.since("prompt", "test") and not self._edited(since_test=False):
             return ""
-        return f"SIA: {'; '.join([*self._of_requirements(self._standings), *self._of_checks()])}."
+        return f"SIA: {'; '.join([*self._of_requirements(), *self._of_checks()])}."

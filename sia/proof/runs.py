@@ -14,7 +14,7 @@ from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
 from sia.changes.documents import ids
 from sia.proof import recent_runs, snapshot
-from sia.proof.check_process import execute
+from sia.proof.check_process import Execution, execute
 from sia.proof.run_records import Receipt
 from sia.proof.runners.reported import TestResult
 from sia.proof.snapshot import Snapshot
@@ -149,6 +149,25 @@ def _outputs(
     return sorted(found.lasting | found.passing)
 
 
+def receipt_of(store: Store, run_id: str, name: str, command: str, done: Execution, output: str) -> Receipt:
+    return {
+        "id": run_id,
+        "check": name,
+        "command": redact(command),
+        "at": clock.stamp(),
+        "branch": git.branch(store.root),
+        "status": done.status,
+        "exit_code": done.exit_code,
+        "seconds": round(done.seconds, 2),
+        "format": done.format,
+        "executed": done.executed,
+        "failed": [test["id"] for test in done.tests if test["outcome"] == "failed"],
+        "skipped": sum(test["outcome"] == "skipped" for test in done.tests),
+        "output": output,
+        "outputs": [],
+    }
+
+
 def run(
     store: Store,
     name: str,
@@ -192,22 +211,8 @@ def _once(
     )
     ran = _Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
     written = snapshot.differing(before, ran.after)
-    receipt: Receipt = {
-        "id": run_id,
-        "check": name,
-        "command": redact(command),
-        "at": clock.stamp(),
-        "branch": git.branch(store.root),
-        "status": done.status,
-        "exit_code": done.exit_code,
-        "seconds": round(done.seconds, 2),
-        "format": done.format,
-        "executed": done.executed,
-        "failed": [test["id"] for test in done.tests if test["outcome"] == "failed"],
-        "skipped": sum(test["outcome"] == "skipped" for test in done.tests),
-        "output": f".sia/local/runs/{run_id}.log",
-        "outputs": _outputs(store, name, check, ran, tell),
-    }
+    receipt = receipt_of(store, run_id, name, command, done, f".sia/local/runs/{run_id}.log")
+    receipt["outputs"] = _outputs(store, name, check, ran, tell)
     if go_on:
         receipt["went_on"] = True
     if retried := [test["id"] for test in done.tests if test.get("flaky")]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from sia.base import clock, git, process
+from sia.base import git, process
 from sia.base.errors import Refusal
 from sia.base.findings import some, warning
 from sia.base.json_types import Finding
@@ -16,6 +16,7 @@ from sia.dispatch.scripts import scratch_environment, script_output
 from sia.proof import worktrees
 from sia.proof.check_process import execute
 from sia.proof.run_records import Receipt
+from sia.proof.runs import receipt_of
 from sia.store import config
 from sia.store.config_types import Check
 from sia.store.store import Store
@@ -69,22 +70,7 @@ def _check(store: Store, scratch: str, name: str, check: Check, timeout: float |
         log = Path(folder, "output")
         done = execute(command, scratch, timeout=limit, output_path=str(log), junit=check.get("junit"))
         text = log.read_text("utf-8", "replace")
-    receipt: Receipt = {
-        "id": run_id,
-        "check": name,
-        "command": redact(check["command"]),
-        "at": clock.stamp(),
-        "branch": git.branch(store.root),
-        "status": done.status,
-        "exit_code": done.exit_code,
-        "seconds": round(done.seconds, 2),
-        "format": done.format,
-        "executed": done.executed,
-        "failed": [test["id"] for test in done.tests if test["outcome"] == "failed"],
-        "skipped": sum(test["outcome"] == "skipped" for test in done.tests),
-        "output": script_output.path(run_id, 1),
-        "outputs": [],
-    }
+    receipt = receipt_of(store, run_id, name, check["command"], done, script_output.path(run_id, 1))
     kept = script_output.bounded(text[-script_output.MAX_BYTES :], script_output.MAX_LINES)
     run = script_output.Kept(run_id, False, [], [kept])
     run.scripts.append(
