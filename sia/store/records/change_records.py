@@ -89,6 +89,7 @@ class ChangeStarted(OfChange):
     intent: NotRequired[str]
     by_init: NotRequired[bool]
     adopted: NotRequired[str]
+    existing: NotRequired[str]  # the code that the change describes, and does not build
     inherit: NotRequired[bool]
     checks: NotRequired[dict[str, str]]  # each check's command, when the change starts at or near execution
     imported: NotRequired[Json]
