@@ -4,7 +4,7 @@ import pytest
 from support import CODE, SPEC, Scratch
 
 from sia.base import git, tree
-from sia.project import starting
+from sia.changes.documents import feature_folder
 from sia.proof import check_process
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
@@ -45,7 +45,7 @@ def test_nor_is_it_when_git_lists_nothing(folder, monkeypatch):
 def test_no_other_walk_enters_it(folder, tmp_path, place):
     root = nest(folder, place)
     walked = [
-        *starting._candidates(root),
+        *feature_folder._candidates(root),
         *(name for name, _ in tree.source_folders(root)),
         *check_process._matching(root, "**/TEST-*.xml"),
         *(path for paths in skill_files.installed_pages(root).values() for path in paths),

@@ -4,8 +4,8 @@ import pytest
 
 from sia.base.errors import Refusal
 from sia.changes.documents import ids
+from sia.changes.documents.feature_folder import find_feature
 from sia.changes.documents.reader import read
-from sia.project.starting import find_feature
 
 
 def column(text, part, field="id"):

@@ -8,9 +8,9 @@ from support import SHARED, needs_shared
 
 from sia.base.findings import errors
 from sia.changes.documents import ids
+from sia.changes.documents.feature_folder import find_feature
 from sia.changes.documents.judge import judge
 from sia.changes.documents.reader import read
-from sia.project.starting import find_feature
 
 pytestmark = needs_shared
 SPECS = SHARED / "specs"
