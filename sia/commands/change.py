@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
-from sia.base import clock, paths
+from sia.base import clock
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.changes import lookup
@@ -18,11 +18,10 @@ from sia.dispatch import tasks
 from sia.dispatch.undo import symbol_diffs
 from sia.dispatch.undo.reverting import find_steps, refusing_file_errors
 from sia.dispatch.undo.symbol_diffs import FileEdit
-from sia.project import starting
+from sia.project import reopening, starting
 from sia.project.caller import Context
 from sia.project.session import Session
 from sia.store.records import Stage
-from sia.store.records.fields import change_name
 
 PANEL = "Every day"
 
@@ -50,10 +49,10 @@ def show_changes(found: ChangeList) -> Lines:
     )
 
 
-@command("change start", tool=Tool(is_listed=True))
+@command("change start", tool=Tool(is_listed=True, withheld=("from_issue",), rare=("existing",)))
 def start(
     context: Context,
-    name: Annotated[str, Input("A short name, such as csv-export.", "NAME", positional=True)],
+    name: Annotated[str | None, Input("A short name, such as csv-export.", "NAME", positional=True)] = None,
     intent: Annotated[
         str | None, Input("One sentence on what the change is for.", "INTENT", positional=True)
     ] = None,
@@ -61,14 +60,23 @@ def start(
     source: Annotated[
         str | None, Input("Adopt a feature folder written with another tool.", "DIR", flag="--from")
     ] = None,
+    existing: Annotated[
+        str | None,
+        Input("Draft requirements from the code or tests that are already there.", "PATH", once=True),
+    ] = None,
+    from_issue: Annotated[
+        str | None,
+        Input(
+            "Take the name, intent and intake from an issue: a file, `-`, a number or a URL.",
+            "REF",
+            once=True,
+        ),
+    ] = None,
 ) -> Packet:
     """Start a change and make it the current one."""
-    if quick and intent is None and " " in name.strip():
-        fix = f"sia change start NAME --quick {paths.quoted(name)}"
-        raise Refusal.of("bad-input", "The change needs a short name before its intent.", fix)
-    name = change_name(name)
+    asked = starting.Request(name, intent, quick, source, existing, from_issue)
     with Session(context, thorough=True) as store:
-        warnings = starting.start(store, name, intent, source, context.cwd, quick=quick)
+        warnings = starting.start(store, asked, context.cwd)
         return packet.after_moving(store, warnings)
 
 
@@ -113,6 +121,20 @@ def back(
             raise Refusal.of("wrong-stage", message, "Name a completed stage with --to.")
         store.append({"type": "stage.reopened", "change": change.id, "stage": to, "reason": reason or ""})
         tasks.follow(store, change)
+        return packet.after_moving(store)
+
+
+@command("change reopen")
+def reopen(
+    context: Context,
+    name: Annotated[
+        str | None, Input("The change, when it is not the current one.", "NAME", positional=True)
+    ] = None,
+    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+) -> Packet:
+    """Return a finished change to execution, as a review asks. Every proof that still holds is kept."""
+    with Session(context, thorough=True) as store:
+        reopening.reopen(store, name, reason or "")
         return packet.after_moving(store)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from sia.changes import approval, evidence, stages
+from sia.base.errors import Refusal
+from sia.changes import approval, evidence, lookup, stages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 def awaited(at: Position) -> Stage | None:
     """The stage that wants an approval: one whose evidence was edited, or else the current one."""
     due = [*(each["stage"] for each in at.drifts), at.change.stage] if at.change.stage else []
-    return next((stage for stage in due if stage in at.store.config.get("approve", [])), None)
+    return next((stage for stage in due if stage in approval.stages_of(at.store, at.change)), None)
 
 
 def waiting_files(at: Position, stage: Stage) -> list[str]:
@@ -27,16 +28,19 @@ def waiting_files(at: Position, stage: Stage) -> list[str]:
 
 def approve(at: Position, stage: Stage, paths: list[str], cwd: str | None, via: str) -> list[Anchor]:
     files = evidence.offered(at.store, paths, cwd)
+    if blank := approval.unworded(stage, files):
+        raise Refusal([blank])
     anchors = [file.anchor for file in files]
     with at.store.lock:
         at.store.append(
+            *lookup.beginning(at.change),
             {
                 "type": "stage.approved",
                 "change": at.change.id,
                 "stage": stage,
                 "evidence": anchors,
                 "via": via,
-            }
+            },
         )
         approval.remember(at.store, at.change, stage, files)
     return anchors

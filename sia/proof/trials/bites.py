@@ -8,6 +8,7 @@ from sia.proof.edit_reach import Edits
 from sia.proof.run_records import TrialVerdict
 from sia.proof.runs import Standing
 from sia.proof.trials import mutation
+from sia.proof.trials.aim import Aim
 from sia.proof.trials.mutants import Mutant
 from sia.proof.trials.sides import Overlay, Sides
 from sia.proof.trials.trial import Subject, Trial, TrialRunner
@@ -177,7 +178,8 @@ class Judge:
             self._on_mutants(candidates, found, "shows only that it names the new code", runs_the_copy=True)
         self._hollow(self._open(groups), reason)
 
-    def of_kept_behaviour(self, groups: Groups) -> None:
+    def _unaltered(self, groups: Groups) -> Groups:
+        """The groups whose tests all pass on the old code too."""
         sides = self._sides
         self._pass_in_the_copy(self._open(groups))
         if (subjects := self._open(groups)) and sides.old_source:
@@ -191,12 +193,40 @@ class Judge:
                 self.verdicts[each.test.id] = {"status": "differs", "reason": reason}
                 # One test that the old code fails is enough to show that the behaviour has changed.
                 groups = [group for group in groups if each not in group]
+        return groups
+
+    def of_kept_behaviour(self, groups: Groups) -> None:
+        sides, groups = self._sides, self._unaltered(groups)
         if subjects := self._open(groups):
             found, lead = mutation.of_lines(sides, sides.changed_lines), "passes before and after the change"
             if not found:
                 reached = Edits(sides.tree).loaded_by(filter(None, (each.test.path for each in subjects)))
                 found = mutation.of_lines(sides, dict.fromkeys(sides.code(reached)[:_MOST_FILES_TO_BREAK]))
             self._on_mutants(groups, found, lead, runs_the_copy=False)
+
+    def of_existing_code(
+        self, aimed: Sequence[tuple[Sequence[Subject], Aim]]
+    ) -> list[dict[str, TrialVerdict]]:
+        """The verdicts of each group apart, since a test that bites on one piece of code may miss another."""
+        unaltered = self._unaltered([group for group, _ in aimed])
+        shared, results = self.verdicts, []
+        for group, aim in aimed:
+            settled = {each.test.id: shared[each.test.id] for each in group if each.test.id in shared}
+            found = settled
+            rounds = filter(None, aim.rounds) if group in unaltered else ()
+            for mutants in rounds:
+                self.verdicts = dict(settled)
+                self._on_mutants([group], mutants, f"is linked to {aim.name}", runs_the_copy=False)
+                is_proven = any(each["status"] == "bites" for each in self.verdicts.values())
+                found = self.verdicts if is_proven else self.verdicts | found
+                if is_proven:
+                    break
+            unbroken: TrialVerdict = {
+                "status": "untried",
+                "reason": f"passes, and SIA could not break {aim.name}",
+            }
+            results.append({each.test.id: found.get(each.test.id, unbroken) for each in group})
+        return results
 
     def of_old_tests(self, subjects: Sequence[Subject]) -> None:
         """Find one that the change has mended, among many."""
