@@ -1,6 +1,6 @@
 """The JSON types of a change and of what is read from its documents. The hot path imports them only for typing."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -14,6 +14,13 @@ class Requirement(TypedDict):
     text: str
     line: int
     hash: str
+
+
+class Mention(TypedDict):
+    """Something in a task that counts if the spec has it. `spec` is the spec that it is said to be in, if any."""
+
+    id: str
+    spec: str
 
 
 class Task(TypedDict):
@@ -31,6 +38,7 @@ class Task(TypedDict):
     changed_files: list[str]
     guessed_files: list[str]
     requirements: list[str]
+    mentions: list[Mention]
     depends: list[str]
     open_steps: list[str]
     hash: str
@@ -44,9 +52,19 @@ class Citation(TypedDict):
 
 
 class Document(TypedDict):
-    """A spec, a plan, or one file that is both."""
+    """A spec, a plan, or one file that is both.
+
+    `verbatim` is the hash with another tool's progress left in. `coded` are ids of other schemes, which are citations
+    if the spec uses that scheme. `after` names the plans that come first, and `phases` those of each requirement.
+    `tags` has the span of each of Task Master's lists, the one that was read first.
+    """
 
     fingerprint: str
+    verbatim: NotRequired[str]
+    tags: NotRequired[dict[str, list[int]]]
+    after: NotRequired[list[str]]
+    phases: NotRequired[dict[str, list[str]]]
+    coded: list[Citation]
     requirements: list[Requirement]
     tasks: list[Task]
     cited: list[Citation]

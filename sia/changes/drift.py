@@ -56,7 +56,7 @@ def in_words(difference: Difference) -> str:
 
 def _of_stage(store: Store, change: Change, stage: Stage, plan: Plan) -> Drift | None:
     accepted = change.accepted[stage]
-    found = {each.path: each for each in evidence.present(store, change.paths(stage))}
+    found = {each.path: each for each in evidence.standing(store, accepted["evidence"])}
     gone = [anchor["path"] for anchor in accepted["evidence"] if anchor["path"] not in found]
     changed = [path for path, each in found.items() if each.anchor not in accepted["evidence"]]
     if not gone and not changed:
@@ -79,7 +79,7 @@ def _of_stage(store: Store, change: Change, stage: Stage, plan: Plan) -> Drift |
 
 def detect(store: Store, change: Change, plan: Plan) -> list[Drift]:
     """A change that is over is frozen, so it has none."""
-    watched = [stage for stage in change.completed if stage in stages.DOCUMENTS] if change.stage else []
+    watched = [stage for stage in change.completed if stages.has_document(stage)] if change.stage else []
     return [drift for stage in watched if (drift := _of_stage(store, change, stage, plan))]
 
 
@@ -99,6 +99,11 @@ def _finding(drift: Drift) -> Finding:
     return error("evidence-changed", message, "Run `sia amend` to accept the edit, or undo it.", path)
 
 
+def _causes(store: Store, change: Change, drift: Drift) -> list[Finding]:
+    gone = (each for each in change.accepted[drift["stage"]]["evidence"] if each["path"] in drift["gone"])
+    return [finding for anchor in gone for finding in evidence.malformed(store, anchor)]
+
+
 def _disputes(change: Change) -> list[Finding]:
     found = []
     for stage, lost in change.disputed.items():
@@ -112,7 +117,8 @@ def _disputes(change: Change) -> list[Finding]:
 
 def _outdated_plan(store: Store, change: Change, plan: Plan) -> list[Finding]:
     """The spec has moved on since the plan was accepted, in a way that the plan's tasks do not absorb."""
-    basis, spec = change.planned_against, evidence.present(store, change.paths("spec"))
+    basis = change.planned_against
+    spec = evidence.standing(store, change.latest["spec"]["evidence"] if "spec" in change.latest else [])
     now = version(each.anchor for each in spec)
     if basis is None or not spec or now == version(basis["evidence"]):
         return []
@@ -133,4 +139,5 @@ def _outdated_plan(store: Store, change: Change, plan: Plan) -> list[Finding]:
 def findings(store: Store, change: Change, plan: Plan, drifts: Sequence[Drift]) -> list[Finding]:
     if change.stage is None:
         return []
-    return [*map(_finding, drifts), *_disputes(change), *_outdated_plan(store, change, plan)]
+    found = [each for drift in drifts for each in _causes(store, change, drift) or [_finding(drift)]]
+    return [*found, *_disputes(change), *_outdated_plan(store, change, plan)]

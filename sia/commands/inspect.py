@@ -10,7 +10,8 @@ from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import count, errors
 from sia.base.json_types import Finding
-from sia.changes.documents import reader
+from sia.changes import evidence
+from sia.changes.documents import reader, tool_files
 from sia.changes.documents.judge import judge
 from sia.changes.documents.verdict_field import of_flag
 from sia.commands.common.declare import Input, Tool, VerdictFlag, command
@@ -73,16 +74,23 @@ def inspect(
 ) -> Inspection:
     """Read a document as a gate would, with no project: its requirements, tasks and findings."""
     try:
+        file, part = evidence.split_part(file, context.cwd)
+        whole = os.path.abspath(os.path.join(context.cwd, file))
         data = text.read_bytes(os.path.join(context.cwd, file), file)
         content = text.require_text(data, file)
         if encodings := text.rivals(data):
             raise text.ambiguous(file, encodings)
-        document, found = reader.read(content), judge(content, kind, file, of_flag(verdict))
+        content, document, _ = tool_files.view(
+            whole, file, content, part, lambda each, _: reader.read(each, file)
+        )
+        found = judge(content, kind, file, of_flag(verdict))
     except Refusal as refusal:
         return {"ok": False, "requirements": [], "tasks": [], "findings": refusal.findings}
+    # In a spec, a requirement with a box before it is no task.
+    stated = {each["line"] for each in document["requirements"]} if kind == "spec" else set()
     requirements, tasks = (
         _only(FoundRequirement, document["requirements"]),
-        _only(FoundTask, document["tasks"]),
+        _only(FoundTask, [each for each in document["tasks"] if each["line"] not in stated]),
     )
     return {"ok": not errors(found), "requirements": requirements, "tasks": tasks, "findings": found}
 

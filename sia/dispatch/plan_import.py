@@ -84,12 +84,13 @@ class Piece(NamedTuple):
     depends: list[str]
     # In a plan with `[P]` marks, a piece follows all those of a lower step. In any other, every step is 0.
     step: int
+    is_checkpoint: bool = False
 
 
 def _meant(blocks: Sequence[Block]) -> Iterator[str]:
     """The paths that a task plainly creates, changes or removes, or lists as its files, wherever they lead."""
     disguised = []
-    for block in blocks:
+    for block in [each for each in blocks if each.lists_file] or blocks:
         text = block.text
         for pattern, disguise, _ in _DISGUISES:
             text = re.sub(pattern, disguise, text)
@@ -126,6 +127,8 @@ class _Reader:
 
     def _named(self, task: PlanTask) -> tuple[list[str], list[str]]:
         """Its files, and the names that fit several. A passing mention of what no task may own is left out."""
+        if self._blocks[task["id"]][0].is_checkpoint:
+            return [], []
         meant, files, unclear = list(_meant(self._blocks[task["id"]])), [], []
         for name in dict.fromkeys([*task["files"], *meant]):
             found = self._located(task, name) if name in task["files"] else [name]
@@ -185,7 +188,8 @@ class _Reader:
             awaited = [*said, *(part["id"] for other in (*said, name) for part in self._parts[other])]
             depends = [other for other in dict.fromkeys(awaited) if other in owners]
             cited = [each for each, by in self._citing.items() if any(one["id"] in family for one in by)]
-            found.append(Piece(task, parents, *owners[name], cited, depends, step))
+            is_checkpoint = self._blocks[name][0].is_checkpoint
+            found.append(Piece(task, parents, *owners[name], cited, depends, step, is_checkpoint))
         return found
 
 
@@ -283,6 +287,8 @@ class Selection:
         if piece.files and not awaited:
             return None
         self._missing.add(name)
+        if piece.is_checkpoint:
+            return f"it is a checkpoint: ask the user, run `sia task done {name}` and import again"
         if piece.files:
             return f"it waits for {some(awaited)}, which could not be imported"
         fix = (

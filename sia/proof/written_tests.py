@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from sia.base.hashes import digest
 from sia.code.fact_readers import dotted, imports
 from sia.code.languages import Languages
-from sia.proof import parsed_source, suite_outline
+from sia.proof import case_tables, parsed_source, suite_outline
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
@@ -74,12 +74,20 @@ def can_inherit(path: str) -> bool:
     return language is not None and suite_outline.DIALECTS[language.name].inherits
 
 
+def _all(blocks: list[Block]) -> Iterator[Block]:
+    """The tests, however deep."""
+    for block in blocks:
+        yield from [block] if block.role.is_test else []
+        yield from _all(block.children)
+
+
 class _Reader:
     def __init__(self, source: Source, dialect: Dialect) -> None:
         self.source, self.dialect = source, dialect
         self.tests: dict[tuple[str, ...], SourceTest] = {}
         self.classes: dict[tuple[str, ...], SourceClass] = {}
         self.top = suite_outline.outline(source, dialect)
+        self._tables = case_tables.Tables(source, list(_all(self.top)))
         self._bases = sorted(
             (node for _, captures in source.found["path"] for node in captures.get("extends", ())),
             key=lambda node: node.start_byte,
@@ -97,9 +105,10 @@ class _Reader:
                 or (has_only and not block.holds_only)
                 or self.dialect.skips(self.source, block.marks, block.body)
             )
-            outer, inner = [*suite, *self._runner(block)], [*headings, block.heading(self.source)]
+            above = [*headings, *self._tables.comments(block)]
+            outer, inner = [*suite, *self._runner(block)], [*above, block.heading(self.source)]
             if block.role.is_test:
-                self._add_test(block, outer, headings, skipped)
+                self._add_test(block, outer, above, skipped)
             elif self.dialect.inherits and block.found.kind != "test":
                 self._add_class(block, [*outer, block.role.name], inner, skipped)
             self.visit(block.children, [*outer, block.role.name], inner, skipped)

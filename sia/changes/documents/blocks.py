@@ -5,14 +5,15 @@ largest documents. The readers need only this much structure.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from sia.base.errors import Refusal
 from sia.base.fences import fenced
 from sia.base.hashes import digest
-from sia.changes.documents import ids
+from sia.changes.documents import gsd, ids, task_master
+from sia.changes.documents.declared import Declared
 from sia.changes.documents.fingerprint import progress_lines, split, untick, without_done_marks
 
 MAX_LINES = 100_000
@@ -61,10 +62,16 @@ class Block:
     progress: bool = False
     headings: tuple[str, ...] = ()
     """The headings above the block, outermost first."""
+    declared: Declared | None = None
+    lists_file: bool = False
 
     @property
     def ticked(self) -> bool:
         return self.box in ("x", "X")
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return bool(self.declared and self.declared.is_checkpoint)
 
     @property
     def is_prose(self) -> bool:
@@ -73,11 +80,40 @@ class Block:
 
 def parse(text: str) -> list[Block]:
     _check_line_count(text)
+    if (tasks := task_master.read(text)) is not None:
+        return [block for task in tasks for block in _declared(task, keeps_lines=False)]
+    lines = _lines(text)
+    if plan := gsd.read(lines):
+        own = (block for task in plan[1] for block in _declared(task, keeps_lines=True))
+        return sorted([*markdown(plan[0], _front_matter_end(plan[0])), *own], key=lambda block: block.line)
+    return markdown(lines, _front_matter_end(lines))
+
+
+def _lines(text: str) -> list[str]:
     lines = split(_IMAGE_DATA.sub("", _INVISIBLE.sub("", text)))
     _check_line_lengths(lines)
+    return lines
+
+
+def _declared(task: Declared, *, keeps_lines: bool) -> Iterator[Block]:
+    """A task's fields as an item with text under it. A box in them is a criterion, which nobody ticks."""
+    yield Block("item", task.line, task.title, task.depth, declared=task)
+    for file in task.files:
+        path, bracket, note = file.replace("`", "").partition(" (")
+        text = f"{'Modify' if task.changes else 'Files'}: `{path}`{bracket}{note}"
+        yield Block("text", task.line, text, task.depth + 1, lists_file=True)
+    for line, note in task.notes:
+        for block in markdown(_lines(note)):
+            at = line + (block.line - 1) * keeps_lines
+            kind: Kind = "text" if block.kind == "heading" else block.kind
+            level = block.level if kind == block.kind else 0
+            yield Block(kind, at, block.text, task.depth + 1 + level, quoted=block.quoted)
+
+
+def markdown(lines: list[str], start: int = 0) -> list[Block]:
+    """The lines before `start` are front matter."""
     fences = fenced(lines)
     progress = progress_lines(lines)
-    start = _front_matter_end(lines)
     outline = _Outline([Block("meta", at + 1, lines[at].strip()) for at in range(1, start - 1)])
     last_close = max((at for at, line in enumerate(lines) if "-->" in line), default=-1)
     code_end, commented = -1, False

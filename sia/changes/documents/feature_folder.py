@@ -1,5 +1,6 @@
 """Which files of a folder that another tool wrote are a feature's intake, spec and plan."""
 
+import glob
 import os
 import re
 
@@ -9,11 +10,12 @@ from sia.base import git
 from sia.base.errors import Refusal
 from sia.base.text import try_read
 from sia.changes.change_types import Document
+from sia.changes.documents import ids, task_master, tool_files
 from sia.changes.documents.reader import read
 
 
 class Feature(TypedDict):
-    """The documents of a feature folder, as absolute paths."""
+    """The documents of a feature folder, as absolute paths. One may end in `#PART`."""
 
     spec: list[str]
     plan: list[str]
@@ -35,7 +37,70 @@ _DESIGN = re.compile(r"\b(?:design|architecture|specs|epics?)\b")
 def find_feature(folder: str) -> Feature:
     """Names decide first, then content. Any list may be empty."""
     root = os.path.abspath(folder)
-    documents = {path: document for path in _candidates(root) if (document := _read(path))}
+    return _of_gsd(root) or _of_task_master(root) or _by_names(root)
+
+
+def _matching(folder: str, *patterns: str) -> list[str]:
+    found = (path for each in patterns for path in sorted(glob.glob(os.path.join(glob.escape(folder), each))))
+    return [path for path in found if os.path.isfile(path)][:MAX_FILES]
+
+
+def _of_gsd(root: str) -> Feature | None:
+    """`.planning`, or the folder of one phase, which takes its own share of the requirements two folders up."""
+    above, name = os.path.split(root)
+    is_phase = os.path.basename(above) == "phases"
+    top = os.path.dirname(above) if is_phase else root
+    spec = os.path.join(top, "REQUIREMENTS.md")
+    is_gsd = os.path.basename(top) == ".planning" or _matching(top, "phases/*/*-PLAN.md")
+    if not is_gsd or not os.path.isfile(spec):
+        return None
+    plans = _matching(root, "*PLAN.md", "phases/*/*PLAN.md")
+    intake = _matching(root, "*CONTEXT.md") if is_phase else []
+    if is_phase and (part := _share(_read(spec), name.partition("-")[0], plans)):
+        spec += f"#{part}"
+    return {"spec": [spec], "plan": plans, "intake": intake or _matching(top, "PROJECT.md")}
+
+
+def _share(spec: Document, number: str, plans: list[str]) -> str:
+    """The phase, and the requirements of other phases that its plans take on."""
+    if "phases" not in spec:
+        return ""
+    phase, known = tool_files.phase(number), ids.by_key(each["id"] for each in spec["requirements"])
+    traced = (name for name, numbers in spec["phases"].items() if phase in map(tool_files.phase, numbers))
+    own = {ids.resolve(name, known) for name in traced} - {None}
+    cited = (ids.resolve(each["id"], known) for path in plans for each in _read(path)["cited"])
+    others = dict.fromkeys(name for name in cited if name and name not in own)
+    return ",".join([phase, *others] if own else others)
+
+
+def _of_task_master(root: str) -> Feature | None:
+    """`.taskmaster` keeps the PRD in `docs`, as plain text or Markdown, and its first releases kept it in `scripts`."""
+    top = os.path.dirname(root) if os.path.basename(root) == "tasks" else root
+    plan = _matching(root, "tasks.json", "tasks/tasks.json")[:1]
+    if not plan or not _is_task_list(plan[0]):
+        return None
+    found = _by_names(root)
+    written = _matching(
+        top, *(f"{each}*.{end}" for each in ("docs/", "scripts/", "") for end in ("txt", "md"))
+    )
+    named = [path for path in written if _SPEC.search(_name(path)) and "example" not in _name(path)]
+    tag = tool_files.current_tag(plan[0]) or "master"
+    of_tag = [path for path in written if ids.key(_SPEC.sub("", _name(path))) == ids.key(tag)]
+    spec = of_tag or [path for path in named if _SPEC.fullmatch(_name(path))] or named or found["spec"]
+    return {"spec": spec, "plan": plan, "intake": [path for path in found["intake"] if path not in spec]}
+
+
+def _is_task_list(path: str) -> bool:
+    """A broken one counts, so that the gate can give the line."""
+    try:
+        task_master.parsed(text := try_read(path) or "")
+        return bool(task_master.spans(text))
+    except Refusal:
+        return True
+
+
+def _by_names(root: str) -> Feature:
+    documents = {path: _read(path) for path in _candidates(root)}
     intake = _named(documents, _INTAKE, exactly=True)
     rest = {path: document for path, document in documents.items() if path not in intake}
     spec = _specs(rest, root)
@@ -107,7 +172,7 @@ def _candidates(root: str) -> list[str]:
     return found[:MAX_FILES]
 
 
-def _read(path: str) -> Document | None:
+def _read(path: str) -> Document:
     """An unreadable file still counts by its name, so that the gate can say what is wrong with it."""
     try:
         return read(try_read(path) or "")

@@ -15,6 +15,41 @@ if TYPE_CHECKING:
 
 _PREFIXES = ("fr", "nfr", "cr", "r", "req")
 
+# An id of any scheme: `RF01`, `MEM-01`, `A11Y-2`, `UI-NAV-3`, `FA1.2`, `ФТ-01` or `需求-01`.
+_CAPITALS = "A-ZÀ-ÖØ-ÞΑ-ΩЁА-Я"
+_PART = rf"[{_CAPITALS}](?:[{_CAPITALS}\d]{{0,14}}[{_CAPITALS}])?"
+_SERIES = rf"(?:{_PART}(?:\d{{0,3}}[-_]{_PART}){{0,2}}(?:\d{{1,3}}(?=-\d))?|需求|功能|要件|機能)"
+_TAIL = r"[a-z]?(?:\.\d{1,3}){0,3}"
+ANY_CODE = rf"{_SERIES}[-‑–_.]?\d{{1,6}}{_TAIL}"
+CODE = rf"(?P<prefix>{_SERIES})(?P<gap>[-‑–_.]?)(?P<digits>\d{{1,6}})(?P<tail>{_TAIL})"
+
+# The initials of "functional requirement" and its opposite in other languages.
+REQUIREMENT_PREFIXES = ("RF", "RNF", "NFA", "ENF", "ФТ", "НФТ", "需求", "要件")
+_NEVER_REQUIREMENTS = "US HU SC AC T"
+_SELDOM_REQUIREMENTS = (
+    "UC CU CA AK TC TASK STORY EPIC RISK RSK ADR DEC OQ Q BUG ISSUE JIRA GH PR TICKET STEP PHASE"
+)
+_STANDARDS = (
+    "UTF UCS SHA MD CRC AES RSA HS RS ES RFC ISO IEC IEEE DIN EN ECMA PEP CVE CWE FIPS NIST SOC WCAG HTTP TLS SSL "
+    "IPV BASE GPT COVID CP EC"
+)
+
+
+def series(id: str) -> str:
+    """What the ids of one scheme share: `mem` for `MEM-01`. Empty for a number or a name."""
+    found = re.fullmatch(CODE, id)
+    return key(found["prefix"]) if found else ""
+
+
+def names_something_else(id: str, *, is_listed: bool = False) -> bool:
+    """A story, a criterion, a risk, a task or a standard. One that `is_listed` as GSD lists them may be `TASK-01`."""
+    found = re.fullmatch(CODE, id)
+    prefix, digits = (found["prefix"], found["digits"]) if found else ("", "")
+    if prefix in _STANDARDS.split():
+        return digits[0] != "0" and not is_listed
+    head = prefix.partition("-")[0]
+    return head in _NEVER_REQUIREMENTS.split() or (head in _SELDOM_REQUIREMENTS.split() and not is_listed)
+
 
 def key(id: str) -> str:
     """The normal form of a requirement id: `FR-001`, `FR1` and `fr_001` share one."""
@@ -52,21 +87,83 @@ def resolve(cited: str, known: dict[str, str]) -> str | None:
 
 def mentions(text: str, ids: Iterable[str]) -> list[str]:
     """Which of `ids` a test's name, docstring or comment mentions."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z])", " ", _normal(text))
-    words = "-" + "-".join(_words(text)) + "-"
-    found = _coded(text) | _numbered(text)
-    return [id for id in ids if _is_mentioned(id, found, words)]
+    rest, qualified = split_qualified(_normal(text))
+    said = _Said(rest)
+    under: dict[str, list[_Said]] = {}
+    for name, cited in qualified:
+        under.setdefault(key(name), []).append(_Said(cited))
+
+    def is_under_its_name(id: str) -> bool:
+        name, _, own = id.rpartition("/")
+        return bool(name) and any(each.has(own) for each in under.get(key(name), ()))
+
+    return [id for id in ids if said.has(id) or (under and is_under_its_name(id))]
 
 
-def _is_mentioned(id: str, found: set[str], words: str) -> bool:
-    normal = key(id)
-    parts = normal.split("-")
-    is_coded = len(parts) > 1 and parts[0] in _PREFIXES and parts[1].isdigit()
-    if is_coded or all(map(str.isdigit, parts)):
-        return normal in found
-    # A name such as "GitHub login" is split at its capitals in the text but not in the slug.
-    pattern = "-?".join(map(re.escape, normal.replace("-", "")))
-    return normal.replace("-", "") in words.replace("-", "") and bool(re.search(f"-{pattern}-", words))
+def split_qualified(text: str) -> tuple[str, list[tuple[str, str]]]:
+    """The text without ids such as `billing/FR-001`, and each of those as its name and what follows that."""
+    found: list[tuple[str, str]] = []
+    if "/" not in text:
+        return text, found
+    one = rf"(?:{ANY_CODE}|(?i:[a-z]{{1,12}}-\d{{1,6}}|requirement \d{{1,3}}){_TAIL})"
+    cited = rf"{one}(?:(?:[/–~]|-|\.{{2,3}})(?:{one}|\d{{1,6}})){{0,50}}"
+
+    def taken(match: re.Match[str]) -> str:
+        # `FR-001/FR-002` and `US1/FR-002` are lists, and Go writes a subtest as `TestExport/FR-001`.
+        is_listed = (
+            rf"(?:.*[-–~.])?(?:{ANY_CODE}|(?i:n?fr|cr|req|r|rn?f|us|t)[-_]?\d+{_TAIL})|[\d.]+|Test[A-Z_].*"
+        )
+        if re.fullmatch(is_listed, match[1]) or key(match[1]).split("-")[:-1] == _words(match[2])[:1]:
+            return match[0]
+        found.append((match[1], match[2]))
+        return "…"
+
+    pattern = rf"(?<![\w.-])([\w.-]{{1,100}})/({cited})(?![A-Za-z\d_]|[./-][a-z])"
+    return re.sub(pattern, taken, text), found
+
+
+class _Said:
+    """A text, read once for all the ids that are looked for in it."""
+
+    def __init__(self, text: str) -> None:
+        self._written = text
+        self._text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z])", " ", text)
+        self._words = "-" + "-".join(_words(self._text)) + "-"
+        self._letters = self._words.replace("-", "")
+        self._found = _coded(self._text) | _numbered(self._text)
+
+    def has(self, id: str) -> bool:
+        normal = key(id)
+        parts = normal.split("-")
+        is_coded = len(parts) > 1 and parts[0] in _PREFIXES and parts[1].isdigit()
+        if is_coded or all(map(str.isdigit, parts)):
+            return normal in self._found
+        if "".join(parts) not in self._letters:
+            return False
+        if parts[0] not in _PREFIXES and (code := re.fullmatch(CODE, id)):
+            return self._has_code(code)
+        # A name such as "GitHub login" is split at its capitals in the text but not in the slug.
+        count = len(re.findall(f"(?=-{'-?'.join(map(re.escape, ''.join(parts)))}-)", self._words))
+        elsewhere = rf"[\w-]/{re.escape(id)}(?![\w/-]|\.[a-z])"
+        return count > (len(re.findall(elsewhere, self._written)) if count and "/" in self._written else 0)
+
+    def _has_code(self, code: re.Match[str]) -> bool:
+        """`mem 1` may be a quantity and `f1` a variable. Leading zeros, capitals or a hyphen show an id."""
+        prefix = "[-_ ]?".join(re.findall(r"[^\W_]", code["prefix"]))
+        tail = re.sub(r"\.", "[._]", code["tail"])
+        pattern = rf"(?<![A-Za-z])(?<![A-Z]-)((?i:{prefix}))([-_ .‒–—−]?)(0*){int(code['digits'])}(?i:{tail})"
+        is_plain = code["digits"][0] != "0"
+        return any(
+            found[3]
+            or (found[2] != " " and found[1].isupper())
+            or (found[2] == "-" and len(found[1]) > 1)
+            or (
+                is_plain
+                and found[2] != " "
+                and (len(found[1]) > 1 or self._text.endswith("_", 0, found.start()))
+            )
+            for found in re.finditer(rf"{pattern}(?!\d|[a-z](?![a-z]))", self._text)
+        )
 
 
 def _coded(text: str) -> set[str]:

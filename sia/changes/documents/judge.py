@@ -11,8 +11,8 @@ from sia.base.fences import fenced
 from sia.base.findings import count, error, some, warning
 from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.changes.documents import substance, unread, verdict_field
-from sia.changes.documents.blocks import Block, parse, plain, without_code, words
+from sia.changes.documents import substance, task_master, unread, verdict_field
+from sia.changes.documents.blocks import Block, markdown, parse, plain, without_code, words
 from sia.changes.documents.fingerprint import managed_lines, split
 from sia.changes.documents.plan_formats import Entry, entries
 from sia.changes.documents.spec_formats import Definition, definitions
@@ -107,6 +107,16 @@ def judge(text: str, kind: str, path: str, flag: verdict_field.Verdict | None = 
 
 
 @refuses
+def is_valid_json(doc: Reading) -> Iterator[Finding]:
+    """A file that breaks off before its tasks is known only by its name."""
+    if doc.kind == "plan" and doc.path.endswith(".json") and any(doc.lines):
+        try:
+            task_master.parsed("\n".join(doc.lines))
+        except Refusal as refusal:
+            yield {**refusal.findings[0], "path": doc.path}
+
+
+@refuses
 def is_not_empty(doc: Reading) -> Iterator[Finding]:
     if not any(block.kind != "meta" and block.text.strip("\u200c\u200d ") for block in doc.blocks):
         rest = " apart from comments, front matter or markup" if any(doc.lines) else ""
@@ -169,7 +179,9 @@ def _is_mostly_blank(doc: Reading) -> bool:
         return True
     # Some templates are mostly instructions, which would pass for content.
     has_items = doc.requirements or any(
-        entry.id for entry in doc.tasks if entry.block.kind == "heading" or entry.block.box
+        entry.id
+        for entry in doc.tasks
+        if entry.block.kind == "heading" or entry.block.box or entry.block.declared
     )
     is_untitled = body.unfilled[0] is doc.blocks[0] and doc.blocks[0].kind == "heading"
     if (
@@ -260,6 +272,15 @@ def has_tasks(doc: Reading) -> Iterator[Finding]:
 
 
 @warns
+def has_one_tag(doc: Reading) -> Iterator[Finding]:
+    tags = task_master.filled_tags("\n".join(doc.lines)) if doc.kind == "plan" else []
+    if len(tags) > 1:
+        message = f"Only the tag {tags[0]} of {doc.path} was read, and not {some(tags[1:])}."
+        fix = f"Name the tag that this change is for, as in `{doc.path}#{tags[0]}`."
+        yield warning("plan-tag-assumed", message, fix, doc.path)
+
+
+@warns
 def has_no_open_questions(doc: Reading) -> Iterator[Finding]:
     marked = [b for b in doc.blocks if b.is_prose and not b.ticked and _asks(without_code(b.text))]
     if marked:
@@ -294,9 +315,11 @@ def seems_written(doc: Reading) -> Iterator[Finding]:
 def is_read_in_full(doc: Reading) -> Iterator[Finding]:
     if doc.kind == "spec":
         yield from islice(unread.requirements(doc.blocks, doc.requirements, doc.path), _MOST_LINES)
-    if doc.kind == "plan":
+    if doc.kind == "plan" and not any(entry.block.declared for entry in doc.tasks):
         yield from islice(unread.tasks(doc.blocks, doc.tasks, doc.path), _MOST_LINES)
         yield from islice(unread.dependencies(doc.tasks, doc.path), _MOST_LINES)
+    elif doc.kind == "plan":
+        yield from islice(unread.declared_dependencies(doc.tasks, doc.path), _MOST_LINES)
 
 
 @warns
@@ -304,11 +327,7 @@ def hides_no_work(doc: Reading) -> Iterator[Finding]:
     if doc.kind not in ("spec", "plan"):
         return
     for start, end in fenced(doc.lines).items():
-        hidden = (
-            parse("\n".join(line.lstrip() for line in doc.lines[start + 1 :]))
-            if end == len(doc.lines)
-            else []
-        )
+        hidden = markdown([line.lstrip() for line in doc.lines[start + 1 :]]) if end == len(doc.lines) else []
         if definitions(hidden) if doc.kind == "spec" else entries(hidden):
             message = f"A code fence in {doc.path} never closes, so what follows it was not read."
             yield warning("fence-unclosed", message, "Close the fence.", doc.path, start + 1)

@@ -69,6 +69,15 @@ def _with_ids(found: list[Entry]) -> list[Entry]:
 
 
 @plan_format
+def _declared(_: list[Block], visible: _Visible) -> list[Entry]:
+    return [
+        Entry(at, block, block.declared.id or None, plain(block.text))
+        for at, block in visible
+        if block.declared
+    ]
+
+
+@plan_format
 def _task_headings(_: list[Block], visible: _Visible) -> list[Entry]:
     return _with_ids([_entry(at, block, _TASK) for at, block in visible if block.kind == "heading"])
 

@@ -4,31 +4,53 @@ import re
 
 from sia.base.errors import Refusal
 from sia.changes.change_types import Citation, Document, Task
+from sia.changes.documents import gsd, task_master
 from sia.changes.documents.blocks import Block, parse, plain, summary, wording_hash
-from sia.changes.documents.fingerprint import fingerprint, without_done_marks
-from sia.changes.documents.ids import key, task_key
+from sia.changes.documents.citations import Cited
+from sia.changes.documents.fingerprint import fingerprint, split, without_done_marks
+from sia.changes.documents.ids import task_key
 from sia.changes.documents.plan_formats import Entry, entries
 from sia.changes.documents.spec_formats import definitions, requirement
 from sia.changes.documents.task_references import (
     MAX_RANGE,
     Certainty,
-    cited_requirements,
     cited_tasks,
     named_paths,
     stated_paths,
 )
 
 
-def read(text: str) -> Document:
-    """Raises `Refusal` only past the limits in `blocks`."""
+def read(text: str, path: str | None = None) -> Document:
+    """Raises `Refusal` only for a broken list of tasks in JSON, and past the limits in `blocks`."""
+    try:
+        return _read(text)
+    except Refusal as refusal:
+        raise Refusal([{**each, "path": path} if path else each for each in refusal.findings]) from None
+
+
+def _read(text: str) -> Document:
     blocks = parse(text)
-    tasks, cited = _tasks_of(entries(blocks))
-    return {
+    tasks, cited, coded = _tasks_of(entries(blocks))
+    document: Document = {
         "fingerprint": fingerprint(text),
         "requirements": [requirement(group) for group in definitions(blocks)],
         "tasks": tasks,
         "cited": cited,
+        "coded": coded,
     }
+    declared = [block.declared for block in blocks if block.declared]
+    lines, settled = split(text), document["fingerprint"]
+    if tags := task_master.spans(text):
+        document["tags"] = tags
+        settled = task_master.fingerprint(declared)
+    elif declared:
+        document["after"] = [name for _, name in gsd.listed(lines, "depends_on")]
+    elif phases := gsd.phases(lines):
+        document["phases"] = phases
+        settled = fingerprint("\n".join(gsd.without_progress(lines)))
+    if settled != document["fingerprint"]:
+        document["verbatim"], document["fingerprint"] = document["fingerprint"], settled
+    return document
 
 
 MAX_REFERENCES = 300_000
@@ -45,9 +67,10 @@ _HEADING_BOX = re.compile(r"(?:^| )\[([ xX])\](?: |$)")
 _Cited = list[tuple[str, Certainty, int]]
 
 
-def _tasks_of(entries: list[Entry]) -> tuple[list[Task], list[Citation]]:
+def _tasks_of(entries: list[Entry]) -> tuple[list[Task], list[Citation], list[Citation]]:
     tasks: list[Task] = []
     cited: _Cited = []
+    coded: dict[str, int] = {}
     ids = dict(zip((entry.index for entry in entries), _unique_ids(entries), strict=True))
     positions = {task_key(id): at for at, id in enumerate(ids.values())}
     by_id: dict[str, Task] = {}
@@ -60,23 +83,43 @@ def _tasks_of(entries: list[Entry]) -> tuple[list[Task], list[Citation]]:
             (entry.title, entry.block.line),
             *((plain(b.text), b.line) for b in entry.body if b.is_prose),
         ]
-        own = [(id, how, line) for text, line in texts for id, how in cited_requirements(text)]
+        own, declared = _citations(entry, texts), entry.block.declared
         task = _task(entry, ids[entry.index])
         task["parent"] = ids[entry.enclosing.index] if entry.enclosing else _numbered_parent(entry, latest)
         task["optional"] |= bool(task["parent"] and by_id[task["parent"]]["optional"])
-        task["requirements"] = list({key(id): id for id, _, _ in own}.values())
-        task["depends"] = _depends(task["id"], [text for text, _ in texts], positions, order)
+        task["requirements"] = own.requirements()
+        task["mentions"] = own.mentions()
+        if declared and declared.follows:
+            task["depends"] = [each["id"] for each in tasks[-1:]]
+        elif declared:
+            named = (positions[name] for name in map(task_key, declared.depends) if name in positions)
+            task["depends"] = [order[at] for at in dict.fromkeys(named) if at != len(tasks)]
+        else:
+            task["depends"] = _depends(task["id"], [text for text, _ in texts], positions, order)
         removed |= _add_files(task, entry)
         by_id[task["id"]] = task
         latest[entry.id or ""] = task["id"]
         tasks.append(task)
-        cited += own
-        references += len(own) + len(task["depends"])
+        cited += own.usual
+        if not declared or declared.cites_in_prose:
+            coded |= {id: line for id, is_written, line in own.coded if is_written and id not in coded}
+        references += len(own.usual) + len(own.coded) + len(own.elsewhere) + len(task["depends"])
         _check_references(references, entry)
     for task in tasks:
         _forget_removed(task, removed)
     _close_parents(entries, by_id, ids)
-    return tasks, _certain(cited)
+    return tasks, _certain(cited), [{"id": id, "line": line} for id, line in coded.items()]
+
+
+def _citations(entry: Entry, texts: list[tuple[str, int]]) -> Cited:
+    found, declared = Cited(), entry.block.declared
+    for text, line in texts:
+        found.read(text, line)
+    if declared and not declared.cites_in_prose:
+        found.usual = [(id, "implied", line) for id, _, line in found.usual]
+    for line, text in declared.requirements if declared else ():
+        found.read_field(text, line)
+    return found
 
 
 def _check_references(references: int, entry: Entry) -> None:
@@ -109,7 +152,9 @@ def _task(entry: Entry, id: str) -> Task:
     title = without_done_marks(_HEADING_BOX.sub(" ", entry.title) if box else entry.title).strip()
     steps = [block for block in entry.body if block.box and not block.quoted]
     open_steps = _open_steps(entry.body)
-    if head.box:
+    if head.declared:
+        done = head.declared.done
+    elif head.box:
         done = head.ticked
     else:
         marked = box[1] != " " if box else without_done_marks(head.text) != head.text
@@ -119,7 +164,7 @@ def _task(entry: Entry, id: str) -> Task:
         "text": summary(" ".join(title.split())),
         "line": head.line,
         "done": done,
-        "boxed": bool(head.box or box or steps or done),
+        "boxed": bool(head.declared or head.box or box or steps or done),
         "optional": _is_optional(head, title) or any(map(_OPTIONAL_SECTION.search, head.headings[-1:])),
         "parent": None,
         "files": [],
@@ -127,6 +172,7 @@ def _task(entry: Entry, id: str) -> Task:
         "changed_files": [],
         "guessed_files": [],
         "requirements": [],
+        "mentions": [],
         "depends": [],
         "open_steps": open_steps,
         "hash": wording_hash([title, *(block.text for block in entry.body)]),
@@ -134,7 +180,7 @@ def _task(entry: Entry, id: str) -> Task:
 
 
 def _is_optional(block: Block, text: str) -> bool:
-    return block.starred or bool(_OPTIONAL.search(text))
+    return block.starred or bool(block.declared and block.declared.cancelled) or bool(_OPTIONAL.search(text))
 
 
 def _open_steps(body: list[Block]) -> list[str]:
@@ -184,6 +230,8 @@ def _depends(own: str, texts: list[str], positions: dict[str, int], order: list[
 
 def _add_files(task: Task, entry: Entry) -> set[str]:
     """Fill in the task's files, and return those it deletes or renames away."""
+    if entry.block.is_checkpoint:
+        return set()
     blocks = [Block("text", entry.block.line, entry.title), *entry.body]
     mentions = named_paths(blocks)
     full = {path.rpartition("/")[2]: path for path, _ in mentions if "/" in path}

@@ -1,10 +1,11 @@
 """The formats of specs: which blocks define requirements."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from sia.changes.change_types import Requirement
-from sia.changes.documents import ids
+from sia.changes.documents import ids, other_schemes, spec_sections
 from sia.changes.documents.blocks import Block, cells, end_of, plain, sentences, summary, wording_hash, words
 from sia.changes.documents.fingerprint import without_done_marks
 from sia.changes.documents.ids import key, slug
@@ -56,6 +57,51 @@ def definitions(blocks: list[Block]) -> list[list[Definition]]:
     found = _candidates(blocks)
     if any(one.standard for one in found):
         found = [one for one in found if one.standard]
+    usual = _grouped(blocks, found, set())
+    starts = {one.index for group in usual for one in group}
+    others = _grouped(blocks, _in_other_schemes(blocks, usual), starts)
+    return sorted([*usual, *others], key=lambda group: group[0].index)
+
+
+def _in_other_schemes(blocks: list[Block], usual: list[list[Definition]]) -> list[Definition]:
+    """They take nothing from the usual ones, whose hashes are in the logs of accepted specs."""
+    sections = spec_sections.sections(blocks)
+    found = other_schemes.coded(blocks, sections, placed=True)
+    if usual:
+        found = _beside(found, [one for group in usual for one in group], sections)
+    elif not found:
+        # Under a title alone, an id says more than a sentence does.
+        is_placed = "requirements" in sections
+        unnumbered, coded = (
+            other_schemes.unnumbered(blocks, sections),
+            other_schemes.coded(blocks, sections, placed=False),
+        )
+        found = (unnumbered or coded) if is_placed else (coded or unnumbered)
+    return [Definition(one.id, one.place, one.block, one.statement, [], marked=one.marked) for one in found]
+
+
+def _beside(
+    found: list[other_schemes.Stated], usual: list[Definition], sections: list[spec_sections.Section]
+) -> list[other_schemes.Stated]:
+    """One odd id in a list of the usual ones is more likely a slip than a scheme."""
+    held = {block.line for one in usual for block in (one.block, *one.body)}
+    known, lists = {key(one.id.partition(".")[0]) for one in usual}, {one.block.headings for one in usual}
+    found = [
+        one for one in found if one.block.line not in held and key(one.id.partition(".")[0]) not in known
+    ]
+    # In `FR-OO2` the letters stand for zeros.
+    found = [
+        one for one in found if sections[one.place] == "requirements" and not re.search(r"-O+\d", one.id)
+    ]
+    sizes = Counter(ids.series(one.id) for one in found)
+    return [
+        one
+        for one in found
+        if sizes[ids.series(one.id)] > 1 or one.block.box or one.block.headings not in lists
+    ]
+
+
+def _grouped(blocks: list[Block], found: list[Definition], stops: set[int]) -> list[list[Definition]]:
     keys = {key(one.id) for one in found}
     found = [one for one in found if "." not in one.id or key(one.id.partition(".")[0]) not in keys]
     groups: dict[str, list[Definition]] = {}
@@ -63,7 +109,7 @@ def definitions(blocks: list[Block]) -> list[list[Definition]]:
         groups.setdefault(key(one.id), []).append(one)
     chosen = sorted(map(_without_mentions, groups.values()), key=lambda group: group[0].index)
     starts = sorted((one for group in chosen for one in group), key=lambda one: one.index)
-    stops = {one.index for one in starts}
+    stops = stops | {one.index for one in starts}
     for one in starts:
         one.body = _body(blocks, one.index, stops)
     return chosen

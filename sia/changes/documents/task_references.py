@@ -245,6 +245,12 @@ def stated_paths(blocks: list[Block]) -> set[str]:
 
 
 def _all_mentions(blocks: list[Block]) -> list[_Mention]:
+    """Where a task has a field for its files, what its prose says of any other is background."""
+    listed = {each.path for each in _written_mentions([block for block in blocks if block.lists_file])}
+    return [each for each in _written_mentions(blocks) if not listed or each.path in listed]
+
+
+def _written_mentions(blocks: list[Block]) -> list[_Mention]:
     found: list[_Mention] = []
     label, label_level = "", 0
     for block in blocks:

@@ -151,3 +151,14 @@ def dependencies(found: list[Entry], path: str) -> Iterator[Finding]:
                 message = f"The range that ends at {name} has an end that is no task of this plan."
                 yield warning("line-unread", message, "Correct the range.", path, line)
             opens_here = is_here
+
+
+def declared_dependencies(found: list[Entry], path: str) -> Iterator[Finding]:
+    known = {ids.task_key(entry.id) for entry in found if entry.id}
+    for entry in found:
+        for name in entry.block.declared.depends if entry.block.declared else ():
+            if ids.task_key(name) not in known:
+                message = f"Task {entry.id} depends on {name}, which is no task of this plan."
+                yield warning(
+                    "line-unread", message, "Correct or remove the dependency.", path, entry.block.line
+                )

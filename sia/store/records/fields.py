@@ -20,6 +20,7 @@ class Anchor(TypedDict):
 
     path: str
     hash: str | None
+    part: NotRequired[str]  # the tag or the phases that the hash is of
 
 
 class Dated(TypedDict):
