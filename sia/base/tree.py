@@ -44,6 +44,10 @@ def _walk(root: str, folder: str, ignored: Callable[[str], bool]) -> Iterator[st
             yield from _walk(root, path + "/", is_ignored)
 
 
+def is_in_a_cache(path: str) -> bool:
+    return not _CACHES.isdisjoint(path.split("/"))
+
+
 def is_left_out(folder_name: str) -> bool:
     return folder_name in _CACHES or folder_name in _INSTALLED
 

@@ -95,6 +95,24 @@ def is_test_file(path: str) -> bool:
     return in_test_folder and not re.match(_SUPPORT_NAME, name) and _SUPPORT_FOLDERS.isdisjoint(folders[-1:])
 
 
+def is_copied_or_example(folder: str) -> bool:
+    parts = folder.lower().split("/")
+    kinds = (
+        _NOT_TESTS,
+        _COPIED_FOLDERS,
+        _EXAMPLE_FOLDERS,
+        _INSTALLED_FOLDERS,
+        {"template", "templates", "dist"},
+    )
+    return any(part[:1] == "." or "{{" in part or any(part in kind for kind in kinds) for part in parts)
+
+
+def is_aside(folder: str) -> bool:
+    """Whether a manifest here is that of an example, a fixture or somebody else's code, and so of no package."""
+    in_tests = not {"test", "tests", "__tests__", "spec"}.isdisjoint(folder.lower().split("/"))
+    return in_tests or is_copied_or_example(folder)
+
+
 def reason_to_skip(path: str) -> str | None:
     """Why a file of this name is not opened at all."""
     *folders, name = path.split("/")

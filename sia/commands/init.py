@@ -34,7 +34,7 @@ def init(
 ) -> Status:
     """Set SIA up in this folder.
 
-    It detects the stack, the test command and other spec tools, and writes only in .sia/, unless a .gitignore hides that.
+    It detects the stack, a check per package and other spec tools, and writes only in .sia/, unless a .gitignore hides that.
     In a project that is already set up, --check alone changes the test command.
     """
     root = folder_to_set_up(context, force, check)
@@ -48,7 +48,7 @@ def init(
             with store.lock:
                 reinitialize(store, mode, check, force)
         for name, each in config.checks(store.config).items():
-            context.tell(f"Check {name}: {each['command']}")
+            context.tell(f"Check {name}: {config.in_words(each)}")
         if not store.config.get("checks") and "execution" in stages.OF_MODE[store.config["mode"]]:
             context.tell('No test command was found. Set one with `sia init --check "COMMAND"`.')
         if hidden := gitignore.hidden(store.root):

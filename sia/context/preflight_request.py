@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import os
+
 from sia.base.errors import Refusal
+from sia.project.caller import Context
 from sia.project.session import Session
-from sia.rules import book, preflight
+from sia.rules import book, nesting, preflight
+from sia.rules import scopes as spelling
 from sia.rules.engine import for_edits
+from sia.store import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from sia.project.caller import Context
-    from sia.rules.rule_types import Preflight
+    from sia.rules.rule_types import Preflight, Violation
 
 
 def ask(
@@ -32,7 +36,7 @@ def ask(
         )
     with Session(context) as store:
         engine = for_edits(store, book.compiled(store))
-        return preflight.verdict(
+        found = preflight.verdict(
             store,
             engine,
             context.cwd,
@@ -43,3 +47,46 @@ def ask(
             reply=reply,
             reads=reads,
         )
+    root = store.root
+    cwd = context.cwd if spelling.spellings(root, context.cwd) else root
+    targets = [str(each) for given in scopes for each in spelling.queried(root, context.cwd, given)]
+    asked = [os.path.join(root, each) for each in targets]
+    # A path that leaves this project may still lie in one around it.
+    asked += [os.path.join(cwd, each) for each in scopes if not spelling.queried(root, context.cwd, each)]
+    read = [
+        os.path.join(base, os.path.expanduser(each)) for each in reads for base in dict.fromkeys((root, cwd))
+    ]
+    places = [*asked, *read]
+    if command is not None:
+        script = preflight.parse(command, cwd)
+        places += [each.path for each in script.writes] + [each.path for each in script.reads]
+        places += [each.cwd for each in script.commands if each.cwd]
+    around = layout.enclosing(root)
+    inside = nesting.holding([root, *around][-1], map(os.path.normpath, places))
+    for other in (each for each in dict.fromkeys([*around, *inside]) if each != root):
+        with Session(Context(other, other), with_views=False) as store:
+            engine = for_edits(store, book.compiled(store))
+            theirs = preflight.verdict(
+                store,
+                engine,
+                cwd,
+                asked,
+                acknowledged,
+                command=command,
+                text=text,
+                reply=reply,
+                reads=read,
+                stays=True,
+            )
+        _add(found, theirs, nesting.retold(root, other, theirs["findings"]))
+    return found
+
+
+def _add(found: Preflight, theirs: Preflight, findings: list[Violation]) -> None:
+    known = {rule["id"] for rule in found["relevant_rules"]}
+    found["relevant_rules"] += [rule for rule in theirs["relevant_rules"] if rule["id"] not in known]
+    found["findings"] += nesting.unsaid(findings, found["findings"])
+    found["unacknowledged_gates"] = [
+        *dict.fromkeys(found["unacknowledged_gates"] + theirs["unacknowledged_gates"])
+    ]
+    found["clear"] &= theirs["clear"]

@@ -8,23 +8,27 @@ from sia.base import text
 from sia.notes.journal import Journal
 from sia.rules import preflight, scopes
 from sia.rules.scopes import Edit, Target
+from sia.store.store import Store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.hosts.hook_events import Event, FileWrite
     from sia.rules.shell.effects import Script
-    from sia.store.store import Store
 
 
 class Call:
     """An event in one project."""
 
-    def __init__(self, event: Event, store: Store, script: Script | None, host: str) -> None:
+    def __init__(self, event: Event, store: Store, script: Script | None, host: str, home: str = "") -> None:
+        """`home` is the project that the agent stands in, when this one is around it or inside it."""
+        self.home = home
         self.host = host
         self.event = event
         self.store = store
         self.script = script
         self.journal = Journal(store, event.session)
+        # The person's answer arrives where the agent stands.
+        self.permissions = Journal(Store(home, checked=False), event.session) if home else self.journal
 
 
 def _applied(before: str, write: FileWrite) -> str | None:

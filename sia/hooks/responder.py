@@ -60,17 +60,24 @@ def _roots(event: Event, script: Script | None) -> list[str]:
         places += [named] if isinstance(named, str) else []
     found = (layout.find_root(place) for place in dict.fromkeys(places) if "\0" not in place)
     roots = list(dict.fromkeys(filter(None, found)))
+    if event.kind == "before" and not event.spawn:
+        # A command that runs in a package is held to that package's guard.
+        moved = {each.cwd for each in script.commands if each.cwd} - {event.cwd} if script else set()
+        inner = filter(None, (layout.find_root(place) for place in sorted(moved)[:20] if "\0" not in place))
+        roots += [each for each in inner if any(paths.relative(root, each) for root in roots)]
+        roots = list(dict.fromkeys([*roots, *(outer for root in roots for outer in layout.enclosing(root))]))
     return roots if is_tool else roots[:1]
 
 
-def _in_project(event: Event, root: str, script: Script | None, host: str) -> Answer:
+def _in_project(event: Event, root: str, script: Script | None, host: str, home: str) -> Answer:
+    is_nested = paths.relative(root, home) or paths.relative(home, root)
     handler = "subagent_start" if event.spawn else _HANDLERS[event.kind]
     handle: Callable[[Call], Answer] = __import__(f"sia.hooks.{handler}", fromlist=["answer"]).answer
     try:
         with Session(Context(root, root), with_views=False) as store:
             if event.kind in ("before", "prompt", "stop"):
                 permission.withdraw_unanswered(store)
-            return handle(Call(event, store, script, host))
+            return handle(Call(event, store, script, host, home if is_nested else ""))
     except SiaError as failure:
         finding = failure.findings[0]
         trouble = f"SIA cannot read this project's rules: {describe(finding)} Fix: {finding['fix']}"
@@ -94,7 +101,8 @@ def _routed(event: Event, host: str) -> Answer:
     event.cwd = event.cwd.partition("\0")[0] or os.getcwd()
     actor.act_as(host)
     script = _script(event)
-    answers = [_in_project(event, root, script, host) for root in _roots(event, script)]
+    roots = _roots(event, script)
+    answers = [_in_project(event, root, script, host, roots[0]) for root in roots]
 
     def joined(texts: list[str]) -> str:
         return "\n".join(dict.fromkeys(filter(None, texts)))

@@ -70,7 +70,14 @@ class Turn:
         """The code that was edited in this turn, and that no check has run on since, whole or narrowed."""
         edited = self._edited(since_test=True) if self._standings else []
         ran = [run for each in self._standings for run in (*each.parts, each) if run.receipt]
-        return [path for path in edited if all(path in run.changed for run in ran)]
+
+        def is_checked(path: str) -> bool:
+            return any(path not in run.changed and self._tree.reaching(run.name, [path]) for run in ran)
+
+        due = [
+            path for path in edited if any(self._tree.reaching(each.name, [path]) for each in self._standings)
+        ]
+        return [path for path in due if not is_checked(path)]
 
     def _of_checks(self) -> Iterator[str]:
         for each in self._standings:

@@ -10,11 +10,12 @@ from sia.base.findings import as_warnings, some
 from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.changes import lookup
+from sia.changes.change import Change
 from sia.notes.note_types import PacketNote
 from sia.project import capturing, execution_gate
 from sia.project.caller import Context
 from sia.project.position import Position, last_runs
-from sia.proof import recent_runs, runs, selection, trace
+from sia.proof import check_scope, checks_due, recent_runs, runs, selection, trace
 from sia.proof.run_records import Receipt, Strength
 from sia.proof.selection import Selection
 from sia.proof.working_tree import Tree
@@ -57,12 +58,22 @@ def _chosen(store: Store, check: str | None) -> dict[str, Check]:
     return {check: configured[check]} if check else configured
 
 
+def _in_question(store: Store, change: Change | None, base: str | None) -> set[str]:
+    """Those that the open change reaches. With none open, or from a `base`, all."""
+    checks = config.checks(store.config)
+    if base or not (change and change.is_executing and check_scope.are_scoped(checks)):
+        return set(checks)
+    return checks_due.of(Tree(store), [change])
+
+
 def try_patch(
     context: Context, store: Store, patch: str, check: str | None, timeout: float | None
 ) -> RunReport:
     from sia.dispatch.scripts import patch_trial
 
     checks = _chosen(store, check)
+    for name, each in checks.items():
+        config.require_folder(store.root, name, each)
     tried = patch_trial.run(store, os.path.join(context.cwd, patch), patch, checks, timeout, context.tell)
     return {
         "ok": all(receipt["status"] == "passed" for receipt, _ in tried.runs),
@@ -130,6 +141,12 @@ def run(
     done: list[Run] = []
     selections: list[Selection] = []
     notes: list[PacketNote] = []
+    due = _in_question(store, change, base) | {*filter(None, [check])}
+    if unreached := [name for name in configured if name not in due]:
+        context.tell(f"Not run, as the change does not reach them: {some(unreached)}.")
+    configured = {name: each for name, each in configured.items() if name in due}
+    for name, each in configured.items():
+        config.require_folder(store.root, name, each)
     for name in configured:
         part = None
         if changed:
@@ -137,12 +154,12 @@ def run(
             selections.append(chosen)
             if chosen["scope"] == "none":
                 continue
-        command = shorten(part.command, 300) if part else configured[name]["command"]
+        command = shorten(part.command, 300) if part else config.in_words(configured[name])
         context.tell(f"Running {'part of ' if part else ''}check {name}: {command}")
         receipt, summary = runs.run(store, name, configured[name], context.tell, timeout, part)
         done.append({**receipt, "summary": summary})
         notes += capturing.after_run(store, receipt)
-    tree = Tree(store)
+    tree = Tree(store, due)
     if change and change.state == "open" and (at or change.requirements):
         tree, _ = execution_gate.try_out(context, tree, [at or Position(store, change)], deep=deep)
     last_runs(store)  # so that the next `next` need not ask git

@@ -158,22 +158,28 @@ def refresh(
         if not due:
             break
         for name in due:
+            config.require_folder(store.root, name, config.checks(store.config)[name])
+        for name in due:
             check = config.checks(store.config)[name]
-            context.tell(f"Running check {name}: {check['command']}")
+            context.tell(f"Running check {name}: {config.in_words(check)}")
             receipt, summary = runs.run(store, name, check, context.tell)
             known = note_summaries.seen_before(capturing.after_run(store, receipt))
             failures[name] = (
                 "" if receipt["status"] == "passed" else "\n".join(filter(None, (summary, known)))
             )
-        tree = Tree(store)
+        tree = tree.again()
         standings = runs.standings(tree)
         due = [
             each.name
             for each in standings
-            if each.changed
-            and each.receipt
-            and each.receipt["status"] != "timeout"
-            and not each.failed_as_it_wrote
+            # What a check wrote may reach one that was not due before.
+            if (each.receipt is None and each.name not in failures)
+            or (
+                each.changed
+                and each.receipt
+                and each.receipt["status"] != "timeout"
+                and not each.failed_as_it_wrote
+            )
         ]
     return Refreshed(tree, standings, "\n".join(filter(None, failures.values())))
 
@@ -197,7 +203,7 @@ def try_out(
         for name in cut_short:
             context.tell(f"Check {name} stopped at a failure that was there before. Running the rest of it.")
             runs.run(store, name, config.checks(store.config)[name], context.tell, go_on=True)
-        tree = Tree(store)
+        tree = tree.again()
     return tree, runs.standings(tree)
 
 
@@ -215,7 +221,9 @@ def proof(position: Position, tree: Tree, standings: Sequence[Standing]) -> tupl
     rows = trace.matrix(tree, position.change, position.plan, standings, position.drifts)
     # With no check at all, one finding says so for every requirement.
     found = list(trace.findings(position.change, rows)) if standings else []
-    if standings and not rows and position.change.paths("spec"):
+    # An OpenSpec change may do nothing but remove or rename.
+    has_deltas = any(each.get("via") == "spec" for each in position.change.records)
+    if standings and not position.change.requirements and position.change.paths("spec") and not has_deltas:
         message = "The spec has no requirement that SIA recognises, so nothing can be proven."
         fix = Fix(
             "Start each on its own line with an id, as in `- FR-001: The export must ...`, and run `%s`.",

@@ -9,14 +9,14 @@ from sia.base.redaction import redact
 from sia.changes import lookup, stages
 from sia.project import migration
 from sia.project.caller import Context
-from sia.proof import baseline, detect
+from sia.proof import baseline, detect, package_checks
 from sia.rules import policy
 from sia.store import config, layout, legacy, projections
 from sia.store.config_types import Config
 from sia.store.records import Mode, Record
 from sia.store.store import Lock, Store
 
-_CHECK = "test"
+_CHECK = package_checks.ROOT_CHECK
 
 
 def _with_check(settings: Config, command: str, junit: str | None = None) -> Config:
@@ -40,8 +40,9 @@ def new_config(root: str, mode: Mode, check: str | None = None, earlier: Config 
         "created_at": (earlier and earlier.get("created_at")) or clock.stamp(),
     }
     settings = {"checks": {}, "gates": "default", "approve": [], **(earlier or {}), **settings}  # type: ignore[typeddict-item]
-    command = check or (None if settings["checks"] else detect.test_command(root))
-    return _with_check(settings, command, detect.junit_reports(root)) if command else settings
+    if check:
+        return _with_check(settings, check, detect.junit_reports(detect.test_command(root) or ""))
+    return settings if settings["checks"] else {**settings, "checks": {**package_checks.find(root)}}
 
 
 def start_first_change(store: Store) -> None:

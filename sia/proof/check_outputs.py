@@ -10,10 +10,15 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from sia.base import files, tree
-from sia.proof import snapshot
+from sia.base.findings import some
+from sia.base.redaction import redact
+from sia.proof import recent_runs, snapshot
+from sia.proof.check_process import execute
 from sia.proof.copying import copy
 from sia.proof.snapshot import Snapshot
 from sia.proof.working_tree import is_source
+from sia.store import config
+from sia.store.config_types import Check
 from sia.store.store import Store
 
 _FILE = "outputs.json"
@@ -22,6 +27,15 @@ _LIKENESSES: tuple[Callable[[str], object], ...] = (
     lambda path: re.sub(r"[^\W_]*\d[^\W_]*", "#", path),
     lambda path: (os.path.dirname(path), len(path), os.path.splitext(path)[1]),
 )
+
+
+class Ran(NamedTuple):
+    command: str
+    limit: float
+    status: str
+    began_ns: int
+    before: Snapshot
+    after: Snapshot
 
 
 class Found(NamedTuple):
@@ -92,3 +106,60 @@ def find(
             return Found(lasting, passing)
     except copy.CannotCopy:
         return Found(set(), set())
+
+
+def of_run(
+    store: Store,
+    name: str,
+    check: Check,
+    ran: Ran,
+    tell: Callable[[str], None],
+) -> list[str]:
+    """The files that the check is known to write, and those that changed as it ran and prove to be its own."""
+
+    def is_written(path: str) -> bool:
+        full = os.path.join(store.root, path)
+        return ran.before.get(path) != ran.after.get(path) or (
+            os.path.exists(full) and os.stat(full).st_mtime_ns >= ran.began_ns
+        )
+
+    command, written = redact(check["command"]), snapshot.differing(ran.before, ran.after)
+    earlier = known(store, name, command)
+    is_whole_pass = ran.status == "passed" and ran.command == check["command"]
+    found = Found(set(filter(is_written, earlier)) if is_whole_pass else set(earlier), set())
+    if report := check.get("junit"):
+        found.lasting.update(
+            {report, config.plain_path(f"{config.folder(check)}/{report}")}.intersection(written)
+        )
+    exempt = recent_runs.exempt_files(store) - {
+        path for each in recent_runs.read(store).get(name, []) for path in each["outputs"]
+    }
+    doubted = [path for path in written if path not in found.lasting and path not in exempt]
+    last = (
+        store.read_local(f"runs/{each['id']}.json") for each in recent_runs.read(store).get(name, [])[-1:]
+    )
+    # Source is nearly always someone's edit, so it is not worth a trial until it changes in two runs in a row.
+    again = {path for details in last for path in details.get("written", ())}
+    if doubted and ran.status != "timeout" and not any(map(is_source, set(doubted) - again)):
+        tell(
+            f"{some(doubted, 3)} changed as check {name} ran. Running it in a copy, to tell its output from an edit."
+        )
+        log = store.path("local", "runs", "trial.log")
+        new = find(
+            store.root,
+            ran.before,
+            ran.after,
+            doubted,
+            lambda place: execute(
+                place.command(ran.command),
+                place.root,
+                timeout=ran.limit,
+                output_path=log,
+                env=place.env,
+                folder=config.folder(check),
+            ),
+        )
+        found = Found(found.lasting | new.lasting, new.passing)
+    if found.lasting != earlier:
+        remember(store, name, command, found.lasting)
+    return sorted(found.lasting | found.passing)

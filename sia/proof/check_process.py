@@ -15,7 +15,7 @@ from sia.base import git, process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.tree import source_folders
-from sia.proof import compact
+from sia.proof import check_python, check_steps, compact
 from sia.proof.runners import javascript, junit, pytest, runner
 from sia.proof.runners.failure_causes import of_command
 from sia.proof.runners.reported import Files, plain, result, strongest, worst
@@ -44,6 +44,8 @@ class Execution(NamedTuple):
     summary: str
     # Why the command failed as a whole. None when it passed.
     cause: Cause | None = None
+    # Where a command of several steps ended in failure.
+    stop: check_steps.Stop | None = None
 
 
 class _Evidence(NamedTuple):
@@ -63,28 +65,42 @@ def execute(
     env: Mapping[str, str] | None = None,
     trial: bool = False,
     only: Sequence[TestResult] = (),
+    folder: str = "",
+    past: Sequence[int] = (),
 ) -> Execution:
-    """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run."""
-    files, asked = Files(root, command), runner.Asked(trial, only)
+    """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run.
+
+    The command runs in `folder`, and files are named from `root`. It goes on after the steps in `past`.
+    """
+    files, asked = Files(root, command, folder), runner.Asked(trial, only)
+    here = os.path.join(files.root, folder) if folder else files.root
+    if not os.path.isdir(here):  # in a copy from before the package was made
+        return Execution("failed", None, 0.0, [], "none", None, f"There is no folder {folder}.", "missing")
+    if junit and folder and not junit.startswith(f"{folder}/"):
+        junit = os.path.normpath(os.path.join(folder, junit))
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUTER_RUNNER)}
     env = inherited | dict(env or {})
+    command = check_python.resolved(command, files.root, folder, env)
     _drop_doubtful_bytecode(files.root)
-    before = _stamps([*_reports(files, junit), *pytest.own_reports(env, command, files.root, "")])
+    before = _stamps([*_reports(files, junit), *pytest.own_reports(env, command, here, "")])
     with tempfile.TemporaryDirectory(prefix="sia-run-", ignore_cleanup_errors=True) as scratch:
         # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
         raw, home, node_home = (os.path.join(scratch, name) for name in ("output", "pytest", "node"))
         node_option = javascript.offer(node_home, files, trial=trial, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
-        added |= pytest.offer(home, env, command, files.root, asked, node_option)
+        added |= pytest.offer(home, env, command, files.root, asked, node_option, folder)
         adapted = runner.extend(runner.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
         adapted = runner.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
         with pytest.collecting(home):
-            finished = process.run(adapted, root, timeout=timeout, env=env | added, output_path=raw)
-        output = plain(Path(raw).read_bytes().decode("utf-8", "replace"))
+            marking = check_steps.marking(adapted, past)
+            finished = process.run(marking, here, timeout=timeout, env=env | added, output_path=raw)
+        output, stop = plain(Path(raw).read_bytes().decode("utf-8", "replace")), None
+        if marking != adapted:
+            output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
     reports = _reports(files, junit)
     if from_pytest is None:
-        reports += pytest.own_reports(env, command, files.root, output)
+        reports += pytest.own_reports(env, command, here, output)
     written = [path for path, stamp in _stamps(reports).items() if before.get(path) != stamp]
     evidence = _gather(output, from_pytest, from_node, written, files)
 
@@ -101,8 +117,16 @@ def execute(
     tests, executed = evidence.tests, evidence.totals.executed
     cause = None if status == "passed" else _cause(finished, tests, printed, files)
     return Execution(
-        status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary, cause
+        status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary, cause, stop
     )
+
+
+def _stop(command: str, output: str, past: Sequence[int]) -> tuple[str, check_steps.Stop | None]:
+    output, index, own = check_steps.read(output, past)
+    steps = check_steps.split(command)
+    if index is None or index >= len(steps):
+        return output, None
+    return output, check_steps.Stop(index, index == len(steps) - 1, runner.read_totals(own).failed)
 
 
 def _cause(finished: process.Finished, tests: list[TestResult], output: str, files: Files) -> Cause:
@@ -135,6 +159,7 @@ def _gather(
     by_format = {"javascript": from_node, **by_format, "junit": [*(from_pytest or []), *by_format["junit"]]}
     tests = worst(_portable(test, files.root) for found in by_format.values() for test in found)
     tests = javascript.unmarked(tests, files)
+    tests = [_in_package(test, files.folder) for test in tests]
     if not tests:
         counted = runner.read_totals(output)
         if counted.executed is None and (from_pytest is not None or reports or '"Action":"' in output):
@@ -149,6 +174,13 @@ def _portable(test: TestResult, root: str) -> TestResult:
     """A parameter can put the project's path into an id, which has to be the same in a copy."""
     lead = os.path.join(root, "")
     return {**test, "id": test["id"].replace(lead, ""), "name": test["name"].replace(lead, "")}
+
+
+def _in_package(test: TestResult, folder: str) -> TestResult:
+    """Where a runner gives only a title, two packages may each have a test of that id."""
+    if not folder or test["id"].startswith((folder, test["file"] or folder)):
+        return test
+    return {**test, "id": f"{test['file'] or folder}::{test['id']}"}
 
 
 def _headline(status: RunStatus, finished: process.Finished, evidence: _Evidence, timeout: float) -> str:

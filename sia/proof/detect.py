@@ -14,6 +14,7 @@ from typing import Any
 from sia.base import system
 from sia.base.text import try_read
 from sia.base.tree import source_folders
+from sia.proof import check_python
 
 _MANIFESTS = {
     "python": (
@@ -104,8 +105,21 @@ def commands(root: str, *, with_tests: bool) -> dict[str, str]:
     return {name: command for name, command in found.items() if command}
 
 
-def junit_reports(root: str) -> str | None:
-    command = test_command(root) or ""
+def of_package(root: str, folder: str, name: str) -> str | None:
+    """The command for one stack's tests in a folder of the project. Its tools may be set up further up."""
+    place = os.path.join(root, folder)
+    if name == "python":
+        return _python(place, folder)
+    return _node(place, folder) if name == "node" else _COMMANDS[name](place)
+
+
+def _upwards(place: str, folder: str) -> list[str]:
+    """`place`, which is the project's `folder`, and each folder above it in the project."""
+    depth = len(folder.split("/")) if folder else 0
+    return [os.path.normpath(os.path.join(place, *[".."] * up)) for up in range(depth + 1)]
+
+
+def junit_reports(command: str) -> str | None:
     if "mvn" in command:
         return "**/target/surefire-reports/TEST-*.xml"
     return "**/build/test-results/**/TEST-*.xml" if "gradle" in command else None
@@ -130,22 +144,21 @@ def _text(root: str, *patterns: str) -> str:
     return "\n".join(try_read(os.path.join(root, path)) or "" for path in paths)
 
 
-def _python(root: str) -> str | None:
+def _python(root: str, folder: str = "") -> str | None:
     tests = list(islice(_python_tests(root), _TESTS_READ))
-    if re.search(r"\bpytest\b", _text(root, *_PYTHON_SETTINGS)) or _has(
-        root, "*pytest.*", "conftest.py", "*/conftest.py"
-    ):
-        return _pytest(root)
+    settings = "".join(_text(each, *_PYTHON_SETTINGS) for each in _upwards(root, folder))
+    if re.search(r"\bpytest\b", settings) or _has(root, "*pytest.*", "conftest.py", "*/conftest.py"):
+        return _pytest(root, folder)
     if not tests:
         return None
     if "django" in _text(root, "manage.py"):
-        return f"{_interpreter(root)} manage.py test -v 2"
+        return f"{_interpreter(root, folder)} manage.py test -v 2"
     texts = [try_read(os.path.join(root, path)) or "" for path in tests]
     needs_pytest = r"^(?:import pytest|from pytest|(?:async )?def test|class Test\w*(?:\(\))?:)"
     if any(re.search(needs_pytest, text, re.MULTILINE) for text in texts):
-        return _pytest(root)
+        return _pytest(root, folder)
     cases = [path for path, text in zip(tests, texts, strict=True) if re.search("unittest|TestCase", text)]
-    return _unittest(root, cases) if cases else None
+    return _unittest(root, cases, folder) if cases else None
 
 
 def _python_tests(root: str) -> Iterator[str]:
@@ -155,14 +168,14 @@ def _python_tests(root: str) -> Iterator[str]:
                 yield os.path.relpath(os.path.join(folder, name), root).replace(os.sep, "/")
 
 
-def _unittest(root: str, tests: list[str]) -> str:
+def _unittest(root: str, tests: list[str], folder: str) -> str:
     """Discovery enters only packages, so any other folder of tests has to be named."""
     starts = sorted({_discovery_start(root, os.path.dirname(path)) for path in tests})
     pattern = "" if all(os.path.basename(path).startswith("test") for path in tests) else ' -p "*test*.py"'
     options = (f' -s "{start}"' if " " in start else f" -s {start}" if start else "" for start in starts)
     safe = (option for option in options if re.fullmatch(r'(?: -s "?[\w./ -]+"?)?', option))
-    commands = [f"{_interpreter(root)} -m unittest discover{option}{pattern} -v" for option in safe]
-    return " && ".join(commands) or _pytest(root)
+    commands = [f"{_interpreter(root, folder)} -m unittest discover{option}{pattern} -v" for option in safe]
+    return " && ".join(commands) or _pytest(root, folder)
 
 
 def _discovery_start(root: str, folder: str) -> str:
@@ -171,33 +184,26 @@ def _discovery_start(root: str, folder: str) -> str:
     return folder
 
 
-def _environment(root: str) -> str | None:
+def _environment(root: str, folder: str = "") -> str | None:
     """The project's own Python, if it has one."""
     settings = _text(root, "pyproject.toml")
     managers = {
-        "uv": _has(root, "uv.lock"),
+        "uv": any(_has(each, "uv.lock") for each in _upwards(root, folder)),
         "poetry": _has(root, "poetry.lock") or "[tool.poetry]" in settings,
         "pdm": _has(root, "pdm.lock"),
         "pipenv": _has(root, "Pipfile"),
     }
     managed = [f"{name} run python" for name, used in managers.items() if used and shutil.which(name)]
-    places = (
-        os.path.join(venv, *inner)
-        for venv in (".venv", "venv")
-        for inner in (("bin", "python"), ("Scripts", "python.exe"))
-    )
-    return next(
-        iter([*managed, *(path for path in places if os.path.isfile(os.path.join(root, path)))]), None
-    )
+    return next(iter([*managed, *check_python.environments(_upwards(root, folder)[-1], folder)]), None)
 
 
-def _interpreter(root: str) -> str:
-    return _environment(root) or next(filter(shutil.which, ("python3", "python", "py")), "python3")
+def _interpreter(root: str, folder: str) -> str:
+    return _environment(root, folder) or next(filter(shutil.which, ("python3", "python", "py")), "python3")
 
 
-def _pytest(root: str) -> str:
+def _pytest(root: str, folder: str = "") -> str:
     """`python -m pytest` also puts the project on the path, but needs the Python that has pytest."""
-    script = None if _environment(root) else shutil.which("pytest")
+    script = None if _environment(root, folder) else shutil.which("pytest")
     if script:
         beside = [
             name
@@ -205,7 +211,7 @@ def _pytest(root: str) -> str:
             if os.path.dirname(shutil.which(name) or "") == os.path.dirname(script)
         ]
         return f"{beside[0]} -m pytest" if beside else "pytest"
-    return f"{_interpreter(root)} -m pytest"
+    return f"{_interpreter(root, folder)} -m pytest"
 
 
 def _has_pytest(root: str) -> bool:
@@ -228,8 +234,11 @@ def _node_manager(root: str) -> str:
     return declared if declared in ("npm", *_LOCKS.values()) else locked
 
 
-def _node(root: str) -> str | None:
-    manager = _node_manager(root)
+def _node(root: str, folder: str = "") -> str | None:
+    manager = next(
+        (found for each in _upwards(root, folder) if (found := _node_manager(each)) != "npm"), "npm"
+    )
+    manager = "npm" if folder and _has(root, "package-lock.json") else manager
     for name in ("test", "test:ci", "test:unit", "test:run"):
         script = _json(root, "package.json", "scripts", name)
         flags = _script_flags(script) if isinstance(script, str) else None

@@ -12,6 +12,8 @@ from binascii import crc32
 
 from sia.base import files, git
 from sia.changes import lookup
+from sia.proof import check_scope
+from sia.store import config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,16 +49,23 @@ def holds(receipt: Receipt) -> bool:
 
 
 def latest(store: Store) -> dict[str, Receipt]:
-    """Each configured check's last receipt on this branch, fresh or not. Part of a check can fail it, but not pass it."""
-    branch, checks = git.branch(store.root), store.config.get("checks", {})
+    """Each configured check's last receipt on this branch, fresh or not. Part of a check can fail it, but not pass it.
+
+    The failure of a check that the change does not reach is left out.
+    """
+    branch, checks = git.branch(store.root), config.checks(store.config)
     found: dict[str, Receipt] = {}
     for name, kept in read(store).items():
-        for each in (each for each in kept if name in checks and each.get("branch") == branch):
+        folder = config.folder(checks[name]) if name in checks else None
+        for each in (
+            each for each in kept if (each.get("folder", ""), each.get("branch")) == (folder, branch)
+        ):
             if "selected" not in each or each["status"] != "passed":
                 found[name] = each
             elif "selected" in found.get(name, ()):
                 del found[name]
-    return found
+    due = checks if all(map(holds, found.values())) else check_scope.due(store)
+    return {name: each for name, each in found.items() if name in due or holds(each)}
 
 
 def add(store: Store, receipt: Receipt) -> None:
@@ -165,9 +174,9 @@ def _look(store: Store, receipts: Mapping[str, Receipt], left_out: set[str]) -> 
     if len(listed) + len(folders) > MOST_WATCHED:
         return {"stale": None}
     names = [_names(os.path.join(root, folder)) for folder in folders]
-    now, changed = snapshot.take(store, listed), {}
+    now, changed, scopes = snapshot.take(store, listed), {}, check_scope.last_known(store)
     for name, then in _contents(store, receipts).items():
-        paths = [""] if then is None else snapshot.differing(then, now)
+        paths = [""] if then is None else scopes.reaching(name, snapshot.differing(then, now))
         changed[name] = [
             path for path in paths if path not in left_out and path not in receipts[name]["outputs"]
         ]
@@ -206,11 +215,10 @@ def _recall(store: Store, receipts: Mapping[str, Receipt], kept: dict[str, Any])
         return set(kept["stale"])
     from sia.proof import snapshot
 
-    edited = [paths[at] for at in moved if at < kept["own"]][:20]
+    edited, scopes = [paths[at] for at in moved if at < kept["own"]][:20], check_scope.last_known(store)
     for name, then in _contents(store, receipts).items():
-        suspects = (
-            each for each in (*kept["stale"].get(name, ()), *edited) if each not in receipts[name]["outputs"]
-        )
+        reaching = (*kept["stale"].get(name, ()), *scopes.reaching(name, edited))
+        suspects = (each for each in reaching if each not in receipts[name]["outputs"])
         if then and all(
             then.get(path, "") == snapshot.of_file(os.path.join(root, path)) for path in suspects
         ):
@@ -224,6 +232,9 @@ def stale_checks(store: Store, receipts: Mapping[str, Receipt]) -> set[str] | No
         return set()
     left_out = exempt_files(store)
     key = [store.root, *(each["id"] for each in receipts.values()), crc32(ascii(sorted(left_out)).encode())]
+    if check_scope.are_scoped(checks := config.checks(store.config)):
+        layout = files.signature(store.path("local", check_scope.LAYOUT_FILE))
+        key.append(crc32(ascii([check_scope.coverage(checks), layout]).encode()))
     kept = store.read_local(_STATUS_FILE)
     if kept.get("key") == key and kept["stale"] is None:
         return None

@@ -35,6 +35,12 @@ class Receipt(TypedDict):
     failed_before: NotRequired[list[str]]
     only_old_failures: NotRequired[bool]
     went_on: NotRequired[bool]
+    folder: NotRequired[str]
+    # Of a command joined by `&&`: the steps whose failed tests it went on after, and the first that did not run.
+    went_past: NotRequired[list[int]]
+    unrun_step: NotRequired[str]
+    # A step that failed with no failed test.
+    failed_step: NotRequired[str]
     flaky: NotRequired[list[str]]
 
 

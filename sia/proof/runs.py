@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
@@ -13,11 +14,10 @@ from sia.base.json_types import Finding
 from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
 from sia.changes.documents import ids
-from sia.proof import recent_runs, snapshot
+from sia.proof import check_scope, check_steps, recent_runs, snapshot
 from sia.proof.check_process import Execution, execute
 from sia.proof.run_records import Receipt
 from sia.proof.runners.reported import TestResult
-from sia.proof.snapshot import Snapshot
 from sia.proof.working_tree import Tree, is_source
 from sia.store import config
 from sia.store.config_types import Check
@@ -80,15 +80,6 @@ class Standing(NamedTuple):
         return _wording(requirement) in self.wordings
 
 
-class _Ran(NamedTuple):
-    command: str
-    limit: float
-    status: str
-    began_ns: int
-    before: Snapshot
-    after: Snapshot
-
-
 def _wording(requirement: AcceptedRequirement) -> str:
     return f"{ids.key(requirement['id'])} {requirement['hash']}"
 
@@ -97,56 +88,6 @@ def _wordings(store: Store) -> list[str]:
     accepted = store.log.of_type("stage.completed", "stage.amended")
     latest = {record["change"]: record["requirements"] for record in accepted if "requirements" in record}
     return sorted({_wording(each) for requirements in latest.values() for each in requirements})
-
-
-def _outputs(
-    store: Store,
-    name: str,
-    check: Check,
-    ran: _Ran,
-    tell: Callable[[str], None],
-) -> list[str]:
-    """The files that the check is known to write, and those that changed as it ran and prove to be its own."""
-    from sia.proof import check_outputs
-
-    def is_written(path: str) -> bool:
-        full = os.path.join(store.root, path)
-        return ran.before.get(path) != ran.after.get(path) or (
-            os.path.exists(full) and os.stat(full).st_mtime_ns >= ran.began_ns
-        )
-
-    command, written = redact(check["command"]), snapshot.differing(ran.before, ran.after)
-    known = check_outputs.known(store, name, command)
-    is_whole_pass = ran.status == "passed" and ran.command == check["command"]
-    found = check_outputs.Found(set(filter(is_written, known)) if is_whole_pass else set(known), set())
-    found.lasting.update({check.get("junit")}.intersection(written))  # type: ignore[arg-type]
-    exempt = recent_runs.exempt_files(store) - {
-        path for each in recent_runs.read(store).get(name, []) for path in each["outputs"]
-    }
-    doubted = [path for path in written if path not in found.lasting and path not in exempt]
-    last = (
-        store.read_local(f"runs/{each['id']}.json") for each in recent_runs.read(store).get(name, [])[-1:]
-    )
-    # Source is nearly always someone's edit, so it is not worth a trial until it changes in two runs in a row.
-    again = {path for details in last for path in details.get("written", ())}
-    if doubted and ran.status != "timeout" and not any(map(is_source, set(doubted) - again)):
-        tell(
-            f"{some(doubted, 3)} changed as check {name} ran. Running it in a copy, to tell its output from an edit."
-        )
-        log = store.path("local", "runs", "trial.log")
-        new = check_outputs.find(
-            store.root,
-            ran.before,
-            ran.after,
-            doubted,
-            lambda place: execute(
-                place.command(ran.command), place.root, timeout=ran.limit, output_path=log, env=place.env
-            ),
-        )
-        found = check_outputs.Found(found.lasting | new.lasting, new.passing)
-    if found.lasting != known:
-        check_outputs.remember(store, name, command, found.lasting)
-    return sorted(found.lasting | found.passing)
 
 
 def receipt_of(store: Store, run_id: str, name: str, command: str, done: Execution, output: str) -> Receipt:
@@ -180,8 +121,9 @@ def run(
 ) -> tuple[Receipt, str]:
     """Keep the receipt of a check, or of `part`, a command for some of its test files. Also gives the compact output.
 
-    With `go_on` the runner does not stop at a failure.
+    With `go_on` the runner does not stop at a failure, nor the command at a step whose tests fail.
     """
+    config.require_folder(store.root, name, check)
     receipt, summary, edited = _once(store, name, check, tell, timeout, part, go_on)
     if edited and receipt["status"] == "passed" and not any(map(is_source, edited)):
         tell(f"{some(edited, 3)} may have been edited as check {name} ran. Running it again.")
@@ -199,6 +141,8 @@ def _once(
     go_on: bool,
 ) -> tuple[Receipt, str, list[str]]:
     """Also gives the files that changed meanwhile, and would expire the receipt."""
+    from sia.proof import check_outputs
+
     run_id = os.urandom(6).hex()
     output = store.path("local", "runs", run_id + ".log")
     os.makedirs(os.path.dirname(output), exist_ok=True)
@@ -206,15 +150,26 @@ def _once(
     before, began_ns = snapshot.take(store), time.time_ns()
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
     command = part[0] if part else check["command"]
-    done = execute(
-        command, store.root, timeout=limit, output_path=output, junit=check.get("junit"), trial=go_on
+    folder = config.folder(check)
+    once = partial(
+        execute,
+        command,
+        store.root,
+        timeout=limit,
+        output_path=output,
+        junit=check.get("junit"),
+        folder=folder,
     )
-    ran = _Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
+    done, past = check_steps.to_the_end(partial(once, trial=True)) if go_on else (once(), [])
+    ran = check_outputs.Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
     written = snapshot.differing(before, ran.after)
     receipt = receipt_of(store, run_id, name, command, done, f".sia/local/runs/{run_id}.log")
-    receipt["outputs"] = _outputs(store, name, check, ran, tell)
+    receipt["outputs"] = check_outputs.of_run(store, name, check, ran, tell)
     if go_on:
         receipt["went_on"] = True
+    if folder:
+        receipt["folder"] = folder
+    check_steps.note(receipt, command, done, past, os.path.join(store.root, folder))
     if retried := [test["id"] for test in done.tests if test.get("flaky")]:
         receipt["flaky"] = retried
     if part:
@@ -233,12 +188,14 @@ def _once(
 
 def history(tree: Tree, name: str, command: str) -> Iterator[Standing]:
     """One standing for each receipt of this command, the newest first."""
+    folder = config.folder(config.checks(tree.store.config)[name])
     for receipt in reversed(recent_runs.read(tree.store).get(name, [])):
         details = tree.store.read_local(f"runs/{receipt['id']}.json")
         is_whole = {"content", "tests", "wordings"} <= details.keys()
         ran = receipt.get("narrowed_from", receipt["command"])
-        if is_whole and (ran == command or ("[REDACTED]" in command and redact(ran) == command)):
-            changed = tree.changed_since(details["content"], receipt["outputs"])
+        is_same = ran == command or ("[REDACTED]" in command and redact(ran) == command)
+        if is_whole and is_same and receipt.get("folder", "") == folder:
+            changed = tree.reaching(name, tree.changed_since(details["content"], receipt["outputs"]))
             added = frozenset(changed).difference(details["content"])
             yield Standing(
                 name,
@@ -266,9 +223,16 @@ def _standing(tree: Tree, name: str, command: str) -> Standing:
     return newest or Standing(name, command, parts=parts)
 
 
-def standings(tree: Tree) -> list[Standing]:
+def standings(tree: Tree, *, every: bool = False) -> list[Standing]:
+    """Of the checks in question, which `Tree` explains, or of `every` one. A check that is not listed is not due."""
     checks = config.checks(tree.store.config)
-    return [_standing(tree, name, redact(check["command"])) for name, check in checks.items()]
+    due = checks if every else tree.checks
+    if due is None and check_scope.are_scoped(checks):
+        from sia.proof import checks_due
+
+        due = checks_due.of_current_change(tree)
+    names = [name for name in checks if due is None or name in due]
+    return [_standing(tree, name, redact(checks[name]["command"])) for name in names]
 
 
 def state(standing: Standing) -> CheckState:
@@ -295,7 +259,7 @@ def state(standing: Standing) -> CheckState:
     new = [each for each in receipt["failed"] if each not in receipt.get("failed_before", ())]
     reason = {
         "passed": f"it passed at {receipt['at']}",
-        "failed": f"{some(new)} failed" if new else f"it exited with {receipt['exit_code']}",
+        "failed": f"{some(new)} failed" if new else check_steps.why_failed(receipt),
         "timeout": f"it was stopped after {receipt['seconds']:.0f} s",
     }
     return {**found, "status": receipt["status"], "reason": reason[receipt["status"]]}

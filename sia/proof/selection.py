@@ -16,6 +16,7 @@ from sia.proof.runners.narrowing import CannotNarrow, Narrowed, Wanted
 from sia.proof.runners.runner import narrow
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
+from sia.store import config
 from sia.store.config_types import Check
 
 Scope = Literal["all", "some", "none"]
@@ -112,6 +113,7 @@ def _wanted(tree: Tree, diff: _Diff, command: str, failing: set[str]) -> tuple[W
 def select(tree: Tree, name: str, check: Check, base: str | None) -> tuple[Selection, Narrowed | None]:
     history = list(runs.history(tree, name, redact(check["command"])))
     diff, failing = _diff(tree, history, base), _failing(history)
+    diff = diff and diff._replace(changed=tree.reaching(name, diff.changed))
 
     def selection(scope: Scope, reason: str, tests: dict[str, str] | None = None) -> Selection:
         return {
@@ -130,13 +132,19 @@ def select(tree: Tree, name: str, check: Check, base: str | None) -> tuple[Selec
             "all", "the last full run did not pass, and does not say which test files failed"
         ), None
     if not diff.changed and not failing:
-        return selection("none", f"nothing has changed since {diff.since}"), None
+        return selection(
+            "none",
+            f"nothing{' that reaches it' * bool(tree.scopes.of[name].patterns)} has changed since {diff.since}",
+        ), None
     found = _wanted(tree, diff, check["command"], failing)
     if isinstance(found, str):
         return selection("all", found), None
     wanted, why_each = found
+    own = [path for path in wanted.files if path in wanted.ran or tree.scopes.may_run(name, path)]
     try:
-        narrowed = narrow(check["command"], check.get("changed_command"), wanted)
+        narrowed = narrow(
+            check["command"], check.get("changed_command"), wanted._replace(files=own), config.folder(check)
+        )
     except CannotNarrow as cause:
         return selection("all", f"the command cannot be narrowed, as {cause}"), None
     edited = f"{count(len(diff.changed), 'file')} changed since {diff.since}"

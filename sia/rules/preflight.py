@@ -131,11 +131,13 @@ def verdict(
     text: str | None = None,
     reply: str | None = None,
     reads: Sequence[str] = (),
+    stays: bool = False,
 ) -> Preflight:
+    """A command from outside the project is taken to run at its root, unless it `stays` in `cwd`."""
     targets = [target for given in queries for target in scopes.queried(store.root, cwd, given)]
     edits = [Edit(target, after=text, is_fragment=True) for target in targets]
     found = engine.on_edits(edits) + (engine.on_reply(reply) if reply is not None else [])
-    here = cwd if scopes.spellings(store.root, cwd) else store.root
+    here = cwd if stays or scopes.spellings(store.root, cwd) else store.root
     for given in reads:
         found += _on_asked_read(engine, here, given)
     writes, unseen = [], []

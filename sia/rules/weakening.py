@@ -16,7 +16,7 @@ from sia.rules.engine import Engine, override_command
 from sia.rules.rule_types import Rule
 from sia.rules.scopes import Edit, Target
 from sia.store import config, json_files
-from sia.store.config_types import Config
+from sia.store.config_types import Check, Config
 from sia.store.store import Store
 
 # A person lifts one of these with `sia rule override`, as if it were a rule.
@@ -69,6 +69,25 @@ def _is_plainly_weaker(was: str, now: str | None) -> bool:
     return len(_NARROWS.findall(now)) > len(_NARROWS.findall(was))
 
 
+def _may_stand_for(name: str, old: str, earlier: Mapping[str, Check]) -> bool:
+    return name == old or name not in earlier or config.folder(earlier[name]) == config.folder(earlier[old])
+
+
+def _covered(check: Check) -> list[str]:
+    return [
+        scopes.plain(config.plain_path(each)) or "**" for each in check.get("paths") or [config.folder(check)]
+    ]
+
+
+def _narrowing(was: Check, now: Check) -> str | None:
+    """How a check has come to run elsewhere, or on fewer edits."""
+    if config.folder(was) != config.folder(now):
+        return f"moved from {config.folder(was) or 'the root'} to {config.folder(now) or 'the root'}"
+    kept = _covered(now)
+    dropped = [old for old in _covered(was) if not any(new == old or globs.covers(new, old) for new in kept)]
+    return f"no longer covers {some(dropped)}" if dropped and not set(kept) & set(scopes.EVERYTHING) else None
+
+
 def as_planned(earlier: str | None, committed: str | None, logged: Mapping[str, str] | None) -> str | None:
     """The config when execution began, from the one before that commit, the one in it, and the logged commands.
 
@@ -86,6 +105,10 @@ def as_planned(earlier: str | None, committed: str | None, logged: Mapping[str, 
     }
     for name in sorted(logged.keys() - checks.keys()):
         check = new.get(name) or old.get(name) or {"command": ""}
+        if name in old and _narrowing(
+            old[name], check
+        ):  # the log does not say whether that came before execution
+            check = old[name]
         checks[name] = (
             check if redact(check["command"]) == logged[name] else {**check, "command": logged[name]}
         )
@@ -109,9 +132,21 @@ def _of_config(edit: Edit) -> Iterator[Finding]:
     ]
     if before.get("gates") == "strict" != after.get("gates"):
         lost.append("gates are no longer strict")
+    earlier, later = config.checks(before), config.checks(after)
     for name, was in old.items():
         now = new.get(name) or next(iter(added), None)
-        if was in new.values() or _CANNOT_FAIL.search(was):
+        # Packages often share a command, so only a check that is new or of the same name can stand for this one.
+        alike = (
+            each
+            for key, each in later.items()
+            if each["command"] == was and _may_stand_for(key, name, earlier)
+        )
+        heirs = list(alike)
+        if _CANNOT_FAIL.search(was) or any(not _narrowing(earlier[name], each) for each in heirs):
+            continue
+        heir = later.get(name) or next(iter(heirs), None)
+        if heir and (how := _narrowing(earlier[name], heir)):
+            lost.append(f"check {name} {how}")
             continue
         if now is None:
             lost.append(f"check {name} is gone")
@@ -149,7 +184,8 @@ def in_settings(root: str, edit: Edit) -> str | None:
 
 def in_new_check(store: Store, command: str) -> str | None:
     """The same for `sia init --check`."""
-    checks = {**store.config.get("checks", {}), "test": command}
+    checks = config.checks(store.config)
+    checks["test"] = {**checks.get("test", {"command": command}), "command": command}
     sides = (json.dumps(side) for side in (store.config, {**store.config, "checks": checks}))
     return in_settings(store.root, Edit(Target(config.NAME), *sides))
 

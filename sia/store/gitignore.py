@@ -11,6 +11,7 @@ IGNORED = ("cache/", "local/", "project.lock", "state.json", "rules.json", "even
 # A rule in `.sia/.gitignore` outranks those of the project, of the clone and of the user.
 _KEPT = (
     ".gitignore",
+    ".gitattributes",
     "config.json",
     "policy.yml",
     "log/",
@@ -24,6 +25,10 @@ _SAMPLES = (
     *(f"{FOLDER}/.gitignore", CONFIG_PATH, POLICY_PATH, f"{FOLDER}/log/any.json"),
     *(f"{FOLDER}/runs/any/tasks/any/{name}" for name in ("brief.md", "receipts/any.json")),
 )
+
+
+# GitHub reads the first and GitLab the second. Neither changes what git itself shows.
+ATTRIBUTES = "# Reviews fold the log.\n/log/*.json linguist-generated=true gitlab-generated=true\n"
 
 
 def unlisted(ignore_file: str) -> list[str]:

@@ -83,6 +83,16 @@ def find_root(start: str) -> str | None:
     return folder
 
 
+def enclosing(root: str) -> list[str]:
+    """The projects around this one, the nearest first. None lies beyond the top of its repository."""
+    found = []
+    while not git.own_directory(root) and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+        if holds_store(root):
+            found.append(root)
+    return found
+
+
 def require_folder(start: str) -> str:
     if not os.path.isdir(start):
         raise Refusal.of("bad-input", f"{start} is not a folder.", "Pass an existing folder to --root.")

@@ -154,6 +154,8 @@ class Store:
         is_readable = "\0" not in held and (held or not os.path.lexists(self.path(".gitignore")))
         if is_readable and gitignore.completed(held) != held:
             self.write(".gitignore", gitignore.completed(held))
+        if not os.path.lexists(self.path(".gitattributes")):
+            self.write(".gitattributes", gitignore.ATTRIBUTES)
         gitignore.uncover(self.root)
         self._is_in_sight = True
 

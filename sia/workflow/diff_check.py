@@ -1,19 +1,23 @@
 """What `check` holds commits to: every rule and safeguard on the diff, and the claims in their messages."""
 
+import contextlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 
-from sia.base import globs
-from sia.base.errors import Refusal
+from sia.base import clock, globs, paths
+from sia.base.errors import Refusal, SiaError
 from sia.base.findings import as_warnings, some
 from sia.base.json_types import Finding
-from sia.code.roles import is_test_file
+from sia.code.roles import is_aside, is_test_file
 from sia.proof.working_tree import is_source
-from sia.rules import book, diffs, outcomes, weakening
+from sia.rules import book, diffs, nesting, outcomes, weakening
 from sia.rules.diffs import Diff
 from sia.rules.engine import Engine, for_edits, kind_of, override_command, violation
 from sia.rules.rule_types import Violation
 from sia.rules.scopes import EVERYTHING, Edit, Target
+from sia.store import layout
+from sia.store.staged import Staged
 from sia.store.store import Store
 
 
@@ -88,7 +92,57 @@ def buried_secrets(store: Store, base: str, found: Sequence[Finding]) -> list[Fi
     return buried
 
 
+def _as_seen_in(other: str, root: str, diff: Diff) -> Diff:
+    """The part of a diff that lies in another project, by that project's paths."""
+
+    def there(path: str) -> str | None:
+        return paths.relative(other, os.path.join(root, *path.split("/")))
+
+    def moved(edits: Sequence[Edit]) -> Iterator[Edit]:
+        for edit in edits:
+            if path := there(edit.path):
+                came_from = there(edit.origin[0]) if edit.origin else None
+                origin = (came_from, edit.origin[1]) if edit.origin and came_from else None
+                yield Edit(Target(path), edit.before, edit.after, is_deletion=edit.is_deletion, origin=origin)
+
+    def made_at(path: str) -> str:
+        own = paths.relative(root, os.path.join(other, *path.split("/")))
+        return diff.made_at(own) if own else clock.stamp()
+
+    return Diff(list(moved(diff.edits)), made_at, (), list(moved(diff.earlier)))
+
+
+def _of_other(store: Store, other: str, diff: Diff, listing: Sequence[str]) -> list[Finding]:
+    """A project around this one is not told which files there are, since only some of its own are known here."""
+    lead = paths.relative(store.root, other)
+    own = (
+        [path[len(lead) + 1 :] for path in listing if path.startswith(f"{lead}/")]
+        if lead and listing
+        else None
+    )
+    try:
+        with Store(other) as theirs:
+            theirs.refresh()
+            with Staged(theirs) if isinstance(store, Staged) else contextlib.nullcontext(theirs) as judged:
+                return _of_project(judged, _as_seen_in(other, store.root, diff), own)
+    except SiaError as unreadable:
+        return unreadable.findings
+
+
 def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
+    """By the project's own rules, by those of each project around it, and by those of each that holds an edit."""
+    found, root = _of_project(store, diff, listing), store.root
+    edited = (os.path.join(root, *edit.path.split("/")) for edit in diff.edits)
+    inside = [
+        each for each in nesting.holding(root, edited) if not is_aside(paths.relative(root, each) or "")
+    ]
+    for other in (*layout.enclosing(root), *inside):
+        told = nesting.retold(root, other, _of_other(store, other, diff, listing))  # type: ignore[arg-type]
+        found += nesting.unsaid(told, found)  # type: ignore[arg-type]
+    return found
+
+
+def _of_project(store: Store, diff: Diff, listing: Sequence[str] | None) -> list[Finding]:
     try:
         engine = for_edits(store, book.compiled(store), diff.made_at)
     except Refusal as unreadable:

@@ -70,7 +70,9 @@ def test_the_command_a_user_would_run(tmp_path, files, stack, command):
 
 
 def test_gradle_has_reports(tmp_path):
-    assert "test-results" in detect.junit_reports(project(tmp_path, {"build.gradle.kts": "", "gradlew": ""}))
+    assert "test-results" in detect.junit_reports(
+        detect.test_command(project(tmp_path, {"build.gradle.kts": "", "gradlew": ""}))
+    )
 
 
 def test_frameworks(tmp_path):

@@ -19,7 +19,7 @@ def whole(project):
     held = (
         each for name in ("log", "runs") for each in (project / ".sia" / name).rglob("*") if each.is_file()
     )
-    settings = (f".sia/{name}" for name in (".gitignore", "config.json", "policy.yml"))
+    settings = (f".sia/{name}" for name in (".gitattributes", ".gitignore", "config.json", "policy.yml"))
     return sorted([*settings, *(str(each.relative_to(project.root)) for each in held)])
 
 

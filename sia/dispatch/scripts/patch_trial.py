@@ -68,7 +68,14 @@ def _check(store: Store, scratch: str, name: str, check: Check, timeout: float |
     )
     with tempfile.TemporaryDirectory(prefix="sia-patch-") as folder:
         log = Path(folder, "output")
-        done = execute(command, scratch, timeout=limit, output_path=str(log), junit=check.get("junit"))
+        done = execute(
+            command,
+            scratch,
+            timeout=limit,
+            output_path=str(log),
+            junit=check.get("junit"),
+            folder=config.folder(check),
+        )
         text = log.read_text("utf-8", "replace")
     receipt = receipt_of(store, run_id, name, check["command"], done, script_output.path(run_id, 1))
     kept = script_output.bounded(text[-script_output.MAX_BYTES :], script_output.MAX_LINES)

@@ -97,6 +97,7 @@ class Judge(NamedTuple):
     timeout: float
     junit: str | None
     isolation: Isolation
+    folder: str = ""
 
     @property
     def stamp(self) -> str:
@@ -105,12 +106,15 @@ class Judge(NamedTuple):
     def run(self, copy: Copy) -> Execution:
         command = scratch_environment.redirected(self.project, copy.root, self.command)
         if not self.isolation.obstacle:
+            command = f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command
             # The loader must stay in sight when SIA is installed inside the project.
             command = shlex.join(
                 self.isolation.around(["/bin/sh", "-c", command], copy.root, [str(LOADER)], is_check=True)
             )
         log = os.path.join(copy.folder, "check.log")
-        return execute(command, copy.root, timeout=self.timeout, output_path=log, junit=self.junit)
+        return execute(
+            command, copy.root, timeout=self.timeout, output_path=log, junit=self.junit, folder=self.folder
+        )
 
 
 def judge_for(store: Store, name: str | None) -> Judge:
@@ -125,7 +129,15 @@ def judge_for(store: Store, name: str | None) -> Judge:
         raise Refusal.of("bench-no-check", message, fix)
     check = checks[likely[0]]
     timeout = check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
-    return Judge(store.root, likely[0], check["command"], timeout, check.get("junit"), Isolation(store.root))
+    return Judge(
+        store.root,
+        likely[0],
+        check["command"],
+        timeout,
+        check.get("junit"),
+        Isolation(store.root),
+        config.folder(check),
+    )
 
 
 def passed(run: Execution) -> set[str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -85,6 +86,20 @@ class Wanted(NamedTuple):
     spared: Sequence[str]
     # The files that the whole command is known to run.
     ran: Collection[str]
+
+    def seen_from(self, folder: str) -> "Wanted":
+        """For a command that runs in `folder`. A test elsewhere is its own only if it is known to run it."""
+        lead = f"{folder}/"
+
+        def moved(paths: Iterable[str]) -> list[str]:
+            own = (path for path in paths if path.startswith(lead) or path in self.ran)
+            return [posixpath.relpath(path, folder) for path in own]
+
+        ancestors = set(upwards(folder))
+        above = (path for path in self.project if parent(path) in ancestors)
+        project = {*moved(self.project), *(posixpath.relpath(path, folder) for path in above)}
+        place = os.path.join(self.root, folder)
+        return Wanted(place, project, moved(self.files), moved(self.spared), set(moved(self.ran)))
 
     def read(self, pattern: str) -> str:
         """The text of every file whose name matches."""

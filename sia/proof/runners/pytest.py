@@ -55,13 +55,20 @@ _CLOSING = re.compile(
 
 
 def offer(
-    home: str, env: Mapping[str, str], command: str, root: str, asked: Asked, node_option: str
+    home: str,
+    env: Mapping[str, str],
+    command: str,
+    root: str,
+    asked: Asked,
+    node_option: str,
+    folder: str = "",
 ) -> dict[str, str]:
     """Put the plugin in `home`, and return the variables that it hides from tests, with SIA's additions."""
-    asks_itself = re.search(r"junit-?xml", _settings(env, command, root))
+    here = os.path.join(root, folder) if folder else root
+    asks_itself = re.search(r"junit-?xml", _settings(env, command, here))
     fallback = "" if asks_itself else shlex.quote("--junitxml=" + os.path.join(home, "fallback.xml"))
     go_on = "--continue-on-collection-errors --maxfail=0" if asked.trial else ""
-    options = " ".join(filter(None, (fallback, go_on, _on_its_own_path(home, env, command, root))))
+    options = " ".join(filter(None, (fallback, go_on, _on_its_own_path(home, env, command, here))))
     added = {"PYTHONPATH": home, "PYTEST_ADDOPTS": options, "NODE_OPTIONS": node_option}
     info = Path(home, "sia_results-1.dist-info")
     info.mkdir(parents=True)

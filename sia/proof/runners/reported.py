@@ -140,8 +140,10 @@ _BUILT = {"build", "dist", "target", "vendor"}
 class Files:
     """The project's files by name. `command` settles ties, since it often names the folder that ran."""
 
-    def __init__(self, root: str, command: str = "") -> None:
+    def __init__(self, root: str, command: str = "", folder: str = "") -> None:
+        """`folder` is where the command ran, and so where the paths that it printed start."""
         self.root = os.path.realpath(root)
+        self.folder, self._lead = folder, f"{folder}/" if folder else ""
         self.words = [word.removeprefix("./").rstrip("/") for word in re.findall(r"[\w./-]+", command)]
         self._texts: dict[str, str] = {}
         self._found: dict[tuple[str, str], str | None] = {}
@@ -159,7 +161,7 @@ class Files:
         return self._by_name.get(name, [])
 
     def every(self) -> list[str]:
-        return [path for paths in self._by_name.values() for path in paths]
+        return [path for paths in self._by_name.values() for path in paths if path.startswith(self._lead)]
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -188,15 +190,18 @@ class Files:
         if os.path.isabs(path):
             return self._inside(path)
         path = path.removeprefix("./")
+        if self._lead and path.startswith("../"):
+            return self._inside(os.path.join(self.root, self._lead, path))
         found = [file for file in self.named(path.rpartition("/")[2]) if f"/{file}".endswith(f"/{path}")]
+        found = [file for file in found if file.startswith(self._lead)] or found
         if len(found) > 1 and holding:
             word = re.compile(rf"\b{re.escape(holding)}\b")
             found = [file for file in found if word.search(self.text(file))] or found
         for choice in (
             found,
-            [file for file in found if any(f"{word}/{path}" == file for word in self.words)],
-            [file for file in found if file == path],
-            [file for file in found if any(file.startswith(f"{word}/") for word in self.words)],
+            [file for file in found if any(f"{self._lead}{word}/{path}" == file for word in self.words)],
+            [file for file in found if file == self._lead + path],
+            [file for file in found if any(file.startswith(f"{self._lead}{word}/") for word in self.words)],
             [file for file in found if _BUILT.isdisjoint(file.split("/"))],
         ):
             if len(choice) == 1:

@@ -8,6 +8,7 @@ A reader must say why each test failed: see `Cause` in `reported.py`.
 from __future__ import annotations
 
 import pkgutil
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -167,8 +168,14 @@ def read_totals(text: str) -> Totals:
     return Totals(sum(ran for ran, _ in counts), broken or any(failed for _, failed in counts))
 
 
-def narrow(command: str, own_form: str | None, wanted: Wanted) -> Narrowed:
+def narrow(command: str, own_form: str | None, wanted: Wanted, folder: str = "") -> Narrowed:
     """The command that runs only some test files, and none that the whole command would not."""
+    if folder:
+        inner = wanted.seen_from(folder)
+        if not own_form and any(path.startswith("../") for path in inner.files):
+            raise CannotNarrow("it runs tests outside its folder")
+        found = narrow(command, own_form, inner)
+        return found._replace(files=[posixpath.normpath(f"{folder}/{path}") for path in found.files])
     if own_form:
         listed = Command("", [], [], []).spelled(as_paths(wanted.files))
         found = Narrowed(own_form.replace("{files}", listed), list(wanted.files))

@@ -11,6 +11,7 @@ from sia.proof.runners.reported import TestResult
 from sia.proof.runs import Standing
 from sia.proof.trials.sides import Sides
 from sia.proof.trials.trial import Trial, TrialRunner, first_line, stem
+from sia.store import config
 from sia.store.config_types import Check
 from sia.store.records import OldTest
 
@@ -27,6 +28,7 @@ class Comparison:
     """One check's old tests, held against what runs today."""
 
     def __init__(self, runner: TrialRunner, sides: Sides, standing: Standing, known: Catalog) -> None:
+        sides = sides.of_check(standing.name)
         self._runner, self._sides, self._standing = runner, sides, standing
         self._tests = {test.id: test for test in known.tests}
         self._today = [result for test in known.tests for _, result in test.results]
@@ -35,6 +37,7 @@ class Comparison:
         today = runner.check(standing)
         self._check: Check = (sides.base.checks or {}).get(standing.name, today)
         self._is_reconfigured = self._check["command"] != today["command"] or sides.builds_differently
+        self._is_reconfigured |= config.folder(self._check) != config.folder(today)
 
     def _paths(self) -> set[str] | None:
         """The test files to run, or None for all. A new file of tests leaves the old ones as they were."""
@@ -43,7 +46,9 @@ class Comparison:
         hooks = (b"func TestMain(" in (self._sides.now(path) or b"") for path in plain)
         if self._is_reconfigured or changed.keys() - plain or any(hooks):
             return None
-        paths = {path for path in plain if self._before.get(path)}
+        scopes, ran = self._sides.tree.scopes, {each["file"] for each in self._standing.tests}
+        own = (path for path in plain if path in ran or scopes.may_run(self._standing.name, path))
+        paths = {path for path in own if self._before.get(path)}
         # Other files may inherit tests from these.
         return paths | {test.path for test in self._tests.values() if test.path and test.written_in in paths}
 
@@ -194,6 +199,7 @@ def _shape(message: str | None) -> str | None:
 
 
 def old_failures(runner: TrialRunner, sides: Sides, standing: Standing) -> OldFailures:
+    sides = sides.of_check(standing.name)
     receipt, changed = standing.receipt, sides.base.files
     failed = [each for each in standing.tests if each["outcome"] == "failed"]
     in_old_files = [each for each in failed if changed.get(each["file"] or "", b"") is not None]
@@ -211,6 +217,7 @@ def old_failures(runner: TrialRunner, sides: Sides, standing: Standing) -> OldFa
         for each in base.tests
         if each["file"] is None or each["file"] in sides.tree.content
     )
-    if (is_short or receipt["exit_code"] != base.exit_code) and not receipt.get("went_on"):
+    is_alike = receipt["exit_code"] == base.exit_code and not {"unrun_step", "failed_step"} & receipt.keys()
+    if (is_short or not is_alike) and not receipt.get("went_on"):
         return OldFailures(old, cut_it_short=True)
-    return OldFailures(old, are_all=receipt["exit_code"] == base.exit_code and bool(receipt["executed"]))
+    return OldFailures(old, are_all=is_alike and bool(receipt["executed"]))

@@ -16,6 +16,7 @@ from sia.proof import load_signs, parsed_source
 from sia.proof.trials.base import Base
 from sia.proof.working_tree import Tree, is_source
 from sia.proof.written_tests import language_of
+from sia.store import config
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -166,6 +167,20 @@ class Sides:
         self.tree, self.base = tree, base
         words = re.findall(r"[\w./-]+", " ".join(commands))
         self._named = {word.removeprefix("./") for word in words}
+        for check in config.checks(tree.store.config).values():
+            own = re.findall(r"[\w./-]+", check["command"]) if (folder := config.folder(check)) else ()
+            self._named.update(config.plain_path(f"{folder}/{word}") for word in own)
+        self._of_checks: dict[str, Sides] = {}
+
+    def of_check(self, name: str) -> Sides:
+        """Only the files that can reach a check. Its tests cannot notice the others being swapped or broken."""
+        if name not in self._of_checks:
+            files = {path: self.base.files[path] for path in self.tree.reaching(name, self.base.files)}
+            is_all = len(files) == len(self.base.files)
+            self._of_checks[name] = (
+                self if is_all else Sides(self.tree, self.base._replace(files=files), self._named)
+            )
+        return self._of_checks[name]
 
     def now(self, path: str) -> bytes | None:
         try:

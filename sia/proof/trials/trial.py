@@ -146,7 +146,9 @@ class TrialRunner:
         It raises `CannotCopy`.
         """
         check, seen = check or self.check(standing), self._seen(overlay)
-        asked = [caches.BUILD, seen, check, paths and sorted(paths), [*map(stem, only)], attempt]
+        is_same = standing.receipt and check["command"] == self.check(standing)["command"]
+        past = standing.receipt.get("went_past", []) if is_same and standing.receipt else []
+        asked = [caches.BUILD, seen, check, paths and sorted(paths), [*map(stem, only)], attempt, past]
         name = f"{_FOLDER}/{digest(canonical(asked), 24)}.json"
         if name not in self._made and not self._fresh and (kept := self.tree.store.read_local(name)):
             self._made[name] = Trial(**kept)
@@ -164,6 +166,8 @@ class TrialRunner:
                 env=place.env,
                 trial=True,
                 only=only,
+                folder=config.folder(check),
+                past=past,
             )
             trial = Trial(
                 done.status, done.exit_code, done.seconds, done.cause, done.summary[:2000], done.tests
@@ -187,7 +191,8 @@ def _narrowed(
         spared = [path for path in project if is_test_file(path) and path not in paths]
         ran = {each["file"] for each in standing.tests if each["file"]}
         with contextlib.suppress(CannotNarrow):
-            found = narrow(check["command"], None, Wanted(root, project, sorted(paths), spared, ran))
+            wanted = Wanted(root, project, sorted(paths), spared, ran)
+            found = narrow(check["command"], None, wanted, config.folder(check))
             if set(found.files) == set(paths):
                 return found.command
     return check["command"]
