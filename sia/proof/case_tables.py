@@ -69,15 +69,22 @@ class Tables:
 
     def __init__(self, source: Source, tests: list[Block]) -> None:
         self._source = source
-        self._named: dict[str, list[Node]] = {}
+        # By the id of the scope, then by name, in the order in which they are written.
+        self._named: dict[int, dict[str, list[Node]]] = {}
         self._tests = {each.found.node.id for each in tests}
+        done = 0
         for start, end in source.comments:
-            comment = source.root.descendant_for_byte_range(start, end)
+            comment = source.root.descendant_for_byte_range(start, end) if start >= done else None
             if comment and (holder := self._holder(comment)):
-                name = holder.child_by_field_name("name") or holder.child_by_field_name("left") or holder
-                if found := _NAME.search(source.text(name).removeprefix("val ")):
-                    known = self._named.setdefault(found[0], [])
-                    known += [] if holder in known else [holder]
+                self._add(holder)
+                done = holder.end_byte if holder.type in _BINDINGS else done
+
+    def _add(self, holder: Node) -> None:
+        name = holder.child_by_field_name("name") or holder.child_by_field_name("left") or holder
+        scopes = (each for each in _ancestors(holder) if not each.parent or body_of(each.parent) == each)
+        if found := _NAME.search(self._source.text(name).removeprefix("val ")):
+            known = self._named.setdefault(next(scopes).id, {}).setdefault(found[0], [])
+            known += [] if holder in known[-1:] else [holder]
 
     def _holder(self, comment: Node) -> Node | None:
         row = comment.prev_named_sibling
@@ -100,14 +107,10 @@ class Tables:
 
     def _nearest(self, name: str, test: Node) -> Node | None:
         """Of the tables with this name, the one in the innermost scope around the test."""
-        depths = {node.id: depth for depth, node in enumerate(_ancestors(test))}
-        seen = []
-        for holder in self._named.get(name, []):
-            scopes = (each for each in _ancestors(holder) if not each.parent or body_of(each.parent) == each)
-            if (scope := next(scopes, None)) and scope.id in depths:
-                seen.append((depths[scope.id], -holder.start_byte, holder))
-        before = [each for each in seen if each[2].start_byte < test.start_byte] or seen
-        return min(before, key=lambda each: each[:2])[2] if before else None
+        for scope in _ancestors(test):
+            if found := self._named.get(scope.id, {}).get(name):
+                return next((each for each in reversed(found) if each.start_byte < test.start_byte), found[0])
+        return None
 
     def _loops_in(self, node: Node) -> Iterator[tuple[int, int]]:
         pending = list(node.named_children)

@@ -85,7 +85,12 @@ def parse(text: str) -> list[Block]:
     lines = _lines(text)
     if plan := gsd.read(lines):
         own = (block for task in plan[1] for block in _declared(task, keeps_lines=True))
-        return sorted([*markdown(plan[0], _front_matter_end(plan[0])), *own], key=lambda block: block.line)
+        # What quotes a task stops at the next block, and a line with only a tag is none.
+        shared = {task.line for task in plan[1]}
+        ends = (Block("meta", task.end_line + 1, "") for task in plan[1] if task.end_line not in shared)
+        return sorted(
+            [*ends, *markdown(plan[0], _front_matter_end(plan[0])), *own], key=lambda block: block.line
+        )
     return markdown(lines, _front_matter_end(lines))
 
 

@@ -21,6 +21,7 @@ class Declared(NamedTuple):
     follows: bool = False
     is_checkpoint: bool = False
     cites_in_prose: bool = True
+    end_line: int = 0
     depth: int = 0
     done: bool = False
     cancelled: bool = False

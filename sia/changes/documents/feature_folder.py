@@ -70,7 +70,7 @@ def _share(spec: Document, number: str, plans: list[str]) -> str:
     own = {ids.resolve(name, known) for name in traced} - {None}
     cited = (ids.resolve(each["id"], known) for path in plans for each in _read(path)["cited"])
     others = dict.fromkeys(name for name in cited if name and name not in own)
-    return ",".join([phase, *others] if own else others)
+    return ",".join([phase, *others] if own or not others else others)
 
 
 def _of_task_master(root: str) -> Feature | None:

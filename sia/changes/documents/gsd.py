@@ -142,6 +142,7 @@ def _task(plan: _Plan, block: _Element) -> Declared:
         changes=True,
         is_checkpoint=is_checkpoint,
         follows=True,
+        end_line=plan.line(block.end),
         cites_in_prose=False,
     )
 

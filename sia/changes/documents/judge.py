@@ -178,7 +178,7 @@ def _is_mostly_blank(doc: Reading) -> bool:
     if len(set(body.words)) < max(MIN_WORDS, min(3 * blank, 8)):
         return True
     # Some templates are mostly instructions, which would pass for content.
-    has_items = doc.requirements or any(
+    has_items = any(group[0].has_written_id for group in doc.requirements) or any(
         entry.id
         for entry in doc.tasks
         if entry.block.kind == "heading" or entry.block.box or entry.block.declared

@@ -20,6 +20,9 @@ _ANOTHER = r" ?(?:[,/&+–~-]|and|or|to|through|\.\.+) ?"
 _INTRODUCES = re.compile(
     r"[:：]$|RFC.?2119|following requirements|folgenden Anforderungen|siguientes requisitos"
 )
+_CORE = re.compile(r"(?i)[\W\d]*core features\W*")
+_CAPABILITY, _FEATURE = re.compile("Capability:"), re.compile("Feature:")
+_NUMBER = re.compile(r"^\d+(?:[.)]|(?:\.\d+)+\.?) ")
 _SENTENCE_ENDS = (".", "。", "!", "！", ";", "；")
 _LEAST_TICKET = 1000
 _LEAST_DERIVED, _DERIVED_IDS = 100_000, 900_000
@@ -177,6 +180,29 @@ def unnumbered(blocks: list[Block], sections: list[Section]) -> list[Stated]:
         )
         or (one.block.kind == "item" and end_of(blocks, one.place) > one.place + 1)
     ]
+    held = {one.place for one in found}
+    return _with_ids([*found, *(one for one in _features(blocks, sections) if one.place not in held)])
+
+
+def _features(blocks: list[Block], sections: list[Section]) -> list[Stated]:
+    """Task Master's two PRD templates have `Core Features`, or a heading `Feature: name` for each."""
+    usable = [
+        (place, block) for place, block, _ in _usable(blocks, sections) if sections[place] != "requirements"
+    ]
+    core = [(place, block) for place, block in usable if _CORE.fullmatch("".join(block.headings[-1:]))]
+    if core and core[0][1].text.startswith("[") and "]" not in core[0][1].text:
+        return []  # the template's own prompt, which runs on over a list
+    found = (
+        [(place, block) for place, block in usable if block.kind == "heading" and _FEATURE.match(block.text)]
+        if any(_CAPABILITY.match(block.text) for _, block in usable if block.kind == "heading")
+        else [(place, block) for place, block in core if block.kind == "heading"]
+        or [(place, block) for place, block in core if block.kind == "item" and not block.level]
+    )
+    # A heading's own number moves when another is put above it.
+    return [Stated("", at, block, _NUMBER.sub("", plain(block.text))) for at, block in found]
+
+
+def _with_ids(found: list[Stated]) -> list[Stated]:
     hashes = [wording_hash([one.statement]) for one in found]
     numbers: dict[str, int] = {}
     taken: set[int] = set()

@@ -25,7 +25,7 @@ _LETTERS = frozenset(_FORMATS.values())
 _NAMED = re.compile(r"(?i)requirement ?[:：]")
 _SEPARATOR = re.compile(r" ?(?:[(\[][^)\]]{1,60}[)\]] ?)?(?:[:：|]|[-–—.)](?: |$))+ ?")
 _MORE_IDS = re.compile(r" ?(?:[,/&+–~-]|and|or|to|through|\.\.+) ?(?:N?FR|CR|R)-?\d|[-–/]\d|['’]s")
-_REMOVED = re.compile(r"(?i)\W*removed requirements")
+_REMOVED = re.compile(r"(?i)\W*re(?:mov|nam)ed requirements")
 _RECAP = re.compile(
     r"(?i)coverage|traceab|mapping|\bmap\b|matrix|verification|validation|test|accept|covered"
 )
@@ -45,6 +45,10 @@ class Definition:
     standard: bool = True
     marked: bool = True
     """Set off by a colon, bold or a heading, which a passing mention is not."""
+
+    @property
+    def has_written_id(self) -> bool:
+        return not self.id.startswith("REQ-") or self.id[4:] in self.block.text
 
     @property
     def is_recap(self) -> bool:

@@ -18,7 +18,7 @@ _REQUIREMENTS = re.compile(
 )
 _EXCLUDED = re.compile(
     r"^dev notes$|out[ -]of[ -]scope|not in scope|\bnon[ -]?(?:goals|requirements)|won.?t (?:have|do)|"
-    r"(?:^|\()(?:future|deferred|later|backlog|postponed|excluded|rejected|removed|dropped|post[ -]mvp)"
+    r"(?:^|\()(?:future|deferred|later|backlog|postponed|excluded|rejected|removed|renamed|dropped|post[ -]mvp)"
     r"(?:$|\)| ?[/(:—–-]| (?:requirements|work|scope|features|enhancements|considerations|items|milestones?|to|v\d))|"
     r"nicht[ -]?(?:ziele|anforderungen|im (?:umfang|scope))|abgrenzung|zukünftige|fuera de(?:l)? alcance|"
     r"fora d[eo] escopo|\bfutur[oae]s\b|hors (?:du )?(?:périmètre|champ)|fuori (?:ambito|scope)|buiten (?:de )?scope|"

@@ -1,7 +1,7 @@
 """How much of a document somebody wrote, as against placeholders, filler and text copied from another."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -192,7 +192,10 @@ class Substance:
 def measure(blocks: list[Block]) -> Substance:
     body = [block for at, block in enumerate(blocks) if _is_body(blocks, at)]
     prose = [block for block in body if block.is_prose]
-    unfilled = [block for block in prose or body if is_unfilled(block)]
+    closed = {
+        name for block in prose if "</" in block.text for name in re.findall(r"</([\w-]+)>", block.text)
+    }
+    unfilled = [block for block in prose or body if is_unfilled(_without_tags(block, closed))]
     unfilled += [
         block for block in blocks if block.kind == "heading" and is_unfilled(block) and _has_slot(block)
     ]
@@ -201,6 +204,15 @@ def measure(blocks: list[Block]) -> Substance:
     found = [word for block in written for word in words(_content(block))]
     unfilled.sort(key=lambda block: block.line)
     return Substance(written, unfilled, [block for block in written if is_prompt(block)], found)
+
+
+def _without_tags(block: Block, closed: set[str]) -> Block:
+    """`<action>` is a tag, and no slot, in a document that has `</action>`."""
+    if not closed or "<" not in block.text:
+        return block
+    return replace(
+        block, text=re.sub(r"</?([\w-]+)>", lambda tag: " " if tag[1] in closed else tag[0], block.text)
+    )
 
 
 def _has_slot(heading: Block) -> bool:

@@ -193,6 +193,7 @@ def test_work_after_a_checkpoint_is_not_handed_out_before_it(orchestrated):
     assert len(orchestrated.sia("trace")["requirements"]) == 3
     answer = orchestrated.sia("task", "import")
     assert [each["files"] for each in answer["tasks"]] == [["notes/store.py", "tests/test_store.py"]]
+    assert codes(answer) == []
     assert "checkpoint" in answer["left_out"]["01-01/2"] and "01-01/2" in answer["left_out"]["01-02/1"]
 
 
@@ -268,3 +269,28 @@ def test_subtasks_are_handed_out_in_their_order(orchestrated):
     orchestrated.sia("task", "import")
     found = {each["id"]: each["depends_on"] for each in orchestrated.sia("task", "list")["tasks"]}
     assert found == {"1.1": [], "1.2": ["1.1"], "2": ["1.1", "1.2"]}
+
+
+@pytest.mark.parametrize(
+    "prd",
+    [
+        "# Overview\nNotes.\n# Core Features\n## 1. Saving\n- On disk\n- At once\n## 2. Listing\n- By date\n",
+        "# Overview\nNotes.\n# Core Features\n- Saving\n  - On disk\n- Listing\n# Risks\n- Full disks\n",
+        "# Notes\n### Capability: Memory\n#### Feature: Saving\n- On disk\n#### Feature: Listing\n- By date\n",
+    ],
+)
+def test_the_features_of_a_prd_are_its_requirements(prd):
+    saving, listing = reader.read(prd)["requirements"]
+    assert "Saving" in saving["text"] and "Listing" in listing["text"]
+
+
+def test_a_phase_that_has_no_requirement_is_refused(solo):
+    solo.write(".planning/REQUIREMENTS.md", REQUIREMENTS)
+    solo.write(".planning/phases/07-later/07-CONTEXT.md", INTAKE)
+    assert "phase-1" in solo.refused("change", "start", "later", "--from", ".planning/phases/07-later")
+
+
+def test_a_prompt_in_a_blank_prd_is_no_requirement():
+    assert (
+        reader.read("# Core Features\n[Give for each one:\n- Its purpose\n- Its use]\n")["requirements"] == []
+    )
