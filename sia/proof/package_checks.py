@@ -174,7 +174,8 @@ def find(root: str) -> dict[str, Check]:
     ):
         command = detect.test_command(root)
         return {ROOT_CHECK: _check(command)} if command else {}
-    places, checks = sorted(found, key=lambda place: place[0]), {}
+    places = sorted(found, key=lambda place: place[0])
+    checks: dict[str, Check] = {}
     for name, (folder, stack) in zip(_names(places), places, strict=True):
         check = _check(found[folder, stack], folder)
         if has_packages and not folder and (own := _own_paths(stack, files)):
