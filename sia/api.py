@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from sia.commands.common.registry import commands
-from sia.context.packet_types import Packet
+from sia.context.packet_types import Advanced, Packet
 from sia.project.caller import Context
 from sia.project.check_runs import RunReport
 from sia.project.ci_check import Verdict
@@ -47,6 +47,9 @@ class Project:
     ) -> Packet:
         several = [evidence] if isinstance(evidence, str | os.PathLike) else evidence or ()
         return cast(Packet, self._call("advance", paths=[os.fspath(path) for path in several], skip=skip))
+
+    def advance_all(self) -> Advanced:
+        return cast(Advanced, self._call("advance", everything=True))
 
     def amend(self) -> Packet:
         return cast(Packet, self._call("amend"))

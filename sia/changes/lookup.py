@@ -10,22 +10,42 @@ from sia.base import git
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.paths import PROSE
+from sia.changes import stages as process
+from sia.changes import team_stages
 from sia.changes.change import Change, fold
-from sia.store.layout import POINTERS
+from sia.store.layout import CONFIG_PATH, POINTERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from sia.base.json_types import Json
     from sia.changes.change_types import ChangeSummary
-    from sia.store.records import ChangeStarted, Mode, Stage
+    from sia.store.records import ChangeStarted, Mode, Record, Stage
     from sia.store.store import Store
 
 _LAST = "last used"  # no branch can have a space in its name
 
 
 def load(store: Store, change_id: str) -> Change | None:
-    return fold(store.log.of_change(change_id))
+    change = fold(store.log.of_change(change_id))
+    if change and change.is_untouched:
+        # It has not begun, so it has the stages that the config gives now.
+        stages = _stages(store, process.of(store.config, change.mode) or change.stages)
+        start: ChangeStarted = {**change.start, **stages}  # type: ignore[typeddict-item]
+        return Change(start, change.records)
+    return change
+
+
+def _stages(store: Store, stages: Sequence[Stage]) -> Json:
+    added = [each for each in team_stages.added(store, None).values() if each["name"] in stages]
+    return {"stages": list(stages), **({"added": added} if added else {})}
+
+
+def beginning(change: Change) -> list[Record]:
+    """What must go before the first record of the change that `init` readied, for it to keep its stages."""
+    is_altered = change.is_untouched and change.start != change.records[0]
+    return [{key: value for key, value in change.start.items() if key != "at"}] if is_altered else []  # type: ignore[list-item]
 
 
 def everything(store: Store) -> list[Change]:
@@ -47,26 +67,37 @@ def summary(change: Change) -> ChangeSummary:
 
 
 def summaries(store: Store) -> list[ChangeSummary]:
-    """Every change, leaving out an untouched one from `init` once a later one exists."""
+    """Every change. The one that `init` readies is none until something is done in it."""
 
     def compute() -> list[ChangeSummary]:
-        changes = everything(store)
-        return [summary(change) for change in changes if not change.is_untouched or change is changes[-1]]
+        return [summary(change) for change in everything(store) if not change.is_untouched]
 
-    return store.log.memo("changes", store.log.version("change"), compute)
+    return store.log.memo("begun changes", store.log.version("change"), compute)
 
 
 def still_open(store: Store) -> list[ChangeSummary]:
     def compute() -> list[ChangeSummary]:
         return [change for change in summaries(store) if change["state"] == "open"]
 
-    return store.log.memo("open changes", store.log.version("change"), compute)
+    return store.log.memo("open begun changes", store.log.version("change"), compute)
+
+
+def _readied(store: Store) -> Change | None:
+    """The change that `init` readied, while it is untouched and no later one has started."""
+
+    def compute() -> list[str]:
+        return [each["change"] for each in store.log.of_type("change.started")[-1:] if each.get("by_init")]
+
+    last = store.log.memo("readied change", store.log.version("change"), compute)
+    change = load(store, last[0]) if last else None
+    return change if change and change.is_untouched else None
 
 
 def chosen(store: Store) -> Change | None:
     """The change that was started or switched to on this branch of this checkout."""
     pointed = store.read_local(POINTERS).get(git.branch(store.root) or _LAST)
-    return load(store, pointed) if isinstance(pointed, str) else None
+    change = load(store, pointed) if isinstance(pointed, str) else None
+    return _readied(store) if change and change.is_untouched else change
 
 
 def current(store: Store) -> Change | None:
@@ -78,6 +109,8 @@ def current(store: Store) -> Change | None:
         store.read_local(POINTERS).get(_LAST),
         still_open(store),
     )
+    if all(each["id"] != last for each in candidates) and (readied := _readied(store)) and readied.id == last:
+        return readied
     for matches in (
         [each for each in candidates if branch and each["branch"] == branch and each["id"] == last],
         [each for each in candidates if branch and each["branch"] == branch],
@@ -106,8 +139,10 @@ def find(store: Store, name: str) -> Change:
         message = f"Several open changes are named {name}: {some(matches)}."
         raise Refusal.of("unknown-change", message, "Use the id in place of the name; see `sia change list`.")
     change = load(store, matches[0] if matches else ascii(name)[1:-1])
+    if change is None and (readied := _readied(store)) and readied.name == wanted:
+        return readied
     if change is None:
-        names = some([each["name"] for each in reversed(known)])
+        names = some([each["name"] for each in reversed(known)]) or "none"
         raise Refusal.of(
             "unknown-change", f"No change is named {name!r}. There are: {names}.", "sia change list"
         )
@@ -115,7 +150,7 @@ def find(store: Store, name: str) -> Change:
 
 
 def require_current(store: Store) -> Change:
-    change = current(store)
+    change = current(store) or (None if still_open(store) else _readied(store))
     if change is None:
         names = some([each["name"] for each in still_open(store)]) or "none"
         fix = "Run `sia change switch NAME`, or `sia change start NAME`."
@@ -127,17 +162,30 @@ def require_current(store: Store) -> Change:
 
 def require_open(change: Change) -> Stage:
     if change.stage is None:
-        raise Refusal.of("change-closed", f"Change {change.name} is {change.state}.", "sia change start NAME")
+        again = (
+            f", or `sia change reopen {change.name}` for another round"
+            if change.state == "finished" and change.delivered
+            else ""
+        )
+        fix = f"Run `sia change start NAME`{again}."
+        raise Refusal.of("change-closed", f"Change {change.name} is {change.state}.", fix)
     return change.stage
 
 
 def new(store: Store, name: str, mode: Mode, stages: Sequence[Stage]) -> ChangeStarted:
+    if not stages:
+        message = f"The config drops every stage of {mode} mode."
+        raise Refusal.of("config-damaged", message, 'Take one out of "drop".', CONFIG_PATH)
+    own = _stages(store, stages)
+    for each in own.get("added", ()):
+        team_stages.guide(store.root, each)
+        team_stages.template(store.root, each)
     return {
         "type": "change.started",
         "change": time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime()) + os.urandom(4).hex(),
         "name": name,
         "mode": mode,
-        "stages": list(stages),
+        **own,  # type: ignore[typeddict-item]
         "branch": git.branch(store.root),
         "commit": git.commit(store.root),
     }
@@ -151,7 +199,11 @@ def _documents(store: Store) -> list[str]:
         named = [*record.get("sources", []), *(anchor["path"] for anchor in anchors if anchor)]
         # Tests often read plain text, so it counts as a document only where nothing else could pass the gate.
         endings = (*PROSE, ".txt") if record.get("requirements") or record.get("tasks") else PROSE
+        endings = (*endings, ".json") if record.get("tasks") else endings
         found.update(path for path in named if path.lower().endswith(endings))
+    for start in store.log.of_type("change.started"):
+        # One that follows execution may be written before that gate, and is no part of the work.
+        found.update(process.suggested_path(each["name"], start["name"]) for each in start.get("added", ()))
     return sorted(found)
 
 

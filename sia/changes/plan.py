@@ -38,7 +38,9 @@ class Plan:
         self._requirements = change.requirements
         self._citations: dict[str, list[PlanTask]] | None = None
         self._listing: list[str] | None = None
-        self.files = evidence.present(store, change.paths("plan"))
+        self.files = evidence.standing(
+            store, change.latest["plan"]["evidence"] if "plan" in change.latest else []
+        )
         self.tasks = evidence.tasks(self.files)
         self._keep_expiries(change)
         self._by_id = {task["id"]: task for task in self.tasks}
@@ -108,7 +110,14 @@ class Plan:
             waiting += [repr(shorten(step, 60)) for step in task["open_steps"]]
         if waiting:
             message = f"Task {name} is not done while these parts of it are open: {some(waiting)}."
-            found.append(error("task-parts-open", message, "Finish and tick them.", *place))
+            found.append(
+                error(
+                    "task-parts-open",
+                    message,
+                    "Finish them. Then mark each subtask done, or tick each step.",
+                    *place,
+                )
+            )
         return found
 
     def remaining(self) -> list[PlanTask]:

@@ -32,7 +32,10 @@ def _plain(shape: Any) -> Any:
     if get_origin(shape) is Annotated:
         return get_args(shape)[0]
     if get_origin(shape) in (Union, UnionType):
-        return next(_plain(each) for each in get_args(shape) if each is not NoneType) | None
+        kinds = [_plain(each) for each in get_args(shape) if each is not NoneType]
+        # Some names and any other text are, together, any text.
+        kind = str if str in kinds else kinds[0]
+        return kind | None if NoneType in get_args(shape) else kind
     if get_origin(shape) is list and get_origin(get_args(shape)[0]) is Literal:
         return list[str]
     return shape
@@ -76,6 +79,8 @@ def _command(declared: Command) -> Callable[..., None]:
             return hot.status_line(context)
         form = arguments.pop("format", None) or ("json" if as_json else None)
         result = declared.invoke(context, **arguments)
+        if form is None and not output.is_terminal() and declared.is_document(result):
+            form = "markdown"
         output.show(declared.name, result, form)
         if isinstance(result, dict) and result.get("ok", result.get("clear")) is False:
             raise typer.Exit(declared.failure_code)

@@ -1,11 +1,12 @@
-"""Pass the current stage's gate."""
+"""Pass the current gate, or every gate that is ready."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
+from sia.base.errors import Refusal
 from sia.commands.common.declare import EvidencePaths, Input, Tool, command
 from sia.context import packet
-from sia.context.packet_types import Packet
-from sia.project import advancing
+from sia.context.packet_types import Advanced
+from sia.project import advancing, sweeping
 from sia.project.caller import Context
 from sia.project.session import Session
 
@@ -19,12 +20,24 @@ def advance(
     skip: Annotated[
         str | None, Input("Why the instructions or skills stage is not needed.", "REASON")
     ] = None,
-) -> Packet:
-    """Pass the current stage's gate, and say what comes next.
+    everything: Annotated[
+        bool, Input("Pass every gate that is ready, with documents at their usual paths.", flag="--all")
+    ] = False,
+) -> Advanced:
+    """Pass the current gate or, with --all, every ready one. It says what comes next.
 
     The gate reads the evidence. At execution it also runs each check that has no fresh result, and tries
     the tests without the change.
-    A refusal moves no stage and records no evidence.
+    A refusal moves no stage and records no evidence, though with --all the gates before it stay passed.
+    Where work is still to do, --all stops and succeeds: the change is done when `change_state` is finished.
     """
+    if everything and (paths or skip is not None):
+        fix = "Pass this gate with --evidence or --skip alone, then run `sia advance --all`."
+        raise Refusal.of("bad-input", "--all finds each document at its usual path, and takes no other.", fix)
     with Session(context, thorough=True) as store:
-        return packet.after_moving(store, advancing.advance(context, store, paths or [], skip))
+        if everything:
+            passed, warnings = sweeping.advance_all(context, store)
+            return cast(Advanced, packet.after_moving(store, warnings, passed=passed))
+        warnings = advancing.advance(context, store, paths or [], skip)
+        packet.refresh_stage_context(store)
+        return cast(Advanced, packet.build(store, warnings))

@@ -5,6 +5,7 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from sia.base.errors import Refusal
+from sia.base.findings import some
 from sia.changes import approval, lookup, stages
 from sia.changes.change import version
 from sia.commands.common.declare import EvidencePaths, Input, command
@@ -25,8 +26,10 @@ class Approval(TypedDict):
 
 def _to_approve(at: Position, stage: Stage | None) -> Stage:
     stage = stage or approving.awaited(at) or lookup.require_open(at.change)
-    if stage not in stages.DOCUMENTS or stage not in at.change.stages:
-        raise Refusal.of("wrong-stage", f"The {stage} stage has no document to approve.", "sia approve STAGE")
+    known = [each for each in at.change.stages if stages.has_document(each)]
+    if stage not in known:
+        message = f"This change has no document to approve at a stage named {stage}."
+        raise Refusal.of("wrong-stage", message, f"Name one of: {some(known, 12)}." if known else "sia next")
     return stage
 
 

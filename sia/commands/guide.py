@@ -1,7 +1,11 @@
 """Print the whole workflow."""
 
+from typing import Annotated
+
 from sia.base import resources
-from sia.commands.common.declare import Tool, command
+from sia.changes import team_stages
+from sia.commands.common.declare import Input, Tool, command, unknown_name
+from sia.project import team_process
 from sia.project.caller import Context
 
 PANEL = "Look up"
@@ -21,7 +25,17 @@ STAGE_GUIDES = (
 
 
 @command("guide", tool=Tool(only_reads=True, needs_project=False))
-def guide(context: Context) -> str:
+def guide(
+    context: Context,
+    stage: Annotated[str | None, Input("Only the guide of this stage.", "STAGE", positional=True)] = None,
+) -> str:
     """Print the whole workflow, as an agent should follow it."""
-    pages = ["guides/workflow.md", *(f"guides/stages/{name}.md" for name in STAGE_GUIDES)]
-    return "\n".join(map(resources.read, pages))
+    team = team_process.near(context)
+    names = {name: "execution" if name.startswith("execution") else name for name in STAGE_GUIDES}
+    known = [*dict.fromkeys(names.values()), *team.added]
+    if stage is not None and stage not in known:
+        raise unknown_name("stage", stage, known)
+    wanted = [stage] if stage else [each for each in known if each not in team.dropped]
+    pages = [resources.read(f"guides/stages/{name}.md") for name, its in names.items() if its in wanted]
+    pages += [team_stages.guide(team.root, each) for name, each in team.added.items() if name in wanted]
+    return "\n".join(pages if stage else [resources.read("guides/workflow.md"), *team.in_words, *pages])

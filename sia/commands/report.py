@@ -18,6 +18,8 @@ PANEL = "See and share"
 
 # A column of values no wider than this is never folded, so that ids, times and numbers stay whole.
 _NARROW = 16
+# These are written to be read whole. The other kinds are data, and a pipe gets their JSON.
+_DOCUMENTS = ("pr", "spec")
 
 
 if TYPE_CHECKING:
@@ -66,7 +68,13 @@ def _listed_tools() -> list[Json]:
     return [tool_listing.entry(tool, False) for tool in tool_listing.listed(False)]
 
 
-@command("report", prints=show_report, tool=Tool(only_reads=True), options=[_FORMAT])
+@command(
+    "report",
+    prints=show_report,
+    tool=Tool(only_reads=True),
+    options=[_FORMAT],
+    is_document=lambda report: report["kind"] in _DOCUMENTS,
+)
 def report(
     context: Context,
     kind: Annotated[KindName, Input(f"One of: {', '.join(kinds.NAMES)}.", "KIND", positional=True)],

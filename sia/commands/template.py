@@ -1,14 +1,15 @@
 """Print a blank document to fill in."""
 
 import os
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from sia.base import paths, resources
 from sia.base.errors import Refusal
+from sia.changes import team_stages
 from sia.commands.common import saving
-from sia.commands.common.declare import Input, Tool, command
+from sia.commands.common.declare import Input, Tool, command, unknown_name
+from sia.project import team_process
 from sia.project.caller import Context
-from sia.store import layout
 
 PANEL = "Look up"
 
@@ -22,7 +23,8 @@ Template = Literal[
 def template(
     context: Context,
     kind: Annotated[
-        Template, Input("spec, plan, review, decision or another kind of evidence.", "KIND", positional=True)
+        Template | str,
+        Input("spec, plan, review, decision, or another stage or kind.", "KIND", positional=True),
     ],
     output: Annotated[
         str | None,
@@ -30,10 +32,14 @@ def template(
     ] = None,
 ) -> str:
     """Print a blank document to fill in."""
-    blank = resources.read(f"templates/{kind}.md")
+    team = team_process.near(context)
+    if kind not in (known := [*get_args(Template), *team.added]):
+        raise unknown_name("template", kind, known)
+    added = team.added.get(kind)
+    blank = team_stages.template(team.root, added) if added else resources.read(f"templates/{kind}.md")
     if output is None:
         return blank
-    root = layout.find_root(context.start) or context.cwd
+    root = team.root
     path = saving.target(context, root, output, None if paths.starts_here(output) else root)
     if os.path.lexists(path):
         raise Refusal.of("bad-input", f"{output} already exists.", "Edit that file, or name another.")

@@ -50,6 +50,6 @@ def where_it_stands(store: Store) -> list[str]:
         f"Change {at.change.name} is at the {stage} stage, in {at.change.mode} mode. " if at and stage else ""
     )
     return [
-        f"This project uses SIA. {where}{shorten(advise(store, at).action, 600)}",
-        "Run `sia next --json` before working on it. Work is done only when `sia advance` passes.",
+        f"This project uses SIA. {where}{advise(store, at).action}",
+        "Run `sia next --json` before working on it. Work is done only when `sia advance --all` finishes the change.",
     ]

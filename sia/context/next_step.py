@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from sia.base.findings import count, errors, some
+from sia.base import resources
+from sia.base.errors import Refusal
+from sia.base.findings import count, errors, some, warning
 from sia.base.paths import overlap, quoted
 from sia.base.text import shorten
-from sia.changes import approval, evidence, lookup, stages
+from sia.changes import approval, evidence, lookup, stages, team_stages, usual_evidence
 from sia.notes import candidates
 from sia.project.position import last_refusal
 from sia.proof import recent_runs
@@ -21,13 +23,15 @@ if TYPE_CHECKING:
     from sia.store.records import Stage
     from sia.store.store import Store
 
+ALL = "sia advance --all"
 _TO_WRITE = {
     "intake": "Agree the goal, scope and constraints with the user, and write them in {}.",
-    "spec": "Write the spec in {}, with an id for each requirement.",
-    "project-instructions": "Write how agents should work on this project in {}.",
-    "skills": "Most changes need no project skill: then skip this stage. Otherwise write each, and offer {}.",
-    "plan": "Write the plan in {}: small tasks that name their files and cite requirements.",
+    "spec": "Write the spec in {}.",
+    "project-instructions": "If agents need telling how to work on this project, write that in {}.",
+    "skills": "Most changes need no project skill: then just advance. Otherwise write each, which makes {}.",
+    "plan": "Write the plan in {}.",
 }
+_REVIEW = "have the sia-reviewer agent check the diff"
 
 
 class Advice:
@@ -36,28 +40,35 @@ class Advice:
         self.commands = list(commands)
         self.missing: list[str] = []
         self.findings: list[Finding] = []
+        # The names of SIA's own, and the text of a team's.
         self.guide: str | None = None
         self.template: str | None = None
+        self.own_texts: dict[str, str] = {}
         self.task: NextTask | None = None
         self.candidates: list[OfferedCandidate] = []
+
+    def texts(self) -> dict[str, str]:
+        files = {
+            "guide": self.guide and f"guides/stages/{self.guide}.md",
+            "template": self.template and f"templates/{self.template}.md",
+        }
+        return self.own_texts or {key: resources.read(path) for key, path in files.items() if path}
 
 
 def _between_changes(store: Store, lead: str) -> Advice:
     waiting = [each["name"] for each in lookup.still_open(store)]
-    commands = ["sia change start NAME", "sia change start NAME --quick 'ONE SENTENCE OF INTENT'"]
+    commands = ["sia change start NAME", "sia change start NAME --quick 'INTENT'"]
     if not waiting:
-        return Advice(f"{lead} Start a change for the next piece of work.", *commands)
+        return Advice(lead, *commands)
     switch = f"sia change switch {waiting[0] if len(waiting) == 1 else 'NAME'}"
-    return Advice(
-        f"{lead} Switch to an open change ({some(waiting, 3)}) or start a new one.", switch, *commands
-    )
+    return Advice(f"{lead} You can switch to an open change ({some(waiting, 3)}).", switch, *commands)
 
 
 def _to_amend(position: Position) -> Advice | None:
     blocking = errors(position.drift_findings())
     if not blocking:
         return None
-    gone = [each["stage"] for each in position.drifts if each["gone"] and each["stage"] in stages.BINDING]
+    gone = [each["stage"] for each in position.drifts if each["gone"] and stages.is_binding(each["stage"])]
     unsettled = [*gone, *position.change.disputed]
     command = f"sia amend --stage {unsettled[0]} --evidence PATH" if unsettled else "sia amend"
     advice = Advice(f"{blocking[0]['message']} {blocking[0]['fix']}", command)
@@ -71,31 +82,54 @@ def _to_amend(position: Position) -> Advice | None:
     return advice
 
 
+def _of_added(position: Position, stage: Stage, advice: Advice) -> None:
+    store = position.store
+    added = team_stages.added(store, position.change).get(stage, {"name": stage})
+    advice.guide = None
+    advice.action += f" Follow {added['guide']}." if "guide" in added else ""
+    advice.action += f" Required headings: {some(added['headings'], 8)}." if added.get("headings") else ""
+    try:
+        advice.own_texts["guide"] = team_stages.guide(store.root, added)
+        if advice.template:
+            advice.own_texts["template"] = team_stages.template(store.root, added)
+    except Refusal as unreadable:
+        advice.findings, advice.template = unreadable.findings, None
+
+
 def _to_write(position: Position, stage: Stage) -> Advice:
     store, change = position.store, position.change
-    offered = approval.offered(store, change, stage)
-    paths = offered or change.paths(stage) or [stages.suggested_path(stage, change.name)]
-    files, shown = evidence.present(store, paths), some(paths, 3)
+    offered, paths = approval.offered(store, change, stage), usual_evidence.paths(store, change, stage)
+    left_over = usual_evidence.left_over(store, change, stage)
+    files, shown = [] if left_over else evidence.present(store, paths), some(paths, 3)
     command = " ".join(["sia advance", *(f"--evidence {quoted(path)}" for path in paths)])
-    advice = Advice(_TO_WRITE[stage].format(shown), command)
+    advice = Advice(_TO_WRITE.get(stage, f"Write the {stage} document in {{}}.").format(shown), ALL, command)
     advice.guide, advice.missing = stage, [f"{stage} evidence"]
+    if left_over:
+        message = f"{left_over} is left from an earlier change named {change.name}."
+        fix = f"Rewrite it for this one. To use it as it is, run `{command}`."
+        advice.findings = [warning("evidence-left-over", message, fix, left_over)]
     if files:
         advice.action = (
             f"{shown} exists. Read it and bring it up to date for the {stage} stage; do not replace it."
         )
     elif position.owner == "sia" and stage != "skills":  # `sia skill write` makes the manifest
         advice.template = stage
-    if stage == "intake" and not files and stage not in store.config.get("approve", []):
-        advice.action += " If the request is already clear, just advance."
+    if stage not in stages.ALL:
+        _of_added(position, stage, advice)
+    needs_approval = stage in approval.stages_of(store, change)
+    if stage == "intake" and not files and not needs_approval:
+        advice.action = f"If the request is clear, just advance. If not, agree it with the user in {shown}."
         advice.commands.append("sia advance")
         advice.missing = []
+    if blank := approval.unworded(stage, files):
+        advice.action = f"{blank['message']} {blank['fix']}"
     if approval.is_needed(store, change, stage, files):
         advice.missing.append(f"a person's approval of the {stage}")
-        if offered is not None:
+        if offered is not None and not blank:
             advice.action = (
                 f"Stop. Ask the user to read {shown} and run `sia approve {stage}` in their own terminal."
             )
-    elif offered is not None and stage in store.config.get("approve", []):
+    elif offered is not None and needs_approval:
         advice.action, advice.missing = f"The {stage} is approved. Advance.", []
     if stage in stages.SHARED:
         advice.commands.append("sia advance --skip 'WHY IT IS NOT NEEDED'")
@@ -103,20 +137,27 @@ def _to_write(position: Position, stage: Stage) -> Advice:
 
 
 def _to_build(position: Position) -> Advice:
-    task, finish = position.plan.next_ready(), "sia advance"
-    if position.change.is_quick:
-        intent = shorten(position.change.start.get("intent", position.change.name), 300)
-        advice = Advice(f"Make this fix, with a test that shows it: {intent}", "sia run", finish)
+    change, task = position.change, position.plan.next_ready()
+    finish = f"{_REVIEW}, and advance" if change.mode == "solo" else "advance"
+    if change.is_quick:
+        intent = shorten(change.start.get("intent", change.name), 300).rstrip(".")
+        advice = Advice(f"Make this fix, with a test that shows it: {intent}. Then {finish}.", ALL)
+    elif change.existing:
+        advice = Advice(
+            f"Give each requirement that lacks one a test. Change no behaviour. Then {finish}.", ALL
+        )
+    elif "plan" not in change.stages:
+        advice = Advice(f"Build the change, with its tests. Then {finish}.", ALL)
     elif task is None:
-        advice = Advice(
-            "No task is left. Advance: the gate runs each check that has no fresh result.", finish
-        )
+        advice = Advice(f"No task is left. Now {finish}: the gate runs the checks.", ALL)
     else:
-        done = f"sia task done {quoted(task['id'])}"
-        advice = Advice(
-            f"Do task {task['id']} and run the checks, then tick it or mark it done.", "sia run", done
-        )
-        advice.missing = [count(len(position.plan.remaining()), "task") + " of the plan"]
+        left = [each["id"] for each in position.plan.remaining() if each["id"] != task["id"]]
+        # An agent that marks tasks by command is never told of boxes, and the tick of an expired one is void.
+        is_by_command = any(mark["state"] != "skipped" for mark in change.marks.values())
+        how = "Mark each with `sia task done`" if is_by_command else "Tick each one's box, or mark it done"
+        todo = f"task {task['id']}" + (f", then {some(left, 6)}" if left else "")
+        advice = Advice(f"Do {todo}. {how}. Then {finish}.", ALL, f"sia task done {quoted(task['id'])}")
+        advice.missing = [count(len(left) + 1, "task") + " of the plan"]
         advice.task = {
             "id": task["id"],
             "text": shorten(task["text"], 300),
@@ -124,7 +165,7 @@ def _to_build(position: Position) -> Advice:
             "files": task["files"][:8],
             "requirements": task["requirements"][:12],
         }
-    advice.guide = "execution-quick" if position.change.is_quick else "execution-solo"
+    advice.guide = "execution-quick" if change.is_quick else "execution-solo"
     return advice
 
 
@@ -172,7 +213,7 @@ def _to_dispatch(position: Position) -> Advice:
         advice = Advice(action, "sia task import", prepare)
         advice.missing = ["prepared tasks"]
     elif task is None and board.integrated:
-        advice = Advice("Every task is reviewed and the integration is recorded. Advance.", "sia advance")
+        advice = Advice("Every task is reviewed and the integration is recorded. Advance.", ALL)
     elif task is None:
         action = "Prepare any task that is left. Then check the combined work and record the result."
         advice = Advice(action, "sia integration --evidence FILE", prepare)
@@ -206,14 +247,14 @@ def _to_mend(position: Position, advice: Advice) -> Advice:
         advice.action = (
             f"The gate refused: {first['message']} {first['fix']} Once that is mended, advance again."
         )
-        advice.commands = [*first.get("commands", ()), "sia advance"]
+        advice.commands = [*first.get("commands", ()), ALL]
     elif failed:
         which = f": {some(failed[0]['failed'], 3)}" if failed[0]["failed"] else ""
         mend = f"Check {failed[0]['check']} did not pass its last run{which}. Fix the cause, then "
         mend += "record the integration." if is_integrating else "advance."
         # The run may be older than a quick change, whose intent is nowhere else in the packet.
         advice.action = f"{mend} {advice.action}" if position.change.is_quick else mend
-        advice.commands = ["sia run", advice.commands[0] if is_integrating else "sia advance"]
+        advice.commands = ["sia run", advice.commands[0] if is_integrating else ALL]
     return advice
 
 
@@ -237,9 +278,9 @@ def _to_reflect(store: Store) -> Advice:
     return advice
 
 
-def advise(store: Store, position: Position | None) -> Advice:
+def _way_on(store: Store, position: Position | None) -> Advice:
     if position is None:
-        return _between_changes(store, "This checkout has no current change.")
+        return _between_changes(store, "This checkout has no current change. Start one for new work.")
     change, stage = position.change, position.change.stage
     if stage is None:
         return _between_changes(store, f"Change {change.name} is {change.state}.")
@@ -249,9 +290,24 @@ def advise(store: Store, position: Position | None) -> Advice:
         advice = _to_dispatch(position) if change.is_dispatched else _to_build(position)
     else:
         advice = _to_reflect(store) if stage == "feedback" else _to_write(position, stage)
-    if change.is_executing:
+    if change.is_executing and not stages.has_document(stage):
         advice = _to_mend(position, advice)
     if position.owner != "sia":
         lead = f"This stage belongs to {position.owner}: use its workflow, and give SIA what it produces."
         advice.action = f"{lead} {advice.action}"
+        # `--all` stops at such a stage, so its gate is asked for by name.
+        single = [each for each in advice.commands if each != ALL]
+        advice.commands = single if stages.has_document(stage) else [*dict.fromkeys([*single, "sia advance"])]
+    if change.is_untouched and "execution" in change.stages:
+        advice.action += " To name the work, or to make it a quick fix, first run `sia change start`."
+    return advice
+
+
+def advise(store: Store, position: Position | None) -> Advice:
+    advice = _way_on(store, position)
+    advice.action = shorten(advice.action, 600)
+    if position and position.change.stage and (language := store.config.get("language")):
+        advice.action += (
+            f" Write in {language}, but keep ids, labels and required headings as they are given."
+        )
     return advice

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from sia.base import clock, files, globs, resources
+from sia.base import clock, files, globs
 from sia.base.errors import Refusal
 from sia.base.findings import errors
 from sia.base.hashes import digest
-from sia.base.text import shorten
 from sia.context.next_step import advise
 from sia.notes import places
 from sia.project import position as positions
@@ -144,10 +143,7 @@ def _items(
         ("detected_frameworks", {name: found}) for name, found in status["detected_frameworks"].items()
     )
     yield from (("rules", rule) for rule in rules[:3])
-    if advice.guide:
-        yield "guide", resources.read(f"guides/stages/{advice.guide}.md")
-    if advice.template:
-        yield "template", resources.read(f"templates/{advice.template}.md")
+    yield from advice.texts().items()
     yield from (("findings", each) for each in ranked[2:5])
     yield from (("candidates", each) for each in advice.candidates)
     yield from from_index[:5]
@@ -164,21 +160,44 @@ def _items(
         yield "orchestration", status["orchestration"]
 
 
-def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
+def _for_one_who_is_here(frame: Json, position: Position | None) -> Json:
+    """What a command that has just moved the change need not say again. Every key stays."""
+    own = position.change.stages if position else []
+    owners = {
+        stage: owner for stage, owner in frame["stage_owners"].items() if stage in own or owner != "sia"
+    }
+    return {
+        **frame,
+        "reentry_contract": ["sia next"],
+        "workflow_contract": "sia guide",
+        "stage_owners": owners,
+    }
+
+
+def _without_survey(from_index: Sequence[tuple[str, Any]]) -> list[tuple[str, object]]:
+    """The layout of the project is left to `next`, and so is all but the place of the two likeliest files."""
+    files = [each for key, each in from_index if key == "files"][:2]
+    places = [{key: each[key] for key in ("path", "line", "requirements") if key in each} for each in files]
+    rest = (each for each in from_index if each[0] not in ("files", "map"))
+    return [*(("files", each) for each in places), *rest]
+
+
+def build(store: Store, warnings: Sequence[Finding] = (), moved: Json | None = None) -> Packet:
+    """`moved` holds the keys that a command which has just moved the change adds."""
     position = positions.current(store)
     status, advice = positions.status(store, position), advise(store, position)
     if status["current_stage"] == "execution":
         advice.missing += [
             f"a passing run of check {name}"
             for name, last in status["last_runs"].items()
-            if last not in ("passed", "unchecked")
+            if last not in ("passed", "unchecked") and moved is None
         ][:3]
         advice.missing += (
             [] if status["last_runs"] else ["a check to prove the work: sia init --check COMMAND"]
         )
     frame = {
         **status,
-        "action": shorten(advice.action, 600),
+        "action": advice.action,
         "reentry_contract": _REENTRY,
         "workflow_contract": "`sia guide` prints the whole workflow; `sia explain CODE` explains a finding.",
         "missing": advice.missing,
@@ -204,14 +223,20 @@ def build(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
     rules, unreadable = _rules(store, advice)
     told = [*unreadable, *warnings, *advice.findings, *status["findings"]]
     findings = list({(each["code"], each["message"]): each for each in told}.values())
-    items = _items(status, advice, findings, rules, _stage_context(store, position, advice))
-    return fit(frame, items, BUDGET)  # type: ignore[return-value]
+    from_index = _stage_context(store, position, advice)
+    if moved is not None:
+        frame, from_index = {**_for_one_who_is_here(frame, position), **moved}, _without_survey(from_index)
+        if not status["current_stage"]:
+            rules, advice.commands = [], advice.commands[:1]
+        elif advice.guide == "execution-quick":  # the action says it all
+            advice.guide = None
+    return fit(frame, _items(status, advice, findings, rules, from_index), BUDGET)  # type: ignore[return-value]
 
 
-def after_moving(store: Store, warnings: Sequence[Finding] = ()) -> Packet:
-    """`warnings` are those of the gate that has just passed."""
+def after_moving(store: Store, warnings: Sequence[Finding] = (), **added: object) -> Packet:
+    """The short packet. `warnings` are those of the gates that have just passed."""
     refresh_stage_context(store)
-    return build(store, warnings)
+    return build(store, warnings, added)
 
 
 def ask(context: Context) -> Packet:

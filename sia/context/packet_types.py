@@ -1,11 +1,14 @@
 """The JSON type of `sia next`. The hot path imports it only for typing."""
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
 from sia.context.brief_types import Lead
 from sia.notes.note_types import OfferedCandidate, PacketNote
 from sia.project.status_types import Status
 from sia.rules.rule_types import ShownRule
+from sia.store.records import Stage
 
 
 class NextTask(TypedDict):
@@ -38,3 +41,9 @@ class Packet(Status):
     notes: list[PacketNote]
     candidates: list[OfferedCandidate]
     omitted: dict[str, int]
+
+
+class Advanced(Packet):
+    """The packet of the stage that was reached. With `--all`, `passed` names the stages that this call passed."""
+
+    passed: NotRequired[list[Stage]]

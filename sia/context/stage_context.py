@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _AREAS = 8
 _FILES = 8
+_GUESSES = 3
 _REQUIREMENTS = 40
 # Ticking a box moves `next` on with no write, so the tasks after the next are briefed as well.
 _TASKS = 8
@@ -66,8 +67,9 @@ def _words(at: Position) -> str:
 
 
 def _related(at: Position, index: Index) -> Items:
-    for each in search.find(index, search.Request(_words(at), _FILES, kinds=("code",), by_file=True)):
-        yield "files", brief.lead(index, str(each["path"]), each, tests=0)
+    """A name alone is too little to guess files from."""
+    if at.change.start.get("intent") or at.change.paths("intake"):
+        yield from (("files", each) for each in code_behind(index, [_words(at)])[0])
 
 
 def code_behind(index: Index, texts: Sequence[str]) -> list[list[Lead]]:
@@ -77,16 +79,14 @@ def code_behind(index: Index, texts: Sequence[str]) -> list[list[Lead]]:
 
 
 def _by_requirement(at: Position, index: Index) -> list[Lead]:
-    """Every requirement's likeliest file comes before any second one."""
+    """The likeliest file of each requirement. A second guess is more often wrong than right."""
     requirements = at.change.requirements[:_REQUIREMENTS]
     found = code_behind(index, [each["text"] for each in requirements])
     leads: dict[str, Lead] = {}
-    for place in range(2):
-        for requirement, its in zip(requirements, found, strict=True):
-            for each in its[place : place + 1]:
-                leads.setdefault(each["path"], {**each, "requirements": []})["requirements"].append(
-                    requirement["id"]
-                )
+    for requirement, its in zip(requirements, found, strict=True):
+        for each in its[:1]:
+            lead = leads.setdefault(each["path"], {**each, "requirements": []})
+            lead["requirements"].append(requirement["id"])
     return list(leads.values())[:_FILES]
 
 
@@ -110,7 +110,9 @@ def _briefed(at: Position, index: Index, words: str, named: Sequence[str]) -> En
     found = brief.items(at.store, index, words, present[:4], with_notes=False)
     kept = [each for each in found if each.key in ("files", "skills", "cautions") and each.value is not None]
     files = [each for each in kept if each.key == "files"]
-    items = [(each.key, each.value) for each in kept if each not in files[5:]]
+    # A task that names its files needs no guess at others.
+    guesses = [each for each in files if each.name not in present] if named else files[_GUESSES:]
+    items = [(each.key, each.value) for each in kept if each not in guesses]
     return _entry(words, items, brief.nearness([each.name for each in files], len(present[:4])))
 
 

@@ -198,16 +198,14 @@ def _specify(walk: _Walk) -> None:
     walk.write("README.md", README)
     check = f"{Path(sys.executable).stem} -m unittest discover -v -s tests"
     walk.sia("Set up a project with one check.", "init", "--mode", "solo", "--check", check)
-    walk.sia("A goal this small needs no intake document.", "advance")
     walk.write(SPEC_PATH, resources.read("templates/spec.md"))
-    walk.sia("A blank template is not a spec.", "advance", "--evidence", SPEC_PATH, expect=2)
+    walk.sia(
+        "A goal this small needs no intake, but a blank template is not a spec.", "advance", "--all", expect=2
+    )
     walk.write(SPEC_PATH, SPEC)
-    walk.sia("A real one is.", "advance", "--evidence", SPEC_PATH)
     walk.write("AGENTS.md", INSTRUCTIONS)
-    walk.sia("Instructions for agents; later changes inherit them.", "advance", "--evidence", "AGENTS.md")
-    walk.sia("Skipping a stage goes in the log.", "advance", "--skip", "One function needs no project skill")
     walk.write(PLAN_PATH, PLAN)
-    walk.sia("The plan cites every requirement.", "advance", "--evidence", PLAN_PATH)
+    walk.sia("A real spec, instructions and a plan pass together. No skill is needed.", "advance", "--all")
 
 
 def _build(walk: _Walk) -> None:

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from sia.base.errors import Refusal
-from sia.base.findings import STOP, errors, some
+from sia.base.findings import STOP, errors, some, warning
 from sia.base.json_types import Finding
 from sia.changes import approval, evidence, lookup, stages
 from sia.changes.change import Change
 from sia.changes.evidence import Evidence
 from sia.dispatch import tasks
-from sia.project import execution_gate, position
+from sia.project import execution_gate, living_checks, position
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, runs, trace
 from sia.proof.working_tree import Tree
 from sia.store.records import Record, Stage, StageAccepted
 from sia.store.store import Store
-from sia.workflow import amendment, gates
+from sia.workflow import amendment, gates, restatements
 
 
 def require_approvals(store: Store, change: Change, offers: amendment.Replacements, refusal: str) -> None:
@@ -45,6 +45,7 @@ def expiries(at: Position, offers: amendment.Replacements) -> list[Record]:
         *amendment.expired_tasks(at.change, at.plan, reworded),
         *tasks.expired(at.board, reworded),
         *_rewordings(at, offers["spec"]),
+        *restatements.records(at.store, at.change, offers["spec"]),
     ]
 
 
@@ -55,12 +56,17 @@ def commit(store: Store, change: Change, records: Sequence[Record]) -> None:
         if now is None or now.records != change.records:
             message = f"Another process moved change {change.name} while this gate was reading it."
             raise Refusal.of("change-moved", message, "sia next")
-        store.append(*records)
+        store.append(*lookup.beginning(change), *records)
         lookup.choose(store, change.id)
         tasks.follow(store, change)
         for record in records:
             if record["type"] == "stage.completed" or record["type"] == "stage.amended":
                 approval.forget(store, change, record["stage"])
+    passed = [record["stage"] for record in records if record["type"] == "stage.completed"]
+    if any(map(stages.has_document, passed)):
+        baseline.keep_plan(store, change.id)
+    if passed:
+        baseline.keep_end(store, change.id)
 
 
 def _skip(at: Position, stage: Stage, reason: str, files: Sequence[Evidence], refusal: str) -> StageAccepted:
@@ -77,12 +83,23 @@ def _skip(at: Position, stage: Stage, reason: str, files: Sequence[Evidence], re
     return {**gates.acceptance(at.change, stage, []), "skipped": reason}
 
 
-def _document_findings(at: Position, stage: Stage, files: Sequence[Evidence]) -> list[Finding]:
+def drifted(at: Position) -> list[Finding]:
     # Offering the plan again is the answer to its being out of date.
     answered = "plan-out-of-date" if "plan" not in at.change.accepted else None
+    return [each for each in at.drift_findings() if each["code"] != answered]
+
+
+def _document_findings(at: Position, stage: Stage, files: Sequence[Evidence]) -> list[Finding]:
     others = amendment.standing_evidence(at.store, at.change)
-    drifted = [each for each in at.drift_findings() if each["code"] != answered]
-    return [*drifted, *gates.review(gates.Offer(stage, files, others, at.store))]
+    return [*drifted(at), *gates.review(gates.Offer(stage, files, others, at.store, at.change))]
+
+
+def _without_repeat(change: Change, record: StageAccepted) -> StageAccepted:
+    """A gate that finds just what the one before it found does not log the proof again."""
+    earlier, keys = change.proven_by, ("runs", "proof", "old_tests", "notice", "holds", "moved", "reproven")
+    if earlier is None or record["evidence"] or any(record.get(key) != earlier.get(key) for key in keys):
+        return record
+    return {key: value for key, value in record.items() if key not in keys}  # type: ignore[return-value]
 
 
 def _prove(
@@ -104,9 +121,14 @@ def _prove(
     rows, unproven = execution_gate.proof(at, now, standings)
     old_tests, lost = execution_gate.old_tests(at, now, standings)
     found = [*found, *runs.findings(standings), *lost, *unproven]
+    found += living_checks.at_gate(at, now, standings, found)
     warnings = gates.decide(
         found, store.config, refusal, "" if all(each.passed for each in standings) else output
     )
+    # The team chose this, so it is said after the decision, where strict gates cannot refuse it.
+    if stage == "execution" and "spec" not in at.change.stages and not at.change.is_quick:
+        message = "This change has no spec stage, so its checks passed and no requirement was proven."
+        warnings.append(warning("spec-dropped", message, 'To prove requirements, take spec out of "drop".'))
     record: StageAccepted = {
         **gates.acceptance(at.change, stage, files, warnings),
         "runs": runs.logged(now, standings),
@@ -116,18 +138,19 @@ def _prove(
     }
     if notice := trace.notice(now, at.change, standings):
         record["notice"] = notice
-    return record, warnings
+    living_checks.hand_over(at, now, standings, record)
+    return _without_repeat(at.change, record), warnings
 
 
-def advance(context: Context, store: Store, paths: Sequence[str], skip: str | None) -> list[Finding]:
-    """Pass the current stage's gate, and give its warnings."""
-    at = Position(store, lookup.require_current(store))
-    change, stage = at.change, lookup.require_open(at.change)
-    files, refusal = evidence.offered(store, paths, context.cwd), f"The {stage} gate refused."
+def face(
+    context: Context, at: Position, stage: Stage, files: Sequence[Evidence], skip: str | None
+) -> tuple[StageAccepted, list[Record], list[Finding]]:
+    """Try one gate, and write nothing to the log. It gives the acceptance, what that expires, and the warnings."""
+    store, change, refusal = at.store, at.change, f"The {stage} gate refused."
     warnings: list[Finding] = []
     if skip is not None:
         record = _skip(at, stage, skip, files, refusal)
-    elif change.is_executing:
+    elif change.is_executing and not stages.has_document(stage):
         try:
             record, warnings = _prove(context, at, stage, files, refusal)
         except Refusal as refused:
@@ -138,17 +161,18 @@ def advance(context: Context, store: Store, paths: Sequence[str], skip: str | No
     else:
         warnings = gates.decide(_document_findings(at, stage, files), store.config, refusal)
         record = gates.acceptance(change, stage, files, warnings)
-        if stage == "plan":
+        if stage == "plan" or ("plan" not in change.stages and "execution" not in change.accepted):
             record["checks"] = baseline.commands(store)
     require_approvals(store, change, {stage: files}, refusal)
-    commit(
-        store,
-        change,
-        [record, *expiries(at, {stage: files}), *gates.inherited_stages(store, change, stage)],
-    )
-    if stage in stages.DOCUMENTS:
-        baseline.keep_plan(store, change.id)
-    baseline.keep_end(store, change.id)
+    return record, expiries(at, {stage: files}), warnings
+
+
+def advance(context: Context, store: Store, paths: Sequence[str], skip: str | None) -> list[Finding]:
+    """Pass the current stage's gate, and give its warnings."""
+    at = Position(store, lookup.require_current(store))
+    stage = lookup.require_open(at.change)
+    record, expired, warnings = face(context, at, stage, evidence.offered(store, paths, context.cwd), skip)
+    commit(store, at.change, [record, *expired, *gates.inherited_stages(store, at.change, stage)])
     return warnings
 
 

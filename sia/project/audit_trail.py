@@ -1,6 +1,6 @@
 """The log in words: who did what, and when."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from typing_extensions import TypedDict
@@ -53,6 +53,12 @@ WORDING: dict[str, Callable[[Any], str]] = {
     "test.retired": lambda r: _because(f"retired test {r['test']}", r),
     "requirement.reworded": lambda r: f"reworded {r['requirement']}",
     "requirement.marked": lambda r: _because(f"marked {r['requirement']} {r['mark'] or 'as before'}", r),
+    "requirement.superseded": lambda r: _because(f"superseded {r['target']} with {r['by']}", r),
+    "requirement.dropped": lambda r: _because(f"dropped {r['target']}", r),
+    "requirement.restored": lambda r: _because(f"let {r['target']} stand again", r),
+    "requirement.renamed": lambda r: f"renamed {r['target']} to {r['title']}",
+    "requirement.linked": lambda r: f"linked {some(list(r['tests']))} to {r['target']}",
+    "requirement.unlinked": lambda r: f"unlinked {some(r['released'])} from {r['target']}",
     "task.prepared": lambda r: f"prepared task {r['task']}, owning {some(r['files'])}",
     "task.dispatched": lambda r: f"dispatched task {r['task']} to {r['agent_id']} on {r['host']}",
     "task.reviewed": lambda r: f"finished task {r['task']}, reviewed by {r['agent_id']}",
@@ -92,10 +98,27 @@ WORDING: dict[str, Callable[[Any], str]] = {
 }
 
 
+def in_words(record: Any, names: Mapping[str, str]) -> str:
+    """`names` has each change's name by its id."""
+    named = {
+        key: f"{names.get(record[key]['change'], '?')}/{record[key]['requirement']}"
+        for key in ("target", "by")
+        if record["type"].startswith("requirement.") and key in record
+    }
+    return WORDING[record["type"]]({**record, **named})
+
+
 def entries(store: Store, change: str | None = None, limit: int | None = None) -> list[LogEntry]:
     """The oldest first. `change` is a name or an id, and `limit` keeps the newest."""
     only = lookup.find(store, change).id if change else None
     names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+    unused = names.keys() - {each["id"] for each in lookup.summaries(store)}
+
+    def words(record: Any) -> str:
+        if record.get("change") in unused:
+            return f"set the project up in {record['mode']} mode"
+        return in_words(record, names)
+
     found: list[LogEntry] = [
         {
             "transaction": transaction["id"],
@@ -103,8 +126,8 @@ def entries(store: Store, change: str | None = None, limit: int | None = None) -
             "user": transaction["actor"]["user"],
             "agent": transaction["actor"]["agent"],
             "type": record["type"],
-            "change": names.get(record.get("change")),
-            "summary": shorten(WORDING[record["type"]](record), 400),
+            "change": None if record.get("change") in unused else names.get(record.get("change")),
+            "summary": shorten(words(record), 400),
         }
         for transaction in reversed(store.log.transactions(min(limit or -1, 2**31), only))
         for record in transaction["records"]

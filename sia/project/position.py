@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sia.project.caller import Context
     from sia.project.status_types import LastRun, Status
     from sia.proof.run_records import Receipt
+    from sia.store.records import Stage
     from sia.store.store import Store
 
 
@@ -59,7 +60,14 @@ class Position:
 
     def findings(self) -> list[Finding]:
         claims = self.plan.false_claims() if self.follows_plan and self.change.stage else []
-        return [*self.drift_findings(), *claims]
+        return [*self.drift_findings(), *claims, *self._clashes()]
+
+    def _clashes(self) -> list[Finding]:
+        if not self.change.stage or not any("target" in each for each in self.change.records):
+            return []
+        from sia.changes import clashes
+
+        return clashes.findings(self.store, self.change.id)
 
 
 def current(store: Store) -> Position | None:
@@ -103,14 +111,21 @@ def _stale_skills(store: Store) -> list[Finding]:
     return skill_log.stale_findings(store)
 
 
+def _owners(store: Store, change: Change | None) -> dict[Stage, str]:
+    own = change.stages if change else []
+    dropped = [each for each in store.config.get("stages", {}).get("drop", []) if each not in own]
+    owners = {**dict.fromkeys(own, "sia"), **store.config["stage_owners"]}
+    return {stage: owner for stage, owner in owners.items() if stage not in dropped}
+
+
 def status(store: Store, position: Position | None) -> Status:
-    change = position and position.change
+    change = position.change if position else None
     return {
         "root": store.root,
         "mode": change.mode if change else store.config["mode"],
         "framework_policy": store.config.get("framework_policy", "bridge"),
         "detected_frameworks": store.config.get("detected_frameworks", {}),
-        "stage_owners": store.config["stage_owners"] or dict.fromkeys(change.stages if change else (), "sia"),
+        "stage_owners": _owners(store, change),
         "current_stage": change.stage if change else None,
         "current_stage_owner": position.owner if position else None,
         "completed_stages": change.completed if change else [],

@@ -36,7 +36,7 @@ def executing(store: Store, *, dispatched: bool | None) -> Position:
     """`dispatched` is the mode that the operation needs, and None when either will do."""
     at = Position(store, lookup.require_current(store))
     stage = lookup.require_open(at.change)
-    if stage != "execution" and not (stage == "feedback" and at.follows_plan):
+    if stage != "execution" and not (at.change.is_executing and at.follows_plan):
         raise Refusal.of(
             "wrong-stage", f"Tasks belong to the execution stage, and this change is at {stage}.", "sia next"
         )

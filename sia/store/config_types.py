@@ -6,7 +6,7 @@ from pydantic import Discriminator, Field, Tag
 from typing_extensions import TypedDict
 
 from sia.base.json_types import Json
-from sia.store.records import Mode, Name, Stage, Temperature
+from sia.store.records import AddedStage, BuiltInStage, Mode, Name, Stage, Temperature
 from sia.store.records.task_records import Tier
 
 Command = Annotated[str, Field(pattern=r"\S")]
@@ -63,6 +63,13 @@ class Preferences(TypedDict):
     temperature: NotRequired[Temperature]
 
 
+class Process(TypedDict):
+    """How the stages of new changes differ from those of the mode."""
+
+    drop: NotRequired[list[BuiltInStage]]
+    add: NotRequired[list[AddedStage]]
+
+
 class Config(TypedDict):
     """What people edit. Keys that SIA does not know are kept."""
 
@@ -75,7 +82,9 @@ class Config(TypedDict):
     stack: NotRequired[list[str]]
     checks: NotRequired[dict[Name, Command | Check]]
     gates: NotRequired[Literal["default", "strict"]]
-    approve: NotRequired[list[Literal["intake", "spec", "project-instructions", "skills", "plan"]]]
+    approve: NotRequired[list[Stage]]
+    stages: NotRequired[Process]
+    language: NotRequired[Annotated[str, Field(pattern=r"^\S[^\n]*$", max_length=60)]]
     rule_bytes: NotRequired[Annotated[int, Field(ge=500)]]
     languages: NotRequired[dict[str, Language]]
     brief_on_prompt: NotRequired[bool]

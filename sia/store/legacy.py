@@ -12,7 +12,7 @@ from sia.base.errors import StoreFault
 from sia.base.findings import count, warning
 from sia.base.json_types import Finding, Json
 from sia.store import json_files, layout, projections
-from sia.store.records import Event, Name, Rule, Skill, Stage
+from sia.store.records import BuiltInStage, Event, Name, Rule, Skill
 from sia.store.store import Store
 
 FILES = ("state.json", "rules.json", "events.jsonl", "skills.json")
@@ -21,7 +21,7 @@ _MOST_STARTS_ON_A_LINE = 1000
 
 
 class Step(TypedDict):
-    stage: Stage
+    stage: BuiltInStage
     completed_at: str
     evidence: list[str]
 
@@ -52,8 +52,8 @@ class Integration(TypedDict):
 class State(TypedDict):
     schema_version: Literal[1]
     run_id: Name
-    current_stage: Stage | None
-    completed_stages: list[Stage]
+    current_stage: BuiltInStage | None
+    completed_stages: list[BuiltInStage]
     history: list[Step]
     tasks: dict[Name, Task]
     integration: Integration | None

@@ -56,8 +56,8 @@ def select(store: Store, change: Change, stage: Stage | None, files: Sequence[Ev
                 "bad-input", "It is unclear which stage this evidence is for.", "Add --stage STAGE."
             )
         stage = drifted[0]
-    if stage is not None and (stage not in change.accepted or stage not in stages.DOCUMENTS):
-        passed = some([each for each in change.completed if each in stages.DOCUMENTS]) or "none yet"
+    if stage is not None and (stage not in change.accepted or not stages.has_document(stage)):
+        passed = some([each for each in change.completed if stages.has_document(each)]) or "none yet"
         raise Refusal.of(
             "wrong-stage", f"The {stage} stage has no accepted document. These do: {passed}.", "sia next"
         )
@@ -68,7 +68,7 @@ def select(store: Store, change: Change, stage: Stage | None, files: Sequence[Ev
         found = evidence.present(store, change.paths(each))
         if len(found) == len(change.paths(each)):
             chosen[each] = found
-        elif stage or each in stages.BINDING or len(drifted) == 1:
+        elif stage or stages.is_binding(each) or len(drifted) == 1:
             gone = sorted(set(change.paths(each)) - {file.path for file in found})
             fix = f"Restore it, or name what stands in its place: `sia amend --stage {each} --evidence PATH`."
             raise Refusal.of(
@@ -83,7 +83,7 @@ def review(store: Store, change: Change, replacements: Replacements) -> list[Fin
     found = [
         each
         for stage, files in replacements.items()
-        for each in gates.review(gates.Offer(stage, files, others, store))
+        for each in gates.review(gates.Offer(stage, files, others, store, change))
     ]
     if "spec" in replacements and "plan" not in replacements:
         found += as_warnings(

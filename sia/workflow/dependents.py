@@ -18,22 +18,27 @@ from sia.search.index import Index
 from sia.store.store import Store
 
 _UNAFFECTED = re.compile(r"(?i)\b(?:unaffected|not affected)\b")
+_BREAKS = re.compile(r"(?i)\b(?:renam|remov|delet|drop|replac|mov|split)(?:e|es|ed|ing|s|ped)?\b|\bsignature")
+_PATH = re.compile(r"\S*/\S*")
+_ADDS = re.compile(r"(?i)\W*(?:add|create|introduce)\b")
+# In a module with no more public names than this, any edit is likely to be to what its importers use.
+_FEW_NAMES = 5
 
 
-def _changed(plan: Sequence[Evidence]) -> list[str]:
-    """What the tasks that are still to do plainly modify, delete or move."""
+def _changed(plan: Sequence[Evidence]) -> dict[str, str | None]:
+    """What the open tasks plainly modify, with all that they say. A file that is deleted or moved has None."""
     tasks, bodies = evidence.tasks(plan), evidence.task_blocks(plan)
     new = {name for task in tasks for name in task["new_files"]}
-    found = [
-        name
-        for task in tasks
-        if not task["done"]
-        for name in (
-            *task["changed_files"],
-            *(name for name, role in named_paths(bodies[task["id"]]) if role == "gone"),
-        )
-    ]
-    return [name for name in dict.fromkeys(found) if name not in new]
+    said: dict[str, list[str]] = {}
+    gone: list[str] = []
+    for task in (task for task in tasks if not task["done"]):
+        for name in task["changed_files"]:
+            said.setdefault(name, []).append(
+                " ".join(" ".join(block.text for block in bodies[task["id"]]).split())
+            )
+        gone += [name for name, role in named_paths(bodies[task["id"]]) if role == "gone"]
+    found = {**{name: "\n".join(texts) for name, texts in said.items()}, **dict.fromkeys(gone)}
+    return {name: text for name, text in found.items() if name not in new}
 
 
 def _unaffected(plan: Sequence[Evidence]) -> list[str]:
@@ -119,6 +124,28 @@ def _importers(graph: Graph, path: str) -> set[str]:
     return found
 
 
+def _at_risk(graph: Graph, path: str, said: str | None) -> set[str]:
+    """Most edits to a large module leave its importers alone, so there a task must say what it breaks."""
+    users = _importers(graph, path)
+    if said is None:
+        return users
+    names = {each.name for each in graph.facts(path).symbols if "." not in each.qualified}
+    public = {name for name in names if not name.startswith("_")}
+    tasks = [
+        (text, names.intersection(re.findall(r"[\w$]+", _PATH.sub("", text)))) for text in said.split("\n")
+    ]
+    if len(public) <= _FEW_NAMES:
+        only_adds = all(_ADDS.match(text) and not named and not _BREAKS.search(text) for text, named in tasks)
+        return set() if only_adds else users
+    broken = {name for text, named in tasks if _BREAKS.search(text) for name in named if _is_code(name, text)}
+    return {user for user in users if _mentions(graph, user, broken)}
+
+
+def _is_code(name: str, text: str) -> bool:
+    """A symbol may be named like a plain word, as `command` is."""
+    return not name.islower() or "_" in name or bool(re.search(rf"`[\w.]*\b{re.escape(name)}\b", text))
+
+
 def findings(store: Store, plan: Sequence[Evidence]) -> Iterator[Finding]:
     if not (changed := _changed(plan)):
         return
@@ -130,12 +157,12 @@ def findings(store: Store, plan: Sequence[Evidence]) -> Iterator[Finding]:
         cleared = {path for name in unaffected if not name.endswith("/") for path in _sources(graph, name)}
         return {
             path: users
-            for name in changed
+            for name, said in changed.items()
             for path in _sources(graph, name)
             if path not in cleared
             if (
                 users := sorted(
-                    u for u in _importers(graph, path) if not any(paths.names(c, u) for c in covered)
+                    u for u in _at_risk(graph, path, said) if not any(paths.names(c, u) for c in covered)
                 )
             )
         }

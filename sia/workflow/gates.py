@@ -7,9 +7,9 @@ from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import Fix, catalogue, count, error, errors, some, warning
 from sia.base.json_types import Finding
-from sia.changes import evidence, stages
+from sia.changes import evidence, stages, team_stages
 from sia.changes.change import Change
-from sia.changes.documents import ids
+from sia.changes.documents import deltas
 from sia.changes.documents.judge import judge
 from sia.changes.documents.substance import is_copy
 from sia.changes.evidence import Evidence
@@ -26,6 +26,7 @@ class Offer(NamedTuple):
     files: Sequence[Evidence]
     others: Mapping[Stage, Sequence[Evidence]]
     store: Store | None = None  # for the checks that look beyond the documents
+    change: Change | None = None
 
     @property
     def requirements(self) -> list[AcceptedRequirement]:
@@ -48,7 +49,7 @@ def check(*only: Stage) -> Callable[[Check], Check]:
 
 @check()
 def is_given(offer: Offer) -> Iterator[Finding]:
-    if not offer.files and offer.stage in stages.NEED_EVIDENCE:
+    if not offer.files and stages.needs_evidence(offer.stage):
         fix = "Write it, then run `sia advance --evidence PATH`; `sia next` gives the guide and a template."
         if offer.stage in stages.SHARED:
             fix += " If it is not needed, run `sia advance --skip REASON`."
@@ -65,14 +66,32 @@ def is_legible(offer: Offer) -> Iterator[Finding]:
 @check()
 def is_real(offer: Offer) -> Iterator[Finding]:
     # One file of several may be a design note beside the list of requirements or tasks.
+    has_deltas = any(deltas.read(file.content) for file in offer.files)
     answered = {
-        "spec-no-requirements": any(file.document["requirements"] for file in offer.files),
+        "spec-no-requirements": has_deltas or any(file.document["requirements"] for file in offer.files),
         "plan-no-tasks": any(file.document["tasks"] for file in offer.files),
+        "document-too-short": has_deltas,
     }
+    is_built = offer.change is None or "execution" in offer.change.stages
+    will_be_proven = bool(offer.store and offer.store.config.get("checks")) and is_built
+    # A team's stage may share its name with a kind of document, such as a review, and is held to none of its rules.
+    kind = offer.stage if offer.stage in stages.ALL else "document"
     for file in offer.files:
-        yield from (
-            each for each in judge(file.content, offer.stage, file.path) if not answered.get(each["code"])
-        )
+        for each in (each for each in judge(file.content, kind, file.path) if not answered.get(each["code"])):
+            yield (
+                {**each, "severity": "error"}
+                if each["code"] == "spec-no-requirements" and will_be_proven
+                else each
+            )
+
+
+@check()
+def has_its_headings(offer: Offer) -> Iterator[Finding]:
+    if offer.store and (stage := team_stages.added(offer.store, offer.change).get(offer.stage)):
+        from sia.workflow import required_headings
+
+        template = team_stages.template(offer.store.root, stage)
+        yield from required_headings.findings(offer.files, stage.get("headings", []), template)
 
 
 def _may_serve_both(file: Evidence, first: Stage, second: Stage) -> bool:
@@ -111,10 +130,8 @@ def cites_standing_decisions(offer: Offer) -> Iterator[Finding]:
 def unknown_citations(
     plan: Sequence[Evidence], requirements: Sequence[AcceptedRequirement]
 ) -> Iterator[Finding]:
-    known = ids.by_key(each["id"] for each in requirements)
     for file in plan:
-        unknown = [cited for cited in file.document["cited"] if ids.resolve(cited["id"], known) is None]
-        if unknown:
+        if unknown := evidence.unknown_citations(file, requirements):
             names = some(list(dict.fromkeys(cited["id"] for cited in unknown)))
             has = some([each["id"] for each in requirements], 8) or "no requirement that SIA recognises"
             message = f"The plan cites {names}, which the spec lacks. The spec has {has}."

@@ -176,7 +176,9 @@ def test_the_verdict_may_be_a_flag(dispatched):
     ]
     assert "verdict-missing" in dispatched.refused(*integrating)
     dispatched.sia(*integrating, "--verdict", "Approved")
-    (reviews,) = (each for each in dispatched.sia("report", "pr")["sections"] if each["id"] == "reviews")
+    (reviews,) = (
+        each for each in dispatched.sia("report", "pr", "--json")["sections"] if each["id"] == "reviews"
+    )
     assert [row["verdict"] for row in reviews["rows"]] == ["approved, by --verdict"] * 2
 
 

@@ -45,7 +45,7 @@ def test_going_back_to_planning_keeps_the_plan_and_says_it_is_out_of_date(built)
     assert "plan-out-of-date" in codes(built.sia("amend"))
     packet = built.sia("change", "back", "--to", "plan")
     assert "added FR-003" in packet["findings"][0]["message"]
-    assert (packet["template"], packet["commands"]) == (None, ["sia advance --evidence docs/plan.md"])
+    assert (packet["template"], packet["commands"][1:]) == (None, ["sia advance --evidence docs/plan.md"])
     packet = built.advance(
         "docs/plan.md", built.read("docs/plan.md") + "- [ ] T003 Print the receipt (FR-003)\n"
     )
@@ -130,7 +130,7 @@ def test_a_gate_waits_for_a_person(waiting, monkeypatch):
         agent.setenv("CLAUDECODE", "1")
         assert "person-only" in waiting.refused("approve")
     assert waiting.sia("approve")["evidence"] == ["spec.md"]
-    assert waiting.sia("next")["commands"] == ["sia advance --evidence spec.md"]
+    assert waiting.sia("next")["commands"] == ["sia advance --all", "sia advance --evidence spec.md"]
     assert waiting.sia("advance", "--evidence", "spec.md")["current_stage"] == "project-instructions"
 
 

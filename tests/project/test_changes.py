@@ -74,7 +74,7 @@ def test_adoption_stops_where_a_person_must_approve(solo):
     packet = solo.sia("change", "start", "totals", "--from", "feature")
     assert (packet["current_stage"], packet["commands"]) == (
         "spec",
-        ["sia advance --evidence feature/spec.md"],
+        ["sia advance --all", "sia advance --evidence feature/spec.md"],
     )
 
 

@@ -69,3 +69,21 @@ def test_a_barrel_or_a_package_leads_only_to_those_who_use_the_file(warned, chan
 )
 def test_it_does_not_nag(warned, rest):
     assert warned(rest) == []
+
+
+@pytest.mark.parametrize(
+    ("task", "importers"),
+    [
+        ("Make `part_1` faster", []),
+        ("Add a `part_9` beside the others", []),
+        ("Rename `part_1` to `first`", ["shop/one.py"]),
+    ],
+)
+def test_in_a_large_module_only_users_of_what_a_task_breaks_are_named(solo, task, importers):
+    solo.write("shop/core.py", "".join(f"def part_{n}():\n    return {n}\n" for n in range(8)))
+    solo.write("shop/one.py", "from shop.core import part_1\n\npart_1()\n")
+    solo.write("shop/two.py", "from shop.core import part_2\n\npart_2()\n")
+    solo.to_plan()
+    plan = f"# Plan: parts\n\n- [ ] T001 {task} (FR-001, FR-002)\n  - Modify: `shop/core.py`\n"
+    said = [each["message"] for each in solo.advance("docs/plan.md", plan)["findings"]]
+    assert said == [f"No task covers 1 dependent: shop/core.py is imported by {each}." for each in importers]

@@ -74,6 +74,7 @@ class Command:
     prints: Printer | None
     tool: Tool | None
     options: Sequence[Parameter]
+    is_document: Callable[[Any], bool]
 
     @property
     def help(self) -> str:
@@ -138,18 +139,20 @@ def command(
     tool: Tool | None = _UNLISTED,
     options: Sequence[Parameter] = (),
     failure_code: int = 2,
+    is_document: Callable[[Any], bool] = lambda _: False,
 ) -> Callable[[F], F]:
     """Declare a function as a command. Its docstring is the help, and its parameters are the flags.
 
     `prints` puts the result in words for a terminal; without it, the fields are listed. With `tool=None` it is
     never an MCP tool. A parameter with `Input(..., positional=True)` takes no flag.
     `options` are further flags that choose only how the result is printed.
+    A report for which `is_document` holds goes down a pipe as Markdown, unless JSON is asked for.
     """
 
     def declare(function: F) -> F:
         if "return" not in function.__annotations__:
             raise misdeclared(function.__module__, f"give `{function.__name__}` the type of its result")
-        COMMANDS[name] = Command(name, function, failure_code, prints, tool, options)
+        COMMANDS[name] = Command(name, function, failure_code, prints, tool, options, is_document)
         return function
 
     return declare

@@ -55,6 +55,8 @@ def show_status(status: Status) -> Lines:
 
 def _packet(packet: Packet, *, whole: bool = False) -> Lines:
     yield from _heading(packet)
+    if passed := packet.get("passed"):
+        yield styled(f"Passed: {some(passed, 20)}.")  # type: ignore[arg-type]
     yield from findings_of(packet["findings"])
     yield from _drifts(packet)
     if whole and packet["guide"]:
@@ -68,7 +70,7 @@ def _packet(packet: Packet, *, whole: bool = False) -> Lines:
     if task := packet["next_task"]:
         yield from table_of([(task["id"], task["text"]), ("", task["at"])])
     if packet["template_name"]:
-        target = packet["commands"][0].partition("sia advance --evidence ")[2]
+        target = "".join(each.partition("sia advance --evidence ")[2] for each in packet["commands"])
         yield styled(
             f"  sia template {packet['template_name']}" + (f" --output {target}" if target else ""), "cyan"
         )

@@ -19,7 +19,7 @@ READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def sections(project, *arguments):
-    return {each["id"]: each for each in project.sia("report", *arguments)["sections"]}
+    return {each["id"]: each for each in project.sia("report", *arguments, "--json")["sections"]}
 
 
 def column(found, name):
@@ -98,10 +98,12 @@ def test_a_finished_change_is_proven_in_a_clone_until_its_files_change(tmp_path)
     demo = Scratch(tmp_path / "demo")
     demo.commit()
     clone = demo.clone(tmp_path / "clone")
-    assert "3 of 3 requirements proven, 1 of 1 check passing" in clone.sia("report", "pr")["summary"]
+    assert (
+        "3 of 3 requirements proven, 1 of 1 check passing" in clone.sia("report", "pr", "--json")["summary"]
+    )
     assert clone.sia("report", "health")["summary"] == "100 of 100, from 3 of 8 parts."
     clone.write("slugs.py", "def slug(title): ...\n")
-    assert "have not passed on the files as they are now" in clone.sia("report", "pr")["summary"]
+    assert "have not passed on the files as they are now" in clone.sia("report", "pr", "--json")["summary"]
     assert "checks" in column(sections(clone, "health")["unmeasured"], "part")
 
 
