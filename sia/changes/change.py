@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from sia.base.hashes import canonical, digest
+from sia.changes import draft_marks
+from sia.changes.stages import is_binding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
         RequirementMarked,
         Stage,
         StageAccepted,
+        TestLinked,
     )
 
 
@@ -47,6 +50,8 @@ class Change:
         self.name = start["name"]
         self.mode = start["mode"]
         self.stages = start["stages"]
+        # The path of the code that it describes, when it builds none.
+        self.existing = start.get("existing")
         self.accepted: dict[Stage, StageAccepted] = {}
         self.completed_at: dict[Stage, str] = {}
         # What each stage last passed on. Unlike `accepted`, this outlives going back.
@@ -55,17 +60,32 @@ class Change:
         self.approvals: set[tuple[Stage, str]] = set()
         self.marks: dict[str, PlanTaskMarked] = {}
         self.links: dict[tuple[str, str], None] = {}
+        self._draft: list[TestLinked] = []
+        # The links that the draft gave the present requirements, each with the drafted one that it stands for.
+        self.drafted: dict[tuple[str, str], TestLinked] = {}
         self._marked: dict[tuple[str, str], RequirementMarked] = {}
         # Stages that two merged branches accepted differently, with the acceptance that lost.
         self.disputed: dict[Stage, StageAccepted] = {}
         self.abandoned: str | None = None
         # Each time that a task was given out or sent back.
         self._orders: list[str] = []
-        for record in self.records:
+        # As it last finished: its requirements, the gate that proved them, and the place of its last record.
+        # This outlives reopening, and giving the new round up, since that work stays in the project.
+        self.delivered: tuple[list[AcceptedRequirement], StageAccepted, int] | None = None
+        # Whether it was reopened after later changes, so that its work now counts from that moment.
+        self.began_again = False
+        self.before_round = self.delivered
+        for place, record in enumerate(self.records):
             self._apply(record)
             # A merge can bring work that the last gate never saw.
-            if (last := self.accepted.get("feedback")) and "judged" in last and last["judged"] != self.work:
+            if (
+                (last := self.accepted.get(self.stages[-1]))
+                and "judged" in last
+                and last["judged"] != self.work
+            ):
                 self._reopen("execution")
+            if record["type"] == "stage.completed" and self.state == "finished" and self.proven_by:
+                self.delivered = (self.requirements, self.proven_by, place)
 
     def _reopen(self, first: Stage) -> None:
         for stage in self.stages[self.stages.index(first) :] if first in self.stages else ():
@@ -73,11 +93,17 @@ class Change:
             self.completed_at.pop(stage, None)
             self.disputed.pop(stage, None)
 
+    def _follows_execution(self, stage: Stage | None) -> bool:
+        return "execution" in self.stages and stage in self.stages[self.stages.index("execution") + 1 :]
+
     def _apply(self, record: Record) -> None:
         if record["type"] == "stage.completed" or record["type"] == "stage.amended":
             self._accept(record)
         elif record["type"] == "stage.reopened":
             self._reopen(record["stage"])
+            if "round" in record:
+                self.start, self.began_again = {**self.start, **record["round"], "at": record["at"]}, True
+                self.before_round = self.delivered
         elif record["type"] == "stage.approved":
             self.approvals.add((record["stage"], version(record["evidence"])))
         elif record["type"] == "plan-task.marked":
@@ -85,10 +111,15 @@ class Change:
             self._orders += [record["task"]] * (record["state"] == "expired")
         elif record["type"] == "task.prepared" or record["type"] == "task.retried":
             self._orders.append(record["task"])
+        elif record["type"] == "test.linked" and "drafted_from" in record:
+            self._draft.append(record)
         elif record["type"] == "test.linked":
             self.links[record["requirement"], record["test"]] = None
+            self.drafted.pop((record["requirement"], record["test"]), None)
         elif record["type"] == "test.unlinked":
             self.links.pop((record["requirement"], record["test"]), None)
+            if drafted := self.drafted.pop((record["requirement"], record["test"]), None):
+                self._draft = [each for each in self._draft if each is not drafted]
         elif record["type"] == "requirement.marked":
             self._marked[record["requirement"], record["hash"]] = record
         elif record["type"] == "change.abandoned":
@@ -98,10 +129,10 @@ class Change:
         stage, before = record["stage"], self.accepted.get(record["stage"])
         if before is None and record["type"] == "stage.amended":
             return  # another branch went back past this stage
-        if before is None and stage != "feedback":
+        if before is None and not self._follows_execution(stage):
             # Execution may have passed on another branch while this one was going back.
             self._reopen("execution")
-        if before is not None and before["evidence"] and stage in ("intake", "spec", "plan"):
+        if before is not None and before["evidence"] and is_binding(stage):
             held = version(before["evidence"])
             if record.get("replaces") == held:
                 self.disputed.pop(stage, None)
@@ -111,6 +142,11 @@ class Change:
         self.completed_at.setdefault(stage, record["at"])
         if stage == "plan":
             self.planned_against = self.accepted.get("spec")
+        if stage == "spec" and self._draft:
+            following = draft_marks.links(self._draft, self.requirements)
+            by_hand = {each: None for each in self.links if each not in self.drafted}
+            self.drafted = {each: held for each, held in following.items() if each not in by_hand}
+            self.links = {**by_hand, **dict.fromkeys(following)}
 
     @property
     def stage(self) -> Stage | None:
@@ -129,8 +165,8 @@ class Change:
 
     @property
     def is_executing(self) -> bool:
-        """Whether its next gate judges the work and runs the checks, as feedback does again after execution."""
-        return "execution" in self.stages and self.stage in ("execution", "feedback")
+        """Whether it is at execution or past it, where the work is judged and the checks are run."""
+        return self.stage == "execution" or self._follows_execution(self.stage)
 
     @property
     def is_quick(self) -> bool:
@@ -139,7 +175,7 @@ class Change:
     @property
     def is_dispatched(self) -> bool:
         """Whether its execution goes through prepared and reviewed tasks."""
-        return self.mode == "orchestrator" and not self.is_quick
+        return self.mode == "orchestrator" and not self.is_quick and not self.existing
 
     @property
     def is_untouched(self) -> bool:
@@ -175,7 +211,18 @@ class Change:
     def mark(self, requirement: AcceptedRequirement) -> RequirementMarked | None:
         """Whether it is waived or is behaviour to keep, in the words that it has now."""
         found = self._marked.get((requirement["id"], requirement["hash"]))
-        return found if found and found["mark"] else None
+        if found and found["mark"]:
+            return found
+        kept: RequirementMarked = {
+            "type": "requirement.marked",
+            "change": self.id,
+            "requirement": requirement["id"],
+            "hash": requirement["hash"],
+            "mark": "kept",
+            "reason": "the code came first",
+            "via": None,
+        }
+        return kept if self.existing else None
 
     def paths(self, stage: Stage) -> list[str]:
         return [anchor["path"] for anchor in self.latest[stage]["evidence"]] if stage in self.latest else []
@@ -183,5 +230,6 @@ class Change:
 
 def fold(records: list[Record]) -> Change | None:
     """None when the record that started the change is absent, as after a cherry-pick."""
-    start = next((record for record in records if record["type"] == "change.started"), None)
+    # The one that `init` readies is started again at its first use, if the config's stages have changed by then.
+    start = next((record for record in reversed(records) if record["type"] == "change.started"), None)
     return None if start is None else Change(start, records)

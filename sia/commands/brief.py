@@ -21,7 +21,7 @@ def show_brief(brief: Brief) -> Lines:
     yield from sections(
         brief, "research", "decisions", "files", "community", "imports", "importers", "impact"
     )
-    yield from sections(brief, "tests", "commands", "rules", "notes", "skills", "cautions")
+    yield from sections(brief, "tests", "commands", "rules", "requirements", "notes", "skills", "cautions")
     if "advice" in brief:
         yield styled("\nAdvice", "bold")
         yield from table_of([(brief["advice"],)])

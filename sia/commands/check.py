@@ -32,6 +32,10 @@ def show_verdict(found: Verdict) -> Lines:
             ),
             "bold",
         )
+    if found["living"]:
+        yield styled(
+            "Living requirements: " + ", ".join(f"{n} {each}" for each, n in found["living"].items()), "bold"
+        )
     yield from findings_of(found["findings"])
     failed = len(errors(found["findings"]))
     warned = len(found["findings"]) - failed

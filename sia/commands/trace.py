@@ -8,9 +8,10 @@ from sia.base.findings import count, some
 from sia.changes import lookup
 from sia.commands.common.declare import ChangeName, Input, Tool, command
 from sia.commands.common.proof_printers import proven_count, show_strength
-from sia.commands.common.terminal import Lines, styled, table_of
-from sia.project import traceability
+from sia.commands.common.terminal import Lines, findings_of, styled, table_of
+from sia.project import living_actions, traceability
 from sia.project.caller import Context
+from sia.project.living_actions import Specification
 from sia.project.session import Session
 from sia.project.suggested_links import Suggestions, for_change
 from sia.project.traceability import Trace, notice_in_words
@@ -41,7 +42,35 @@ TestName = Annotated[
 Undo = Annotated[bool, Input("Take the mark back.")]
 
 
-def show_trace(found: Trace) -> Lines:
+LivingId = Annotated[str, Input("A living requirement, as CHANGE/ID.", "ID", positional=True)]
+Reason = Annotated[str | None, Input("Why, for the pull request and the log.", "TEXT")]
+
+
+def _show_living(found: Specification) -> Lines:
+    rows = found["requirements"]
+    yield styled(found["done"] or (proven_count(rows) if rows else "There is no living requirement."), "bold")
+    for area, own in groupby(rows, lambda row: row["area"]):
+        yield styled(f"\n{area}", "bold")
+        yield from table_of(
+            [
+                (
+                    row["id"],
+                    row["status"],
+                    "\n".join(
+                        filter(None, (row["text"], row["pending"], row["reason"], some(row["tests"], 4)))
+                    ),
+                )
+                for row in own
+            ]
+        )
+    yield from findings_of(found["findings"])
+
+
+def show_trace(found: Trace | Specification) -> Lines:
+    yield from _show_living(found) if "done" in found else _show_change(found)  # type: ignore[arg-type]
+
+
+def _show_change(found: Trace) -> Lines:
     rows, table = found["requirements"], []
     if found["notice"]:
         yield styled(notice_in_words(found["notice"]), "bold")
@@ -67,25 +96,42 @@ def show_trace(found: Trace) -> Lines:
 
 
 @command("trace", prints=show_trace, tool=Tool(only_reads=True))
-def trace(context: Context, change: ChangeName = None) -> Trace:
+def trace(
+    context: Context,
+    change: ChangeName = None,
+    every: Annotated[
+        bool, Input("Show the living requirements: those of all finished changes.", flag="--all")
+    ] = False,
+) -> Trace | Specification:
     """Show each requirement with its tasks, its tests and whether it is proven. It runs nothing."""
+    if every and change:
+        raise Refusal.of("bad-input", "--all is about every finished change.", "Drop --all or --change.")
     with Session(context, thorough=True) as store:
+        if every:
+            return living_actions.specification(store)
         return traceability.trace_of(
             store, lookup.find(store, change) if change else lookup.require_current(store)
         )
 
 
 @command("trace link", prints=show_trace)
-def link(context: Context, requirement: RequirementId, test: TestName) -> Trace:
-    """Link a test to a requirement, when the test cannot name the requirement itself."""
+def link(context: Context, requirement: RequirementId, test: TestName) -> Trace | Specification:
+    """Link a test to a requirement, when the test cannot name the requirement itself.
+
+    For a living requirement, the test takes the place of any that are gone.
+    """
     with Session(context, thorough=True) as store:
+        if entry := living_actions.meant(store, requirement):
+            return living_actions.link(store, entry, traceability.test_name(context, store, test))
         return traceability.link(context, store, requirement, test)
 
 
 @command("trace unlink", prints=show_trace)
-def unlink(context: Context, requirement: RequirementId, test: TestName) -> Trace:
-    """Remove a link made with `trace link`."""
+def unlink(context: Context, requirement: RequirementId, test: TestName) -> Trace | Specification:
+    """Remove a link made with `trace link`, or one test of a living requirement."""
     with Session(context, thorough=True) as store:
+        if entry := living_actions.meant(store, requirement):
+            return living_actions.unlink(store, entry, test)
         return traceability.unlink(store, requirement, test)
 
 
@@ -114,6 +160,38 @@ def waive(
         raise Refusal.of("bad-input", "A waiver must say why no test can show it.", "Add --reason TEXT.")
     with Session(context, thorough=True) as store:
         return traceability.set_mark(store, requirement, "waived", reason or "", undo)
+
+
+def _given(reason: str | None) -> str:
+    if reason is None:
+        raise Refusal.of("bad-input", "Ending a requirement needs a reason.", "Add --reason TEXT.")
+    return reason
+
+
+@command("trace supersede", prints=show_trace)
+def supersede(
+    context: Context,
+    requirement: LivingId,
+    by: Annotated[
+        str | None, Input("The requirement that takes its place, if the change has several.", "ID")
+    ] = None,
+    reason: Reason = None,
+    undo: Undo = False,
+) -> Specification:
+    """Replace a living requirement with one of this change. Its old tests may then change or go."""
+    with Session(context, thorough=True) as store:
+        if undo:
+            return living_actions.restore(store, requirement, "superseded")
+        return living_actions.supersede(store, requirement, by, _given(reason))
+
+
+@command("trace drop", prints=show_trace)
+def drop(context: Context, requirement: LivingId, reason: Reason = None, undo: Undo = False) -> Specification:
+    """Take a living requirement out of the specification. A change's name stands for all of its own."""
+    with Session(context, thorough=True) as store:
+        if undo:
+            return living_actions.restore(store, requirement, "dropped")
+        return living_actions.drop(store, requirement, _given(reason))
 
 
 @command("trace retire", prints=show_trace)

@@ -9,14 +9,14 @@ from sia.base.errors import Refusal
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.changes import lookup
+from sia.changes import living, lookup
 from sia.code import reach, roles
 from sia.dispatch import task_advice
 from sia.notes import places
 from sia.project import open_index
 from sia.proof import detect
 from sia.rules import book, scopes
-from sia.search import query, search
+from sia.search import query, search, terms
 from sia.search.index import FarBehind, Index
 from sia.search.packets import compact, fit
 from sia.store import config, grants
@@ -94,6 +94,15 @@ def _rules(store: Store, paths: Sequence[str]) -> Iterator[Item]:
         else:
             elsewhere.append(item._replace(value=None, why="its scope covers none of the likely files"))
     yield from (*everywhere, *elsewhere)
+
+
+def _requirements(store: Store, task: str, paths: Sequence[str]) -> list[Item]:
+    """Those that share most words with the task come first."""
+    words = set(terms.of(task))
+    near = sorted(
+        living.near(store, paths), key=lambda each: -len(words.intersection(terms.of(each["text"])))
+    )
+    return [Item("requirements", each["id"], each, "it is about a likely file") for each in near[:_FILES]]
 
 
 def skills(store: Store, task: str, paths: Sequence[str]) -> Iterator[Item]:
@@ -187,9 +196,11 @@ def items(
         warnings.append(Item("cautions", nothing, nothing, "the search found nothing"))
     near = nearness([each.name for each in files], len(named))
     known = list(notes(store, task, near, paranoid=paranoid)) if with_notes else []
+    required = _requirements(store, task, paths)
     first = [
         *files[:1],
         *rules[:2],
+        *required[:2],
         *known[:1],
         *files[1:_LIKELY],
         *commands[:2],
@@ -201,11 +212,13 @@ def items(
         *first,
         *files[_LIKELY:5],
         *rules[2:6],
+        *required[2:5],
         *warnings[2:],
         *commands[2:],
         *known[3:],
         *rules[6:],
         *files[5:],
+        *required[5:],
     ]
 
 
@@ -232,6 +245,8 @@ def build(
         "kind": query.task_kind(task),
         **{key: [] for key in ("commands", "files", "rules", "notes", "skills", "cautions")},
     }
+    if any(each.key == "requirements" for each in found):
+        frame["requirements"] = []
     if advice := task_advice.brief_line(store, task):
         frame["advice"] = None
         found.insert(_BEFORE_ADVICE, Item("advice", "advice", advice, "`sia bench advice` shows its grounds"))

@@ -4,6 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from sia.changes.living_types import NearRequirement
 from sia.notes.note_types import PacketNote
 from sia.rules.rule_types import ShownRule
 from sia.search.query import TaskKind
@@ -39,6 +40,8 @@ class Brief(TypedDict):
     skills: list[str]
     cautions: list[str]
     omitted: dict[str, int]
+    # The living requirements of the likely files, when there are any.
+    requirements: NotRequired[list[NearRequirement]]
     # Only with a stated preference or enough history.
     advice: NotRequired[str]
     explain: NotRequired[list[Reason]]

@@ -40,7 +40,7 @@ _KEYS = {"research": "research", "decision": "decisions"}
 # In the order in which they take turns at the budget.
 _LISTS = (
     *("research", "decisions", "rules", "files", "community", "importers", "imports"),
-    *("tests", "notes", "cautions", "skills", "commands"),
+    *("tests", "requirements", "notes", "cautions", "skills", "commands"),
 )
 
 

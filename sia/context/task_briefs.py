@@ -41,6 +41,7 @@ _PLAN_CHARACTERS, _REQUIREMENT_CHARACTERS, _BUDGET = 6_000, 1_200, 8_000
 _NAMED = 8
 _TITLES = {
     "requirements": "Requirements",
+    "living": "Earlier requirements that must go on holding",
     "rules": "Rules",
     "skills": "Skills to read first",
     "notes": "Notes",
@@ -161,6 +162,8 @@ class Briefs:
         if key == "rules":
             if value["id"] not in self._personal:
                 yield key, f"{value['text']} ({value['id']}, for {value['scope']})"
+        elif key == "requirements":
+            yield "living", f"{value['id']}: {value['text']}"
         elif key == "notes":
             yield from [(key, _note(value))] if self._is_shared(value) else []
         elif key != "files":

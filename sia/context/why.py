@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from sia.base import paths
 from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.changes import lookup
+from sia.changes import living, lookup
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.context import brief, code_targets, impact
@@ -134,15 +134,12 @@ def _related(book: Notebook, names: Sequence[str], *, paranoid: bool) -> Iterato
 
 
 def _requirements(store: Store, change: Change, path: str) -> Iterator[PlannedRequirement]:
-    if change.state == "abandoned" or not change.requirements or "plan" not in change.latest:
+    if change.state != "open" or not change.requirements or "plan" not in change.latest:
         return
     plan = Plan(store, change)
-    # A later change may have written its own plan over that of a finished one.
-    accepted = {each["hash"] for each in change.latest["plan"].get("tasks", [])}
     naming = {
         task["id"]
         for task in plan.tasks
-        if change.state == "open" or task["hash"] in accepted
         if any(_meets(path, each) for each in impact.planned_files(plan, [task]))
     }
     for each in change.requirements if naming else ():
@@ -155,6 +152,26 @@ def _requirements(store: Store, change: Change, path: str) -> Iterator[PlannedRe
                 "state": change.state,
                 "tasks": tasks[:8],
             }
+
+
+def _living(store: Store, path: str) -> Iterator[PlannedRequirement]:
+    near = [each["id"] for each in living.near(store, [path])]
+    entries = {each["id"]: each for each in living.standing(store)}
+    # The first release noted no files, so the plans of its changes have to say.
+    unplaced = [each for each in entries.values() if not each["was_tried"] and each["id"] not in near]
+    plans = {name: Plan(store, lookup.find(store, name)) for name in {each["change_id"] for each in unplaced}}
+    for each in unplaced:
+        plan = plans[each["change_id"]]
+        planned = impact.planned_files(plan, plan.citing([each["accepted"]["id"]]))
+        near += [each["id"]] * any(_meets(path, file) for file in planned)
+    for entry in map(entries.__getitem__, near):
+        yield {
+            "id": entry["id"],
+            "text": shorten(entry["text"], _TEXT_BYTES),
+            "change": entry["change"],
+            "state": "finished",
+            "tasks": entry["proof"]["tasks"][:8],
+        }
 
 
 def _owners(store: Store, change: Change, path: str) -> Iterator[FileClaim]:
@@ -210,7 +227,10 @@ def why_of(book: Notebook, place: str, exists: bool, limit: int, *, paranoid: bo
         "lessons": shown["lessons"],
         "notes": shown["notes"],
         "related": list(_related(book, names, paranoid=paranoid)),
-        "requirements": [each for change in every for each in _requirements(store, change, path)],
+        "requirements": [
+            *(each for change in every for each in _requirements(store, change, path)),
+            *_living(store, path),
+        ],
         "skills": [each.value for each in brief.skills(store, "", [asked]) if each.value],
         "claims": list(_claims(store, every, path)),
         "omitted": omitted,

@@ -14,7 +14,7 @@ from sia.changes.documents import ids
 from sia.project import execution_gate, person
 from sia.project.caller import Context
 from sia.project.position import Position
-from sia.proof import baseline, catalog, links, lost_tests, run_records, runs, trace
+from sia.proof import baseline, catalog, lost_tests, run_records, runs, trace
 from sia.proof.lost_tests import is_named
 from sia.proof.run_records import Strength
 from sia.proof.runs import Standing
@@ -59,7 +59,7 @@ def trace_of(store: Store, change: Change) -> Trace:
 def _requirement(change: Change, name: str) -> str:
     lookup.require_open(change)
     known = [each["id"] for each in change.requirements]
-    found = ids.resolve(name, ids.by_key(known))
+    found = ids.resolve(name.removeprefix(f"{change.name}/"), ids.by_key(known))
     if found is None:
         message = f"The accepted spec has no requirement {name!r}. It has: {some(known, 12) or 'none'}."
         raise Refusal.of(
@@ -78,7 +78,7 @@ def _lost(tree: Tree, standings: Sequence[Standing]) -> list[str]:
     return [name for lost in found for name in (*(each["test"] for each in lost.tests), *lost.successors)]
 
 
-def _test_name(context: Context, store: Store, given: str) -> str:
+def test_name(context: Context, store: Store, given: str) -> str:
     """`given`, with any path in it made relative to the project root."""
     tree = Tree(store)
     standings = runs.standings(tree)
@@ -93,7 +93,7 @@ def _test_name(context: Context, store: Store, given: str) -> str:
         ),
     ]
     for name in spellings:
-        if links.named(known, name) or name in tree.content or name in config.checks(store.config):
+        if catalog.named(known, name) or name in tree.content or name in config.checks(store.config):
             return name
     lost = _lost(tree, standings)
     for name in spellings:
@@ -104,7 +104,7 @@ def _test_name(context: Context, store: Store, given: str) -> str:
 
 
 def link(context: Context, store: Store, requirement: str, test: str) -> Trace:
-    name = _test_name(context, store, test)
+    name = test_name(context, store, test)
     with store.lock:
         change = lookup.require_current(store)
         store.append(
@@ -135,7 +135,7 @@ def unlink(store: Store, requirement: str, test: str) -> Trace:
 def retire(context: Context, store: Store, test: str, reason: str) -> Trace:
     record: TestRetired = {
         "type": "test.retired",
-        "test": _test_name(context, store, test),
+        "test": test_name(context, store, test),
         "reason": reason,
     }
     with store.lock:

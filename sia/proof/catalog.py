@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import text
+from sia.base import paths, text
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.code import roles
@@ -35,6 +35,7 @@ class Test(NamedTuple):
     words: Sequence[str] = ()
     # For an inherited test, the id of the place where it is written.
     origin: str | None = None
+    assertions: int = 0
 
     @property
     def written_in(self) -> str | None:
@@ -89,7 +90,8 @@ def _test(path: str, found: SourceTest) -> Test:
     lines = range(found["line"], found["end_line"] + 1)
     origin = "::".join([*found["origin"], found["name"]]) if "origin" in found else None
     label, skipped, fingerprint = found["label"], found["skipped"], found["fingerprint"]
-    return Test(identity(path, found), path, label, skipped, [], lines, fingerprint, found["words"], origin)
+    name, words = identity(path, found), found["words"]
+    return Test(name, path, label, skipped, [], lines, fingerprint, words, origin, found["assertions"])
 
 
 def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
@@ -115,6 +117,18 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
         if path not in seen and is_test_file(path) and not readings[path]["tests"]:
             tests[path] = Test(path, path, header, False, [])
     return Catalog(list(tests.values()), headers)
+
+
+def named(catalog: Catalog, name: str) -> list[Test]:
+    """The tests that a user's `name` stands for: an id, the end of one, a class, a file or a folder."""
+
+    def answers_to(test: Test) -> bool:
+        known = (test.id, test.origin or test.id, *(result["id"] for _, result in test.results))
+        in_path = test.path is not None and paths.contains(name, test.path)
+        without_class = f"{test.path}::{test.id.rpartition('::')[2]}"
+        return in_path or name == without_class or any(f"::{name}::" in f"::{each}::" for each in known)
+
+    return [test for test in catalog.tests if answers_to(test)]
 
 
 _COMPUTED = re.compile(r"\$\{[^}]*+\}")

@@ -10,9 +10,8 @@ from functools import cached_property, partial
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from sia.base import paths
 from sia.base.hashes import digest
-from sia.changes import lookup
+from sia.changes import living, lookup
 from sia.changes.change import Change
 from sia.changes.change_types import PlanTask
 from sia.changes.documents import ids
@@ -20,7 +19,8 @@ from sia.changes.plan import Plan
 from sia.code.roles import is_test_file
 from sia.proof import catalog, recent_runs, snapshot
 from sia.proof.baseline import Baseline
-from sia.proof.catalog import Catalog, Test
+from sia.proof.catalog import Catalog, Test, named
+from sia.proof.held_tests import Finder
 from sia.proof.trials import base
 from sia.proof.trials.own_commits import Lineage
 from sia.proof.working_tree import Tree
@@ -170,23 +170,13 @@ class Link(NamedTuple):
         return self.by == "hand"
 
 
-def named(catalog: Catalog, name: str) -> list[Test]:
-    """The tests that a user's `name` stands for: an id, the end of one, a class, a file or a folder."""
-
-    def answers_to(test: Test) -> bool:
-        known = (test.id, test.origin or test.id, *(result["id"] for _, result in test.results))
-        in_path = test.path is not None and paths.contains(name, test.path)
-        without_class = f"{test.path}::{test.id.rpartition('::')[2]}"
-        return in_path or name == without_class or any(f"::{name}::" in f"::{each}::" for each in known)
-
-    return [test for test in catalog.tests if answers_to(test)]
-
-
 def _reused_ids(store: Store, change: Change) -> dict[str, list[str]]:
     """Ids that an earlier change gave to something else, with the tests that proved them there."""
     own = {ids.key(each["id"]): each for each in change.requirements}
     reused: dict[str, list[str]] = {}
-    for other in takewhile(lambda other: other.id != change.id, lookup.everything(store)):
+    for other in takewhile(
+        lambda other: other.id != change.id or change.began_again, lookup.everything(store)
+    ):
         proven = {row["id"]: row["tests"] for row in other.proven_by["proof"]} if other.proven_by else {}
         for theirs in other.requirements:
             ours = own.get(ids.key(theirs["id"]))
@@ -282,15 +272,37 @@ def _by_hand(catalog: Catalog, plan: Plan, given: str) -> list[Test]:
     ]
 
 
-def _frozen(change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
+def _idle_guesses(change: Change, requirement: str, tests: Sequence[Test]) -> list[str]:
+    """A draft is made before any run. A test of its choice that the checks skip or leave out is not held against it."""
+    outcomes = {test.id: {result["outcome"] for _, result in test.results} for test in tests}
+    if {"passed"} not in outcomes.values():
+        return []
+    return [
+        name
+        for name, seen in outcomes.items()
+        if (requirement, name) in change.drafted and seen != {"passed"} and "failed" not in seen
+    ]
+
+
+def _delivered(store: Store, change: Change, catalog: Catalog) -> dict[str, dict[str, list[Test]]]:
+    """For each requirement that a finished round left, its tests by their names then. One that is gone has none."""
+    finder = Finder(catalog)
+    own = (
+        (each for each in living.everything(store) if each["change_id"] == change.id)
+        if change.delivered
+        else ()
+    )
+    return {each["accepted"]["id"]: dict(finder.find(each["tests"])) for each in own}
+
+
+def _frozen(store: Store, change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
     """A finished change keeps the links that it ended with, though its plan may since have been archived."""
-    rows = {row["id"]: row["tests"] for row in change.proven_by["proof"]} if change.proven_by else {}
-    by_id = {test.id: [test] for test in catalog.tests}
+    held = _delivered(store, change, catalog)
     return {
         each["id"]: [
             Link(test, "hand")
-            for name in rows.get(each["id"], [])
-            for test in by_id.get(name) or _by_hand(catalog, plan, name)
+            for name, tests in held.get(each["id"], {}).items()
+            for test in tests or _by_hand(catalog, plan, name)
         ]
         for each in change.requirements
     }
@@ -298,9 +310,9 @@ def _frozen(change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link
 
 def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> dict[str, list[Link]]:
     """Links by requirement id."""
-    if change.state == "finished":
-        return _frozen(change, plan, catalog)
     tree, store = baseline.tree, baseline.tree.store
+    if change.state == "finished":
+        return _frozen(store, change, plan, catalog)
     names, age = [each["id"] for each in change.requirements], Ages(tree, change)
     found: dict[str, dict[str, Link]] = {name: {} for name in names}
     reused = store.log.memo(
@@ -312,14 +324,22 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
     for name, link in _by_mention(catalog, names):
         if name in abandoned and age.was_there_at_the_start(link.test):
             continue
-        if name not in reused or not _is_left_over(link, name, age, reused[name]):
+        # The tests of existing code are older than its spec, so an id that one has is another spec's.
+        if not (name in reused or change.existing) or not _is_left_over(
+            link, name, age, reused.get(name, [])
+        ):
             found[name][link.test.id] = link
     for name, test in _by_plan(change, plan, catalog, age):
         found[name].setdefault(test.id, Link(test, "plan"))
+    for name, held in _delivered(store, change, catalog).items() if change.began_again else ():
+        for test in (test for tests in held.values() for test in tests if name in found):
+            found[name].setdefault(test.id, Link(test, "plan"))
     last_seen(tree, catalog)
     for name, links in found.items():
         for given in (given for requirement, given in change.links if ids.key(requirement) == ids.key(name)):
             links.update({test.id: Link(test, "hand") for test in _by_hand(catalog, plan, given)})
+        for idle in _idle_guesses(change, name, [link.test for link in links.values()]):
+            del links[idle]
         tests = [link.test for link in links.values()]
         for each in unconfirmed(tree, change, name, tests, partial(_by_hand, catalog, plan)):
             links[each] = links[each]._replace(confirmed=False)

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sia.base import git, paths
 from sia.base.findings import STOP, Fix, count, error, some, warning
 from sia.base.json_types import Finding
 from sia.base.paths import quoted
+from sia.changes import living
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.proof import catalog, links, run_records
 from sia.proof.baseline import Baseline
+from sia.proof.old_holders import Holders, unsettled
 from sia.proof.run_records import Shown
 from sia.proof.runs import Standing
 from sia.proof.trials.base import Base
@@ -19,8 +21,7 @@ from sia.proof.working_tree import Tree
 from sia.proof.written_tests import SourceTest
 from sia.rules import book, diffs, weakening
 from sia.rules.engine import for_edits
-from sia.store import log
-from sia.store.records import OldTest, TestRetired
+from sia.store.records import OldTest
 from sia.store.store import Store
 
 Written = Mapping[str, Sequence[SourceTest]]
@@ -158,11 +159,14 @@ def known(tree: Tree, standings: Sequence[Standing], scope: str, base: Base | st
     return Lost(list(tests.values()), moved, next((each["cause"] for each in tried if each["cause"]), ""))
 
 
-def retired_since(store: Store, commit: str) -> list[TestRetired]:
+def declared_since(store: Store, commit: str) -> list[Any]:
+    """What has been said since this commit about old tests and living requirements."""
+    kinds = ("test.retired", *living.ALTERING, *living.RELINKING)
     new = {os.path.basename(path) for path in git.changed_since(store.root, commit, ".sia/log") or ()}
-    transactions = store.log.transactions() if new and store.log.of_type("test.retired") else []
-    records = (record for each in transactions if log.name_of(each) in new for record in each["records"])
-    return [record for record in records if record["type"] == "test.retired"]
+    transactions = store.log.named(sorted(new.intersection(store.log.holding(kinds)))) if new else []
+    return [
+        {"at": each["at"], **one} for each in transactions for one in each["records"] if one["type"] in kinds
+    ]
 
 
 def _changing(tree: Tree, change: Change, standings: Sequence[Standing]) -> Iterator[tuple[str, str]]:
@@ -187,15 +191,14 @@ def cleared(
     lost: Lost,
     changes: Sequence[Change],
     standings: Sequence[Standing],
-    retired: Sequence[TestRetired] = (),
+    declared: Sequence[Any] = (),
 ) -> list[OldTest]:
     if not lost.tests:
         return []
-    retired = [
-        *retired,
-        *(each for change in changes for each in change.records if each["type"] == "test.retired"),
-    ]
-    reasons = {each["test"]: f"retired: {each['reason']}" for each in retired}
+    declared = [*declared, *(each for change in changes for each in change.records)]
+    reasons = {
+        each["test"]: f"retired: {each['reason']}" for each in declared if each["type"] == "test.retired"
+    }
     for change in changes:
         reasons |= {test: f"linked to {name}" for test, name in _changing(tree, change, standings)}
 
@@ -206,7 +209,11 @@ def cleared(
         )
         return {**test, "cleared": reason} if reason else test
 
-    return _overridden(tree.store, [with_reason(each, reasons) for each in lost.tests])
+    holders = Holders(tree.store, changes, declared, lost.successors)
+    return [
+        holders.of(each)
+        for each in _overridden(tree.store, [with_reason(each, reasons) for each in lost.tests])
+    ]
 
 
 def _overridden(store: Store, tests: list[OldTest]) -> list[OldTest]:
@@ -225,9 +232,10 @@ def in_words(test: OldTest) -> str:
 
 def findings(tests: Sequence[OldTest], cause: str = "", *, can_link: bool = True) -> Iterator[Finding]:
     """Many of one file are one finding, since one command retires them."""
+    yield from unsettled([(each, in_words(each)) for each in tests if "holds" in each])
     by_file: dict[str | None, list[OldTest]] = {}
     for test in tests:
-        if "cleared" not in test and test["fate"] != "thinned":
+        if "cleared" not in test and "holds" not in test and test["fate"] != "thinned":
             by_file.setdefault(test["path"], []).append(test)
     if thinned := [each["test"] for each in tests if "cleared" not in each and each["fate"] == "thinned"]:
         fix = Fix("Put them back, or say why with `%s`.", "sia trace retire TEST --reason TEXT")

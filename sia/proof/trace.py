@@ -1,6 +1,5 @@
 """Whether each requirement is proven, and why not: what the runs, and then the trials, say of its linked tests."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -8,31 +7,22 @@ from typing import NamedTuple
 from sia.base.findings import STOP, Fix, count, error, some, warning
 from sia.base.json_types import Finding
 from sia.base.paths import quoted
+from sia.changes import living
 from sia.changes.change import Change
 from sia.changes.change_types import Drift
 from sia.changes.plan import Plan
-from sia.proof import catalog, links, lost_tests, recent_runs, run_records
+from sia.proof import catalog, links, lost_tests, run_records
 from sia.proof.baseline import Baseline
 from sia.proof.catalog import Catalog, Test
-from sia.proof.edit_reach import Edits, Reach
+from sia.proof.linked_results import SKIPPED, WORST_FIRST, Results, Verdict
 from sia.proof.links import Link
 from sia.proof.run_records import Shown, Strength
-from sia.proof.runners.reported import Outcome
 from sia.proof.runs import Standing
 from sia.proof.trials import base
 from sia.proof.working_tree import Tree
 from sia.store.records import AcceptedRequirement, Bite, Notice, Proof, ProofStatus
 
-_WORST_FIRST: tuple[ProofStatus, ...] = ("failing", "stale", "unproven", "passed")
-SKIPPED = "was skipped"
 UNCONFIRMED = "still tests the old wording"
-
-
-class Verdict(NamedTuple):
-    status: ProofStatus
-    reason: str
-    # The run in which the test passed.
-    run: Standing | None = None
 
 
 class Row(NamedTuple):
@@ -40,157 +30,6 @@ class Row(NamedTuple):
     links: list[Link]
     verdict: Verdict
     passes: list[tuple[Test, Standing]]
-
-
-# The edits since a run that can reach the tests in a file.
-Reaching = Callable[[Standing, str | None], Sequence[str]]
-
-
-def _files_named(command: str, known: Catalog) -> set[str]:
-    """The test files that a command singles out, by path or by module name."""
-    words = {word.removeprefix("./").partition("::")[0] for word in re.findall(r"[\w./:-]+", command)}
-
-    def is_named(path: str) -> bool:
-        module = path.removesuffix(".py").replace("/", ".")
-        return (" " in path and path in command) or any(
-            word == path or f"{word}.".startswith(module + ".") for word in words
-        )
-
-    return {test.path for test in known.tests if test.path and is_named(test.path)}
-
-
-def _whole_outcome(link: Link, standing: Standing, singled_out: set[str]) -> Outcome | None:
-    """What a command with no per-test results says about a test, if there is reason to think it ran it."""
-    receipt, test = standing.receipt, link.test
-    if receipt is None or receipt["executed"] == 0:
-        return None
-    if test.id != standing.name:
-        if standing.tests or test.path is None:
-            return None
-        is_named = test.path in singled_out or test.path in standing.command.split()
-        by_count = receipt["executed"] is not None and not test.is_whole_file
-        if not is_named and (singled_out or not (by_count or link.by_hand)):
-            return None
-    return "skipped" if test.skipped else "passed" if recent_runs.holds(receipt) else "failed"
-
-
-def _judge(
-    requirement: AcceptedRequirement, name: str, standing: Standing, outcome: Outcome, edits: Sequence[str]
-) -> Verdict:
-    assert standing.receipt is not None
-    if edits:
-        return Verdict(
-            "stale", f"{some(edits, 3)} changed after {name} {outcome.replace('skipped', SKIPPED)}"
-        )
-    if standing.receipt["status"] == "timeout":
-        return Verdict("unproven", f"check {standing.name} timed out")
-    if outcome == "failed":
-        return Verdict(
-            "failing",
-            f"{name} failed" if standing.tests else f"check {standing.name}, which runs {name}, failed",
-        )
-    if not standing.saw(requirement):
-        return Verdict("stale", f"{requirement['id']} was reworded or added after {name} ran")
-    return (
-        Verdict("passed", "", standing) if outcome == "passed" else Verdict("unproven", f"{name} {SKIPPED}")
-    )
-
-
-def _absence(link: Link, standings: Sequence[Standing]) -> Verdict:
-    name, ran = link.test.id, [standing for standing in standings if standing.receipt]
-    if not standings:
-        return Verdict("unproven", "no check is configured")
-    if not ran:
-        return Verdict("unproven", f"{name} has not run yet")
-    if changed := [path for standing in ran for path in standing.changed]:
-        return Verdict("stale", f"{name} has no result, and {some(changed, 3)} changed after the last run")
-    if any(standing.receipt and standing.receipt["status"] == "timeout" for standing in ran):
-        return Verdict("unproven", f"the check timed out before {name} had a result")
-    broken = [
-        each["id"]
-        for standing in ran
-        for each in standing.tests
-        if each["outcome"] == "failed" and each["file"] == link.test.path
-    ]
-    if broken and link.test.path:
-        return Verdict("failing", f"{name} could not run because {broken[0]} failed")
-    return Verdict("unproven", f"no check shows that it ran {name}")
-
-
-def _reaching(tree: Tree) -> Reaching:
-    edits = Edits(tree)
-    known: dict[str, Reach] = {}
-
-    def reaching(standing: Standing, path: str | None) -> Sequence[str]:
-        receipt = standing.receipt
-        # When a command fails as a whole, the cause may be in any file.
-        if (
-            not standing.changed
-            or not receipt
-            or not path
-            or (receipt["status"] != "passed" and not standing.tests)
-        ):
-            return standing.changed
-        if receipt["id"] not in known:
-            known[receipt["id"]] = edits.reach(standing.changed, standing.added, standing.command)
-        return known[receipt["id"]].of(path)
-
-    return reaching
-
-
-def _speaker(link: Link, standing: Standing, reaching: Reaching) -> Standing:
-    """The newest run of a check that no edit since can have undone for this test. No pass hides a newer failure."""
-    test = link.test
-    runs = [
-        part
-        for part in standing.parts
-        if test.path in (part.selected or ()) or any(each is part for each, _ in test.results)
-    ]
-    for run in [*runs, standing] if runs else ():
-        outcomes = [result["outcome"] for each, result in test.results if each is run]
-        has_failed = "failed" in outcomes if outcomes else run.receipt and run.receipt["status"] != "passed"
-        if run.receipt and (has_failed or not reaching(run, test.path)):
-            return run
-    return runs[0] if runs else standing
-
-
-def _is_gone(link: Link, speakers: Sequence[Standing], reaching: Reaching) -> bool:
-    """Whether only an older run knew of the test, and its file has since passed without it."""
-    test = link.test
-    knew = {each.name for each, _ in test.results}
-    return bool(test.lines is None and knew) and all(
-        each.receipt
-        and each.receipt["status"] == "passed"
-        and not reaching(each, test.path)
-        and any(result["file"] == test.path for result in each.tests)
-        for each in speakers
-        if each.name in knew
-    )
-
-
-def _verdicts(
-    requirement: AcceptedRequirement,
-    link: Link,
-    standings: Sequence[Standing],
-    singled_out: dict[str, set[str]],
-    reaching: Reaching,
-) -> Iterator[Verdict]:
-    speakers = [_speaker(link, each, reaching) for each in standings]
-    seen = [
-        (standing, result["id"], result["outcome"])
-        for standing, result in link.test.results
-        if any(standing is each for each in speakers)
-    ]
-    if not seen:
-        wholes = ((each, _whole_outcome(link, each, singled_out[each.name])) for each in speakers)
-        seen = [(standing, link.test.id, outcome) for standing, outcome in wholes if outcome]
-    # One check may skip a test that another runs.
-    ran = {name for _, name, outcome in seen if outcome != "skipped"}
-    for standing, name, outcome in seen:
-        if outcome != "skipped" or name not in ran:
-            yield _judge(requirement, name, standing, outcome, reaching(standing, link.test.path))
-    if not seen and not _is_gone(link, speakers, reaching):
-        yield _absence(link, speakers)
 
 
 def _overall(
@@ -203,7 +42,7 @@ def _overall(
         return Verdict("unproven", f"it was reworded, and {some(waiting, 3)} {UNCONFIRMED}")
     if not verdicts:
         return Verdict("unproven", "no test of this change is linked to it")
-    worst = min(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.status))
+    worst = min(verdicts, key=lambda verdict: WORST_FIRST.index(verdict.status))
     for drift in (each for each in drifts if each["stage"] == "spec" and worst.status == "passed"):
         if requirement["id"] in drift["reworded"] + drift["removed"] or requirement["path"] in drift["gone"]:
             verb = "reworded" if requirement["id"] in drift["reworded"] else "removed"
@@ -240,18 +79,10 @@ def requirement_outcomes(
     drifts: Sequence[Drift] = (),
 ) -> Iterator[Row]:
     linked = links.find(Baseline.of(tree, change), change, plan, known)
-    singled_out = {
-        each.name: set() if each.tests else _files_named(each.command, known) for each in standings
-    }
-    reaching = _reaching(tree)
-    for each in change.requirements:
+    results, taken = Results(tree, standings, known), living.taken_from(tree.store, change)
+    for each in (each for each in change.requirements if each["id"] not in taken):
         own = _still_wanted(tree, change, linked[each["id"]])
-        seen = [
-            (link.test, verdict)
-            for link in own
-            if link.confirmed
-            for verdict in _verdicts(each, link, standings, singled_out, reaching)
-        ]
+        seen = [(link.test, verdict) for link in own if link.confirmed for verdict in results.of(each, link)]
         # A test that several checks run is tried in the first.
         passes = {test.id: (test, verdict.run) for test, verdict in reversed(seen) if verdict.run}
         verdict = _overall(each, own, [verdict for _, verdict in seen], drifts)
@@ -261,12 +92,17 @@ def requirement_outcomes(
 _FROM_WORST: dict[str, ProofStatus] = {"untried": "passed", "flaky": "unproven", "hollow": "hollow"}
 
 
+def verdict_prefix(change: Change, requirement: AcceptedRequirement) -> str:
+    """Each requirement of existing code has its own mutants, so a test has a verdict for each."""
+    return f"{requirement['hash']} " if change.existing else ""
+
+
 def _tried(
-    row: Row, shown: Callable[[Standing], Shown | None], is_kept: bool
+    row: Row, shown: Callable[[Standing], Shown | None], is_kept: bool, prefix: str
 ) -> tuple[ProofStatus, str, Bite | None]:
     """Of a requirement whose tests have all passed."""
     found = {
-        test.id: kept["keeps" if is_kept else "bites"].get(test.id) if (kept := shown(run)) else None
+        test.id: kept["keeps" if is_kept else "bites"].get(prefix + test.id) if (kept := shown(run)) else None
         for test, run in row.passes
     }
     first = {each["status"]: (name, each["reason"]) for name, each in reversed(found.items()) if each}
@@ -280,6 +116,28 @@ def _tried(
     kind = next(each for each in _FROM_WORST if each in first)
     name, reason = first[kind]
     return _FROM_WORST[kind], f"{name} is flaky: it {reason}" if kind == "flaky" else f"{name} {reason}", None
+
+
+def carried(change: Change, row: Row) -> Bite | None:
+    """In a round that has a base of its own, an earlier proof stands while the words and the biting test do."""
+    requirements, gate, _ = change.before_round or ([], None, 0)
+    name = row.requirement["id"]
+    if gate is None or not any(
+        each["id"] == name and each["hash"] == row.requirement["hash"] for each in requirements
+    ):
+        return None
+    bite = next((each.get("bite") for each in gate["proof"] if each["id"] == name), None)
+    held = (
+        gate.get("holds", {})[name]["tests"].get(bite["test"])
+        if bite and name in gate.get("holds", {})
+        else None
+    )
+    same = (
+        test
+        for test, _ in row.passes
+        if bite and (test.fingerprint == held["fingerprint"] if held else test.id == bite["test"])
+    )
+    return next(({**bite, "test": test.id} for test in same if bite), None)
 
 
 def matrix(
@@ -303,8 +161,12 @@ def matrix(
                     "waived",
                     f"{mark['reason']} (waived by {'a person' if mark['via'] else 'an agent'})",
                 )
+        elif status == "passed" and (bite := carried(change, row)):
+            status, reason = "proven", f"{reason}; {bite['test']} fails on {bite['on']}"
         elif status == "passed":
-            status, reason, bite = _tried(row, lambda run: shown(id(run)), bool(mark))
+            status, reason, bite = _tried(
+                row, lambda run: shown(id(run)), bool(mark), verdict_prefix(change, row.requirement)
+            )
             # A finished change is tried again only while it is under review.
             if status == "stale" and name in ended:
                 status, reason, bite = ended[name]["status"], ended[name]["reason"], ended[name].get("bite")
@@ -344,7 +206,7 @@ def _way_forward(row: Proof) -> str:
     name, reason = quoted(row["id"]), row["reason"]
     waive = f"If no test can show it, `sia trace waive {name} --reason TEXT`."
     if row["status"] == "hollow" and row.get("kept"):
-        return "Write a test that passes before and after the change, and asserts on what the changed code gives."
+        return "Write or link a test that passes before and after the change, and asserts on what that code gives."
     if row["status"] == "hollow":
         return Fix(
             "Write a test that calls the real code and asserts the result that the requirement asks for, so that it "

@@ -312,10 +312,10 @@ class Index:
             found[name] += [names[parent]] if parent in names else []
         return found
 
-    def version(self, of_family: str) -> str:
-        """A token that changes whenever that family's records do."""
-        rows = self._rows("SELECT value FROM meta WHERE key = ?", "version:" + of_family)
-        return str(rows[0][0]) if rows else ""
+    def version(self, *families: str) -> str:
+        """A token that changes whenever those families' records do. Empty while there are none."""
+        query = f"SELECT value FROM meta WHERE key IN ({','.join('?' * len(families))}) ORDER BY key"
+        return "".join(str(row[0]) for row in self._rows(query, *("version:" + each for each in families)))
 
     def memo(self, key: str, stamp: str, compute: Callable[[], T]) -> T:
         """The JSON value of `compute`, worked out again only when `stamp` or SIA itself changes."""

@@ -58,6 +58,22 @@ def solo_change(user):
     user.do("change back --to plan")
 
 
+def finished_change(user):
+    _to_execution(user, "solo")
+    name = user.project.sia("status")["change"]["name"]
+    for step in (
+        "task done T001",
+        "task done T002",
+        "trace waive FR-001 --reason Paper",
+        "trace waive FR-002 --reason Paper",
+    ):
+        user.do(step)
+    user.do("advance --all")
+    user.do(f"trace supersede {name}/FR-001 --by {name}/FR-002 --reason 'One says it all'")
+    user.do(f"trace drop {name}/FR-002 --reason 'Not wanted'")
+    user.do(f"change reopen {name}")
+
+
 def quick_changes(user):
     first, second = user.fresh("fix"), user.fresh("fix")
     for name in (first, second):
@@ -222,6 +238,6 @@ def meddling(user):
 
 
 ERRANDS = (
-    *(solo_change, quick_changes, dispatched_task, receipts, workers, rules, skills),
+    *(solo_change, finished_change, quick_changes, dispatched_task, receipts, workers, rules, skills),
     *(notes, upkeep, purge, setting_up, sharing, meddling, meddling, meddling),
 )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from sia.base.hashes import canonical, digest
+from sia.changes import evidence
 from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.proof import catalog, links, lost_tests, recent_runs, run_records, runs, trace
@@ -12,7 +13,8 @@ from sia.proof.catalog import Catalog, Test
 from sia.proof.copying.copy import CannotCopy
 from sia.proof.run_records import Shown, Strength, TrialVerdict
 from sia.proof.runs import Standing
-from sia.proof.trials import base, mutation, regressions
+from sia.proof.trials import base, edited_tests, mutation, regressions
+from sia.proof.trials.aim import Sights
 from sia.proof.trials.base import Base
 from sia.proof.trials.bites import Groups, Judge
 from sia.proof.trials.regressions import Comparison
@@ -100,6 +102,15 @@ class Trials:
                 {**shown, "old_tests": lost.tests, "successors": lost.successors, "cause": lost.cause},
             )
 
+    def edited_tests(self) -> None:
+        edited = (
+            [] if isinstance(self._base, str) else edited_tests.since(self._tree, self._standings, self._base)
+        )
+        for standing in self._testing() if edited else ():
+            shown = self.shown(standing)
+            shown["keeps"] |= edited_tests.verdicts(self._runner, standing, edited, shown["keeps"])
+            self.keep(standing, shown)
+
     def _others(self, change: Change, group: Sequence[Subject]) -> Overlay:
         """The change's files of tests, less the new tests that are not in this group."""
         assert self.sides
@@ -135,7 +146,7 @@ class Trials:
             try:
                 # A check that counts as a whole cannot say whose test failed, so each requirement is tried alone.
                 for part in [groups] if standing.tests else [[group] for group in groups]:
-                    judge = Judge(self._runner, self.sides, standing, old, suspects)
+                    judge = Judge(self._runner, self.sides.of_check(standing.name), standing, old, suspects)
                     judge.verdicts = known
                     if not standing.tests and judge.has_work(part):
                         judge.set_aside(self._others(change, part[0]), part[0])
@@ -149,15 +160,50 @@ class Trials:
         }
         return {each.test.id: untried for group in groups for each in group} | known
 
+    def _of_existing_code(self, change: Change, path: str, rows: Sequence[trace.Row]) -> None:
+        sides = Sides(
+            self._tree, base.at_start(self._tree, change), (each.command for each in self._standings)
+        )
+        texts = evidence.requirement_texts(evidence.present(self._tree.store, change.paths("spec")))
+        sights = Sights(sides, path)
+        for standing in {id(run): run for row in rows for _, run in row.passes}.values():
+            shown, aimed, prefixes = self.shown(standing), [], []
+            for row in rows:
+                prefix = trace.verdict_prefix(change, row.requirement)
+                group = [_subject(test, standing) for test, run in row.passes if run is standing]
+                if group := [each for each in group if prefix + each.test.id not in shown["keeps"]]:
+                    text = texts.get(row.requirement["id"], row.requirement["text"])
+                    aimed.append((group, sights.at(text, group)))
+                    prefixes.append(prefix)
+            suspects = standing.receipt.get("flaky", []) if standing.receipt else []
+            try:
+                found = Judge(self._runner, sides, standing, (), suspects).of_existing_code(aimed)
+            except CannotCopy as cause:
+                untried: TrialVerdict = {"status": "untried", "reason": f"could not be tried, as {cause}"}
+                found = [{each.test.id: untried for each in group} for group, _ in aimed]
+            for prefix, verdicts in zip(prefixes, found, strict=True):
+                shown["keeps"] |= {prefix + name: verdict for name, verdict in verdicts.items()}
+            self.keep(standing, shown)
+
     def requirements(self, change: Change, plan: Plan) -> None:
+        described: list[trace.Row] = []
         waiting: dict[tuple[int, bool], tuple[Standing, list[list[Subject]]]] = {}
         for row in trace.requirement_outcomes(self._tree, change, plan, self._standings, self._known):
             mark = change.mark(row.requirement)
-            if row.verdict.status != "passed" or (mark and mark["mark"] == "waived"):
+            if (
+                row.verdict.status != "passed"
+                or (mark and mark["mark"] == "waived")
+                or trace.carried(change, row)
+            ):
+                continue
+            if change.existing:
+                described.append(row)
                 continue
             for standing in {id(run): run for _, run in row.passes}.values():
                 group = [_subject(test, standing) for test, run in row.passes if run is standing]
                 waiting.setdefault((id(standing), bool(mark)), (standing, []))[1].append(group)
+        if change.existing and described:
+            self._of_existing_code(change, change.existing, described)
         for (_, is_kept), (standing, groups) in waiting.items():
             shown = self.shown(standing)
             if is_kept:
@@ -186,7 +232,7 @@ class Trials:
         ]
         found = self._judge(change, standing, [own], {}, is_kept=False) if own else {}
         if not own and passed:
-            judge = Judge(self._runner, self.sides, standing, (), ())
+            judge = Judge(self._runner, self.sides.of_check(standing.name), standing, (), ())
             try:
                 judge.of_old_tests(passed)
             except CannotCopy as cause:
@@ -252,6 +298,7 @@ def establish(
             return list(dict.fromkeys(cut_short))
         for trials in bases:
             trials.old_tests()
+            trials.edited_tests()
         for trials, change, plan in (each for each in own if each[1].was_tried):
             trials.requirements(change, plan)
             if change.is_quick:

@@ -24,6 +24,8 @@ class Span:
 
     def __init__(self, tree: Tree, change: Change) -> None:
         found = tree.store.log.transactions(change=change.id)[::-1]
+        rounds = [place for place, each in enumerate(found) if any("round" in one for one in each["records"])]
+        found = found[rounds[-1] :] if change.began_again and rounds else found
         own = {
             log.name_of(each): [record for record in each["records"] if record.get("change") == change.id]
             for each in found
@@ -38,7 +40,9 @@ class Span:
         self.actors = {each["actor"]["user"] for each in found}
         self.last_at = found[-1]["at"]
         planned = (name for name, stage in passed if stage == "plan")
-        self.executing_from = self.names[0] if change.is_quick else next(planned, _NEVER)
+        self.executing_from = (
+            self.names[0] if change.is_quick or change.began_again else next(planned, _NEVER)
+        )
         is_built = change.state == "finished" and "execution" in change.stages
         self.finish = passed[-1][0] if is_built and passed else None
 
@@ -84,6 +88,18 @@ class Lineage:
                     break
                 if is_earlier and not span.finish:
                     self.unfinished.insert(0, span)
+        ends = {
+            finish: name
+            for name, (actors, finish) in _outlines(tree).items()
+            if finish and name != change.id and not self.own.actors.isdisjoint(actors)
+        }
+        # Whether the same person has finished another change since this one.
+        self.is_built_on = any(self.own.finish and each > self.own.finish for each in ends)
+        # A change that was reopened can end after those that began later.
+        last = max((each for each in ends if each < self.own.executing_from), default=None)
+        is_later = self.finished and last and last != self.finished.finish
+        if is_later and last and (other := lookup.load(tree.store, ends[last])):
+            self.finished = Span(tree, other)
 
     @property
     def abandoned(self) -> list[Span]:

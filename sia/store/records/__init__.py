@@ -27,6 +27,8 @@ Record = Annotated[
     | TestRetired
     | RequirementReworded
     | RequirementMarked
+    | RequirementAltered
+    | RequirementRelinked
     | TaskPrepared
     | TaskDispatched
     | TaskReviewed

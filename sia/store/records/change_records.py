@@ -9,9 +9,23 @@ from sia.base.json_types import Json
 from sia.store.records.fields import Anchor, Dated, Name, OfChange
 
 Mode = Literal["solo", "advisory", "planning", "orchestrator"]
-Stage = Literal["intake", "spec", "project-instructions", "skills", "plan", "execution", "feedback"]
+BuiltInStage = Literal["intake", "spec", "project-instructions", "skills", "plan", "execution", "feedback"]
+# It names a file, and is printed in commands with no quotes.
+StageName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
+Stage = BuiltInStage | StageName
 ProofStatus = Literal["proven", "passed", "hollow", "failing", "stale", "unproven", "waived"]
 RunStatus = Literal["passed", "failed", "timeout"]
+
+
+class AddedStage(TypedDict):
+    """A team's own stage. `guide` and `template` are paths, and its document must have the `headings`."""
+
+    name: StageName
+    after: NotRequired[StageName]
+    before: NotRequired[StageName]
+    guide: NotRequired[str]
+    template: NotRequired[str]
+    headings: NotRequired[list[Annotated[str, Field(pattern=r"\S")]]]
 
 
 class AcceptedRequirement(TypedDict):
@@ -20,6 +34,7 @@ class AcceptedRequirement(TypedDict):
     hash: str
     path: str
     line: int
+    drafted_from: NotRequired[list[str]]
 
 
 class AcceptedTask(TypedDict):
@@ -57,6 +72,37 @@ class OldTest(TypedDict):
     message: str
     # The requirement that it is now linked to, or the reason why it was retired.
     cleared: NotRequired[str]
+    # The living requirements that it held, of which nobody has said what becomes.
+    holds: NotRequired[list[str]]
+
+
+class HeldTest(TypedDict):
+    """A test's code as it was when it was linked, by which it is known again under another name."""
+
+    fingerprint: str
+    assertions: int
+
+
+class Holding(TypedDict):
+    """What a requirement takes with it when its change finishes: its tests, and the code that it is about."""
+
+    tests: dict[str, HeldTest]
+    files: list[str]
+
+
+class Reference(TypedDict):
+    """A requirement, by the id of its change and its own id there."""
+
+    change: Name
+    requirement: str
+
+
+class Reproven(TypedDict):
+    """A living requirement whose test was edited, and was seen to bite in its new form."""
+
+    target: Reference
+    bite: Bite
+    fingerprint: str
 
 
 class Notice(TypedDict):
@@ -84,6 +130,7 @@ class ChangeStarted(OfChange):
     name: str
     mode: Mode
     stages: list[Stage]
+    added: NotRequired[list[AddedStage]]
     branch: NotRequired[str | None]
     commit: NotRequired[Annotated[str, Field(pattern="^[0-9a-f]+$")] | None]
     intent: NotRequired[str]
@@ -111,6 +158,7 @@ class StageAccepted(OfChange):
     checks: NotRequired[dict[str, str]]  # each check's command when the plan was accepted
     replaces: NotRequired[str]
     skipped: NotRequired[str]
+    routine: NotRequired[bool]  # skipped by `advance --all`, as there was nothing to decide
     inherited_from: NotRequired[str]
     warnings: NotRequired[list[str]]
     runs: NotRequired[list[LoggedRun]]
@@ -118,12 +166,24 @@ class StageAccepted(OfChange):
     old_tests: NotRequired[list[OldTest]]
     notice: NotRequired[Notice]
     judged: NotRequired[str]
+    holds: NotRequired[dict[str, Holding]]
+    moved: NotRequired[dict[str, str]]  # the new name of each living requirement's test that was renamed
+    reproven: NotRequired[list[Reproven]]
+
+
+class Round(TypedDict):
+    """Where the work on a reopened change begins, when other changes have been built on it since."""
+
+    branch: str | None
+    commit: Annotated[str, Field(pattern="^[0-9a-f]+$")] | None
+    checks: dict[str, str]
 
 
 class StageReopened(OfChange):
     type: Literal["stage.reopened"]
     stage: Stage
     reason: str
+    round: NotRequired[Round]
 
 
 class StageApproved(OfChange):
@@ -157,6 +217,8 @@ class TestLinked(OfChange):
     type: Literal["test.linked", "test.unlinked"]
     requirement: str
     test: str
+    # A link of a drafted spec belongs to the requirement that names this, whatever its id has become.
+    drafted_from: NotRequired[str]
 
 
 class RequirementReworded(OfChange):
@@ -176,6 +238,31 @@ class RequirementMarked(OfChange):
     mark: Literal["kept", "waived"] | None
     reason: str
     via: str | None
+
+
+class RequirementAltered(Dated):
+    """With a `change`, it takes effect when that finishes. `overrules` has the tokens of alterations that it undoes."""
+
+    type: Literal[
+        "requirement.superseded", "requirement.dropped", "requirement.restored", "requirement.renamed"
+    ]
+    change: NotRequired[Name]
+    target: Reference
+    by: NotRequired[Reference]
+    title: NotRequired[str]
+    reason: str
+    overrules: NotRequired[list[str]]
+    via: NotRequired[str | None]
+
+
+class RequirementRelinked(Dated):
+    """Tests that hold a living requirement from now on, and those that no longer do."""
+
+    type: Literal["requirement.linked", "requirement.unlinked"]
+    change: NotRequired[Name]
+    target: Reference
+    tests: dict[str, HeldTest | None]
+    released: list[str]
 
 
 class TestRetired(Dated):

@@ -17,7 +17,7 @@ from sia.extras.reports.periods import Commit
 from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
 from sia.notes.journal import Journal
 from sia.notes.notebook import Notebook
-from sia.project.audit_trail import WORDING
+from sia.project.audit_trail import in_words
 from sia.rules import book as rules
 from sia.rules import outcomes
 from sia.store.store import Store
@@ -230,8 +230,9 @@ def _replay(question: Question, name: str) -> Report:
         for rule, times in outcomes.firing_times(store).items()
         for at in times
     ]
+    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
     logged = [
-        (each["at"], "log", WORDING[record["type"]](record))
+        (each["at"], "log", in_words(record, names))
         for each in reversed(store.log.transactions())
         for record in each["records"]
         if first <= each["at"] <= last

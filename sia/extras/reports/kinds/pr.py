@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from sia.base import paths, text
 from sia.base.findings import count, some
-from sia.changes import lookup
+from sia.changes import living, lookup
 from sia.changes.change import Change, version
+from sia.changes.documents import ids
 from sia.changes.plan import SETTLED
 from sia.dispatch import task_documents
 from sia.extras.reports import excerpts
 from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
 from sia.project import execution_gate, traceability
-from sia.project.audit_trail import WORDING
+from sia.project.audit_trail import in_words
 from sia.project.position import Position
 from sia.proof import lost_tests, runs
 from sia.proof.run_records import Receipt
@@ -24,7 +25,7 @@ from sia.store.store import Store
 from sia.workflow.skills.skill_text import committed_rules
 
 _WORST_FIRST = ("waived", "failing", "hollow", "stale", "unproven", "passed", "proven")
-_WAIVERS = ("stage.amended", "stage.reopened", "task.skipped", "test.unlinked")
+_WAIVERS = ("stage.amended", "stage.reopened", "task.skipped", "test.unlinked", *living.RELINKING)
 Rows = Iterator[Sequence[Cell]]
 
 
@@ -67,6 +68,27 @@ def _requirements(change: Change, proof: list[Proof]) -> ReportSection:
         if change.is_quick
         else "Too little data: no spec with requirements has been accepted.",
     )
+
+
+def _rewritten(change: Change) -> Rows:
+    """Every wording that a gate accepted and that the spec no longer has."""
+    now = {ids.key(each["id"]): each for each in change.requirements}
+    accepted = (
+        each for record in change.records if "evidence" in record for each in record.get("requirements", ())
+    )
+    for was in {(each["id"], each["hash"]): each for each in accepted}.values():
+        if (new := now.get(ids.key(was["id"]))) is None:
+            yield was["id"], was["text"], "dropped"
+        elif new["hash"] != was["hash"]:
+            yield was["id"], was["text"], "its details changed" if new["text"] == was["text"] else new["text"]
+
+
+def _ended(store: Store, change: Change, start: str, end: str) -> Rows:
+    for entry in living.everything(store):
+        for each in entry["alterations"]:
+            if each["change_id"] == change.id or (each["change_id"] is None and start <= each["at"] < end):
+                fate = f"superseded by {each['by']}" if each["by"] else "dropped"
+                yield entry["id"], entry["text"], fate, each["reason"]
 
 
 def _remarks(run: LoggedRun | Receipt) -> str | None:
@@ -128,6 +150,7 @@ def _reviews(at: Position) -> Rows:
 
 
 def _overrides(store: Store, change: Change, start: str, end: str) -> Rows:
+    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
     texts = {rule["id"]: f"{rule['text']!r}" for rule in committed_rules(store)}
     for transaction in reversed(store.log.transactions()):
         user, at = transaction["actor"]["agent"] or transaction["actor"]["user"], transaction["at"]
@@ -140,17 +163,17 @@ def _overrides(store: Store, change: Change, start: str, end: str) -> Rows:
                 )
             elif each.get("change") == change.id:
                 is_skip = each.get("state") == "skipped" or (
-                    "skipped" in each and each.get("stage") != "skills"
+                    "skipped" in each and each.get("stage") != "skills" and not each.get("routine")
                 )
                 if is_skip or each.get("warnings") or each["type"] in _WAIVERS:
                     warned = (
                         f" (warnings: {some(each['warnings'])})" if each["type"] == "task.reviewed" else ""
                     )
-                    yield user, WORDING[each["type"]](each) + warned
+                    yield user, in_words(each, names) + warned
             elif start <= at < end and (
                 each["type"] == "rule.retired" or (each["type"] == "check.set" and start < at)
             ):
-                yield user, WORDING[each["type"]](each)
+                yield user, in_words(each, names)
 
 
 def _decisions(store: Store, start: str, end: str) -> Rows:
@@ -219,6 +242,13 @@ def _build(question: Question) -> Report:
             "Marked as old behaviour: the change does not build these",
             "id requirement",
             ((each["id"], each["text"]) for each in proof if each.get("kept")),
+        ),
+        section("rewritten", "Reworded or dropped on the way", "id was now", _rewritten(change)),
+        section(
+            "ended",
+            "Earlier requirements that end here",
+            "id requirement fate why",
+            _ended(store, change, *span),
         ),
         section("purpose", "Purpose", "purpose", _purpose(store, change)),
         section("problems", "Needs attention", "problem", ([each["message"]] for each in at.findings())),
