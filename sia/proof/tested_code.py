@@ -31,6 +31,7 @@ class Topic(NamedTuple):
     code: list[Definition]
     tests: list[Test]
     tests_found: int
+    is_direct: bool = True
 
 
 class Survey(NamedTuple):
@@ -188,6 +189,11 @@ class _Surveyor:
             if (tests := self._best_first(each))
         ]
         covered = {each.code[0].path for each in topics}
+        if len(topics) > MOST_TOPICS:
+            # What tests use themselves has the first claim to the room there is.
+            topics = [
+                each if self._direct(each.code[0]) else each._replace(is_direct=False) for each in topics
+            ]
         others = dict.fromkeys(each.path for each in units) if topics else files[:_MOST_SYMBOLS]
         topics += [each for path in others if path not in covered for each in self._of_whole_file(path)]
         whole = {each.origin for each in topics}
@@ -226,7 +232,7 @@ class _Surveyor:
 
 
 def _bounded(found: Survey) -> Survey:
-    best = sorted(found.topics, key=lambda each: -each.tests_found)[:MOST_TOPICS]
+    best = sorted(found.topics, key=lambda each: (not each.is_direct, -each.tests_found))[:MOST_TOPICS]
     rest = [re.split(r"::| \(", each.origin)[0] for each in found.topics if each not in best]
     return Survey([each for each in found.topics if each in best], found.untested, [*rest, *found.left_out])
 

@@ -218,7 +218,8 @@ class Judge:
                 self.verdicts = dict(settled)
                 self._on_mutants([group], mutants, f"is linked to {aim.name}", runs_the_copy=False)
                 is_proven = any(each["status"] == "bites" for each in self.verdicts.values())
-                found = self.verdicts if is_proven else self.verdicts | found
+                hollow = {name: each for name, each in self.verdicts.items() if each["status"] == "hollow"}
+                found = self.verdicts if is_proven else self.verdicts | found | hollow
                 if is_proven:
                     break
             unbroken: TrialVerdict = {
