@@ -198,8 +198,7 @@ def _documents(store: Store) -> list[str]:
         anchors = [*record.get("evidence", []), record.get("source")] if "runs" not in record else []
         named = [*record.get("sources", []), *(anchor["path"] for anchor in anchors if anchor)]
         # Tests often read plain text, so it counts as a document only where nothing else could pass the gate.
-        endings = (*PROSE, ".txt") if record.get("requirements") or record.get("tasks") else PROSE
-        endings = (*endings, ".json") if record.get("tasks") else endings
+        endings = (*PROSE, ".txt", ".json") if record.get("requirements") or record.get("tasks") else PROSE
         found.update(path for path in named if path.lower().endswith(endings))
     for start in store.log.of_type("change.started"):
         # One that follows execution may be written before that gate, and is no part of the work.

@@ -8,8 +8,7 @@ from sia.changes import drift, lookup
 from sia.changes.plan import SETTLED, Plan
 from sia.dispatch.board import Board
 from sia.project.session import Session
-from sia.proof import recent_runs
-from sia.store import config
+from sia.proof import check_scope, recent_runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,11 +84,11 @@ def _is_of(receipt: Receipt, command: str) -> bool:
 
 
 def last_runs(store: Store) -> dict[str, LastRun | None]:
-    checks = config.checks(store.config)
+    checks = check_scope.due(store)
     receipts = {
         name: each
         for name, each in recent_runs.latest(store).items()
-        if _is_of(each, checks[name]["command"])
+        if name in checks and _is_of(each, checks[name]["command"])
     }
     stale = recent_runs.stale_checks(store, receipts)
 

@@ -32,6 +32,7 @@ async def solo_change(call, project):
     await call("advance", evidence=["docs/spec.md"])
     await call("advance", evidence=[project.write("AGENTS.md", INSTRUCTIONS)])
     await call("advance", skip="No skill is needed")
+    await call("advance", all=True)
     await call("advance", evidence=[project.write("docs/plan.md", PLAN)])
     project.replace("docs/spec.md", "by hand", "on paper")
     await call("amend")

@@ -43,13 +43,13 @@ def test_reads_leave_a_checkout_and_its_clone_clean(built, tmp_path):
 def test_a_pull_and_a_checkout_move_the_stage_and_the_views(solo, tmp_path):
     solo.commit()
     clone = solo.clone(tmp_path / "clone")
-    assert stage(clone) == "intake"
+    assert stage(clone) is None
     solo.advance("intake.md", INTAKE)
     solo.commit()
     clone.git("pull", "-q")
     assert stage(clone) == "spec"
     clone.git("checkout", "-q", "HEAD~")
-    assert stage(clone) == "intake"
+    assert stage(clone) is None
     assert clone.sia("doctor")["findings"] == []
     clone.git("checkout", "-q", "main")
     assert stage(clone) == "spec"

@@ -74,7 +74,7 @@ class Command:
     prints: Printer | None
     tool: Tool | None
     options: Sequence[Parameter]
-    is_document: Callable[[Any], bool]
+    is_document: Callable[[Any], bool] = lambda _: False
 
     @property
     def help(self) -> str:

@@ -190,14 +190,8 @@ def test_an_approval_does_not_rescue_a_blank_review():
 
 
 def test_the_filled_plan_template_gives_traceable_tasks():
-    first = [
-        "Find loans due soon",
-        "FR-001",
-        "`src/due.py`, `tests/test_due.py`",
-        "`src/loans.py`",
-        "`pytest`",
-    ]
-    second = ["Skip returned loans", "FR-002", "`src/due.py`", "T001", "`pytest`"]
+    first = ["Find loans due soon", "FR-001", "`src/due.py`, `tests/test_due.py`", "`src/loans.py`"]
+    second = ["Skip returned loans", "FR-002", "`src/due.py`", "T001"]
     plan = fill(
         (REPOSITORY / "templates/plan.md").read_text(encoding="utf-8"), ["Reminders", *first, *second]
     )
