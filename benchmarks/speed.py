@@ -19,7 +19,7 @@ from projects import run
 from timing import REPOSITORY, Bench, Row, Unavailable, pip_install
 
 # Each is a module with `prepare(bench)`, which builds its projects, and `rows(bench, prepared)`.
-PARTS = ("hot_path", "search_speed", "memory_speed", "workers", "view_speed", "team_sync")
+PARTS = ("hot_path", "living_speed", "search_speed", "memory_speed", "workers", "view_speed", "team_sync")
 PAGE = REPOSITORY / "docs/performance.md"
 _MARKED = re.compile(r"(?<=<!-- bench:start -->\n).*(?=<!-- bench:end -->)", re.DOTALL)
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         TestLinked,
     )
 
+    Delivery = tuple[list[AcceptedRequirement], StageAccepted, int]
+
 
 def version(evidence: Iterable[Anchor]) -> str:
     """One token for the content of a stage's evidence, wherever its files are kept."""
@@ -71,10 +73,10 @@ class Change:
         self._orders: list[str] = []
         # As it last finished: its requirements, the gate that proved them, and the place of its last record.
         # This outlives reopening, and giving the new round up, since that work stays in the project.
-        self.delivered: tuple[list[AcceptedRequirement], StageAccepted, int] | None = None
+        self.delivered: Delivery | None = None
         # Whether it was reopened after later changes, so that its work now counts from that moment.
         self.began_again = False
-        self.before_round = self.delivered
+        self.before_round: Delivery | None = None
         for place, record in enumerate(self.records):
             self._apply(record)
             # A merge can bring work that the last gate never saw.

@@ -19,7 +19,8 @@ _DROPPED = ""
 
 def _heirs(name: str, by_id: Mapping[str, Living]) -> set[str]:
     """What stands today in the place of this requirement, which may be itself or nothing."""
-    found, seen, waiting = set(), {name}, [name]
+    found: set[str] = set()
+    seen, waiting = {name}, [name]
     while waiting:
         entry = by_id.get(own := waiting.pop())
         later = {each["by"] or _DROPPED for each in entry["alterations"]} if entry else set()

@@ -119,7 +119,7 @@ def current(store: Store) -> Change | None:
     ):
         if len(matches) == 1:
             return load(store, matches[0]["id"])
-    return None
+    return None if candidates else _readied(store)
 
 
 def choose(store: Store, change_id: str) -> None:
@@ -150,7 +150,7 @@ def find(store: Store, name: str) -> Change:
 
 
 def require_current(store: Store) -> Change:
-    change = current(store) or (None if still_open(store) else _readied(store))
+    change = current(store)
     if change is None:
         names = some([each["name"] for each in still_open(store)]) or "none"
         fix = "Run `sia change switch NAME`, or `sia change start NAME`."

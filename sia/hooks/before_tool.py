@@ -6,11 +6,11 @@ import os
 
 from sia.base.findings import describe
 from sia.dispatch import leases
-from sia.hooks import note_reminders, self_protection, undo_images
+from sia.hooks import note_reminders, requirement_reminders, self_protection, undo_images
 from sia.hooks.call import edits_of
 from sia.hosts.hook_events import Answer
 from sia.project import permission
-from sia.rules import book, preflight
+from sia.rules import book, nesting, preflight
 from sia.rules.engine import for_edits
 
 TYPE_CHECKING = False
@@ -49,12 +49,21 @@ def _to_review(found: Violation) -> str:
     return f"{permission.EDIT}{found['path']}"
 
 
+def _from_home(call: Call, subject: str) -> str:
+    """Permission to edit a package's config is none to edit the root's."""
+    if not call.home or not subject.startswith(permission.EDIT):
+        return subject
+    return permission.EDIT + nesting.seen_from(
+        call.home, call.store.root, subject.removeprefix(permission.EDIT)
+    )
+
+
 def _still_due(call: Call, found: Sequence[Violation]) -> list[Violation]:
     due = [
         each
         for each in found
         if each["severity"] == "error"
-        and (each["code"] != "review-needed" or not permission.is_granted(call.journal, _to_review(each)))
+        and (each["code"] != "review-needed" or not permission.is_granted(call.permissions, _to_review(each)))
     ]
     if due:
         from sia.rules import outcomes
@@ -69,7 +78,7 @@ def _request(call: Call, reviews: Sequence[Violation], steps: Sequence[Step]) ->
     from sia.base.redaction import redact
 
     subjects = list(dict.fromkeys([*map(_to_review, reviews), *(subject for subject, _, _ in steps)]))
-    line = permission.ask(call.journal, subjects, call.event.call_id if call.event.can_ask else "")
+    line = permission.ask(call.permissions, subjects, call.event.call_id if call.event.can_ask else "")
     reasons = [
         *map(describe, preflight.first_of_each(reviews)),
         *dict.fromkeys(f"Without the user's permission an agent may not {what}." for _, what, _ in steps),
@@ -106,12 +115,16 @@ def answer(call: Call) -> Answer:
     found = preflight.violations(engine, edits, call.event.command, call.script)
     if call.event.reads:
         found += preflight.on_reads(engine, [os.path.join(call.event.cwd, path) for path in call.event.reads])
+    if call.home:
+        found = nesting.retold(call.home, call.store.root, found)
     due = _still_due(call, found)
     broken = preflight.first_of_each([each for each in due if each["code"] != "review-needed"])
     if reasons := [*(f"{describe(each)} {each['fix']}" for each in broken), *_claimed(call, edits)]:
         return Answer(refusal="\n".join([_STOPPED, *reasons]))
-    steps = list(self_protection.steps(call, edits))
-    waiting = [each for each in steps if not permission.is_granted(call.journal, each[0])]
+    steps = [
+        (_from_home(call, subject), what, step) for subject, what, step in self_protection.steps(call, edits)
+    ]
+    waiting = [each for each in steps if not permission.is_granted(call.permissions, each[0])]
     request = _request(call, due, waiting) if due or waiting else None
     if request and request.refusal:
         return request
@@ -127,5 +140,6 @@ def answer(call: Call) -> Answer:
         return Answer()
     doubts = preflight.first_of_each([each for each in found if each["severity"] == "warning"])
     notes = [*(f"SIA: {describe(each)} {each['fix']}" for each in doubts), reminders(call, engine, edits)]
-    notes.append(note_reminders.on_files(call, [edit.target.path for edit in edits]))
+    paths = [edit.target.path for edit in edits]
+    notes += [requirement_reminders.on_files(call, paths), note_reminders.on_files(call, paths)]
     return Answer(context="\n".join(filter(None, notes)))

@@ -8,13 +8,13 @@ from typing_extensions import TypedDict
 from sia.base import git, paths, text
 from sia.base.findings import as_warnings, errors, warning
 from sia.base.json_types import Finding
-from sia.changes import lookup
+from sia.changes import approval, living, lookup
 from sia.changes.change import Change, version
 from sia.changes.change_types import ChangeSummary
-from sia.project import execution_gate
+from sia.project import execution_gate, living_checks
 from sia.project.caller import Context
 from sia.project.position import Position
-from sia.proof import catalog, lost_tests, run_records, runs, trace
+from sia.proof import catalog, checks_due, lost_tests, run_records, runs, trace
 from sia.proof.baseline import Baseline
 from sia.proof.runs import CheckState, Standing
 from sia.proof.trials import base as bases
@@ -28,7 +28,7 @@ from sia.store.store import Store
 from sia.workflow import diff_check, gates
 from sia.workflow.skills import lifecycle
 
-_EXCUSES = ("test.retired", "test.linked")
+_EXCUSES = ("test.retired", "test.linked", *living.ALTERING, *living.RELINKING)
 
 
 class CheckedChange(ChangeSummary):
@@ -40,6 +40,8 @@ class Verdict(TypedDict):
     root: str
     changes: list[CheckedChange]
     checks: list[CheckState]
+    # How many living requirements have each status.
+    living: dict[str, int]
     findings: list[Finding]
 
 
@@ -77,14 +79,14 @@ def _select(store: Store, name: str | None, base: str | None) -> list[Change]:
 
 
 def _unapproved(store: Store, change: Change) -> Iterator[Finding]:
-    for stage in store.config.get("approve", []):
+    for stage in approval.stages_of(store, change):
         record = change.accepted.get(stage)
         if (
             record
             and "inherited_from" not in record
             and (stage, version(record["evidence"])) not in change.approvals
         ):
-            message = f"The accepted {stage} of change {change.name} has no approval, though the config asks for one."
+            message = f"The accepted {stage} of change {change.name} has no approval, though it needs one."
             yield warning("approval-needed", message, f"sia approve {stage}")
 
 
@@ -139,7 +141,7 @@ def _old_tests(
     # A change's own trials serve when it began where the branch did.
     tried = (each for each in scopes if lost_tests.is_tried(tree, standings, each))
     lost = lost_tests.known(tree, standings, next(tried, scopes[0]), before)
-    tests = lost_tests.cleared(tree, lost, own, standings, lost_tests.retired_since(store, commit))
+    tests = lost_tests.cleared(tree, lost, own, standings, lost_tests.declared_since(store, commit))
     found = list(
         lost_tests.findings(tests, lost.cause, can_link=any(each.stage and each.requirements for each in own))
     )
@@ -154,8 +156,8 @@ def _staged_tests(
     old, new = (dict.fromkeys(paths) | git.contents(root, revision, paths) for revision in ("HEAD", ""))
     lost = lost_tests.between(tree, old, new)
     carried = current and lookup.load(tree.store, current.id)
-    retired = lost_tests.retired_since(tree.store, "HEAD") if lost.tests else []
-    tests = lost_tests.cleared(tree, lost, [carried] if carried else [], standings, retired)
+    declared = lost_tests.declared_since(tree.store, "HEAD") if lost.tests else []
+    tests = lost_tests.cleared(tree, lost, [carried] if carried else [], standings, declared)
     is_held = bool(current and current.is_executing and standings)
     found = list(lost_tests.findings(tests, can_link=bool(is_held and current and current.requirements)))
     return found if is_held else as_warnings(found)
@@ -257,6 +259,8 @@ def judge(
     selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
     carried = Staged(store) if staged else None
     settings = (carried or store).config
+    if not at_commit:
+        tree.checks = checks_due.of(tree, selected if fork or not rerun else [], fork)
     standings, found = runs.standings(tree), config.misspellings(settings)
     positions = [Position(store, each) for each in selected]
     if rerun:
@@ -267,7 +271,7 @@ def judge(
             if _is_being_built(at, tree, bool(base)) or _is_to_try(at, standings, base or change)
         ]
         tree, standings = execution_gate.try_out(context, tree, tried, fork=fork, fresh=True)
-        found += runs.findings(standings)
+        found += runs.findings(standings) if standings or not settings.get("checks") else ()
         if output and not all(each.passed for each in standings):
             context.tell(output)
     if carried:
@@ -287,6 +291,10 @@ def judge(
         rows, unproven = _of_proof(at, tree, standings, rerun, under_review, bool(base))
         found += [*_of_work(at, tree, under_review), *unproven]
         checked.append({**lookup.summary(at.change), "requirements": rows})
+    statuses, broken = (
+        ({}, []) if at_commit else living_checks.in_check(tree, standings, selected, fork, found)
+    )
+    found += broken
     found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
     if strict or settings.get("gates") == "strict":
         found = gates.strictly(found)
@@ -296,5 +304,6 @@ def judge(
         "root": store.root,
         "changes": checked,
         "checks": checks,
+        "living": statuses,
         "findings": found,
     }

@@ -143,6 +143,12 @@ def keep_start(store: Store, change_id: str) -> None:
     store.write_local(_place(change_id, "start"), kept)
 
 
+def begin_again(store: Store, change_id: str) -> None:
+    for when in ("plan", "end"):
+        store.write_local(_place(change_id, when), {})
+    keep_start(store, change_id)
+
+
 def keep_end(store: Store, change_id: str) -> None:
     """Note the work of a change that has just finished. What is edited after this is the next one's."""
     change = lookup.load(store, change_id)
@@ -153,7 +159,7 @@ def keep_end(store: Store, change_id: str) -> None:
 def keep_plan(store: Store, change_id: str) -> None:
     """Note the content on first reaching execution; what differs from it later is the tasks' work."""
     change, name = lookup.load(store, change_id), _place(change_id, "plan")
-    if change and change.stage == "execution" and not os.path.exists(store.path("local", name)):
+    if change and change.stage == "execution" and not store.read_local(name):
         store.write_local(
             name, {"content": snapshot.take(store), "copies": _copies(store.root, list(SETTINGS))}
         )
@@ -178,7 +184,10 @@ def _first_transaction(store: Store, change: Change, stage: str | None = None) -
     from sia.store import log
 
     for each in reversed(store.log.transactions(change=change.id)):
-        if stage is None or any(record.get("stage") == stage for record in each["records"]):
+        if change.began_again:
+            if any("round" in record for record in each["records"]) and each["at"] == change.start["at"]:
+                return f"{FOLDER}/log/{log.name_of(each)}"
+        elif stage is None or any(record.get("stage") == stage for record in each["records"]):
             return f"{FOLDER}/log/{log.name_of(each)}"
     return None
 
@@ -271,12 +280,15 @@ class Baseline:
 
         if not self.has_executed:
             return {}
-        began = _first_transaction(self.tree.store, self._change, None if self._change.is_quick else "plan")
+        began = _first_transaction(
+            self.tree.store, self._change, "plan" if "plan" in self._change.stages else None
+        )
         adding = ("log", "-1", "--no-show-signature", "--format=%H", "--diff-filter=A", "--")
         commit = began and git.line(self._root, *adding, began)
         earlier = diffs.in_git(self._root, f"{commit}^" if commit else "HEAD", list(SETTINGS))
         own = diffs.in_git(self._root, commit or "HEAD", list(SETTINGS))
-        plans = (each.get("checks") for each in self._change.records if each["type"] == "stage.completed")
+        gates = () if self._change.began_again else self._change.records
+        plans = (each.get("checks") for each in gates if each["type"] == "stage.completed")
         logged = next((each for each in plans if each is not None), self._change.start.get("checks"))
         planned = weakening.as_planned(earlier.get(CONFIG_PATH), own.get(CONFIG_PATH), logged)
         return {**own, **earlier, **({CONFIG_PATH: planned} if planned else {})}

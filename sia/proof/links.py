@@ -4,6 +4,7 @@ That depends on whether the change wrote a test, and on the wording that it was 
 says nothing of the next, until it is edited or linked again.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
@@ -199,13 +200,14 @@ def _abandoned_ids(tree: Tree, change: Change) -> set[str]:
     }
 
 
-def _by_mention(catalog: Catalog, names: Sequence[str]) -> Iterator[tuple[str, Link]]:
+def _by_mention(catalog: Catalog, names: Sequence[str], change: str) -> Iterator[tuple[str, Link]]:
     """A file's header speaks for all its tests, unless one of them names the requirement itself."""
+    own = rf"(?<![\w.-]){re.escape(change)}/"
     in_file: dict[str | None, list[Test]] = defaultdict(list)
     precise: set[tuple[str, str | None]] = set()
     for test in catalog.tests:
         in_file[test.path].append(test)
-        for name in ids.mentions(test.label, names):
+        for name in ids.mentions(re.sub(own, " ", test.label), names):
             precise.add((name, test.path))
             yield name, Link(test, "name")
     for path, header in catalog.headers.items():
@@ -227,7 +229,7 @@ def _named_files(plan: Plan, name: str) -> Iterator[tuple[PlanTask, str, str]]:
             yield from ((task, file, path) for path in plan.locate(file))
 
 
-def _earlier_wordings(change: Change) -> Iterator[tuple[int, AcceptedRequirement]]:
+def earlier_wordings(change: Change) -> Iterator[tuple[int, AcceptedRequirement]]:
     """Every requirement that the change has accepted, with the place of the record that did."""
     for place, record in enumerate(change.records):
         if record["type"] == "stage.completed" or record["type"] == "stage.amended":
@@ -237,7 +239,7 @@ def _earlier_wordings(change: Change) -> Iterator[tuple[int, AcceptedRequirement
 def in_planned_files(change: Change, plan: Plan, catalog: Catalog, name: str) -> list[Test]:
     """The tests in the files that a requirement's tasks name, but for those that name another requirement."""
     files = {path for _, _, path in _named_files(plan, name)}
-    others = {each["id"] for _, each in _earlier_wordings(change) if ids.key(each["id"]) != ids.key(name)}
+    others = {each["id"] for _, each in earlier_wordings(change) if ids.key(each["id"]) != ids.key(name)}
     return [
         test
         for test in catalog.tests
@@ -321,7 +323,7 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
         lambda: _reused_ids(store, change),
     )
     abandoned = _abandoned_ids(tree, change) if reused else set()
-    for name, link in _by_mention(catalog, names):
+    for name, link in _by_mention(catalog, names, change.name):
         if name in abandoned and age.was_there_at_the_start(link.test):
             continue
         # The tests of existing code are older than its spec, so an id that one has is another spec's.
@@ -348,7 +350,7 @@ def find(baseline: Baseline, change: Change, plan: Plan, catalog: Catalog) -> di
 
 def reworded(change: Change, offered: Sequence[AcceptedRequirement]) -> dict[str, Change]:
     """Each offered requirement whose words differ from its last, with the change as it was when it had those."""
-    last = {ids.key(each["id"]): (place, each) for place, each in _earlier_wordings(change)}
+    last = {ids.key(each["id"]): (place, each) for place, each in earlier_wordings(change)}
     current = {ids.key(each["id"]): each for each in change.requirements}
     found = {}
     for each in offered:

@@ -219,7 +219,7 @@ def _finding(each: Judged) -> Finding:
             f"Put the test back and let it run, or name its successor with `%s`. {otherwise}", again, *ending
         )
     # The first release let a finished change's tests go, so an upgrade must not fail for that.
-    report = error if each.is_broken and each.entry["was_tried"] else warning
+    report = error if each.is_broken and (each.entry["was_tried"] or row["status"] == "failing") else warning
     return report("living-broken", message, fix, path)
 
 

@@ -120,24 +120,17 @@ def _tried(
 
 def carried(change: Change, row: Row) -> Bite | None:
     """In a round that has a base of its own, an earlier proof stands while the words and the biting test do."""
-    requirements, gate, _ = change.before_round or ([], None, 0)
-    name = row.requirement["id"]
-    if gate is None or not any(
-        each["id"] == name and each["hash"] == row.requirement["hash"] for each in requirements
-    ):
+    if change.before_round is None:
         return None
+    (requirements, gate, _), name = change.before_round, row.requirement["id"]
     bite = next((each.get("bite") for each in gate["proof"] if each["id"] == name), None)
-    held = (
-        gate.get("holds", {})[name]["tests"].get(bite["test"])
-        if bite and name in gate.get("holds", {})
-        else None
-    )
-    same = (
-        test
-        for test, _ in row.passes
-        if bite and (test.fingerprint == held["fingerprint"] if held else test.id == bite["test"])
-    )
-    return next(({**bite, "test": test.id} for test in same if bite), None)
+    if bite is None or row.requirement["hash"] not in (each["hash"] for each in requirements):
+        return None
+    held = gate["holds"][name]["tests"].get(bite["test"]) if name in gate.get("holds", {}) else None
+    for test, _ in row.passes:
+        if test.fingerprint == held["fingerprint"] if held else test.id == bite["test"]:
+            return {**bite, "test": test.id}
+    return None
 
 
 def matrix(

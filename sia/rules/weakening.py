@@ -117,6 +117,16 @@ def as_planned(earlier: str | None, committed: str | None, logged: Mapping[str, 
     return json.dumps({**found, "checks": checks})
 
 
+def _lost_stages(before: Config, after: Config) -> Iterator[str]:
+    had, has = before.get("stages", {}), after.get("stages", {})
+    if "spec" in has.get("drop", []) and "spec" not in had.get("drop", []):
+        yield "the spec stage is dropped"
+    headings = {each["name"]: set(each.get("headings", [])) for each in has.get("add", [])}
+    for each in had.get("add", []):
+        if each["name"] not in headings or set(each.get("headings", [])) - headings[each["name"]]:
+            yield f"the {each['name']} stage is gone or needs fewer headings"
+
+
 def _of_config(edit: Edit) -> Iterator[Finding]:
     before, after = _config(edit.before), _config(edit.after)
     if before is None or after is None:
@@ -132,6 +142,7 @@ def _of_config(edit: Edit) -> Iterator[Finding]:
     ]
     if before.get("gates") == "strict" != after.get("gates"):
         lost.append("gates are no longer strict")
+    lost += _lost_stages(before, after)
     earlier, later = config.checks(before), config.checks(after)
     for name, was in old.items():
         now = new.get(name) or next(iter(added), None)

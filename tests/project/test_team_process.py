@@ -134,3 +134,8 @@ def test_added_stages_keep_the_configs_order():
 def test_bad_config_is_refused_with_its_cause(solo, keys, cause):
     solo.configure(**keys)
     assert cause in solo.refused("change", "start", "totals")
+
+
+def test_dropping_the_spec_stage_in_the_middle_of_the_work_is_a_weakening(built):
+    built.configure(stages={"drop": ["spec"]})
+    assert "the spec stage is dropped" in built.refused("advance")

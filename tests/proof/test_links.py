@@ -94,7 +94,7 @@ def test_an_id_in_a_mixin_links_the_test_of_each_heir(shop):
     assert linked(shop) == {"sums": "name"}
     with Session(Context(cwd=str(shop.root)), thorough=True) as store:
         tree = Tree(store)
-        (test,) = links.named(catalog.build(tree, runs.standings(tree)), "Sums::test_sums")
+        (test,) = catalog.named(catalog.build(tree, runs.standings(tree)), "Sums::test_sums")
     assert (test.id, test.written_in) == (f"{FILE}::Heir::test_sums", "tests/mixins.py")
     assert [result["outcome"] for _, result in test.results] == ["passed"]
 

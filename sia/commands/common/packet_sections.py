@@ -46,6 +46,8 @@ def sections(packet: Mapping[str, Any], *keys: str) -> Lines:
                     for each in packet[key]
                 ]
             )
+        elif key == "requirements":
+            yield from table_of([(each["id"], each["text"]) for each in packet[key]])
         elif key in ("stack", "impact"):
             yield from table_of(list(packet[key].items()))
         else:

@@ -11,7 +11,7 @@ from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.changes.change import Change
 from sia.proof import snapshot
-from sia.proof.baseline import Baseline, Moment
+from sia.proof.baseline import Baseline, Moment, read_moment
 from sia.proof.trials import git_history, rewinding
 from sia.proof.trials.git_history import UnknownBase
 from sia.proof.trials.own_commits import Lineage, Ownership, Span
@@ -206,6 +206,21 @@ def of(tree: Tree, change: Change) -> Base | str:
             return str(cause)
 
     return tree.once(f"base {change.id}", find)
+
+
+def at_start(tree: Tree, change: Change) -> Base:
+    """For a change that describes existing code: the files as it found them, if this checkout saw that."""
+    began = read_moment(tree.store, change.id, "start", change.start.get("commit")) if change.stage else None
+    if began is None or not (changed := tree.changed_since(began.content)):
+        return Base(_START, {}, None)
+    try:
+        is_known = began.commit and git.commit(tree.store.root, began.commit)
+        then = rewinding.at(tree, began.commit) if began.commit and is_known else {}
+        committed = then.keys() - set(began.uncommitted)
+        old = {path: then[path] if path in committed else kept_file(tree, began, path) for path in changed}
+        return Base(_START, differing_files(tree, old), None)
+    except UnknownBase:
+        return Base(_START, {}, None)
 
 
 def at(tree: Tree, commit: str) -> Base | str:

@@ -15,7 +15,7 @@ from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSect
 from sia.project import execution_gate, traceability
 from sia.project.audit_trail import in_words
 from sia.project.position import Position
-from sia.proof import lost_tests, runs
+from sia.proof import links, lost_tests, runs
 from sia.proof.run_records import Receipt
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
@@ -73,9 +73,7 @@ def _requirements(change: Change, proof: list[Proof]) -> ReportSection:
 def _rewritten(change: Change) -> Rows:
     """Every wording that a gate accepted and that the spec no longer has."""
     now = {ids.key(each["id"]): each for each in change.requirements}
-    accepted = (
-        each for record in change.records if "evidence" in record for each in record.get("requirements", ())
-    )
+    accepted = (each for _, each in links.earlier_wordings(change))
     for was in {(each["id"], each["hash"]): each for each in accepted}.values():
         if (new := now.get(ids.key(was["id"]))) is None:
             yield was["id"], was["text"], "dropped"
