@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from support import INSTRUCTIONS, PLAN, REPOSITORY, SPEC, UNITTEST
+from support import PLAN, REPOSITORY, SPEC, UNITTEST
 
 from sia.commands.common.registry import commands
 
@@ -69,11 +69,14 @@ def test_each_example_is_answered_or_refused_with_a_reason(built, page, monkeypa
 
 
 def test_the_readme_takes_a_change_to_its_end(folder):
-    filled = {"spec": SPEC, "project-instructions": INSTRUCTIONS, "plan": PLAN}
+    filled = {"spec": SPEC, "plan": PLAN}
     folder.sia("init", "--mode", "solo", "--check", UNITTEST)
     folder.sia("change", "start", "csv-export")
     for words in examples(section("A change, by hand")):
-        if words == ["run"]:
+        if words[0] == "report":
+            assert "2 of 2 requirements proven" in folder.call(*words[:2]).out
+            continue
+        if folder.sia("status")["current_stage"] == "execution":
             folder.write("docs/plan.md", PLAN)
             folder.build()
             folder.replace("sdd/csv-export/plan.md", "[ ]", "[x]")

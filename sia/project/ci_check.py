@@ -207,9 +207,8 @@ def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Dif
     head = None if started else git.commit(root)
     if head:
         return [diffs.since(root, head)]
-    return [Baseline.of(tree, change).diff() for change in started or selected if change.stage] or [
-        Diff([], str)
-    ]
+    known = started or [*selected] or filter(None, [lookup.current(tree.store)])
+    return [Baseline.of(tree, change).diff() for change in known if change.stage] or [Diff([], str)]
 
 
 def _unbacked(tree: Tree, standings: Sequence[Standing], messages: Iterable[str]) -> Iterator[Finding]:

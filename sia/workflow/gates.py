@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sia.base import text
 from sia.base.errors import Refusal
-from sia.base.findings import Fix, catalogue, count, error, errors, some, warning
+from sia.base.findings import Fix, as_errors, catalogue, count, error, errors, some, warning
 from sia.base.json_types import Finding
 from sia.changes import evidence, stages, team_stages
 from sia.changes.change import Change
@@ -72,17 +72,10 @@ def is_real(offer: Offer) -> Iterator[Finding]:
         "plan-no-tasks": any(file.document["tasks"] for file in offer.files),
         "document-too-short": has_deltas,
     }
-    is_built = offer.change is None or "execution" in offer.change.stages
-    will_be_proven = bool(offer.store and offer.store.config.get("checks")) and is_built
     # A team's stage may share its name with a kind of document, such as a review, and is held to none of its rules.
     kind = offer.stage if offer.stage in stages.ALL else "document"
     for file in offer.files:
-        for each in (each for each in judge(file.content, kind, file.path) if not answered.get(each["code"])):
-            yield (
-                {**each, "severity": "error"}
-                if each["code"] == "spec-no-requirements" and will_be_proven
-                else each
-            )
+        yield from (each for each in judge(file.content, kind, file.path) if not answered.get(each["code"]))
 
 
 @check()
@@ -117,6 +110,16 @@ def is_its_own(offer: Offer) -> Iterator[Finding]:
             yield error(
                 "evidence-reused", message, f"Write a document for the {offer.stage} stage.", file.path
             )
+
+
+@check("spec")
+def can_be_proven(offer: Offer) -> Iterator[Finding]:
+    """With no check, or no execution stage, the warning of `is_real` is enough."""
+    is_built = offer.change is None or "execution" in offer.change.stages
+    if is_built and offer.store and offer.store.config.get("checks"):
+        is_empty = not any(file.document["requirements"] for file in offer.files)
+        found = is_real(offer) if is_empty else ()
+        yield from as_errors(each for each in found if each["code"] == "spec-no-requirements")
 
 
 @check()

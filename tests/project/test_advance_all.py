@@ -161,7 +161,6 @@ def test_init_leaves_no_open_change(solo, tmp_path):
     clone = solo.clone(tmp_path / "clone")
     for project in (solo, clone):
         assert project.sia("change", "list")["changes"] == project.sia("check")["changes"] == []
-    assert clone.sia("next")["change"] is None
     assert clone.sia("advance")["current_stage"] == "spec"
     assert [each["name"] for each in clone.sia("change", "list")["changes"]] == ["change-1"]
 

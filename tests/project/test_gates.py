@@ -62,6 +62,7 @@ def test_one_bad_file_among_several_refuses_them_all(at_spec):
     assert "design.md" in at_spec.refused("advance", "--evidence", files[0], "--evidence", files[1])
 
 
+@pytest.mark.requirement
 def test_one_document_cannot_serve_two_stages(solo):
     solo.advance("README.md", PROSE_SPEC)
     assert "already accepted for the intake" in solo.refused("advance", "--evidence", "README.md")
@@ -75,13 +76,14 @@ def test_a_file_with_requirements_and_tasks_may_be_spec_and_plan(solo):
     assert solo.sia("advance", "--evidence", "docs/spec.md")["current_stage"] == "execution"
 
 
-def test_a_prose_spec_warns_and_strict_gates_refuse_it(at_spec):
-    at_spec.configure(gates="strict")
+def test_with_no_check_a_prose_spec_warns_and_strict_gates_refuse_it(at_spec):
+    at_spec.configure(gates="strict", checks={})
     assert "strict" in at_spec.refused("advance", "--evidence", at_spec.write("spec.md", PROSE_SPEC))
     at_spec.configure(gates="default")
     assert codes(at_spec.sia("advance", "--evidence", "spec.md")) == ["spec-no-requirements"]
 
 
+@pytest.mark.requirement
 def test_a_plan_must_cite_only_the_spec_and_should_cover_it(solo):
     solo.to_plan()
     assert "FR-009" in solo.refused(

@@ -54,6 +54,7 @@ def test_a_clone_says_that_nothing_has_run_and_fails_nothing(shop, tmp_path):
     assert clone.sia("check", "--rerun")["living"] == {"proven": 1}
 
 
+@pytest.mark.requirement
 def test_breaking_it_and_deleting_its_test_fails_ci_by_name(shop, tmp_path):
     shop.write("shop.py", OLD)
     (shop / "tests/test_fee.py").unlink()
@@ -79,6 +80,7 @@ def test_its_test_cannot_fail_be_skipped_or_be_emptied(shop, tests, said):
     assert broken["severity"] == "error" and said in broken["message"]
 
 
+@pytest.mark.requirement
 def test_a_test_that_is_moved_and_renamed_still_holds_it(shop):
     (shop / "tests/test_fee.py").unlink()
     shop.write("tests/test_shipping.py", at_limit(50).replace("test_free", "test_big_orders"))

@@ -36,6 +36,7 @@ def test_a_test_that_fails_on_the_old_code_proves_its_requirement(folder):
         pytest.param("self.assertEqual(shop.fee(10), 5)", marks=slow),
     ],
 )
+@pytest.mark.requirement
 def test_a_test_that_passes_on_the_old_code_is_hollow(folder, body):
     shop = work(start(folder), case(body))
     refusal = shop.refused("advance")
@@ -220,12 +221,13 @@ def test_a_reversed_requirement_is_not_proven_by_running_again(folder):
 
 
 def test_a_spec_with_no_requirement_cannot_finish(folder):
-    folder.sia("init", "--mode", "solo", "--check", "true")
+    folder.sia("init", "--mode", "solo")
     spec = "# Spec\n\nBig orders are to travel at no cost to the customer, because people give up at the till today.\n"
     folder.to_execution(
         spec + "\nWe hope for more sales, and for fewer complaints.\n",
         "# Plan\n\n- [x] T001 Work out the fee from the amount of each order\n",
     )
+    folder.configure(checks={"test": "true"})
     assert "spec-no-requirements" in folder.refused("advance")
 
 

@@ -347,7 +347,7 @@ def test_a_test_of_one_requirement_does_not_prove_the_other_of_its_task(existing
 
 
 def test_a_check_that_cannot_start_says_so(built):
-    built.configure(checks={"test": ".venv/bin/python -m pytest"})
+    built.configure(checks={"test": "bin/run-the-tests"})
     (found,) = built.sia("run", code=2)["findings"]
     assert "not found in this checkout" in found["fix"] and "sia init --check" in found["fix"]
 

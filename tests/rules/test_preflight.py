@@ -64,6 +64,7 @@ def guarded(solo):
     return solo
 
 
+@pytest.mark.requirement
 def test_a_check_cannot_be_acknowledged_away(guarded):
     verdict = guarded.sia("preflight", "--scope", "infra/main.tf", "--acknowledge", guarded.rule, code=2)
     assert codes(verdict) == ["rule-broken"]

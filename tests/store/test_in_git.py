@@ -43,18 +43,19 @@ def test_reads_leave_a_checkout_and_its_clone_clean(built, tmp_path):
 def test_a_pull_and_a_checkout_move_the_stage_and_the_views(solo, tmp_path):
     solo.commit()
     clone = solo.clone(tmp_path / "clone")
-    assert stage(clone) is None
+    assert stage(clone) == "intake"
     solo.advance("intake.md", INTAKE)
     solo.commit()
     clone.git("pull", "-q")
     assert stage(clone) == "spec"
     clone.git("checkout", "-q", "HEAD~")
-    assert stage(clone) is None
+    assert stage(clone) == "intake"
     assert clone.sia("doctor")["findings"] == []
     clone.git("checkout", "-q", "main")
     assert stage(clone) == "spec"
 
 
+@pytest.mark.requirement
 def test_branches_merge_without_a_conflict_and_the_next_write_joins_them(solo):
     solo.commit()
     solo.git("switch", "-qc", "other")

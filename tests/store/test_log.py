@@ -92,6 +92,7 @@ def test_a_field_that_a_later_version_added_is_no_obstacle(solo):
     assert solo.sia("advance")["current_stage"] == "spec"
 
 
+@pytest.mark.requirement
 def test_a_secret_reaches_no_file_of_the_store(solo):
     secret = "ghp_" + "aB3dE5gH7j" * 3 + "kL9mN1"
     solo.sia(*RECORD, f"Pushed with {secret}")
