@@ -1,5 +1,6 @@
 """Whether each requirement is proven, and why not: what the runs, and then the trials, say of its linked tests."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -93,8 +94,9 @@ _FROM_WORST: dict[str, ProofStatus] = {"untried": "passed", "flaky": "unproven",
 
 
 def verdict_prefix(change: Change, requirement: AcceptedRequirement) -> str:
-    """Each requirement of existing code has its own mutants, so a test has a verdict for each."""
-    return f"{requirement['hash']} " if change.existing else ""
+    """Behaviour to keep has mutants of its own when its code came first or is named. Its verdicts are kept apart."""
+    names_a_symbol = change.mark(requirement) and re.search(r"\.\w+::\w", requirement["text"])
+    return f"{requirement['hash']} " if change.existing or names_a_symbol else ""
 
 
 def _tried(

@@ -160,12 +160,12 @@ class Trials:
         }
         return {each.test.id: untried for group in groups for each in group} | known
 
-    def _of_existing_code(self, change: Change, path: str, rows: Sequence[trace.Row]) -> None:
-        sides = Sides(
-            self._tree, base.at_start(self._tree, change), (each.command for each in self._standings)
-        )
+    def _of_named_code(self, change: Change, rows: Sequence[trace.Row]) -> None:
+        sides = None if change.existing else self.sides
+        commands = (each.command for each in self._standings)
+        sides = sides or Sides(self._tree, base.at_start(self._tree, change), commands)
         texts = evidence.requirement_texts(evidence.present(self._tree.store, change.paths("spec")))
-        sights = Sights(sides, path)
+        sights = Sights(sides, change.existing or ".")
         for standing in {id(run): run for row in rows for _, run in row.passes}.values():
             shown, aimed, prefixes = self.shown(standing), [], []
             for row in rows:
@@ -196,14 +196,14 @@ class Trials:
                 or trace.carried(change, row)
             ):
                 continue
-            if change.existing:
+            if trace.verdict_prefix(change, row.requirement):
                 described.append(row)
                 continue
             for standing in {id(run): run for _, run in row.passes}.values():
                 group = [_subject(test, standing) for test, run in row.passes if run is standing]
                 waiting.setdefault((id(standing), bool(mark)), (standing, []))[1].append(group)
-        if change.existing and described:
-            self._of_existing_code(change, change.existing, described)
+        if described:
+            self._of_named_code(change, described)
         for (_, is_kept), (standing, groups) in waiting.items():
             shown = self.shown(standing)
             if is_kept:

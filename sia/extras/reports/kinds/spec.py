@@ -24,7 +24,9 @@ def _build(question: Question) -> Report:
     statuses = Counter(row["status"] for row in rows)
     summary = f"{count(len(rows), 'requirement')}: {', '.join(f'{n} {each}' for each, n in statuses.most_common())}."
     if not rows:
-        summary = "Too little data: no finished change has left a requirement. `sia change start NAME --existing PATH` drafts some."
+        summary = (
+            "Too little data: no finished change has left a requirement. See `sia change start --existing`."
+        )
     elif statuses["stale"]:
         summary += " `sia run` gives the stale ones a result."
     clashing = section("clashes", "Not settled", "problem", ([each["message"]] for each in found["findings"]))
