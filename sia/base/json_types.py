@@ -21,3 +21,4 @@ class Finding(TypedDict):
     line: int | None
     fix: str
     commands: NotRequired[list[str]]  # those in `fix` that an agent may run
+    requirement: NotRequired[str]  # the living requirement that it is about

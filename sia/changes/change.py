@@ -71,9 +71,8 @@ class Change:
         self.abandoned: str | None = None
         # Each time that a task was given out or sent back.
         self._orders: list[str] = []
-        # As it last finished: its requirements, the gate that proved them, and the place of its last record.
-        # This outlives reopening, and giving the new round up, since that work stays in the project.
-        self.delivered: Delivery | None = None
+        # Each time that it finished: its requirements, the gate that proved them, and the place of its last record.
+        self.deliveries: list[Delivery] = []
         # Whether it was reopened after later changes, so that its work now counts from that moment.
         self.began_again = False
         self.before_round: Delivery | None = None
@@ -87,7 +86,7 @@ class Change:
             ):
                 self._reopen("execution")
             if record["type"] == "stage.completed" and self.state == "finished" and self.proven_by:
-                self.delivered = (self.requirements, self.proven_by, place)
+                self.deliveries.append((self.requirements, self.proven_by, place))
 
     def _reopen(self, first: Stage) -> None:
         for stage in self.stages[self.stages.index(first) :] if first in self.stages else ():
@@ -156,6 +155,11 @@ class Change:
         if self.abandoned is not None:
             return None
         return next((stage for stage in self.stages if stage not in self.accepted), None)
+
+    @property
+    def delivered(self) -> Delivery | None:
+        """As it last finished. That outlives reopening, since the work stays in the project."""
+        return self.deliveries[-1] if self.deliveries else None
 
     @property
     def completed(self) -> list[Stage]:
@@ -234,4 +238,11 @@ def fold(records: list[Record]) -> Change | None:
     """None when the record that started the change is absent, as after a cherry-pick."""
     # The one that `init` readies is started again at its first use, if the config's stages have changed by then.
     start = next((record for record in reversed(records) if record["type"] == "change.started"), None)
-    return None if start is None else Change(start, records)
+    change = None if start is None else Change(start, records)
+    if change and change.abandoned is not None and change.delivered:
+        # Giving up a later round leaves the change as it last finished.
+        end = change.delivered[2] + 1
+        later = [record["type"] for record in records[end:]]
+        if "stage.reopened" in later[: (last := later.index("change.abandoned"))]:
+            return fold([*records[:end], *records[end + last + 1 :]])
+    return change

@@ -40,15 +40,37 @@ def rivals(entry: Living, by_id: Mapping[str, Living]) -> list[tuple[Alteration,
     return next(([a, b] for at, a in enumerate(live) for b in live[at + 1 :] if a[1].isdisjoint(b[1])), [])
 
 
+def outdated(entry: Living) -> list[Alteration]:
+    """The alterations of a wording that it no longer has."""
+    return [each for each in entry["alterations"] if each["wording"] not in (None, entry["accepted"]["hash"])]
+
+
+def _circling(entry: Living, by_id: Mapping[str, Living]) -> Alteration | None:
+    """Its alteration whose successors lead back to it, so that none of them stands."""
+    for first in entry["alterations"]:
+        seen, waiting = set(), [first["by"]]
+        while waiting:
+            if (name := waiting.pop()) == entry["id"]:
+                return first
+            if name and name in by_id and name not in seen:
+                seen.add(name)
+                waiting += [each["by"] for each in by_id[name]["alterations"]]
+    return None
+
+
+def undo_command(entry: Living, made: Alteration) -> str:
+    return f"sia trace {'supersede' if made['by'] else 'drop'} {quoted(entry['id'])} --undo"
+
+
 def _in_words(each: Alteration) -> str:
     who = f"{'open ' * each['is_open']}change {each['change']}" if each["change"] else "someone"
     return f"{who} supersedes it with {each['by']}" if each["by"] else f"{who} drops it"
 
 
-def _way_out(name: str, pair: Sequence[tuple[Alteration, set[str]]]) -> str:
+def _way_out(entry: Living, pair: Sequence[tuple[Alteration, set[str]]]) -> str:
     (first, one), (second, other) = sorted(pair, key=lambda each: each[0]["is_open"])
     earlier, later, why = quoted(max(one)), quoted(max(other)), "--reason TEXT"
-    undo = f"sia trace {'supersede' if second['by'] else 'drop'} {name} --undo"
+    undo, name = undo_command(entry, second), quoted(entry["id"])
     if first["is_open"]:
         return Fix("Ask the user which is wanted, and in the other change run `%s`.", undo)
     if second["is_open"] and first["by"]:
@@ -88,12 +110,34 @@ def _all(store: Store) -> list[tuple[list[str | None], Finding]]:
     by_id = {each["id"]: each for each in entries}
     found: list[tuple[list[str | None], Finding]] = [([], each) for each in _twins(entries)]
     for entry in entries:
+        keep = "Ask the user. To keep it, run `%s`."
+        if made := _circling(entry, by_id):
+            message = f"{entry['id']} and {made['by']} each supersede the other, so neither stands."
+            found.append(
+                (
+                    [made["change_id"]],
+                    error("requirement-clash", message, Fix(keep, undo_command(entry, made))),
+                )
+            )
+        for made in outdated(entry)[:1]:
+            message = f"{entry['id']} was reworded, while {_in_words(made)} in its old words."
+            again = (
+                f"supersede {quoted(entry['id'])} --by {quoted(made['by'])}"
+                if made["by"]
+                else f"drop {quoted(entry['id'])}"
+            )
+            fix = Fix(
+                f"{keep} To end it as it now reads, `%s`.",
+                undo_command(entry, made),
+                f"sia trace {again} --reason TEXT",
+            )
+            found.append(([made["change_id"]], error("requirement-clash", message, fix)))
         if pair := rivals(entry, by_id):
             acts = [each for each, _ in pair]
             message = f"Two changes alter {entry['id']}: {' and '.join(map(_in_words, acts))}."
             # The first of two open changes may finish. The second must then answer to it.
             report = warning if all(each["is_open"] for each in acts) else error
-            finding = report("requirement-clash", message, _way_out(quoted(entry["id"]), pair))
+            finding = report("requirement-clash", message, _way_out(entry, pair))
             found.append(([each["change_id"] for each in acts if each["is_open"]], finding))
     return found
 

@@ -59,10 +59,10 @@ def _area(change: Change, requirement: AcceptedRequirement, files: Sequence[str]
 
 
 def _prefixes(changes: Sequence[Change]) -> dict[str, str]:
-    """A name may be used again, or on two branches. The later change then adds the end of its id."""
+    """A name may be used again, or on two branches. The one that finishes later then adds the end of its id."""
     found: dict[str, str] = {}
     taken: set[str] = set()
-    for change in sorted(changes, key=lambda each: each.delivered is None):
+    for change in sorted(changes, key=lambda each: each.deliveries[0][1]["at"] if each.deliveries else "~"):
         if change.delivered[0] if change.delivered else change.requirements and change.stage:
             is_taken = change.name.casefold() in taken
             found[change.id] = f"{change.name}~{change.id[-8:]}" if is_taken else change.name
@@ -90,6 +90,7 @@ def _entries(change: Change, prefix: str) -> Iterator[Living]:
             "was_tried": "old_tests" in gate,
             "tests": {name: held["tests"].get(name) for name in row["tests"]},
             "bite_fingerprint": biting["fingerprint"] if biting else None,
+            "is_revived": False,
             "files": held["files"],
             "alterations": [],
         }
@@ -116,6 +117,7 @@ def _relink(entry: Living, record: Any) -> None:
     for name in record.get("released", ()):
         entry["tests"].pop(name, None)
     entry["tests"].update(record.get("tests", {}))
+    entry["is_revived"] &= not record.get("tests")
 
 
 def _follow(entries: Iterable[Living], record: Any) -> None:
@@ -137,6 +139,7 @@ def _fold(store: Store) -> list[Living]:
         for entry in _entries(change, prefixes[change.id])
     }
     acts = _acts(store, changes) if entries else []
+    in_force = {token(record) for record, _, is_open in acts if not is_open}
     for record, _, is_open in acts:
         entry = entries.get(_key(record["target"])) if "target" in record else None
         if "moved" in record:
@@ -147,6 +150,8 @@ def _fold(store: Store) -> list[Living]:
                 proven["bite_fingerprint"] = again["fingerprint"]
         if entry and record["type"] in RELINKING:
             _relink(entry, record)
+        elif entry and record["type"] == "requirement.restored":
+            entry["is_revived"] |= not in_force.isdisjoint(record["overrules"])
         elif entry and record["type"] == "requirement.renamed" and not is_open:
             entry["id"] = f"{prefixes[entry['change_id']]}/{ids.slug(record['title'])}"
             entry["text"] = f"{record['title']}: {entry['text'].partition(': ')[2]}".removesuffix(": ")
@@ -160,9 +165,9 @@ def _fold(store: Store) -> list[Living]:
     for record, change, is_open in acts:
         if record["type"] not in ALTERING[:2] or (entry := entries.get(_key(record["target"]))) is None:
             continue
-        # One whose successor was since taken out of its spec leaves the old requirement standing.
+        # When the successor is taken out of its spec, a proposal lapses, and what was in force is a drop.
         by = successors.get(_key(record["by"])) if "by" in record else None
-        if token(record) not in overruled and (by or "by" not in record):
+        if token(record) not in overruled and (by or "by" not in record or not is_open):
             entry["alterations"].append(
                 {
                     "token": token(record),
@@ -171,6 +176,7 @@ def _fold(store: Store) -> list[Living]:
                     "change": change.name if change else None,
                     "is_open": is_open,
                     "by": by,
+                    "wording": record.get("wording"),
                     "reason": record["reason"],
                 }
             )

@@ -15,6 +15,8 @@ class Alteration(TypedDict):
     # Until its change finishes, it is only proposed.
     is_open: bool
     by: str | None
+    # The hash of the wording that it was about.
+    wording: str | None
     reason: str
 
 
@@ -34,6 +36,8 @@ class Living(TypedDict):
     # The tests that hold it now, and the fingerprint that the biting one had when it was proven.
     tests: dict[str, HeldTest | None]
     bite_fingerprint: str | None
+    # Whether it had ended, was brought back, and has not been linked to a test since.
+    is_revived: bool
     files: list[str]
     alterations: list[Alteration]
 

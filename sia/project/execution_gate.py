@@ -124,7 +124,8 @@ def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
 
 
 def _idle(position: Position, baseline: Baseline) -> Iterator[Finding]:
-    began_earlier = position.change.start.get("adopted") or position.change.existing or baseline.in_progress
+    change = position.change
+    began_earlier = change.start.get("adopted") or change.existing or change.delivered or baseline.in_progress
     if baseline.start is not None and not baseline.tree.changed_since(baseline.start) and not began_earlier:
         yield warning(
             "nothing-changed",

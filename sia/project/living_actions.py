@@ -1,7 +1,7 @@
 """`sia trace` on the living requirements: showing them all, ending one, and changing the tests that hold one."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -12,14 +12,14 @@ from sia.base.json_types import Finding
 from sia.changes import clashes, living, lookup
 from sia.changes.change import Change
 from sia.changes.documents import ids
-from sia.changes.living_types import Living
+from sia.changes.living_types import Alteration, Living
 from sia.project import person
 from sia.proof import catalog, living_proof, runs
 from sia.proof.held_tests import Finder, held
 from sia.proof.living_proof import LivingRow
 from sia.proof.lost_tests import is_named
 from sia.proof.working_tree import Tree
-from sia.store.records import Reference
+from sia.store.records import HeldTest, Reference, RequirementAltered, RequirementRelinked
 from sia.store.store import Store
 
 
@@ -77,10 +77,6 @@ def meant(store: Store, name: str) -> Living | None:
     return _require(store, name) if own else None
 
 
-def _within(change: Change | None) -> dict[str, str]:
-    return {"change": change.id} if change else {}
-
-
 def _require_not_its_own(change: Change | None, entry: Living) -> None:
     if change and change.id == entry["change_id"]:
         message = f"{entry['id']} is a requirement of this change, which is open again."
@@ -106,16 +102,43 @@ def _successor(store: Store, change: Change | None, given: str | None) -> tuple[
     raise Refusal.of("unknown-requirement", f"{message} {has}", fix)
 
 
-def _overruled(store: Store, change: Change | None, entry: Living) -> list[str]:
-    """One that has ended is altered again only to settle a clash, and that sets the rivals aside."""
+def _overruled(store: Store, entry: Living) -> list[str]:
+    """One that has ended is altered again only to settle a clash, and that sets the earlier word aside."""
     ended = [each for each in entry["alterations"] if not each["is_open"]]
     by_id = {each["id"]: each for each in living.everything(store)}
-    if ended and not clashes.rivals({**entry, "alterations": ended}, by_id):
+    is_disputed = clashes.rivals({**entry, "alterations": ended}, by_id) or clashes.outdated(entry)
+    if ended and not is_disputed:
         heir = ended[-1]["by"]
         message = f"{entry['id']} was already " + (f"superseded by {heir}." if heir else "dropped.")
-        undo = f"sia trace {'supersede' if heir else 'drop'} {paths.quoted(entry['id'])} --undo"
-        raise Refusal.of("requirement-ended", message, f"Name {heir} in its place." if heir else undo)
+        fix = f"Name {heir} in its place." if heir else clashes.undo_command(entry, ended[-1])
+        raise Refusal.of("requirement-ended", message, fix)
     return [each["token"] for each in ended]
+
+
+def _own(change: Change | None, entry: Living) -> list[Alteration]:
+    return [each for each in entry["alterations"] if change and each["change_id"] == change.id]
+
+
+def _alteration(
+    kind: Literal["requirement.superseded", "requirement.dropped", "requirement.restored"],
+    change: Change | None,
+    entry: Living,
+    reason: str,
+    overrules: list[str],
+) -> RequirementAltered:
+    record: RequirementAltered = {
+        "type": kind,
+        "target": living.reference(entry),
+        "wording": entry["accepted"]["hash"],
+        "reason": reason,
+        "overrules": overrules,
+    }
+    return {**record, "change": change.id} if change else record
+
+
+def _of_change(entries: Sequence[Living], name: str) -> list[Living]:
+    """A change's name stands for all its requirements."""
+    return [each for each in entries if living.spelling(each["id"])[0] == name.casefold()]
 
 
 def _as_a_person(store: Store, name: str) -> str | None:
@@ -151,18 +174,11 @@ def supersede(store: Store, name: str, by: str | None, reason: str) -> Specifica
         successor, heir = _successor(store, change, by)
         if heir == entry["id"]:
             raise Refusal.of("bad-input", f"{heir} cannot take its own place.", "Give --by another id.")
-        own = [each for each in entry["alterations"] if change and each["change_id"] == change.id]
-        record: Any = {
-            "type": "requirement.superseded",
-            **_within(change),
-            "target": living.reference(entry),
-            "by": successor,
-            "reason": reason,
-            "overrules": [
-                *_overruled(store, change, entry),
-                *(each["token"] for each in own if each["by"] in (None, heir)),
-            ],
-        }
+        replaced = [each["token"] for each in _own(change, entry) if each["by"] in (None, heir)]
+        record = _alteration(
+            "requirement.superseded", change, entry, reason, [*_overruled(store, entry), *replaced]
+        )
+        record["by"] = successor
         # With no new requirement in its place, this takes one out of the specification just as dropping does.
         if not change or successor["change"] != change.id:
             record["via"] = _as_a_person(store, entry["id"])
@@ -171,53 +187,37 @@ def supersede(store: Store, name: str, by: str | None, reason: str) -> Specifica
 
 
 def drop(store: Store, name: str, reason: str) -> Specification:
-    """A change's name stands for all that is left of its requirements."""
     with store.lock:
-        change = _acting(store)
-        whole = [each for each in living.standing(store) if living.spelling(each["id"])[0] == name.casefold()]
-        entries, via = whole or [_require(store, name)], _as_a_person(store, name)
+        change, entries = _acting(store), _of_change(living.standing(store), name) or [_require(store, name)]
         _require_not_its_own(change, entries[0])
-        records: list[Any] = [
-            {
-                "type": "requirement.dropped",
-                **_within(change),
-                "target": living.reference(entry),
-                "reason": reason,
-                "overrules": [
-                    *_overruled(store, change, entry),
-                    *(
-                        each["token"]
-                        for each in entry["alterations"]
-                        if change and each["change_id"] == change.id
-                    ),
-                ],
-                "via": via,
-            }
-            for entry in entries
-        ]
+        via = _as_a_person(store, name)
+        records: list[RequirementAltered] = []
+        for entry in entries:
+            overrules = [*_overruled(store, entry), *(each["token"] for each in _own(change, entry))]
+            records.append(
+                {**_alteration("requirement.dropped", change, entry, reason, overrules), "via": via}
+            )
         store.append(*records)
     return _result(store, change, f"Dropped {some([each['id'] for each in entries])}.{_when(change)}")
 
 
 def restore(store: Store, name: str, how: Literal["superseded", "dropped"]) -> Specification:
     with store.lock:
-        change, entry = _acting(store), _require(store, name)
-        made = [each for each in entry["alterations"] if bool(each["by"]) == (how == "superseded")]
-        own = [each for each in made if change and each["change_id"] == change.id]
-        if not (undone := own or [each for each in made if not each["is_open"]]):
-            fix = f"sia change switch {made[0]['change']}" if made else "sia trace --all"
-            raise Refusal.of(
-                "bad-input", f"{entry['id']} was not {how}{' by this change' * bool(made)}.", fix
-            )
-        record: Any = {
-            "type": "requirement.restored",
-            **_within(change),
-            "target": living.reference(entry),
-            "reason": "",
-            "overrules": [each["token"] for each in undone],
-        }
-        store.append(record)
-    return _result(store, change, f"That is undone for {entry['id']}.")
+        change, entries = (
+            _acting(store),
+            _of_change(living.everything(store), name) or [_require(store, name)],
+        )
+        records = []
+        for entry in entries:
+            made = [each for each in entry["alterations"] if bool(each["by"]) == (how == "superseded")]
+            own = [each for each in _own(change, entry) if each in made]
+            if tokens := [each["token"] for each in own or made if own or not each["is_open"]]:
+                records.append(_alteration("requirement.restored", change, entry, "", tokens))
+        if not records:
+            fix = "If another open change did that, switch to it first. `sia trace --all` shows which."
+            raise Refusal.of("bad-input", f"{name} was not {how}.", fix)
+        store.append(*records)
+    return _result(store, change, f"That is undone for {name}.")
 
 
 def _require_standing(entry: Living) -> None:
@@ -225,27 +225,33 @@ def _require_standing(entry: Living) -> None:
         raise Refusal.of("requirement-ended", f"{entry['id']} was superseded or dropped.", "sia trace --all")
 
 
+def _relink(
+    store: Store, entry: Living, tests: dict[str, HeldTest | None], released: list[str], done: str
+) -> Specification:
+    record: RequirementRelinked = {
+        "type": "requirement.linked" if tests else "requirement.unlinked",
+        "target": living.reference(entry),
+        "tests": tests,
+        "released": released,
+        "via": person.acting(store, f"link {entry['id']}"),
+    }
+    with store.lock:
+        change = _acting(store)
+        store.append({**record, "change": change.id} if change else record)
+    return _result(store, change, done, [entry])
+
+
 def link(store: Store, entry: Living, test: str) -> Specification:
     """The test takes the place of any that are gone. One that it already had is confirmed as it now is."""
     _require_standing(entry)
     tree = Tree(store)
     known = catalog.build(tree, runs.standings(tree))
-    tests = {each.id: held(each) for each in catalog.named(known, test)}
+    gone = [name for name, found in Finder(known).find(entry["tests"]) if not found and entry["tests"][name]]
+    tests = {each.id: held(each) for each in catalog.named(known, test) if each.id not in gone}
     if not tests and any(is_named(name, test) for name in entry["tests"]):
         raise Refusal.of("unknown-test", f"{test} is gone.", "Name the test that took its place.")
-    gone = [name for name, found in Finder(known).find(entry["tests"]) if not found and entry["tests"][name]]
-    with store.lock:
-        change = _acting(store)
-        record: Any = {
-            "type": "requirement.linked",
-            **_within(change),
-            "target": living.reference(entry),
-            "tests": tests or {test: None},
-            "released": gone,
-        }
-        store.append(record)
     replaced = f", in place of {some(gone)}" if gone else ""
-    return _result(store, change, f"{test} holds {entry['id']}{replaced}.", [entry])
+    return _relink(store, entry, tests or {test: None}, gone, f"{test} holds {entry['id']}{replaced}.")
 
 
 def unlink(store: Store, entry: Living, test: str) -> Specification:
@@ -253,20 +259,9 @@ def unlink(store: Store, entry: Living, test: str) -> Specification:
     released = [name for name in entry["tests"] if is_named(name, test)]
     if not released:
         message = f"{entry['id']} has no such test. It has: {some(list(entry['tests'])) or 'none'}."
-        raise Refusal.of(
-            "unknown-test", message, "Name one of those. An id in a test's text is removed there."
-        )
+        fix = "Name one of those. An id in a test's text is removed there."
+        raise Refusal.of("unknown-test", message, fix)
     if len(released) == len(entry["tests"]):
         fix = f"Link another first, or run `sia trace drop {paths.quoted(entry['id'])} --reason TEXT`."
         raise Refusal.of("bad-input", f"That would leave {entry['id']} with no test.", fix)
-    with store.lock:
-        change = _acting(store)
-        record: Any = {
-            "type": "requirement.unlinked",
-            **_within(change),
-            "target": living.reference(entry),
-            "tests": {},
-            "released": released,
-        }
-        store.append(record)
-    return _result(store, change, f"{some(released)} no longer holds {entry['id']}.", [entry])
+    return _relink(store, entry, {}, released, f"{some(released)} no longer holds {entry['id']}.")

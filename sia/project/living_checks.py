@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from sia.base.findings import Fix, as_warnings, warning
+from sia.base import git
+from sia.base.findings import Fix, as_warnings, errors, warning
 from sia.base.json_types import Finding
-from sia.base.paths import quoted
-from sia.changes import clashes, living
+from sia.changes import clashes, evidence, living
 from sia.changes.change import Change
 from sia.project.position import Position
 from sia.proof import handover, living_proof, lost_tests, run_records
@@ -21,20 +21,31 @@ def _by_an_agent(tree: Tree, changes: Sequence[Change], fork: str | None) -> Ite
     tokens = {living.token(each) for each in declared if "target" in each and each.get("via", "") is None}
     for entry in living.everything(tree.store) if tokens else ():
         for each in (each for each in entry["alterations"] if each["token"] in tokens):
-            undo = f"sia trace {'supersede' if each['by'] else 'drop'} {quoted(entry['id'])} --undo"
+            undo = clashes.undo_command(entry, each)
             message = f"An agent took {entry['id']} out of the specification: {each['reason']}"
             yield warning("requirement-dropped", message, Fix("Tell the user. `%s` brings it back.", undo))
 
 
 def _without_repeats(found: Sequence[living_proof.Judged], told: Sequence[Finding]) -> list[Finding]:
-    said = [
-        each["message"] for each in told if each["code"] == "living-broken" and each["severity"] == "error"
-    ]
-    return list(
-        living_proof.findings(
-            [each for each in found if not any(f" {each.row['id']}," in one for one in said)]
-        )
-    )
+    said = {each.get("requirement") for each in errors(told)}
+    return list(living_proof.findings([each for each in found if each.row["id"] not in said]))
+
+
+def _reworded_in_place(tree: Tree, selected: Sequence[Change], fork: str) -> Iterator[Finding]:
+    """People read the file, and the specification comes from the log."""
+    own = {path for change in selected for path in change.paths("spec")}
+    edited = set(git.changed_since(tree.store.root, fork) or ()) - own
+    entries = [each for each in living.standing(tree.store) if each["accepted"]["path"] in edited]
+    files = evidence.present(tree.store, {each["accepted"]["path"] for each in entries})
+    now = {(file.path, each["id"]): each for file in files for each in file.document["requirements"]}
+    for entry in entries:
+        was = entry["accepted"]
+        if (new := now.get((was["path"], was["id"]))) and new["hash"] != was["hash"]:
+            message = f"{entry['id']} was reworded after its change finished. It still says: {entry['text']}"
+            fix = Fix(
+                "Undo the edit, or run `%s` and `%s`.", f"sia change reopen {entry['change']}", "sia amend"
+            )
+            yield warning("requirement-edited", message, fix, was["path"], new["line"])
 
 
 def at_gate(
@@ -86,5 +97,6 @@ def in_check(
     return statuses, [
         *clashes.findings(tree.store),
         *_by_an_agent(tree, under_review, fork),
+        *(_reworded_in_place(tree, selected, fork) if fork and judged else ()),
         *(broken if tree.store.config.get("checks") else as_warnings(broken)),
     ]

@@ -56,7 +56,12 @@ def _written(at: Position, stage: Stage) -> list[Evidence]:
 def _is_begun(at: Position) -> bool:
     """Whether anything was built, as far as this clone can tell. One that takes up earlier work need not be."""
     baseline, start = Baseline.of(Tree(at.store), at.change), at.change.start
-    if at.change.existing or (start.get("adopted") and at.plan.tasks) or baseline.touched is None:
+    if (
+        at.change.delivered
+        or at.change.existing
+        or (start.get("adopted") and at.plan.tasks)
+        or baseline.touched is None
+    ):
         return True
     touched = baseline.tree.changed_since(baseline.start) if baseline.start is not None else baseline.touched
     documents = {*lookup.documents(at.store)}

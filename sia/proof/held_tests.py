@@ -28,7 +28,8 @@ class Finder:
         return found
 
     def _one(self, name: str, was: HeldTest | None) -> list[Test]:
-        if name in self._by_id:
+        # An earlier run still knows a test that has since left its file.
+        if name in self._by_id and (was is None or self._by_id[name].fingerprint):
             return [self._by_id[name]]
         if "::" not in name:
             return named(self._known, name)

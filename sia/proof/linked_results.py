@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sia.base.findings import some
 from sia.proof import recent_runs
@@ -16,7 +16,6 @@ from sia.store.records import AcceptedRequirement, ProofStatus
 
 WORST_FIRST: tuple[ProofStatus, ...] = ("failing", "stale", "unproven", "passed")
 SKIPPED = "was skipped"
-NOT_SHOWN = "no check shows that it ran"
 
 
 class Verdict(NamedTuple):
@@ -24,6 +23,7 @@ class Verdict(NamedTuple):
     reason: str
     # The run in which the test passed.
     run: Standing | None = None
+    cause: Literal["skipped", "absent"] | None = None
 
 
 # The edits since a run that can reach the tests in a file.
@@ -77,7 +77,9 @@ def _judge(
     if not standing.saw(requirement):
         return Verdict("stale", f"{requirement['id']} was reworded or added after {name} ran")
     return (
-        Verdict("passed", "", standing) if outcome == "passed" else Verdict("unproven", f"{name} {SKIPPED}")
+        Verdict("passed", "", standing)
+        if outcome == "passed"
+        else Verdict("unproven", f"{name} {SKIPPED}", cause="skipped")
     )
 
 
@@ -99,7 +101,7 @@ def _absence(link: Link, standings: Sequence[Standing]) -> Verdict:
     ]
     if broken and link.test.path:
         return Verdict("failing", f"{name} could not run because {broken[0]} failed")
-    return Verdict("unproven", f"{NOT_SHOWN} {name}")
+    return Verdict("unproven", f"no check shows that it ran {name}", cause="absent")
 
 
 def _reaching(tree: Tree) -> Reaching:

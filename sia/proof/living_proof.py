@@ -16,7 +16,7 @@ from sia.changes.living_types import Living
 from sia.proof import catalog, run_records
 from sia.proof.catalog import Test
 from sia.proof.held_tests import Finder
-from sia.proof.linked_results import NOT_SHOWN, SKIPPED, WORST_FIRST, Results, Verdict
+from sia.proof.linked_results import WORST_FIRST, Results, Verdict
 from sia.proof.links import Link
 from sia.proof.lost_tests import is_named
 from sia.proof.run_records import TrialVerdict
@@ -48,6 +48,7 @@ class Judged(NamedTuple):
     row: LivingRow
     # Whether this shows that it no longer holds, and not merely that nothing here can tell.
     is_broken: bool
+    is_doubted: bool
     passes: list[tuple[Test, Standing]]
     # Whether the test that proved it has been edited, so that only a new trial can say that it still bites.
     is_edited: bool
@@ -115,9 +116,9 @@ class Judge:
 
     def _is_broken(self, verdict: Verdict, test: Test) -> bool:
         """A test may skip itself for lack of a database, and a check that did not run shows nothing."""
-        if verdict.reason.startswith(NOT_SHOWN):
+        if verdict.cause == "absent":
             return self._have_all_run
-        return verdict.status == "failing" or (verdict.reason.endswith(SKIPPED) and test.skipped)
+        return verdict.status == "failing" or (verdict.cause == "skipped" and test.skipped)
 
     def _once_passed(
         self, entry: Living, found: dict[str, list[Test]], tests: Sequence[Test]
@@ -133,6 +134,13 @@ class Judge:
                 {**bite, "test": biting.id},
                 False,
             )
+        if entry["is_revived"]:
+            return (
+                "unproven",
+                f"it was brought back, and {bite['test']} has changed since it proved it",
+                None,
+                False,
+            )
         verdicts = {test.id: each for test in tests if (each := self._retried.get(verdict_key(entry, test)))}
         for name, verdict in verdicts.items():
             if verdict["status"] == "bites":
@@ -143,8 +151,8 @@ class Judge:
             return "hollow", f"{some([each.id for each in tests], 3)} no longer asserts anything", None, True
         if verdicts and all(each["status"] == "hollow" for each in verdicts.values()):
             name, verdict = next(iter(verdicts.items()))
-            return "hollow", f"{name} was edited; it {verdict['reason']}", None, True
-        return "passed", f"{passed}, and {bite['test']}, which proved it, has been edited since", None, True
+            return "hollow", f"{name} is new or edited; it {verdict['reason']}", None, True
+        return "passed", f"{passed}, and {bite['test']}, which proved it, was edited or replaced", None, True
 
     def of(self, entry: Living) -> Judged:
         found, gone = self._linked(entry)
@@ -177,11 +185,13 @@ class Judge:
         elif worst is None:
             status, reason, is_broken = "unproven", "no test holds it", bool(tests)
         elif worst.status != "passed":
-            has_not_run = not broken and not self._have_all_run and not worst.reason.endswith(SKIPPED)
+            has_not_run = not broken and not self._have_all_run and worst.cause != "skipped"
             status, reason = "stale" if has_not_run else worst.status, worst.reason
         else:
             status, reason, bite, is_edited = self._once_passed(entry, found, tests)
-            is_broken = status == "hollow" and not any(each.assertions for each in tests)
+            is_broken = status == "unproven" or (
+                status == "hollow" and not any(each.assertions for each in tests)
+            )
         row: LivingRow = {
             "id": entry["id"],
             "text": entry["text"],
@@ -195,7 +205,8 @@ class Judge:
             "pending": _pending(entry),
         }
         passes = {test.id: (test, each.run) for test, each in reversed(seen) if each.run}
-        return Judged(entry, row, is_broken, list(passes.values())[::-1], is_edited)
+        is_doubted = status == "hollow" or bool(status == "unproven" and worst and worst.cause == "skipped")
+        return Judged(entry, row, is_broken, is_doubted, list(passes.values())[::-1], is_edited)
 
 
 def judged(tree: Tree, standings: Sequence[Standing], scopes: Collection[str] = ()) -> list[Judged]:
@@ -208,29 +219,28 @@ def _finding(each: Judged) -> Finding:
     message = f"{row['id']} is {row['status']}: {row['reason']}. It says: {row['text']}"
     path = next((test.partition("::")[0] for test in row["tests"] if "::" in test), None)
     ending = (f"sia trace supersede {name} --by ID --reason TEXT", f"sia trace drop {name} --reason TEXT")
+    again = f"sia trace link {name} --test TEST"
     otherwise = f"If the user no longer wants that behaviour, `%s` or `%s`. {STOP}"
     if row["status"] == "failing":
         fix = Fix(f"Make the code pass the test. {otherwise}", *ending)
     elif row["status"] == "hollow":
-        fix = Fix(f"Make the test assert what the requirement says. {otherwise}", *ending)
+        fix = Fix(
+            f"Make the test assert what the requirement says. If a helper does, `%s`. {otherwise}",
+            again,
+            *ending,
+        )
     else:
-        again = f"sia trace link {name} --test TEST"
         fix = Fix(
             f"Put the test back and let it run, or name its successor with `%s`. {otherwise}", again, *ending
         )
     # The first release let a finished change's tests go, so an upgrade must not fail for that.
     report = error if each.is_broken and (each.entry["was_tried"] or row["status"] == "failing") else warning
-    return report("living-broken", message, fix, path)
+    return {**report("living-broken", message, fix, path), "requirement": row["id"]}
 
 
 def findings(found: Sequence[Judged]) -> Iterator[Finding]:
     """Of those that no open change is about to alter."""
-    doubted = (
-        each
-        for each in found
-        if each.is_broken or each.row["status"] == "hollow" or each.row["reason"].endswith(SKIPPED)
-    )
-    due = [each for each in doubted if not each.entry["alterations"]]
+    due = [each for each in found if (each.is_broken or each.is_doubted) and not each.entry["alterations"]]
     due.sort(key=lambda each: not (each.is_broken and each.entry["was_tried"]))
     yield from map(_finding, due[:_LISTED])
     if rest := [each.row["id"] for each in due[_LISTED:]]:

@@ -232,7 +232,7 @@ def in_words(test: OldTest) -> str:
 
 def findings(tests: Sequence[OldTest], cause: str = "", *, can_link: bool = True) -> Iterator[Finding]:
     """Many of one file are one finding, since one command retires them."""
-    yield from unsettled([(each, in_words(each)) for each in tests if "holds" in each])
+    yield from unsettled([(each, in_words(each)) for each in tests])
     by_file: dict[str | None, list[OldTest]] = {}
     for test in tests:
         if "cleared" not in test and "holds" not in test and test["fate"] != "thinned":

@@ -121,12 +121,12 @@ def _tried(
 
 
 def carried(change: Change, row: Row) -> Bite | None:
-    """In a round that has a base of its own, an earlier proof stands while the words and the biting test do."""
+    """In a round that has a base of its own, an earlier proof stands while its biting test is unchanged and still linked."""
     if change.before_round is None:
         return None
-    (requirements, gate, _), name = change.before_round, row.requirement["id"]
+    gate, name = change.before_round[1], row.requirement["id"]
     bite = next((each.get("bite") for each in gate["proof"] if each["id"] == name), None)
-    if bite is None or row.requirement["hash"] not in (each["hash"] for each in requirements):
+    if bite is None:
         return None
     held = gate["holds"][name]["tests"].get(bite["test"]) if name in gate.get("holds", {}) else None
     for test, _ in row.passes:

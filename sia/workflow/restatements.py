@@ -40,13 +40,17 @@ def _earlier(file: Evidence, standing: Sequence[Living], *, has_deltas: bool) ->
     return {_own_name(each): each for each in same}
 
 
+def _target(entry: Living) -> dict[str, object]:
+    return {"target": living.reference(entry), "wording": entry["accepted"]["hash"]}
+
+
 def _implied(change: Change, spec: Sequence[Evidence], standing: Sequence[Living]) -> Iterator[Any]:
     stated = evidence.requirements(spec)
     for file in spec:
         changes = deltas.read(file.content)
         earlier = _earlier(file, standing, has_deltas=bool(changes))
         for each in (each for each in changes if ids.key(each.id) in earlier):
-            target = {"target": living.reference(entry := earlier[ids.key(each.id)])}
+            target = _target(entry := earlier[ids.key(each.id)])
             if each.title:
                 earlier[ids.key(ids.slug(each.title))] = entry
                 yield {"type": "requirement.renamed", **target, "title": each.title, "reason": ""}
@@ -58,7 +62,7 @@ def _implied(change: Change, spec: Sequence[Evidence], standing: Sequence[Living
                 verb = "restates" if old["accepted"]["hash"] == own["hash"] else "modifies"
                 yield {
                     "type": "requirement.superseded",
-                    "target": living.reference(old),
+                    **_target(old),
                     "by": {"change": change.id, "requirement": own["id"]},
                     "reason": f"{file.path} {verb} it",
                 }

@@ -94,7 +94,7 @@ def test_a_rewritten_test_is_linked_in_place_of_the_old(shop):
         "tests/test_fee.py", "import shop\n" + a_test("big", "[shop.fee(n) for n in (49, 50)] == [5, 0]")
     )
     shop.commit("Rewrite")
-    assert codes(shop.sia("check", "--rerun", code=2)) == ["living-broken"]
+    assert codes(shop.sia("check", code=2)) == ["living-broken"]
     assert "in place of" in shop.sia("trace", "link", "free/fr-1", "--test", "test_big")["done"]
     assert shop.sia("check", "--rerun")["living"] == {"passed": 1}
     assert shop.sia("check", "--rerun", "--base", "HEAD~")["living"] == {"proven": 1}
@@ -177,7 +177,7 @@ def test_dropping_needs_a_reason_and_can_be_undone(shop):
     assert statuses(shop) == {}
     assert "already dropped" in shop.refused("trace", "drop", "free/FR-001", "--reason", "Again")
     assert shop.sia("log")["entries"][-1]["summary"] == "dropped free/FR-001: No more"
-    shop.sia("trace", "drop", "free/FR-001", "--undo")
+    shop.sia("trace", "drop", "free", "--undo")
     assert list(statuses(shop)) == ["free/FR-001"]
 
 
@@ -318,6 +318,8 @@ def test_giving_a_round_up_keeps_what_the_change_had_delivered(shop):
     assert "is open" in shop.refused("change", "reopen", "free")
     shop.sia("change", "abandon")
     assert list(statuses(shop)) == ["free/FR-001"]
+    assert shop.sia("change", "list")["changes"][0]["state"] == "finished"
+    assert shop.sia("change", "reopen", "free")["current_stage"] == "execution"
 
 
 def test_a_spec_with_no_requirement_is_refused_where_a_check_is_configured(shop):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sia.changes import living
+from sia.changes.living_types import Living
 from sia.proof import catalog, living_proof
 from sia.proof.copying.copy import CannotCopy
 from sia.proof.living_proof import Judged
@@ -20,20 +21,22 @@ _MOST = 10
 
 
 def since(tree: Tree, standings: Sequence[Standing], base: Base, scopes: Sequence[str] = ()) -> list[Judged]:
-    """The requirements whose biting test was still as it was proven at the base, or was linked anew since."""
-    entries = [
-        each
-        for each in living.standing(tree.store)
-        if not each["alterations"] and any(name.partition("::")[0] in base.files for name in each["tests"])
-    ]
+    """The requirements whose biting test this work has edited or replaced."""
+
+    def is_near(entry: Living) -> bool:
+        names = [*entry["tests"], *([bite["test"]] if (bite := entry["proof"].get("bite")) else [])]
+        return any(name.partition("::")[0] in base.files for name in names)
+
+    entries = [each for each in living.standing(tree.store) if not each["alterations"] and is_near(each)]
     if not entries:
         return []
     before = {test["fingerprint"] for tests in catalog.written(tree, base.files).values() for test in tests}
-    found = map(living_proof.Judge(tree, standings, scopes).of, entries)
+    edited = (each for each in map(living_proof.Judge(tree, standings, scopes).of, entries) if each.is_edited)
     return [
         each
-        for each in found
-        if each.is_edited and any(test.fingerprint not in before for test, _ in each.passes)
+        for each in edited
+        if each.entry["bite_fingerprint"] in before
+        or any(test.fingerprint not in before for test, _ in each.passes)
     ]
 
 

@@ -74,6 +74,8 @@ class OldTest(TypedDict):
     cleared: NotRequired[str]
     # The living requirements that it held, of which nobody has said what becomes.
     holds: NotRequired[list[str]]
+    # Those that it still holds in its new form, on an agent's word alone.
+    vouched_for: NotRequired[list[str]]
 
 
 class HeldTest(TypedDict):
@@ -248,6 +250,7 @@ class RequirementAltered(Dated):
     ]
     change: NotRequired[Name]
     target: Reference
+    wording: NotRequired[str]  # the hash that the target had
     by: NotRequired[Reference]
     title: NotRequired[str]
     reason: str
@@ -263,6 +266,7 @@ class RequirementRelinked(Dated):
     target: Reference
     tests: dict[str, HeldTest | None]
     released: list[str]
+    via: NotRequired[str | None]
 
 
 class TestRetired(Dated):
