@@ -11,6 +11,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import BinaryIO
 
 IS_POSIX = os.name == "posix"
@@ -50,6 +51,51 @@ def sync_folder(path: str) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+_locked: set[int] = set()
+
+
+def _drop_inherited_locks() -> None:
+    """Otherwise a forked child would keep a lock alive after its holder was killed."""
+    while _locked:
+        os.close(_locked.pop())
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_drop_inherited_locks)
+
+
+def lock_if_free(path: str) -> Callable[[], None] | None:
+    """Take the `flock` that filelock takes, and give what releases it. None on Windows and on any hitch."""
+    if not IS_POSIX:
+        return None
+    import fcntl
+
+    try:
+        file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666)
+    except OSError:
+        return None
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # Some holders remove the file as they release it, and a lock on a removed file excludes nobody.
+        if os.path.isfile(path) and os.path.samestat(os.fstat(file), os.lstat(path)):
+            _locked.add(file)
+    except OSError:
+        pass
+    if file not in _locked:
+        os.close(file)
+        return None
+
+    def release() -> None:
+        if file in _locked:
+            _locked.remove(file)
+            try:
+                fcntl.flock(file, fcntl.LOCK_UN)
+            finally:
+                os.close(file)
+
+    return release
 
 
 def has_input(seconds: float) -> bool:

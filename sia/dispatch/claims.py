@@ -14,7 +14,8 @@ from sia.dispatch import leases
 from sia.dispatch.board import Board
 from sia.dispatch.task_types import Claim, Lease, Task
 from sia.store import layout
-from sia.store.store import LOCK_TIMEOUT_SECONDS, Store
+from sia.store.lock import LOCK_TIMEOUT_SECONDS
+from sia.store.store import Store
 
 TASK_MINUTES = 8 * 60
 _HOLDING = ("prepared", "dispatched", "implemented")

@@ -24,9 +24,10 @@ from sia.project.log_repair import Problem, committed, conflict_sides, listed, o
 from sia.project.position import Position
 from sia.rules import book
 from sia.store import config, gitignore, json_files, lasting, layout, legacy, projections, relocation
+from sia.store.lock import Lock
 from sia.store.log_index import Index
 from sia.store.records import Anchor
-from sia.store.store import Lock, Store
+from sia.store.store import Store
 
 
 def versions(store: Store) -> Iterator[Problem]:

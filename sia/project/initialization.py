@@ -13,8 +13,9 @@ from sia.proof import baseline, detect, package_checks
 from sia.rules import policy
 from sia.store import config, layout, legacy, projections
 from sia.store.config_types import Config
+from sia.store.lock import Lock
 from sia.store.records import Mode, Record
-from sia.store.store import Lock, Store
+from sia.store.store import Store
 
 _CHECK = package_checks.ROOT_CHECK
 

@@ -21,8 +21,9 @@ from sia.dispatch import reviews, task_documents
 from sia.dispatch.board import Board, directory
 from sia.store import config, layout, legacy, log, projections
 from sia.store.config_types import Config
+from sia.store.lock import Lock
 from sia.store.records import Actor, Anchor, ChangeStarted, Mode, Record
-from sia.store.store import Lock, Store
+from sia.store.store import Store
 from sia.workflow import gates
 
 

@@ -7,7 +7,7 @@ import os
 from sia.base import files, git
 from sia.base.errors import StoreFault
 from sia.store import lasting, layout
-from sia.store.store import Lock
+from sia.store.lock import Lock
 
 _PATIENCE_SECONDS = 2
 

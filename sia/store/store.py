@@ -10,61 +10,16 @@ from sia.base.errors import StoreFault
 from sia.base.hashes import digest
 from sia.store import config, json_files, layout
 from sia.store.lasting import Lasting
+from sia.store.lock import Lock
 from sia.store.log_index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Mapping
     from typing import Any, Self
-
-    from filelock import BaseFileLock
 
     from sia.store.config_types import Config
     from sia.store.records import Record, Transaction
-
-LOCK_TIMEOUT_SECONDS = 60
-
-
-class Lock:
-    """The writers' lock. Taking it brings the store up to date, so what is read next can be acted on."""
-
-    def __init__(self, path: str, on_entry: Callable[[], None] = lambda: None) -> None:
-        self._path = path
-        self._on_entry = on_entry
-        self._lock: BaseFileLock | None = None
-        self.timeout: float = LOCK_TIMEOUT_SECONDS
-
-    @property
-    def held(self) -> bool:
-        return self._lock is not None and self._lock.is_locked
-
-    @property
-    def was_taken(self) -> bool:
-        return self._lock is not None
-
-    def __enter__(self) -> None:
-        import filelock
-
-        self._lock = self._lock or filelock.FileLock(self._path)
-        outermost = not self.held
-        try:
-            self._lock.acquire(self.timeout, poll_interval=0.02)
-        except filelock.Timeout:
-            message = f"Another process has held .sia/project.lock for {self.timeout:g} seconds."
-            fix = "Let it finish or end it, then try again. The lock frees itself when its holder exits."
-            raise StoreFault.of("store-busy", message, fix) from None
-        except OSError as cause:
-            raise layout.unwritable(cause) from None
-        try:
-            if outermost:
-                self._on_entry()
-        except BaseException:
-            self._lock.release()
-            raise
-
-    def __exit__(self, *_: object) -> None:
-        assert self._lock is not None
-        self._lock.release()
 
 
 class Store:

@@ -10,6 +10,7 @@ import pytest
 from store.damage import RECORD, Killer, contexts
 from support import INTAKE, SIA
 
+from sia.store import lock
 from sia.store import store as stores
 
 
@@ -128,7 +129,7 @@ def test_32_advances_at_once_move_one_stage(solo):
 
 
 def test_a_stuck_writer_blocks_writes_with_a_reason_and_never_blocks_reads(solo, monkeypatch):
-    monkeypatch.setattr(stores, "LOCK_TIMEOUT_SECONDS", 0.05)
-    with stores.Lock(str(solo / ".sia/project.lock")):
+    monkeypatch.setattr(lock, "LOCK_TIMEOUT_SECONDS", 0.05)
+    with lock.Lock(str(solo / ".sia/project.lock")):
         assert "[store-busy]" in solo.refused(*RECORD, "late", code=1)
         assert solo.sia("status")["current_stage"] == "intake"

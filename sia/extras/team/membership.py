@@ -16,8 +16,9 @@ from sia.base.errors import Refusal, StoreFault
 from sia.base.hashes import digest
 from sia.notes.writing import MOST_TEXT, MOST_TITLE
 from sia.store import grants, json_files, layout
+from sia.store.lock import LOCK_TIMEOUT_SECONDS
 from sia.store.records import Examples, NoteKind, RuleCheck, Severity, Time
-from sia.store.store import LOCK_TIMEOUT_SECONDS, Store
+from sia.store.store import Store
 
 # Redaction can lengthen a text that was within its limit.
 _Line = Annotated[str, Field(min_length=1, max_length=5 * MOST_TITLE)]

@@ -20,8 +20,8 @@ from sia.project import open_index
 from sia.project.caller import Context
 from sia.search.index import Index
 from sia.store import json_files, layout, side_logs
+from sia.store.lock import Lock
 from sia.store.records.fields import require_name
-from sia.store.store import Lock
 
 
 class Workspace(NamedTuple):
