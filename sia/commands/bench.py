@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Literal
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import count, error
 from sia.base.json_types import Finding

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import Field
-
+from sia.base.bounds import Field
 from sia.base.findings import count, some
 from sia.commands.common.across_workspace import InWorkspace, edges_of
 from sia.commands.common.declare import Input, Tool, command

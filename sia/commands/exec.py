@@ -3,9 +3,8 @@
 import os
 from typing import Annotated
 
-from pydantic import Field
-
 from sia.base import paths
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import count
 from sia.commands.common.declare import Input, command

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.commands.common.declare import Input, Tool, command
 from sia.commands.common.terminal import Lines, in_a_row, styled
 from sia.project import audit_trail

@@ -3,10 +3,10 @@
 import os
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base import paths, text
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import count, describe, errors
 from sia.base.json_types import Finding

@@ -3,8 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
-
+from sia.base.bounds import Field
 from sia.base.json_types import Json
 from sia.commands.common.declare import ChangeName, Input, Parameter, Tool, command
 from sia.commands.common.terminal import Lines, indented, styled

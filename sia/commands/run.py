@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import count
 from sia.commands.common import packet_sections

@@ -5,10 +5,10 @@ import os
 import threading
 from typing import Annotated
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base import git, paths, system
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding

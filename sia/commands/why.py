@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
+from sia.base.bounds import Field
 from sia.commands.common.across_workspace import InWorkspace, edges_of
 from sia.commands.common.declare import Input, Tool, command
 from sia.commands.common.note_inputs import AsOf, Paranoid

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Sequence
 from typing import Annotated, NotRequired, cast
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, count, some
 from sia.base.json_types import Finding

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base import clock
+from sia.base.bounds import Field
 from sia.base.json_types import Finding
 from sia.notes import anchoring, note_index, ontology
 from sia.notes.note_index import Event

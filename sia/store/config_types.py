@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Discriminator, Field, Tag
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.base.json_types import Json
 from sia.store.records import AddedStage, BuiltInStage, Mode, Name, Stage, Temperature
 from sia.store.records.task_records import Tier
@@ -30,8 +30,9 @@ Technique = Literal[
 ]
 # The tags keep a wrong name from being reported once for each form.
 _Techniques = Annotated[
-    Annotated[Technique, Tag("name")] | Annotated[list[Technique], Field(min_length=1), Tag("list")],
-    Discriminator(lambda given: "list" if isinstance(given, list) else "name"),
+    Annotated[Technique, Field(tag="name")]
+    | Annotated[list[Technique], Field(min_length=1), Field(tag="list")],
+    Field(discriminator=lambda given: "list" if isinstance(given, list) else "name"),
 ]
 
 

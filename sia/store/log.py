@@ -36,7 +36,7 @@ def build(records: list[Record], *, clock: int, at: str, parents: list[str], act
         "records": records,
     }
     transaction["id"] = _identity(dict(transaction))
-    validation.adapter(Transaction).validate_python(transaction, strict=True)
+    validation.require(Transaction, transaction)
     return transaction
 
 

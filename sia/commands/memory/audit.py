@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
+from sia.base.bounds import Field
 from sia.base.findings import count
 from sia.commands.common.declare import Input, Tool, command
 from sia.commands.common.terminal import Lines, left_out, styled, table_of, titled_table

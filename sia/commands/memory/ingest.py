@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base import actor
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, count
 from sia.base.json_types import Finding

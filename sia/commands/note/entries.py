@@ -3,10 +3,10 @@
 import re
 from typing import Annotated
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base import actor, clock
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
 from sia.base.text import shorten

@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from sia.base import paths
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import count, some
 from sia.commands.common.declare import F, Input, Tool, command

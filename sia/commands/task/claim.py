@@ -3,9 +3,8 @@
 import math
 from typing import Annotated
 
-from pydantic import Field
-
 from sia.base import actor
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, some
 from sia.base.paths import folded, within

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Annotated, NamedTuple, NotRequired, cast
 
 import filelock
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.base.errors import Refusal, StoreFault
 from sia.base.hashes import digest
 from sia.notes.writing import MOST_TEXT, MOST_TITLE

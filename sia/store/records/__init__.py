@@ -6,9 +6,9 @@ This is what users commit, so a field is only ever added, and as optional. Reade
 # ruff: noqa: F403, F405 - the format is one namespace, and mypy checks these names
 from typing import Annotated, Literal
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.store.records.change_records import *
 from sia.store.records.fields import *
 from sia.store.records.knowledge_records import *

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.base.json_types import Json
 from sia.store.records.fields import Anchor, Dated, Name, OfChange
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field
 from typing_extensions import TypedDict
 
+from sia.base.bounds import Field
 from sia.base.errors import Refusal
 
 Severity = Literal["low", "medium", "high"]
