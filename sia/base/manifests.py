@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-_LISTS = re.compile(r"(?i)(.*[-_a-z])?dependencies|dependency-groups|require(s|-dev)?|(dev-)?packages")
+_LISTS = lazy_pattern(r"(?i)(.*[-_a-z])?dependencies|dependency-groups|require(s|-dev)?|(dev-)?packages")
 
 
 def python_name(requirement: str) -> str:
@@ -133,7 +134,7 @@ _ADDING = {
     "go": ("get",),
     "pipenv": ("install",),
 }
-_TAKES_A_VALUE = re.compile(
+_TAKES_A_VALUE = lazy_pattern(
     r"-[wGFpC]|--(?:prefix|filter|workspace|group|features|package|registry|omit|include|optional|loglevel|cache|tag"
     r"|cwd|dir|reporter|python|extra|index|source|config|userconfig|install-strategy|network-timeout|cache-folder)"
 )

@@ -3,42 +3,22 @@
 import inspect
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from sia.base.errors import Refusal
 from sia.base.version import __version__
-from sia.cli import hot, output
-from sia.commands.common.declare import COMMANDS, REQUIRED, Command, Input, Parameter
-from sia.commands.common.registry import commands, menu, summary
+from sia.cli import calls, hot, output
+from sia.cli.calls import JSON, ROOT
+from sia.commands.common.declare import COMMANDS, REQUIRED, Command, Parameter
+from sia.commands.common.registry import commands, has_subcommands, menu, summary
 
 # The code that typer turns Ctrl-C into.
 _INTERRUPTED = 130
 FOR_HOSTS = {"mcp": "Serve the commands as MCP tools.", "hook": "Answer one hook event."}
-_ALONE = "subject"
-JSON = Parameter("json", bool, False, Input("Print JSON, even on a terminal."))
-ROOT = Parameter(
-    "root", str | None, None, Input("A folder in the project. The default is the working directory.", "DIR")
-)
-
-
-def _plain(shape: Any) -> Any:
-    """The type without its constraints, which the command checks itself."""
-    if get_origin(shape) is Annotated:
-        return get_args(shape)[0]
-    if get_origin(shape) in (Union, UnionType):
-        kinds = [_plain(each) for each in get_args(shape) if each is not NoneType]
-        # Some names and any other text are, together, any text.
-        kind = str if str in kinds else kinds[0]
-        return kind | None if NoneType in get_args(shape) else kind
-    if get_origin(shape) is list and get_origin(get_args(shape)[0]) is Literal:
-        return list[str]
-    return shape
 
 
 def _as_typer(parameter: Parameter) -> inspect.Parameter:
@@ -49,18 +29,10 @@ def _as_typer(parameter: Parameter) -> inspect.Parameter:
         "show_default": False,
     }
     info = typer.Argument(**shown) if how.positional else typer.Option(parameter.flag, **shown)
-    annotation = Annotated[_plain(parameter.shape), info]  # type: ignore[valid-type]
+    annotation = Annotated[calls.unconstrained(parameter.shape), info]  # type: ignore[valid-type]
     return inspect.Parameter(
         parameter.name, inspect.Parameter.KEYWORD_ONLY, default=parameter.default, annotation=annotation
     )
-
-
-def _take_subject(subject: Parameter, arguments: dict[str, Any]) -> None:
-    given = {arguments.pop(_ALONE), arguments[subject.name]} - {None}
-    if len(given) > 1 or (not given and subject.default is REQUIRED):
-        problem = "is given twice" if given else "is missing"
-        raise Refusal.of("bad-input", f"{subject.flag} {problem}.", f"Give it once: {subject.input.help}")
-    arguments[subject.name] = next(iter(given), None)
 
 
 def _command(declared: Command) -> Callable[..., None]:
@@ -70,36 +42,13 @@ def _command(declared: Command) -> Callable[..., None]:
         if invocation.invoked_subcommand:
             shared.update(root=root, json=as_json)
             return
-        context = output.context(root)
-        if subject:
-            _take_subject(subject, arguments)
-        for name in (each.name for each in declared.parameters if each.input.piped):
-            arguments[name] = arguments[name] and output.given(arguments[name])
-        if arguments.pop("line", False):
-            return hot.status_line(context)
-        form = arguments.pop("format", None) or ("json" if as_json else None)
-        result = declared.invoke(context, **arguments)
-        if form is None and not output.is_terminal() and declared.is_document(result):
-            form = "markdown"
-        output.show(declared.name, result, form)
-        if isinstance(result, dict) and result.get("ok", result.get("clear")) is False:
-            raise typer.Exit(declared.failure_code)
+        if code := calls.run(declared, {**arguments, "root": root, "json": as_json}):
+            raise typer.Exit(code)
 
-    subject = declared.subject
-    parameters = [*declared.parameters, *declared.options, JSON, ROOT]
-    if subject:
-        alone = Input(f"The same as {subject.flag}.", subject.input.metavar, positional=True)
-        parameters = [
-            Parameter(_ALONE, str | None, None, alone),
-            *(
-                replace(each, shape=str | None, default=None) if each == subject else each
-                for each in parameters
-            ),
-        ]
     own = inspect.Parameter(
         "invocation", inspect.Parameter.KEYWORD_ONLY, default=REQUIRED, annotation=typer.Context
     )
-    signature = inspect.Signature([own, *map(_as_typer, parameters)])
+    signature = inspect.Signature([own, *map(_as_typer, calls.parameters_of(declared))])
     command.__signature__ = signature  # type: ignore[attr-defined]
     command.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
     return command
@@ -191,7 +140,7 @@ def build(only: str | None = None) -> Any:
     app.callback()(_top)
     commands(only)
     for name in [only] if only else [word for panel in menu().values() for word in panel]:
-        if name not in COMMANDS or any(each.startswith(name + " ") for each in COMMANDS):
+        if name not in COMMANDS or has_subcommands(name):
             app.add_typer(_group(name), name=name)
         else:
             _add(app, name, COMMANDS[name])

@@ -20,14 +20,22 @@ def _fault(failure: Exception) -> SiaError:
     return SiaError.of("internal-error", f"Internal error: {failure!r}.", fix)
 
 
+def _route(arguments: list[str]) -> int:
+    """Each route takes longer to import than the one before, and understands more."""
+    if (code := hot.attempt(arguments)) is not None:
+        return code
+    from sia.cli import plain_calls
+
+    if (code := plain_calls.attempt(arguments)) is not None:
+        return code
+    from sia.cli import app
+
+    return app.main(arguments)
+
+
 def main(arguments: list[str]) -> int:
     try:
-        code = hot.attempt(arguments)
-        if code is None:
-            from sia.cli import app
-
-            code = app.main(arguments)
-        return code
+        return _route(arguments)
     except SiaError as failure:
         return output.show_refusal(failure, arguments)
     except BrokenPipeError:
@@ -45,7 +53,11 @@ def main(arguments: list[str]) -> int:
 def run() -> None:
     system.restart_in_utf8()
     if hot.COMMANDS.isdisjoint(sys.argv[1:2]):
-        sys.exit(main(sys.argv[1:]))
+        # Little of what a command makes is cyclic garbage, so looking for it often, or at exit, is wasted.
+        gc.set_threshold(100_000)
+        code = main(sys.argv[1:])
+        gc.freeze()
+        sys.exit(code)
     # Collecting garbage and tearing the interpreter down would be a tenth of a hot call. Its files are closed by now.
     gc.disable()
     code = main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""The common forms of the commands that run hundreds of times an hour, answered without importing typer."""
+"""The common forms of the commands that run hundreds of times an hour, answered without their declarations."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ def _look_up(context: Context, command: str, options: dict[str, list[str]]) -> o
 
 
 def attempt(arguments: list[str]) -> int | None:
-    """The exit code, or None for any form that typer should handle."""
+    """The exit code, or None for any form that is left to the declared command."""
     if arguments[:1] == ["hook"] and {"--help", "-h"}.isdisjoint(arguments):
         return hook("".join(arguments[1:2]))
     root, words = (

@@ -1,6 +1,5 @@
 """Reading the orchestration settings: defaults filled in, and everything doubtful refused."""
 
-import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -9,6 +8,7 @@ from sia.base import validation
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.json_types import Json
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.dispatch.workers.presets import PRESETS
 from sia.store import layout
@@ -27,7 +27,7 @@ PLACEHOLDERS = (
     "operation_id",
     "project_root",
 )
-_PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_]\w*)\}")
+_PLACEHOLDER = lazy_pattern(r"(?<!\$)\{([A-Za-z_]\w*)\}")
 _UNSET = "replace-with-"
 _PRICES = {"input_usd_per_million": 0, "output_usd_per_million": 0}
 _DEFAULTS: Json = {

@@ -14,6 +14,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import as_errors, error, some, warning
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes import evidence, lookup
 from sia.changes.change import Change
 from sia.changes.change_types import PlanTask
@@ -25,15 +26,15 @@ from sia.dispatch import claims, task_documents
 from sia.dispatch.board import Board
 from sia.store.store import Store
 
-_PARALLEL = re.compile(r"(?:\[\w+\] ?)*[\[(]P[\])]")
-_FILE_LIST = re.compile(r"(?i)\W*files?\W{0,3}:")
+_PARALLEL = lazy_pattern(r"(?:\[\w+\] ?)*[\[(]P[\])]")
+_FILE_LIST = lazy_pattern(r"(?i)\W*files?\W{0,3}:")
 # The plan reader passes over a path that leaves the project. Spelled like this, it reads one as any other.
 _DISGUISES = (
     (r"(?<![\w.])\.\.[/\\]", "__up__/", "../"),
     (r"(?<![^\s`])~/", "__home__/", "~/"),
     (r"(?<![^\s`])/(?=\w)", "__root__/", "/"),
 )
-_STAMP = re.compile(r"<!-- imported from plan task (\S+), requirements \w+ -->(?=\s*\Z)")
+_STAMP = lazy_pattern(r"<!-- imported from plan task (\S+), requirements \w+ -->(?=\s*\Z)")
 
 
 def share_a_file(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from sia.base import clock, text
 from sia.base.errors import Refusal
 from sia.base.findings import error, some
+from sia.base.lazy_pattern import lazy_pattern
 from sia.dispatch import task_documents, usage
 from sia.dispatch.board import Board, operation_id
 from sia.dispatch.task_types import Task
@@ -32,7 +33,7 @@ from sia.store.store import Store
 
 # Hosts take these in place of an id, and report the model that the alias stood for.
 _ALIASES = ("haiku", "sonnet", "opus", "fable", "flash-lite", "flash", "pro")
-_DATED = re.compile(r"([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(\[\w+\])?$")
+_DATED = lazy_pattern(r"([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(\[\w+\])?$")
 _BASE_TOKENS = 2000
 _REVIEW_SHARE = 0.55
 _LEAST_REVIEW_TOKENS = 1500

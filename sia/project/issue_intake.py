@@ -11,6 +11,7 @@ from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.changes.documents.ids import slug
 from sia.code import roles
@@ -20,11 +21,11 @@ from sia.store.store import Store
 
 _FORMS = "Give --from-issue a file, `-` for stdin, or an issue's number or URL."
 _SAVE = "Or save the issue in a file, and give --from-issue that."
-_ON_GITHUB = re.compile(
+_ON_GITHUB = lazy_pattern(
     r"#?(?P<number>[0-9]{1,12})|(?P<url>https?://[\w.:-]+/[\w.-]+/[\w.-]+/issues/[0-9]+)/?(?:[?#]\S*)?"
 )
-_CODE_OR_COMMENT = re.compile(r"(?ms)(^ *(```|~~~).*?^ *\2|`[^`\n]*`)|<!--.*?-->")
-_FRONT_MATTER = re.compile(r"(?s)\A---\n(\w[\w-]*:.*?)\n---(?:\n|\Z)")
+_CODE_OR_COMMENT = lazy_pattern(r"(?ms)(^ *(```|~~~).*?^ *\2|`[^`\n]*`)|<!--.*?-->")
+_FRONT_MATTER = lazy_pattern(r"(?s)\A---\n(\w[\w-]*:.*?)\n---(?:\n|\Z)")
 _GH_SECONDS = 60
 _MOST_BYTES = 1_000_000
 _LONGEST_TITLE, _LONGEST_NAME = 256, 40

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.parsed_source import body_of
 
 if TYPE_CHECKING:
@@ -15,15 +16,15 @@ if TYPE_CHECKING:
     from sia.proof.parsed_source import Source
     from sia.proof.suite_outline import Block
 
-_NAME = re.compile(r"[^\W\d]\w*")
-_ROWS = re.compile(
+_NAME = lazy_pattern(r"[^\W\d]\w*")
+_ROWS = lazy_pattern(
     r"list|tuple|set|dictionary|array|object|hash|literal_value|argument_list|(?:value_)?arguments|token_tree|"
     r"array_(?:initializer|expression|creation_expression)|(?:initializer|collection)_expression|yield.*"
 )
-_DRIVES = re.compile(
+_DRIVES = lazy_pattern(
     r"(?i)parametri[sz]e|parameteri[sz]ed|\bparams\b|\bdata\b|Source\b|(?:Member|Class)Data|dataProvider|\bcase"
 )
-_EACH = re.compile(r"\.\s*(?:each|for|forEach|map|each_\w+)\b")
+_EACH = lazy_pattern(r"\.\s*(?:each|for|forEach|map|each_\w+)\b")
 _LOOPS = (
     "for_statement",
     "for_in_statement",

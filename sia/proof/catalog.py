@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import paths, text
 from sia.base.hashes import digest
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.code import roles
 from sia.code.roles import is_test_file
@@ -58,6 +59,16 @@ def may_hold_tests(path: str) -> bool:
     return written_tests.can_inherit(path) and roles.role(path, True) == roles.TEST
 
 
+def _holders(tree: Tree) -> set[str]:
+    """The working tree's files that may hold tests. Their names alone decide."""
+
+    def find() -> set[str]:
+        names = digest("\0".join(tree.content))
+        return set(tree.store.log.memo("test files", names, lambda: [*filter(may_hold_tests, tree.content)]))
+
+    return tree.once("test files", find)
+
+
 def _read(tree: Tree, path: str) -> WrittenFile:
     def read() -> WrittenFile:
         return written_tests.read(path, text.try_read(os.path.join(tree.store.root, path)) or "")
@@ -72,9 +83,8 @@ def read_old(tree: Tree, path: str, content: bytes) -> WrittenFile:
 
 def written(tree: Tree, swapped: Mapping[str, bytes | None]) -> dict[str, list[SourceTest]]:
     """The tests of each file, were these files swapped into the working tree. None stands for no file."""
-    readings = {
-        path: _read(tree, path) for path in tree.content if path not in swapped and may_hold_tests(path)
-    }
+    kept = _holders(tree).difference(swapped)
+    readings = {path: _read(tree, path) for path in tree.content if path in kept}
     readings |= {
         path: read_old(tree, path, old) for path, old in swapped.items() if old and may_hold_tests(path)
     }
@@ -96,7 +106,8 @@ def _test(path: str, found: SourceTest) -> Test:
 
 def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
     reported = {result["file"] for standing in standings for result in standing.tests}
-    readings = {path: _read(tree, path) for path in tree.content if path in reported or may_hold_tests(path)}
+    wanted = reported | _holders(tree)
+    readings = {path: _read(tree, path) for path in tree.content if path in wanted}
     held = {
         path: found
         for path, found in written_tests.collected(readings).items()
@@ -131,9 +142,9 @@ def named(catalog: Catalog, name: str) -> list[Test]:
     return [test for test in catalog.tests if answers_to(test)]
 
 
-_COMPUTED = re.compile(r"\$\{[^}]*+\}")
+_COMPUTED = lazy_pattern(r"\$\{[^}]*+\}")
 # `test_a[1]`, `a(String)[2]`, `testA with data set #0`, xdist's `test_a@group`, Go's `case#01`.
-_CASE = re.compile(r"(\w++)(?:[\[(@].*| with data set .*)|(.+)#\d\d", re.DOTALL)
+_CASE = lazy_pattern(r"(\w++)(?:[\[(@].*| with data set .*)|(.+)#\d\d", re.DOTALL)
 _PREFIX = 6
 
 

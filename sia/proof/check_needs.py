@@ -8,13 +8,13 @@ from __future__ import annotations
 import contextlib
 import os
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from sia.base import globs, paths, text
 from sia.base.hashes import canonical, digest
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.tree import listing
 from sia.code import packages, roles
 from sia.proof import check_scope
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from sia.proof.snapshot import Snapshot
     from sia.store.store import Store
 
-_WAY_OUT = re.compile(r"(?<![\w./])(?:\./)?(?:\.\./)+[\w@][\w@./-]*")
+_WAY_OUT = lazy_pattern(r"(?<![\w./])(?:\./)?(?:\.\./)+[\w@][\w@./-]*")
 _MOST_READ_BYTES = 500_000
 # A file, and a file or folder that it uses.
 _Use = tuple[str, str]

@@ -9,20 +9,21 @@ from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import system, text
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 
 if TYPE_CHECKING:
     from sia.proof.check_process import Execution
     from sia.proof.run_records import Receipt
 
-_TOKEN = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|&&|\|\||<<|[<>|]&|&>|.""", re.DOTALL)
+_TOKEN = lazy_pattern(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|&&|\|\||<<|[<>|]&|&>|.""", re.DOTALL)
 # With one of these, `&&` may not be what decides whether the rest runs.
 _UNCLEAR = {"||", ";", "&", "\n", "#", "`", "<<", "'", '"'}
-_RUNNER_THEN_MORE = re.compile(
+_RUNNER_THEN_MORE = lazy_pattern(
     r"(?:\b(?:pytest|unittest|jest|vitest|mocha|ava|rspec|phpunit|(?:go|cargo) test)|--test)\b(?![\w./-])[^&]*&&\s*(\S.*)"
 )
 _MARK = "sia-step-failed"
-_MARKED = re.compile(rf"\n?{_MARK} (\d+)\n")
+_MARKED = lazy_pattern(rf"\n?{_MARK} (\d+)\n")
 
 
 class Stop(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sia.base.findings import count
+from sia.base.lazy_pattern import lazy_pattern
 
 if TYPE_CHECKING:
     from sia.proof.runners.reported import TestResult
@@ -18,18 +19,18 @@ _BEFORE, _AFTER, _TAIL = 2, 5, 12
 _WIDTH = 300
 _DIGITS = bytes.maketrans(b"23456789", b"11111111")
 
-_ERROR = re.compile(
+_ERROR = lazy_pattern(
     r"(?i:\b(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|panic(?:ked)?|traceback|exception|abort(?:ed)?|killed"
     r"|segmentation fault|timed out|not found|no such file|denied|cannot|undefined reference|not ok)\b)"
     r"|[a-z](?:Error|Exception)\b|ERR!|^E  |^\s*+(?:[●✕✗✖×]|\d++\) )|^\S+:\d++:(?:\d++:)? (?!warning|note)"
 )
-_HARMLESS = re.compile(r"(?i)\b(?:0|no) (?:errors?|fail\w*)|\b(?:errors?|fail\w*)[:=]? ++0\b")
-_PASSING = re.compile(r"^\s*+(?:[✓✔√]|ok \d|--- PASS|=== RUN|PASS )|(?:\.\.\. ok|PASSED(?: +\[ *\d+%\])?)$")
-_PROGRESS = re.compile(
+_HARMLESS = lazy_pattern(r"(?i)\b(?:0|no) (?:errors?|fail\w*)|\b(?:errors?|fail\w*)[:=]? ++0\b")
+_PASSING = lazy_pattern(r"^\s*+(?:[✓✔√]|ok \d|--- PASS|=== RUN|PASS )|(?:\.\.\. ok|PASSED(?: +\[ *\d+%\])?)$")
+_PROGRESS = lazy_pattern(
     r"^[\s.sxFE]*+(?:\[ *\d+%\])?$|^(?:\[INFO\])?[\s=_*#─⎯-]*+$|\d%\s*+[|\[]|[█━⠋⠙⠹]{2}"
     r"|^\s*+(?:\[INFO\] )?(?:Download(?:ing|ed)|Compiling|Progress|Collecting)\b"
 )
-_LIBRARY_FRAME = re.compile(
+_LIBRARY_FRAME = lazy_pattern(
     r"\s++(?:at .*(?:node_modules|node:|<anonymous>\)|/rustc/|org\.junit|java\.base/)|\d++: .*\b(?:core|std|__rustc)::)"
 )
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from sia.proof.catalog import Catalog, Test, named
 from sia.store.records import HeldTest
@@ -17,6 +17,7 @@ class Finder:
     def __init__(self, known: Catalog) -> None:
         self._known = known
         self._by_id = {test.id: test for test in known.tests}
+        self._named = cache(lambda name: named(known, name))
 
     @cached_property
     def _alike(self) -> dict[str, list[Test]]:
@@ -32,7 +33,7 @@ class Finder:
         if name in self._by_id and (was is None or self._by_id[name].fingerprint):
             return [self._by_id[name]]
         if "::" not in name:
-            return named(self._known, name)
+            return self._named(name)
         same_name = self._alike.get("::" + name.partition("::")[2], [])
         same_code = self._alike.get(was["fingerprint"], []) if was else []
         both = [each for each in same_code if each in same_name]

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from sia.base import git, manifests, paths
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.base.tree import listing
 from sia.code import roles
@@ -34,7 +35,7 @@ _STACKS = {
 }
 # The build of one of these at the top knows its modules, and one module alone often does not build.
 _BUILT_WHOLE = ("java", "elixir", "dotnet", "ruby", "php")
-_DELEGATES = re.compile(
+_DELEGATES = lazy_pattern(
     r"--workspaces?\b|\s-ws?\b|\bpnpm\b.*\s(?:-r|--recursive|--filter|-F|-C|--dir)\b|\byarn workspaces?\b|--prefix\b"
     r"|--cwd\b|--filter\b|\b(?:turbo|lerna|nx|rush|moon|wsrun)\b|(?:^|\s)cd\s"
 )

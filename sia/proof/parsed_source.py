@@ -9,6 +9,7 @@ import re
 from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING, NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code import grammars
 from sia.code.fact_readers import symbols
 from sia.code.grammars import reader_for
@@ -175,8 +176,8 @@ _LAYOUT = {*COMMENTS, "line_continuation", "empty_statement", "(", ")", ",", ";"
 _TRANSPARENT = {"parenthesized_expression", "formal_parameters", "required_parameter"}
 _ALIKE = {"tuple": "expression_list", "tuple_pattern": "pattern_list"}
 _STRINGS = {"string", "string_literal", "interpreted_string_literal", "raw_string_literal", "raw_string"}
-_QUOTED = re.compile(r"(?s)(\w{0,2}#*)(\"\"\"|'''|[\"'`])(.*)\2#*")
-_ASSERTION = re.compile(r"assert\w*|expect|raises|require|(?:Error|Fatal)f?")
+_QUOTED = lazy_pattern(r"(?s)(\w{0,2}#*)(\"\"\"|'''|[\"'`])(.*)\2#*")
+_ASSERTION = lazy_pattern(r"assert\w*|expect|raises|require|(?:Error|Fatal)f?")
 _LONGEST_WORD = 80
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.parsed_source import arguments, body_of, parts, statements, unquoted
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 COMPUTED = "${...}"
 _NEVER = "(?!)"
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_STRING = lazy_pattern(r'"(?:[^"\\]|\\.)*+"')
 
 
 class Role(NamedTuple):

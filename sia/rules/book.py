@@ -165,11 +165,21 @@ def learned(store: Store) -> list[Rule]:
     return [*own.values(), *fold(side_logs.read(personal_log()), "user").values()]
 
 
-def everything(store: Store) -> list[Rule]:
-    """A policy or a rule that cannot be read raises, so that it never passes for none."""
+def of_policy(store: Store) -> list[Rule]:
+    """The entries are kept, since loading the YAML parser takes longer than most commands."""
     from sia.rules import policy
 
-    return [*learned(store), *policy.rules(store.root, policy_source(store))]
+    def read(source: str) -> list[policy.Entry]:
+        key = "starter entries" if source == policy.starter() else "policy entries"
+        rows = store.log.memo(key, digest(source), lambda: [tuple(each) for each in policy.entries(source)])
+        return [policy.Entry._make(row) for row in rows]
+
+    return policy.rules(store.root, policy_source(store), read)
+
+
+def everything(store: Store) -> list[Rule]:
+    """A policy or a rule that cannot be read raises, so that it never passes for none."""
+    return [*learned(store), *of_policy(store)]
 
 
 def build(store: Store) -> Compiled:

@@ -14,9 +14,10 @@ from sia.base.fences import without_fenced
 from sia.base.findings import as_warnings, count, warning
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.rules import book, corrections, phrasing, policy, scopes
+from sia.rules import book, corrections, phrasing, scopes
 from sia.rules.convergence import DEFAULT_CLASS
 from sia.rules.rule_types import Rule
 from sia.store import layout
@@ -108,7 +109,7 @@ def placed(store: Store, listing: Sequence[str]) -> dict[str, list[Rule]]:
     rules = [rule for rule in book.recorded(store) if rule["status"] == "active"]
     folders = [*_nested(store, listing), ""]
     found: dict[str, list[Rule]] = {folder + FILE: [] for folder in reversed(folders)}
-    for rule in [*rules, *policy.rules(store.root, book.policy_source(store))]:
+    for rule in [*rules, *book.of_policy(store)]:
         scope = scopes.normal(store.root, rule["scope"]) or ""
         fixed = globs.literal_prefix(scope) if globs.is_glob(scope) else scope + "/"
         # An agent reads a nested file only once it works there, which is too late for "never touch this".
@@ -175,17 +176,17 @@ def drift(store: Store, listing: Sequence[str]) -> Iterator[Finding]:
             yield warning("rules-drift", f"The rules in {name} {how}.", "sia rule sync", name)
 
 
-_FILES = re.compile(
+_FILES = lazy_pattern(
     r"(?:^|/)(?:(?:AGENTS?|CLAUDE|GEMINI)\.md|\.cursorrules|\.cursor/rules/.+\.mdc?|\.github/copilot-instructions\.md)$"
 )
-_ORDERS = re.compile(
+_ORDERS = lazy_pattern(
     r"(?i)\b(?:never|always|must|do not|don'?t|should not|shouldn'?t|avoid)\b"
     r"|^(?:prefer|use|keep|ask|no|run|write|add|put|follow|name|only|ensure|make sure)\b"
 )
-_HIDDEN = re.compile(r"(?ms)<!-- sia:(\w+):start -->.*?(?:<!-- sia:\1:end -->|\Z)|<!--.*?(?:-->|\Z)")
-_FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n.*?\n---[ \t]*\n")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?")
-_NEGATIVE_HEADING = re.compile(r"(?i)^\W*(?:never(?: do)?|do not|don'?ts?)\W*$")
+_HIDDEN = lazy_pattern(r"(?ms)<!-- sia:(\w+):start -->.*?(?:<!-- sia:\1:end -->|\Z)|<!--.*?(?:-->|\Z)")
+_FRONT_MATTER = lazy_pattern(r"(?s)\A---[ \t]*\n.*?\n---[ \t]*\n")
+_ITEM = lazy_pattern(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?")
+_NEGATIVE_HEADING = lazy_pattern(r"(?i)^\W*(?:never(?: do)?|do not|don'?ts?)\W*$")
 
 
 class Candidate(NamedTuple):

@@ -7,19 +7,16 @@ meaning is mended, and any other is refused.
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from difflib import get_close_matches
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
-
-import yaml
 
 from sia.base import resources
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.rules import checks, credentials, layers, scopes
 from sia.rules.rule_types import Rule
-from sia.store import json_files, layout
+from sia.store import layout
 from sia.store.records import RuleCheck, Severity
 
 _PLAIN = str.maketrans("“”„‟«»‘’‚‛／＊，；\u00a0\u202f\u3000", '""""""\'\'\'\'/*,;   ')
@@ -122,7 +119,7 @@ _DEFAULTS = {
     "builtin:real-keys": "no_secrets",
 }
 _TURN_OFF = "turn_off"
-_KEYS = (*SECTIONS, _TURN_OFF)
+KEYS = (*SECTIONS, _TURN_OFF)
 
 
 class Entry(NamedTuple):
@@ -134,109 +131,22 @@ class Entry(NamedTuple):
     is_quoted: bool = False
 
 
+Reader = Callable[[str], list[Entry]]
+
+
 def broken(reason: str, fix: str, line: int | None = None) -> Refusal:
     return Refusal.of("policy-damaged", f"{NAME} cannot be used: {reason}.", fix, NAME, line)
 
 
-def _compose(source: str) -> yaml.Node | None:
-    """Nodes, not values: they keep their lines, and an alias is never expanded."""
-    if line := json_files.conflict_line(source):
-        raise broken(
-            "it holds git conflict markers", "Keep the entries of both sides and remove the markers.", line
-        )
-    if deep := re.search(r"(?:[\[{]\s*+){50}", source):  # the parser would take seconds to give up
-        raise broken(
-            "it nests too deeply", "Give each key a plain list.", source.count("\n", 0, deep.start()) + 1
-        )
-    try:
-        node: yaml.Node | None = yaml.compose(source, yaml.SafeLoader)
-    except yaml.YAMLError as cause:
-        mark, problem = (
-            getattr(cause, "problem_mark", None),
-            getattr(cause, "problem", None) or "a stray character",
-        )
-        line = mark.line + 1 if mark else source.count("\n", 0, getattr(cause, "position", 0)) + 1
-        fix = 'Correct that line. Indent with spaces, and quote an entry that starts with * or {, as in - "*.lock".'
-        raise broken(f"it is not valid YAML ({problem})", fix, line) from None
-    except RecursionError:
-        raise broken("it nests too deeply", "Give each key a plain list.", 1) from None
-    return node
-
-
-def _is_null(node: yaml.Node | None) -> bool:
-    return node is None or node.tag.endswith(":null")
-
-
-def _entry(key: str, item: yaml.Node) -> Entry:
-    line = item.start_mark.line + 1
-    if (
-        not isinstance(item, yaml.ScalarNode)
-        or _is_null(item)
-        or not item.value.strip()
-        or "\0" in item.value
-    ):
-        raise broken(
-            f"each entry of {key} must be one piece of text", "Fill it in, and put it in quotes.", line
-        )
-    if item.style is None and item.end_mark.line > item.start_mark.line:
-        fix = "Start each entry with `- `, indented like the others."
-        raise broken(f"this line runs on from the entry {item.value.split()[0]!r}", fix, line + 1)
-    return Entry(key, item.value.strip(), line, is_quoted=item.style in ("'", '"'))
-
-
-def _by_scope(key: str, node: yaml.Node) -> Iterator[Entry]:
-    if not isinstance(node, yaml.MappingNode):
-        fix = "Write a line for each scope, as in `src/domain/: [src/web/, requests]`."
-        raise broken(f"{key} must map each scope to a list", fix, node.start_mark.line + 1)
-    for name, listed in node.value:
-        scope = _entry(key, name).value
-        for item in listed.value if isinstance(listed, yaml.SequenceNode) else [listed]:
-            yield _entry(key, item)._replace(scope=scope)
-
-
-def _section(key: str, node: yaml.Node) -> Iterator[Entry]:
-    if _is_null(node):
-        return
-    if key == "forbid_imports":
-        yield from _by_scope(key, node)
-    elif isinstance(node, yaml.SequenceNode):
-        yield from (_entry(key, item) for item in node.value)
-    else:
-        raise broken(
-            f"{key} must be a list", "Put each entry on its own line, after `- `.", node.start_mark.line + 1
-        )
-
-
+@lru_cache(maxsize=8)
 def entries(source: str) -> list[Entry]:
-    top = _compose(source)
-    if _is_null(top):
-        return []
-    known = ", ".join(_KEYS)
-    if not isinstance(top, yaml.MappingNode):
-        raise broken("it must be a mapping of keys to lists", f"Use these keys: {known}.", 1)
-    found: dict[str, list[Entry]] = {}
-    for name, node in top.value:
-        key, line = name.value if isinstance(name.value, str) else "?", name.start_mark.line + 1
-        if key in found:
-            raise broken(f"{key} appears twice", "Join the two lists.", line)
-        if key not in _KEYS:
-            near = get_close_matches(key.lower(), _KEYS, 1, 0.5)
-            raise broken(
-                f"{key!r} is not a key",
-                f"Did you mean {near[0]}?" if near else f"Use these keys: {known}.",
-                line,
-            )
-        found[key] = list(_section(key, node))
-    return [entry for section in found.values() for entry in section]
+    from sia.rules import policy_yaml
+
+    return policy_yaml.entries(source)
 
 
 def starter() -> str:
     return resources.read("templates/policy.yml")
-
-
-@cache
-def _starter_entries() -> set[tuple[str, str]]:
-    return {(entry.key, entry.value) for entry in entries(starter())}
 
 
 def _as_meant(root: str, entry: Entry) -> Entry:
@@ -266,7 +176,7 @@ def _check(root: str, entry: Entry) -> tuple[str, RuleCheck]:
     return scopes.require(root, value), {"kind": kind}
 
 
-def _rule(root: str, entry: Entry) -> Rule:
+def _rule(root: str, entry: Entry, starters: set[tuple[str, str]]) -> Rule:
     section = SECTIONS[entry.key]
     try:
         entry = _as_meant(root, entry)
@@ -274,7 +184,7 @@ def _rule(root: str, entry: Entry) -> Rule:
     except Refusal as refusal:
         finding = refusal.findings[0]
         raise broken(finding["message"].rstrip("."), finding["fix"], entry.line) from None
-    is_starter = entry.value in _DEFAULTS or (entry.key, entry.value) in _starter_entries()
+    is_starter = entry.value in _DEFAULTS or (entry.key, entry.value) in starters
     subject = check.get("value", scopes.plain(scope)) + (f" {scopes.plain(scope)}" if entry.scope else "")
     return {
         "id": "rule-" + digest(f"{entry.key} {subject}", 10),
@@ -295,21 +205,22 @@ def _rule(root: str, entry: Entry) -> Rule:
     }
 
 
-def _once(root: str, found: list[Entry]) -> list[Rule]:
-    made = (_rule(root, entry) for entry in found if entry.key != _TURN_OFF)
+def _once(root: str, found: list[Entry], read: Reader) -> list[Rule]:
+    starters = {(entry.key, entry.value) for entry in read(starter())}
+    made = (_rule(root, entry, starters) for entry in found if entry.key != _TURN_OFF)
     return list({rule["id"]: rule for rule in made}.values())
 
 
 def listed(root: str, source: str) -> list[Rule]:
     """Only the rules that the text spells out."""
-    return _once(root, entries(source))
+    return _once(root, entries(source), entries)
 
 
-def rules(root: str, source: str) -> list[Rule]:
+def rules(root: str, source: str, read: Reader = entries) -> list[Rule]:
     """A project's rules: the defaults that the text does not turn off, and those that it lists."""
-    found, defaults = entries(source), dict(_DEFAULTS)
+    found, defaults = read(source), dict(_DEFAULTS)
     for entry in (entry for entry in found if entry.key == _TURN_OFF):
         if (name := unwrapped(entry.value)) not in _DEFAULTS:
             raise broken(f"{name!r} is not a default", f"Name one of {', '.join(_DEFAULTS)}.", entry.line)
         defaults.pop(name, None)
-    return _once(root, [*(Entry(key, name, 0) for name, key in defaults.items()), *found])
+    return _once(root, [*(Entry(key, name, 0) for name, key in defaults.items()), *found], read)

@@ -1,13 +1,13 @@
 """Safeguards that hold in every project: a diff may not make itself pass by weakening what judges it."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import Fix, error, some, warning
 from sia.base.json_types import Finding, Json
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.rules import book, corrections, policy, scopes
@@ -27,8 +27,8 @@ SAFEGUARDS = {
 }
 
 _LOG = ".sia/log"
-_CANNOT_FAIL = re.compile(r"(?:^|\|\||;)\s*(?:true|:|exit 0|echo\b[^;&|]*|/(?:usr/)?bin/true)\s*(?:#.*)?$")
-_NARROWS = re.compile(
+_CANNOT_FAIL = lazy_pattern(r"(?:^|\|\||;)\s*(?:true|:|exit 0|echo\b[^;&|]*|/(?:usr/)?bin/true)\s*(?:#.*)?$")
+_NARROWS = lazy_pattern(
     r"(?<!\S)(?:-k|--deselect|--ignore(?:-glob)?|--co|--collect-only|-skip|--skip|--exclude|-DskipTests|--testPathIgnorePatterns)(?![\w-])"
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from sia.base import paths
 from sia.base.findings import count, some, warning
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes import evidence
 from sia.changes.documents.blocks import parse
 from sia.changes.documents.task_references import named_paths
@@ -17,10 +18,12 @@ from sia.code.reach import FRONTS, users_beside
 from sia.search.index import Index
 from sia.store.store import Store
 
-_UNAFFECTED = re.compile(r"(?i)\b(?:unaffected|not affected)\b")
-_BREAKS = re.compile(r"(?i)\b(?:renam|remov|delet|drop|replac|mov|split)(?:e|es|ed|ing|s|ped)?\b|\bsignature")
-_PATH = re.compile(r"\S*/\S*")
-_ADDS = re.compile(r"(?i)\W*(?:add|create|introduce)\b")
+_UNAFFECTED = lazy_pattern(r"(?i)\b(?:unaffected|not affected)\b")
+_BREAKS = lazy_pattern(
+    r"(?i)\b(?:renam|remov|delet|drop|replac|mov|split)(?:e|es|ed|ing|s|ped)?\b|\bsignature"
+)
+_PATH = lazy_pattern(r"\S*/\S*")
+_ADDS = lazy_pattern(r"(?i)\W*(?:add|create|introduce)\b")
 # In a module with no more public names than this, any edit is likely to be to what its importers use.
 _FEW_NAMES = 5
 

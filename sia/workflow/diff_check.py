@@ -9,6 +9,7 @@ from sia.base import clock, globs, paths
 from sia.base.errors import Refusal, SiaError
 from sia.base.findings import as_warnings, some
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code.roles import is_aside, is_test_file
 from sia.proof.working_tree import is_source
 from sia.rules import book, diffs, nesting, outcomes, weakening
@@ -156,12 +157,12 @@ def _of_project(store: Store, diff: Diff, listing: Sequence[str] | None) -> list
     return [*broken, *as_warnings(earlier), *weakening.findings(store, engine, diff)]  # type: ignore[arg-type]
 
 
-_CLAIM = re.compile(
+_CLAIM = lazy_pattern(
     r"\b(?:tests?|checks|suite)(?: (?:are|is|all|now|still))* (?:pass(?:es|ed|ing)?|green)\b"
     r"(?! (?!on\b|and\b|now\b|again\b|locally\b)\w)|\bpasses all tests\b|\b\d+ passed\b",
     re.IGNORECASE,
 )
-_DOUBT = re.compile(r"\b(?:not|if|until|unless|once|when|should|must|make)\b|n['’]t|\?", re.IGNORECASE)
+_DOUBT = lazy_pattern(r"\b(?:not|if|until|unless|once|when|should|must|make)\b|n['’]t|\?", re.IGNORECASE)
 
 
 def claim_of_passing_tests(text: str) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sia.base.findings import Fix, some, warning
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import shorten
 from sia.changes.evidence import Evidence
 from sia.notes import note_graph
@@ -13,11 +14,11 @@ from sia.notes.note_types import Kept
 from sia.notes.notebook import Notebook
 from sia.store.store import Store
 
-_NUMBERED = re.compile(r"\b(?:adr|decision(?: record)?)[ #_-]{0,2}0*(\d{1,5})\b(?![.-]\d)")
-_OWNED_UP = re.compile(
+_NUMBERED = lazy_pattern(r"\b(?:adr|decision(?: record)?)[ #_-]{0,2}0*(\d{1,5})\b(?![.-]\d)")
+_OWNED_UP = lazy_pattern(
     r"\b(?:super[sc]ed|retract|withdrawn|replaced by|overturned|no longer (?:holds|applies))"
 )
-_STARTS_ANEW = re.compile(r"(?:[-*+]|\d+[.)]|#+) |\|")
+_STARTS_ANEW = lazy_pattern(r"(?:[-*+]|\d+[.)]|#+) |\|")
 
 
 class _Paragraph(NamedTuple):

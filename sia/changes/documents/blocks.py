@@ -12,6 +12,7 @@ from typing import Literal
 from sia.base.errors import Refusal
 from sia.base.fences import fenced
 from sia.base.hashes import digest
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents import gsd, ids, task_master
 from sia.changes.documents.declared import Declared
 from sia.changes.documents.fingerprint import progress_lines, split, untick, without_done_marks
@@ -23,24 +24,24 @@ MAX_DEPTH = 64
 Kind = Literal["heading", "item", "text", "row", "code", "meta"]
 
 # With a terminal's colour codes, and the marks of direction that would hide a bullet.
-_INVISIBLE = re.compile(
+_INVISIBLE = lazy_pattern(
     "[\u200b\u200e\u200f\u2060\ufeff\u00ad\u2800\u3164]|\x1b\\[[0-9;]{0,30}m|(?m:^)[\u202a-\u202e\u2066-\u2069]+"
 )
-_IMAGE_DATA = re.compile(r"(?<=;base64,)[\w+/=]+")
-_COMMENT_OR_CODE = re.compile(r"`[^`]{1,500}`|<!--")
-_HEADING = re.compile(r"(#{1,6})(?:\s+|$|(?=[^\x00-\x7f]))")
+_IMAGE_DATA = lazy_pattern(r"(?<=;base64,)[\w+/=]+")
+_COMMENT_OR_CODE = lazy_pattern(r"`[^`]{1,500}`|<!--")
+_HEADING = lazy_pattern(r"(#{1,6})(?:\s+|$|(?=[^\x00-\x7f]))")
 _MARK = "[xX~/✓✔✅☑√ｘＸ-]"
-_BOX = re.compile(
+_BOX = lazy_pattern(
     rf"(?:\\?[\[［]\s{{0,3}}(?:({_MARK})\ufe0f?\s{{0,3}})?\\?[\]］](?![(\[]|:)|\[([ xX])\](?=\[\w+\] |: ?T-?\d))"
     r"(?P<star>\\?\*(?=\s))?\s*"
 )
-_ITEM = re.compile(r"(?:[-*+•]|(\d{1,9})[.)])(?:\s+|$)")
-_CODED = re.compile(r"(?:N?FR|REQ|CR|R|T)-?\d")
-_TIGHT_ITEM = re.compile(r"(?:[-*+•–—−－・·◦]|(\d{1,9})[.)])\s*")
-_RULE = re.compile(r"[-=*_|:\s]+")
-_KEY = re.compile(r"[\w\"' -]+:(?:\s|$)|#")
+_ITEM = lazy_pattern(r"(?:[-*+•]|(\d{1,9})[.)])(?:\s+|$)")
+_CODED = lazy_pattern(r"(?:N?FR|REQ|CR|R|T)-?\d")
+_TIGHT_ITEM = lazy_pattern(r"(?:[-*+•–—−－・·◦]|(\d{1,9})[.)])\s*")
+_RULE = lazy_pattern(r"[-=*_|:\s]+")
+_KEY = lazy_pattern(r"[\w\"' -]+:(?:\s|$)|#")
 # A line that starts with a label or an id is a statement of its own, even with no blank line above it.
-_STARTS_AFRESH = re.compile(
+_STARTS_AFRESH = lazy_pattern(
     r"\*\*[^*]{1,60}(?::\*\*|\*\* ?:)|[*_]{0,2}[A-Z][\w./-]{0,24}(?: [\w-]{1,16}){0,3}[*_]{0,2}:(?:[\s*]|$)"
     r"|[^\x00-\x7f]{1,12}[:：]|\*\*(?:N?FR|CR|R)-?\d+[a-z]?\*\*|(?:N?FR|CR|R)-?\d+[a-z]?(?: [-–—(A-Z]|：)"
 )
@@ -331,12 +332,12 @@ MAX_SUMMARY = 300
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
-_CODE = re.compile(r"(`[^`]{1,500}`)")
-_EMPHASIS = re.compile(
+_WORD = lazy_pattern(rf"[{_UNSPACED}]{{1,2}}|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+_CODE = lazy_pattern(r"(`[^`]{1,500}`)")
+_EMPHASIS = lazy_pattern(
     r"(?<![\w*/])(\*|__?)(?=[^\s*_])((?:[^*_]|(?<=\S)[*_]|[*_](?=\s)){1,300}?)(?<=\S)\1(?![\w*/]|\.\w)"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 
 
 def plain(text: str) -> str:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.change_types import Mention
 from sia.changes.documents import ids, other_specs
 from sia.changes.documents.task_references import MAX_RANGE, Certainty, cited_requirements
 
-_CODE = re.compile(
+_CODE = lazy_pattern(
     rf"(?<![A-Za-z\d_.-]){ids.CODE}"
     r"(?:(?:(?: ?(?:[-–—~]|\.{2,3}) ?| (?:to|through|bis|al?|à) )(?P=prefix)(?P=gap)|[–~]|\.\.)(?P<last>\d{1,6}))?"
     r"(?P<more>(?:/\d{1,6})*)(?![A-Za-z\d_]|[./-][a-z])"

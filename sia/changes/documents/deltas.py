@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents.blocks import Block, parse, plain
 from sia.changes.documents.ids import slug
 
-_SECTION = re.compile(r"(?i)\W*(removed|renamed) requirements")
-_NAMED = re.compile(r"(?i)[#\s`]*requirement ?[:：]\s*([^`]+)")
-_END = re.compile(r"(?i)\b(FROM|TO) ?: ?[#\s`]*requirement ?[:：] ?(.+?)`?(?= TO ?:|$)")
-_REASON = re.compile(r"(?i)reason ?[:：] ?(.+)")
+_SECTION = lazy_pattern(r"(?i)\W*(removed|renamed) requirements")
+_NAMED = lazy_pattern(r"(?i)[#\s`]*requirement ?[:：]\s*([^`]+)")
+_END = lazy_pattern(r"(?i)\b(FROM|TO) ?: ?[#\s`]*requirement ?[:：] ?(.+?)`?(?= TO ?:|$)")
+_REASON = lazy_pattern(r"(?i)reason ?[:：] ?(.+)")
 
 
 class Delta(NamedTuple):

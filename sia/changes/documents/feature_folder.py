@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from sia.base import git
 from sia.base.errors import Refusal
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.changes.change_types import Document
 from sia.changes.documents import ids, task_master, tool_files
@@ -26,12 +27,12 @@ MAX_FILES = 200
 MAX_FOLDER_DEPTH = 4
 
 _SKIPPED_FOLDERS = {"node_modules", "checklists", "contracts", "archive", "templates"}
-_SUPPORTING = re.compile(r"research|data-model|quickstart|checklist|changelog|license|agents|claude|retro")
-_INTAKE = re.compile(r"\b(?:proposal|intake|brief|idea)\b")
-_SPEC = re.compile(r"\b(?:spec|specification|requirements|prd)\b")
-_TASKS = re.compile(r"\b(?:tasks|todo|story|stories)\b")
-_PLAN = re.compile(r"\b(?:plans?|implementation)\b")
-_DESIGN = re.compile(r"\b(?:design|architecture|specs|epics?)\b")
+_SUPPORTING = lazy_pattern(r"research|data-model|quickstart|checklist|changelog|license|agents|claude|retro")
+_INTAKE = lazy_pattern(r"\b(?:proposal|intake|brief|idea)\b")
+_SPEC = lazy_pattern(r"\b(?:spec|specification|requirements|prd)\b")
+_TASKS = lazy_pattern(r"\b(?:tasks|todo|story|stories)\b")
+_PLAN = lazy_pattern(r"\b(?:plans?|implementation)\b")
+_DESIGN = lazy_pattern(r"\b(?:design|architecture|specs|epics?)\b")
 
 
 def find_feature(folder: str) -> Feature:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sia.base.fences import code_lines
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents.declared import Declared
 
-_LITERAL = re.compile(r"`[^`\n]{1,500}`|<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)
-_TAG = re.compile(r"<(/?)([a-z][\w-]{0,40})(\s[^<>]{0,400})?>")
-_NUMBERED = re.compile(r"(?i)(?:task|任务|タスク) ?#?(\d{1,4}[a-z]?(?:\.\d{1,3})*)(?: ?[:：.)–—-]+ *| +|$)")
+_LITERAL = lazy_pattern(r"`[^`\n]{1,500}`|<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)
+_TAG = lazy_pattern(r"<(/?)([a-z][\w-]{0,40})(\s[^<>]{0,400})?>")
+_NUMBERED = lazy_pattern(r"(?i)(?:task|任务|タスク) ?#?(\d{1,4}[a-z]?(?:\.\d{1,3})*)(?: ?[:：.)–—-]+ *| +|$)")
 _TITLES = ("name", "title", "decision", "what-built", "action", "description")
-_FILE = re.compile(r"(?:[^,;\n(]|\([^()\n]*\))+")
+_FILE = lazy_pattern(r"(?:[^,;\n(]|\([^()\n]*\))+")
 
 
 class _Element(NamedTuple):

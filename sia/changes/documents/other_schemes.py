@@ -8,21 +8,22 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from sia.base.hashes import digest
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents import ids, spec_sections
 from sia.changes.documents.blocks import Block, cells, end_of, plain, wording_hash, words
 from sia.changes.documents.spec_sections import Section
 
-_OPENING = re.compile(
+_OPENING = lazy_pattern(
     rf"(?:\d+(?:\.\d+)*\.? )?[^\w\"'“(~]{{0,6}}(?P<id>{ids.CODE})(?![A-Za-z\d_]|-\w|['’]s)[`\]/】]?"
 )
-_SEPARATOR = re.compile(r" ?(?:[(\[（][^)\]）]{1,60}[)\]）] ?)?(?:[:：|、]|[-–—.)](?: |$))+ ?")
+_SEPARATOR = lazy_pattern(r" ?(?:[(\[（][^)\]）]{1,60}[)\]）] ?)?(?:[:：|、]|[-–—.)](?: |$))+ ?")
 _ANOTHER = r" ?(?:[,/&+–~-]|and|or|to|through|\.\.+) ?"
-_INTRODUCES = re.compile(
+_INTRODUCES = lazy_pattern(
     r"[:：]$|RFC.?2119|following requirements|folgenden Anforderungen|siguientes requisitos"
 )
-_CORE = re.compile(r"(?i)[\W\d]*core features\W*")
-_CAPABILITY, _FEATURE = re.compile("Capability:"), re.compile("Feature:")
-_NUMBER = re.compile(r"^\d+(?:[.)]|(?:\.\d+)+\.?) ")
+_CORE = lazy_pattern(r"(?i)[\W\d]*core features\W*")
+_CAPABILITY, _FEATURE = lazy_pattern("Capability:"), lazy_pattern("Feature:")
+_NUMBER = lazy_pattern(r"^\d+(?:[.)]|(?:\.\d+)+\.?) ")
 _SENTENCE_ENDS = (".", "。", "!", "！", ";", "；")
 _LEAST_TICKET = 1000
 _LEAST_DERIVED, _DERIVED_IDS = 100_000, 900_000

@@ -3,13 +3,12 @@
 Reading one can only spare a plan a refusal. The name is kept, since it may turn out to be this spec's own.
 """
 
-import re
-
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents import ids
 
 _ID = rf"(?:{ids.ANY_CODE}|(?i:requirements?) \d{{1,3}}(?:\.\d{{1,3}})*)"
 _JOINT = r"(?: ?[,/&、–~-] ?|,? (?:and|or|to|through|und|y|e|et|en|и) |\.{2,3}| ?[和と] ?)"
-_CITED = re.compile(rf"(?<![A-Za-z\d_.-])`?{_ID}`?(?:{_JOINT}`?(?:{_ID}|0\d+)`?){{0,50}}(?![A-Za-z\d_])")
+_CITED = lazy_pattern(rf"(?<![A-Za-z\d_.-])`?{_ID}`?(?:{_JOINT}`?(?:{_ID}|0\d+)`?){{0,50}}(?![A-Za-z\d_])")
 
 _SPEC = (
     r"spec(?:ification)?|prd|spezifikation|especificaci[oó]n|especificação|spécification|specifica(?:tie)?|"
@@ -36,7 +35,7 @@ _PATH = (
 )
 _GAP = r"(?: \([^()]{1,80}\))?,? ?"
 _AFTER = [
-    re.compile(f"(?i){pattern}")
+    lazy_pattern(f"(?i){pattern}")
     for pattern in (
         rf"{_GAP}(?:[(\[（](?:{_OF}|{_IN})?|{_OF}|{_IN})(?:{_FEATURE} )?{_PATH}",
         rf"{_GAP}\(?(?:{_OF}{_FEATURE}|{_IN}(?:{_SPEC})) "
@@ -46,7 +45,7 @@ _AFTER = [
     )
 ]
 _BEFORE = [
-    re.compile(f"(?i){pattern}$")
+    lazy_pattern(f"(?i){pattern}$")
     for pattern in (
         rf"(?<![\w/.-]){_PATH}(?:['’]s | ?[#:] ?| ?[的の의] ?| )",
         rf"\b{_FEATURE} (?P<name>#?\d[\w-]*|\w+-[\w-]+)(?:['’]s|:)? ",
@@ -55,9 +54,9 @@ _BEFORE = [
         r"(?P<name>[A-Za-z\d-]+|[^\W\da-z]{1,8})[」”]? ?(?:功能|特性|规格|规范|機能|仕様|기능|명세)[中里]?[的の의] ?",
     )
 ]
-_BUILDS_ON = re.compile(r"(?i)\b(?:build(?:s|ing)? (?:up)?on|(?:depends|relies) on|extends?|reuses?) $")
-_SOURCE = re.compile(rf"(?i) (?:of|from|in) (?:the )?(?P<name>{_WORD})(?= ?(?:[,.;:)(]|$))")
-_THIS = re.compile(
+_BUILDS_ON = lazy_pattern(r"(?i)\b(?:build(?:s|ing)? (?:up)?on|(?:depends|relies) on|extends?|reuses?) $")
+_SOURCE = lazy_pattern(rf"(?i) (?:of|from|in) (?:the )?(?P<name>{_WORD})(?= ?(?:[,.;:)(]|$))")
+_THIS = lazy_pattern(
     rf"(?i)\W*(?:(?:this|current|same|our|own|accepted|approved|present|new|above|attached|updated|amended|"
     rf"dies\w+|aktuell\w+|est[ae]|actual|atual|cette|questa|deze|этой|{_FEATURE})\b|"
     r".*(?:本|此|该|这个|当前|この|이|본)$)"

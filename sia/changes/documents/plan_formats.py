@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents import ids
 from sia.changes.documents.blocks import Block, cells, end_of, plain
 from sia.changes.documents.ids import task_key
@@ -11,12 +12,12 @@ from sia.changes.documents.ids import task_key
 _NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,4}[a-z]?){0,8}"
 _END = r"(?![A-Za-z\d_])[`\]]?(?:[ :：.)|–—]|- )*"
 _LEAD = r"[^\w\"'(]{0,6}"
-_TASK = re.compile(rf"(?i){_LEAD}(?:task|任务|タスク) ?#?((?:[A-Z]-?)?{_NUMBER}){_END}")
-_STEP = re.compile(rf"(?i){_LEAD}step ({_NUMBER}){_END}")
-_CODE = re.compile(rf"{_LEAD}((?:T|TASK)-?{_NUMBER}){_END}")
-_DOTTED = re.compile(rf"(\d{{1,4}}(?:\.\d{{1,4}}[a-z]?){{1,8}}|\d{{1,4}}[a-z]?(?=[.):](?!\d))){_END}")
-_STORY_TASKS = re.compile(r"(?i)\W*tasks ?(?:/|&|and) ?sub-?tasks")
-_TASK_SECTION = re.compile(
+_TASK = lazy_pattern(rf"(?i){_LEAD}(?:task|任务|タスク) ?#?((?:[A-Z]-?)?{_NUMBER}){_END}")
+_STEP = lazy_pattern(rf"(?i){_LEAD}step ({_NUMBER}){_END}")
+_CODE = lazy_pattern(rf"{_LEAD}((?:T|TASK)-?{_NUMBER}){_END}")
+_DOTTED = lazy_pattern(rf"(\d{{1,4}}(?:\.\d{{1,4}}[a-z]?){{1,8}}|\d{{1,4}}[a-z]?(?=[.):](?!\d))){_END}")
+_STORY_TASKS = lazy_pattern(r"(?i)\W*tasks ?(?:/|&|and) ?sub-?tasks")
+_TASK_SECTION = lazy_pattern(
     r"(?i)[\W\d]*(?:(?:implementation|work) )?(?:tasks|steps(?! to)|plan|to.?do)\b|.*implementation plan"
 )
 

@@ -1,8 +1,7 @@
 """Reading the requirements and tasks of a document, whichever tool wrote it."""
 
-import re
-
 from sia.base.errors import Refusal
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.change_types import Citation, Document, Task
 from sia.changes.documents import gsd, task_master
 from sia.changes.documents.blocks import Block, parse, plain, summary, wording_hash
@@ -57,12 +56,12 @@ MAX_REFERENCES = 300_000
 
 _SPARE = r"(?:optional|stretch(?: goal)?|nice.to.have|可选|任意)"
 # The mark opens or closes a title. Within one, as in "Add an (optional) limit", the word is only prose.
-_OPTIONAL = re.compile(
+_OPTIONAL = lazy_pattern(
     rf"(?i)^(?:\[\w+\] ?|\(P\) )*(?:[(\[]{_SPARE}(?:[)\]]|[,:;] | [-–—] )|optional(?::| [-–—] ))"
     rf"|[(\[]{_SPARE}[)\]](?: ?[(\[][^()\[\]]{{1,80}}[)\]]){{0,4}}\W{{0,4}}$"
 )
-_OPTIONAL_SECTION = re.compile(r"(?i)\(optional\)$|^optional(?: tasks| work| extras)?$")
-_HEADING_BOX = re.compile(r"(?:^| )\[([ xX])\](?: |$)")
+_OPTIONAL_SECTION = lazy_pattern(r"(?i)\(optional\)$|^optional(?: tasks| work| extras)?$")
+_HEADING_BOX = lazy_pattern(r"(?:^| )\[([ xX])\](?: |$)")
 
 _Cited = list[tuple[str, Certainty, int]]
 

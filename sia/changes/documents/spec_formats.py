@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.change_types import Requirement
 from sia.changes.documents import ids, other_schemes, spec_sections
 from sia.changes.documents.blocks import Block, cells, end_of, plain, sentences, summary, wording_hash, words
@@ -12,9 +13,9 @@ from sia.changes.documents.ids import key, slug
 
 _LEAD = r"(?:\d+(?:\.\d+)*\.? )?[^\w\"'“(~]{0,6}"
 _NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,3}){0,3}(?![A-Za-z\d_])"
-_CODED = re.compile(rf"{_LEAD}((?:N?FR[-‑_ ]?|(?:CR|R)[-‑]?){_NUMBER})[`\]]?")
-_OTHER = re.compile(rf"{_LEAD}((?:REQ|N?FR)[-_]?(?:[A-Z][A-Z\d]{{0,11}}?-?)?{_NUMBER})[`\]]?")
-_NUMBERED = re.compile(rf"{_LEAD}(?i:requirement|要件|需求|요구사항) ?#?({_NUMBER})")
+_CODED = lazy_pattern(rf"{_LEAD}((?:N?FR[-‑_ ]?|(?:CR|R)[-‑]?){_NUMBER})[`\]]?")
+_OTHER = lazy_pattern(rf"{_LEAD}((?:REQ|N?FR)[-_]?(?:[A-Z][A-Z\d]{{0,11}}?-?)?{_NUMBER})[`\]]?")
+_NUMBERED = lazy_pattern(rf"{_LEAD}(?i:requirement|要件|需求|요구사항) ?#?({_NUMBER})")
 
 
 # The ids that open a requirement, the first that matches winning. Group 1 is the id. Beside each is a letter that
@@ -22,15 +23,15 @@ _NUMBERED = re.compile(rf"{_LEAD}(?i:requirement|要件|需求|요구사항) ?#?
 _FORMATS = {_CODED: "R", _NUMBERED: "R", _OTHER: "R"}
 _LETTERS = frozenset(_FORMATS.values())
 
-_NAMED = re.compile(r"(?i)requirement ?[:：]")
-_SEPARATOR = re.compile(r" ?(?:[(\[][^)\]]{1,60}[)\]] ?)?(?:[:：|]|[-–—.)](?: |$))+ ?")
-_MORE_IDS = re.compile(r" ?(?:[,/&+–~-]|and|or|to|through|\.\.+) ?(?:N?FR|CR|R)-?\d|[-–/]\d|['’]s")
-_REMOVED = re.compile(r"(?i)\W*re(?:mov|nam)ed requirements")
-_RECAP = re.compile(
+_NAMED = lazy_pattern(r"(?i)requirement ?[:：]")
+_SEPARATOR = lazy_pattern(r" ?(?:[(\[][^)\]]{1,60}[)\]] ?)?(?:[:：|]|[-–—.)](?: |$))+ ?")
+_MORE_IDS = lazy_pattern(r" ?(?:[,/&+–~-]|and|or|to|through|\.\.+) ?(?:N?FR|CR|R)-?\d|[-–/]\d|['’]s")
+_REMOVED = lazy_pattern(r"(?i)\W*re(?:mov|nam)ed requirements")
+_RECAP = lazy_pattern(
     r"(?i)coverage|traceab|mapping|\bmap\b|matrix|verification|validation|test|accept|covered"
 )
-_RISKS = re.compile(r"(?i)(?!.*requirement).*\b(?:risks?|research|references)\b")
-_STATEMENT_COLUMN = re.compile(r"(?i)requirement|description|statement|要件|需求|描述|説明")
+_RISKS = lazy_pattern(r"(?i)(?!.*requirement).*\b(?:risks?|research|references)\b")
+_STATEMENT_COLUMN = lazy_pattern(r"(?i)requirement|description|statement|要件|需求|描述|説明")
 
 
 @dataclass(slots=True)

@@ -4,19 +4,20 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents.blocks import Block, plain
 
 Section = Literal["requirements", "titled", "other", "excluded", "unknown"]
 """`titled` has only the document's title to say so. `excluded` is what is out of scope or put off."""
 
-_REQUIREMENTS = re.compile(
+_REQUIREMENTS = lazy_pattern(
     r"\brequirements\b(?! (?!(?:for|and|of|by|to|in|document|spec\w*|list|summary|v\d+)\b)[a-z])|"
     r"anforderungen|\brequisit[io]|\brequerim[ie]+ntos|\bexigences|eisen\b|vereisten|"
     r"\bwymagani[ae]|požadavky|požiadavky|требовани[яй]|вимоги|изисквания|gereksinim|krav(?:en|ene)?\b|vaatimukset|"
     r"követelmény|cerin[țţt]e|απαιτήσεις|yêu cầu|persyaratan|\bkebutuhan|需求|要求|要件|요구 ?사항|요건|"
     r"متطلبات|نیازمندی|דרישות|आवश्यकता|ข้อกำหนด|ความต้องการ"
 )
-_EXCLUDED = re.compile(
+_EXCLUDED = lazy_pattern(
     r"^dev notes$|out[ -]of[ -]scope|not in scope|\bnon[ -]?(?:goals|requirements)|won.?t (?:have|do)|"
     r"(?:^|\()(?:future|deferred|later|backlog|postponed|excluded|rejected|removed|renamed|dropped|post[ -]mvp)"
     r"(?:$|\)| ?[/(:—–-]| (?:requirements|work|scope|features|enhancements|considerations|items|milestones?|to|v\d))|"
@@ -25,7 +26,7 @@ _EXCLUDED = re.compile(
     r"poza zakresem|вне (?:рамок|объ[её]ма)|не входит|范围之?外|範圍之?外|不在范围|非目标|未来需求|后续需求|"
     r"対象外|スコープ外|将来|범위 ?(?:외|밖)|향후"
 )
-_OTHER = re.compile(
+_OTHER = lazy_pattern(
     r"(?:user (?:stor(?:y|ies)|scenarios|journeys?|flows?)|use cases?|(?:success|acceptance) (?:criteria|metrics)|"
     r"(?:acceptance )?scenarios?|measurable outcomes|(?:known |key )?risks|assumptions|(?:open )?questions|glossary|"
     r"references|(?:key |design )?decisions|key entities|examples?|notes|rationale|background|introduction|overview|"
@@ -41,17 +42,17 @@ _OTHER = re.compile(
     r"(?:$|[与和及:：( \d])|"
     r"受け?入れ?(?:基準|条件)|ユーザーストーリー|リスク|概要|用語|사용자 스토리|(?:인수|수용|성공) ?(?:기준|조건)|위험|개요"
 )
-_COLUMN = re.compile(
+_COLUMN = lazy_pattern(
     r"(?i)requirement|descri|statement|anforderung|beschreibung|requisit|requerim|exigence|enunciado|omschrijving|"
     r"opis|описание|опис|требование|açıklama|deskripsi|mô tả|要件|需求|描述|説明|说明|内容|설명|요구"
 )
-_DEMAND = re.compile(
+_DEMAND = lazy_pattern(
     r"(?i)\b(?:must|shall|should|muss|müssen|soll(?:en|te)?|darf|debe(?:n|rá|rán)?|deve(?:m|rá|rão)?|doit|doivent|"
     r"devra|devono|moet(?:en)?|musi|muszą|musí|долж(?:ен|на|но|ны)|повин\w+|ska|skal|måste|harus|phải)\b|"
     r"必须|必須|应当|应该|應|应(?!用)|不得|なければ|こと。?$|야 ?(?:한다|합니다|함)|يجب|باید|חייב|चाहिए|ต้อง|m[ae]l[ıi]d[ıi]r"
 )
-_VERSION = re.compile(r"\bv(\d{1,3}(?:\.\d{1,3})*)\b")
-_LABEL = re.compile(r"\*\*[^*\n]{1,60}\*\*[:：]?|[^\n.。]{1,40}[:：]")
+_VERSION = lazy_pattern(r"\bv(\d{1,3}(?:\.\d{1,3})*)\b")
+_LABEL = lazy_pattern(r"\*\*[^*\n]{1,60}\*\*[:：]?|[^\n.。]{1,40}[:：]")
 _MOST_WORDS = 8
 
 

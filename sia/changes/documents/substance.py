@@ -6,48 +6,49 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from sia.base import resources
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents.blocks import Block, cells, plain, sentences, without_code, words
 from sia.changes.documents.fingerprint import split, untick, without_managed
 from sia.changes.documents.plan_formats import Entry
 from sia.changes.documents.spec_formats import Definition
 
-CLARIFICATION = re.compile(r"(?i)\[(?:needs?[ _]clarification|clarify|open question)\b[^\]]{0,400}\]?")
+CLARIFICATION = lazy_pattern(r"(?i)\[(?:needs?[ _]clarification|clarify|open question)\b[^\]]{0,400}\]?")
 
-_SLOT_WORDS = re.compile(
+_SLOT_WORDS = lazy_pattern(
     r"(?i)(?<![a-z])(?:name|title|date|description|describe|summary|feature|event|system|action|trigger|"
     r"(?:pre)?condition|response|entity|service|endpoint|language|framework|role|benefit|goal|component|"
     r"capability|outcome|placeholder|insert|your|todo|tbd|author|reason|requirement|criteria|e\.g)(?![a-z])"
 )
-_SLOT = re.compile(
+_SLOT = lazy_pattern(
     r"\{\{(?![.$])[^{}]{1,300}\}\}|\$ARGUMENTS|\bTXXX\b|\b(?:FR|NFR)-X{2,}\b|\(AC: ?#\)|_{4,}|YYYY-MM-DD$"
     r"|(?<![\w\]\[/!\\])\[(?P<square>[^\[\]]{2,500})"
     r"\](?![(\[\]/:])|(?<![\w<])<(?P<angle>[^<>=/@\s][^<>=@]{1,200})>"
     r"|(?<![\w${/])\{(?P<curly>[A-Za-z][\w ,./-]{2,100})\}"
 )
-_SLOT_MARK = re.compile(r"[\[{<$#]|XX|__|YY")
-_SAMPLE_PATH = re.compile(
+_SLOT_MARK = lazy_pattern(r"[\[{<$#]|XX|__|YY")
+_SAMPLE_PATH = lazy_pattern(
     r"(?:^|: |\bin )`?(?:\w+/){0,2}path/to/|_\[name\]|/\[(?:file|entity\d?|service)\]\."
 )
-_NOT_A_SLOT = re.compile(
+_NOT_A_SLOT = lazy_pattern(
     r"(?i)source:|[A-Z]{1,4}[-: ]?#?\d|[\^!\"'{]|\w+://|[^\"]*(?:=|\w\()|"
     r"(?:br|hr|p|b|i|em|ul|ol|li|div|pre|code|span|table|t[rdh]|details|summary|strong|kbd|su[bp]|center)$"
 )
-_LABEL = re.compile(r"[^:：.。]{1,40}[:：]\s*")
+_LABEL = lazy_pattern(r"[^:：.。]{1,40}[:：]\s*")
 _DUMMY = (
     r"todo|tbd|tba|tbc|fixme|wip|x{3,}|placeholders?|lorem|ipsum|asdf\w*|qwer\w*|bla+h?|foo|bar|baz|filler|"
     r"dummy|stub|待定|待补|待補|未定|미정"
 )
-_FILLER_WORD = re.compile(rf"{_DUMMY}|(.)\1{{3,}}")
-_EMPTY_WORD = re.compile(
+_FILLER_WORD = lazy_pattern(rf"{_DUMMY}|(.)\1{{3,}}")
+_EMPTY_WORD = lazy_pattern(
     r"text|here|content|goes|go|this|is|a|an|the|some|just|only|later|for|now|in|to|be|file|document|section|"
     r"spec|plan|review|report|more|real|sample|test|system|must|shall|\d+|充"
 )
-_TODO_LEAD = re.compile(
+_TODO_LEAD = lazy_pattern(
     r"\W*(?:(?:TODO|TBD|FIXME)\b(?! comments?| lists?| items?| marker)|(?i:todo|tbd|fixme) ?:)"
 )
 # A closed list of marks, like TBD, which count only as the whole of a line or of a field's value.
 _PART = r"(?:content|text|details?|description|section|document|spec|plan|review|report|requirements?|tasks?)"
-_STOCK = re.compile(
+_STOCK = lazy_pattern(
     rf"(?i)\W*(?:(?:(?:this |the )?{_PART} |this |it )?(?:to|will) be (?:determined|defined|decided|written|done|"
     r"added|completed|filled(?: in| out)?|provided|confirmed)(?: later| soon| here)?|"
     rf"(?:more )?(?:{_PART} )?coming soon|work in progress|under construction|nothing (?:here )?yet|"
@@ -56,7 +57,7 @@ _STOCK = re.compile(
     rf"this (?:{_PART} )?is (?:just |only )?a placeholder(?: for the (?:real )?{_PART}\b.{{0,40}})?|"
     r"(?:sub)?task [\d.]+|task description)\W*"
 )
-_PROMISE = re.compile(
+_PROMISE = lazy_pattern(
     r"(?i)\W*(?:(?:(?:this|the|it|content|details?|\w+) ){0,2}(?:to|will) be "
     r"(?:determined|defined|decided|written|done|added|completed|filled(?: in| out)?|provided|confirmed)"
     r"(?: later| soon| here)?|(?:\w+ ){0,2}coming soon|work in progress|under construction|"
@@ -67,11 +68,11 @@ _PROMISE = re.compile(
     r"(?:this (?:\w+ )?is )(?:just |only )?an? (?:placeholder|stub|dummy)\b.*|"
     r"replace this (?:text|line|section|with)\b.*|(?:sub)?task [\d.]+|task description)\W*"
 )
-_LOREM = re.compile(
+_LOREM = lazy_pattern(
     r"lorem|ipsum|dolor\w*|amet|consectetur|adipis\w+|elit|eiusmod|tempor|incididunt|labore|aliqu\w+|veniam|"
     r"nostrud|ullamco|laboris|commodo|consequat|voluptate|cillum|fugiat|pariatur|excepteur|occaecat|proident"
 )
-_PROMPT = re.compile(
+_PROMPT = lazy_pattern(
     r"(?i)\W*(?:(?:please |briefly )?(?:describe|explain|summari[sz]e|outline|list|state|provide)"
     r" (?:the|any|all|what|why|how|your|an?|each|here)\b|a (?:clear|short|brief)\b[\w ]{0,20} description\b)"
 )
@@ -172,11 +173,13 @@ def is_prompt(block: Block) -> bool:
     return bool(is_promise or (block.kind == "text" and _PROMPT.match(text)))
 
 
-_TAGS = re.compile(
+_TAGS = lazy_pattern(
     r"</?(?:p|br|hr|div|span|details|summary|b|i|ul|li)\b[^<>]{0,200}>|&nbsp;|<h\d>[^<]{0,200}</h\d>"
 )
-_LEADING_ID = re.compile(r"(?:(?:N?FR|CR|R|T)-?\d+[a-z]?|\d+(?:\.\d+)+)\b")
-_FORM_FIELD = re.compile(r"(?i)(?:status|date|created|author|owner|version|reviewer|branch|title) ?:.{0,30}")
+_LEADING_ID = lazy_pattern(r"(?:(?:N?FR|CR|R|T)-?\d+[a-z]?|\d+(?:\.\d+)+)\b")
+_FORM_FIELD = lazy_pattern(
+    r"(?i)(?:status|date|created|author|owner|version|reviewer|branch|title) ?:.{0,30}"
+)
 
 
 @dataclass(slots=True)
@@ -273,7 +276,7 @@ MAX_OWN_WORDS = 6
 MIN_EXCERPT = 20
 """Below this, an honest writer may well report the same test run in the same words."""
 
-_ASIDE = re.compile(r"(?i)\W{0,6}(?:verdict|status|reviewer|reviewed by|date|author)\W{0,3}:.{0,40}")
+_ASIDE = lazy_pattern(r"(?i)\W{0,6}(?:verdict|status|reviewer|reviewed by|date|author)\W{0,3}:.{0,40}")
 
 
 def is_copy(text: str, other: str) -> bool:

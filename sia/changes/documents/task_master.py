@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from sia.base import jsonc
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents.declared import Declared
 
 DEFAULT_TAG = "master"
 
-_OPENS = re.compile(r"\ufeff?\s*\{(?![{%#])")
-_HAS_TASKS = re.compile(r"""\btasks["']?\s*:\s*\[""")
+_OPENS = lazy_pattern(r"\ufeff?\s*\{(?![{%#])")
+_HAS_TASKS = lazy_pattern(r"""\btasks["']?\s*:\s*\[""")
 _NOTES = ("description", "details", "testStrategy", "acceptanceCriteria")
 # What `task-master update-subtask` appends as the work goes on.
-_JOURNAL = re.compile(r"(?s)<info added on [^<>]{0,80}>.*?(?:</info added on [^<>]{0,80}>|\Z)")
+_JOURNAL = lazy_pattern(r"(?s)<info added on [^<>]{0,80}>.*?(?:</info added on [^<>]{0,80}>|\Z)")
 _MOST_DEPTH = 8
 
 

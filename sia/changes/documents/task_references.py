@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents.blocks import Block, plain, sentences, without_code
 from sia.changes.documents.ids import respelled, slug
 
@@ -13,7 +14,7 @@ Certainty = Literal["certain", "likely", "implied"]
 
 MAX_RANGE = 200
 
-_ID = re.compile(
+_ID = lazy_pattern(
     r"(?<![A-Za-z\d_.-])(?<![a-z]/)(?P<prefix>(?P<kind>N?FR|CR|REQ|R)[-‑]?(?P<area>[A-Z]{1,12}-?)??)"
     r"(?P<number>\d{1,6})(?P<tail>[a-z]?(?:\.\d{1,3}){0,3})"
     r"(?:(?: ?(?:[-–—~]|\.{2,3}) ?(?P=prefix)| (?:to|through) (?P=prefix)|[-–~]|\.\.)(?P<last>\d{1,6}))?"
@@ -21,22 +22,22 @@ _ID = re.compile(
 )
 _INTRODUCERS = ("requirement", "requirements", "req", "reqs", "ref", "refs", "|")
 _VERBS = ("covers", "satisfies", "implements", "fulfils", "fulfills", "addresses")
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"(?i)(?:^|[(\[_|] ?|[.;—–-] |validates:? )(requirements?|reqs?|要件|需求)(?: ?[:：]| (?=\d))"
 )
-_SEPARATOR = re.compile(r" ?[,;、] ?| and ")
+_SEPARATOR = lazy_pattern(r" ?[,;、] ?| and ")
 _NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,2}"
-_CRITERIA = re.compile(
+_CRITERIA = lazy_pattern(
     rf"(?i)(?:[a-z ]{{1,40}} for (?=\d+\.\d)|req(?:uirement)?s?\.? ?|and )?({_NUMBER})[a-z]?"
     rf"(?: ?(?:[-–~]|to) ?({_NUMBER}))?(?:\.[x*])?(?: ?\(.*|[)\]_.]+(?: .*)?| [-–—] .*)?"
 )
 _TASK_ID = r"(?:tasks? ?#?)?(T-?\d{1,6}[a-z]?|\d{1,4}(?:\.\d{1,3}){0,4}[a-z]?)(?![\w%]|\.\d)"
-_DEPENDS = re.compile(
+_DEPENDS = lazy_pattern(
     r"(?i)(?<!not )(?<!no )\b(?:(?:depends(?: on)?|blocked by):? ?|"
     r"(?:dependenc(?:y|ies)|deps|prerequisites?): ?"
     r"|(?:after|requires|needs):? (?=T-?\d|tasks? ))"
 )
-_NEXT_TASK = re.compile(
+_NEXT_TASK = lazy_pattern(
     rf"(?i)(,? and |[,&+] ?| ?(?:[-–—~]|\.{{2,3}}) ?| to | through )?`?{_TASK_ID}`?(?: ?\([^()]{{0,80}}\))?"
 )
 
@@ -177,13 +178,13 @@ _COMMANDS = _names(
     "java jest kubectl ls make mkdir mv mypy node npm npx php pip pnpm poetry pytest python python3 rg rm "
     "ruby ruff sed sh sia source touch tsc tsx uv vitest yarn get post put patch delete"
 )
-_TOKEN = re.compile(r"`([^`]{1,300})`|[^\s`,;\"“”<>|、。，：（）「」—]+")
-_LINK = re.compile(r"\[([^\[\]]{1,300})\]\(([^()\s]{1,300})\)")
-_PLACE = re.compile(r"(?:::.*|#.*|:~?L?\d[\d,:L–~+ -]*|:[A-Za-z_]\w*(?:\(\))?)$")
-_PARTICLE = re.compile(r"(?<=\.)([a-z]{1,6})[^\x00-\x7f][^/]*$")
-_CJK_LEAD = re.compile(r"^(?:创建|新建|修改|更新|在|[^\x00-\x7f]+[をにはのでと])(?=[A-Za-z])")
-_HOST = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|app|co|in)/")
-_SHAPE = re.compile(r"[^\\:*?\"'<>|{}=&;,!%^#]+")
+_TOKEN = lazy_pattern(r"`([^`]{1,300})`|[^\s`,;\"“”<>|、。，：（）「」—]+")
+_LINK = lazy_pattern(r"\[([^\[\]]{1,300})\]\(([^()\s]{1,300})\)")
+_PLACE = lazy_pattern(r"(?:::.*|#.*|:~?L?\d[\d,:L–~+ -]*|:[A-Za-z_]\w*(?:\(\))?)$")
+_PARTICLE = lazy_pattern(r"(?<=\.)([a-z]{1,6})[^\x00-\x7f][^/]*$")
+_CJK_LEAD = lazy_pattern(r"^(?:创建|新建|修改|更新|在|[^\x00-\x7f]+[をにはのでと])(?=[A-Za-z])")
+_HOST = lazy_pattern(r"[\w.-]+\.(?:com|org|net|io|dev|ai|app|co|in)/")
+_SHAPE = lazy_pattern(r"[^\\:*?\"'<>|{}=&;,!%^#]+")
 
 _CLAUSE = r"(?:^|[:;,(—–|] ?| - |\b(?:and|then) )(?:\[[^\]]{1,12}\] ?|\(P\) )*"
 _FILLER = r"(?: (?:an?|the|new|empty|existing|test|files?|module|script|package|called|named|at))*:? ?$"
@@ -191,41 +192,41 @@ _CREATE = r"create[sd]?|new(?: files?)?|add|write|scaffold|files? to (?:create|a
 _CHANGE = (
     r"modif(?:y|ies|ied)|change|update|edit|extend|refactor|rewrite|fix|files? to (?:modify|change)|修改"
 )
-_CREATES = re.compile(rf"(?i){_CLAUSE}(?:{_CREATE}){_FILLER}")
-_CHANGES = re.compile(rf"(?i){_CLAUSE}(?:{_CHANGE}){_FILLER}")
+_CREATES = lazy_pattern(rf"(?i){_CLAUSE}(?:{_CREATE}){_FILLER}")
+_CHANGES = lazy_pattern(rf"(?i){_CLAUSE}(?:{_CHANGE}){_FILLER}")
 _THING = r"(?:(?!(?:for|on|when|from|of|that|which|with|to|in|as|by|links?|references?|calls?)\b)\S+ ){1,6}"
-_CREATES_IN = re.compile(rf"(?i){_CLAUSE}create {_THING}(?:in|at) $")
-_CHANGES_IN = re.compile(
+_CREATES_IN = lazy_pattern(rf"(?i){_CLAUSE}create {_THING}(?:in|at) $")
+_CHANGES_IN = lazy_pattern(
     rf"(?i){_CLAUSE}(?:(?:modify|change|update|edit|refactor) {_THING}in|add {_THING}to) $"
 )
-_LABELLED = re.compile(r"[:：] ?$")
+_LABELLED = lazy_pattern(r"[:：] ?$")
 # "Write out.csv" and "Add report.pdf" may be what the program does, so those two verbs state nothing.
-_KEYWORD = re.compile(
+_KEYWORD = lazy_pattern(
     rf"(?i)(?:\[[^\]]{{1,12}}\] ?|\(P\) |step \d+: )*"
     rf"(?:(?:create|new|创建|新建|新規作成|{_CHANGE}){_FILLER}"
     rf"|create {_THING}(?:in|at) $|(?:modify|change|update|edit|refactor) {_THING}in $|add {_THING}to $)"
 )
-_REMOVES = re.compile(
+_REMOVES = lazy_pattern(
     r"(?i)\b(?:delete|remove|drop|rename|move|git rm|git mv|clean up)[sd]?"
     r"(?: (?:the|old|legacy|unused|temporary|files?|module))*:? $"
 )
-_HEDGE = re.compile(
+_HEDGE = lazy_pattern(
     r"(?i)\b(?:if|unless|optional(?:ly)?|maybe|may|might|could|consider|or|either|temporar\w+|scratch|"
     r"e\.g|example|such as|similar|like|as needed|never|not|don't|avoid|no changes?|unchanged|"
     r"when|whenever|at run ?time|verify|manually)\b"
 )
-_LATE_HEDGE = re.compile(
+_LATE_HEDGE = lazy_pattern(
     r"(?i)^`?,? \(?(?:or|if|unless|only)\b|\b(?:if|as|when|where) (?:needed|necessary|required|applicable)\b|"
     r"\(optional\b|\bno changes?\b|\bat run ?time\b|\btemporar|\bor (?:similar|equivalent)\b"
 )
-_JOINER = re.compile(r"(?: ?\([^()]{0,80}\))?(?:,? and |,? & |[,、] ?)")
-_NOTE = re.compile(
+_JOINER = lazy_pattern(r"(?: ?\([^()]{0,80}\))?(?:,? and |,? & |[,、] ?)")
+_NOTE = lazy_pattern(
     r"(?i) ?(?:[(\[]|[-–—] )(new|create|modif(?:y|ied)|update|edit|delete)(?: file)?(?:[)\],]|$)"
 )
-_ELSEWHERE = re.compile(
+_ELSEWHERE = lazy_pattern(
     r"(?i)(?: \w+)? (?:to|into|as|entry)\b|['’]s| (?:support|handling|pars\w+|callers?)\b"
 )
-_IN_FOLDER = re.compile(r"(?i)(?: \w+)? (?:in|under|inside|for each|at)\b")
+_IN_FOLDER = lazy_pattern(r"(?i)(?: \w+)? (?:in|under|inside|for each|at)\b")
 
 
 class _Mention(NamedTuple):

@@ -1,11 +1,11 @@
 """Lines that look like a requirement, a task or a range and were not read as one, so that none is lost in silence."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from sia.base.findings import error, warning
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import shorten
 from sia.changes.documents import ids
 from sia.changes.documents.blocks import Block, plain
@@ -15,15 +15,17 @@ from sia.changes.documents.task_references import MAX_RANGE, cited_tasks, wide_r
 
 _LEAD = r"(?:\d+[.)] ?)?[^\w\"'“(~]{0,6}(?:\[.{0,3}\] ?)?"
 # The letters O, l and I are slips for digits.
-_REQUIREMENT = re.compile(
+_REQUIREMENT = lazy_pattern(
     rf"{_LEAD}((?i:n?fr|req)(?:[-_]?[A-Z]{{1,12}}[-_]?(?=\d)|\W{{0,3}}(?<!\. ))[OolI]{{0,2}}\d[\dO]*[a-z]?)(?!\w)"
 )
-_TASK = re.compile(rf"{_LEAD}((?:T|TASK)-?[O0][\dO]+[a-z]?|(?<=\] )T-?\d+|(?<=\])T-?\d+|Task \d+(?=:))(?!\w)")
-_BOX = re.compile(
+_TASK = lazy_pattern(
+    rf"{_LEAD}((?:T|TASK)-?[O0][\dO]+[a-z]?|(?<=\] )T-?\d+|(?<=\])T-?\d+|Task \d+(?=:))(?!\w)"
+)
+_BOX = lazy_pattern(
     r"(?:[-*+] ?)?(?:☐|\[(?:[\W_]{1,3}|[ovOV])\] |\([ xX]\)|\{[ xX]\}|\[[ xX]? (?!\])|[ xX]?\] )"
 )
-_ROUND_BOX = re.compile(r"(?:[-*+] ?)?\([\W_xXoO]{0,3}\) ?(?i:t|task)[- ]?[\dO]*\d")
-_LABEL = re.compile(
+_ROUND_BOX = lazy_pattern(r"(?:[-*+] ?)?\([\W_xXoO]{0,3}\) ?(?i:t|task)[- ]?[\dO]*\d")
+_LABEL = lazy_pattern(
     rf"{_LEAD}([A-Za-z]{{1,4}}?)(?:[-_–— ]([A-Za-z\d?]{{0,4}})|(\d{{1,4}}))[`\]]? ?(?:[:：]|[-–—] |(?<=\d\d\d) )"
 )
 

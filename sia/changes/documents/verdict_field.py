@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from sia.base.errors import Refusal
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import shorten
 from sia.changes.documents.blocks import Block, cells
 
@@ -17,14 +18,14 @@ _REJECTING = (
     *("not approved", "fail", "failed", "blocked"),
 )
 _LONGEST_LINE = 2_000
-_MARKUP = re.compile(r"~~[^~]*~~|</?(?:b|strong|i|em|p|code)>|[*`\ufe0f]|(?<![^\W_])_+|_+(?![^\W_])")
-_QUOTATION = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
-_LABEL = re.compile(
+_MARKUP = lazy_pattern(r"~~[^~]*~~|</?(?:b|strong|i|em|p|code)>|[*`\ufe0f]|(?<![^\W_])_+|_+(?![^\W_])")
+_QUOTATION = lazy_pattern(r'`[^`]*`|"[^"]*"|“[^”]*”')
+_LABEL = lazy_pattern(
     r"(?i)[^\w\"'“‘«(]{0,4}(?:\d+[.)] )?(?:(?:final|overall|review|integration) )?verdict"
     r"(?: ?(?P<colon>[:：=]|[-–—](?= )|[–—]) ?(?P<value>.*))?"
 )
 # A full stop or a dash ends the value. A comma, a bracket or a further word would qualify it.
-_REMARK = re.compile(r"[.!。](?: |$)| [-–—]+ |—")
+_REMARK = lazy_pattern(r"[.!。](?: |$)| [-–—]+ |—")
 _DECORATION = " .!。[]\"'“”✅✔✓☑👍🟢"
 _CROSSES = "❌✗✘⛔🚫👎🔴🛑⚠"
 

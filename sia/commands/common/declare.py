@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from functools import cache
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 from sia.base import validation
 from sia.base.errors import Refusal, SiaError
@@ -17,8 +16,7 @@ Printer = Callable[[Any], Lines]
 REQUIRED = inspect.Parameter.empty
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     """How one parameter is asked for."""
 
     help: str
@@ -31,8 +29,7 @@ class Input:
     once: bool = False
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     name: str
     shape: Any
     default: Any
@@ -43,8 +40,7 @@ class Parameter:
         return self.input.flag or "--" + self.name.replace("_", "-")
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """How a command is offered to an agent over MCP. Arguments go by their flags, in snake_case."""
 
     # Whether it is in the short list that every conversation reads. `sia mcp --tools all` lists the rest.
@@ -66,8 +62,19 @@ def misdeclared(module: str, advice: str) -> SiaError:
     return SiaError.of("internal-error", f"A command in {module} is declared wrongly.", f"There, {advice}.")
 
 
-@dataclass(frozen=True)
-class Command:
+@cache
+def _parameters(function: Callable[..., Any]) -> Sequence[Parameter]:
+    found = []
+    for each in list(inspect.signature(function, eval_str=True).parameters.values())[1:]:
+        if not isinstance([None, *get_args(each.annotation)][-1], Input):
+            raise misdeclared(function.__module__, f"write `{each.name}: Annotated[TYPE, Input(HELP)]`")
+        plain, *constraints, how = get_args(each.annotation)
+        shape = Annotated[plain, *constraints] if constraints else plain
+        found.append(Parameter(each.name, shape, each.default, how))
+    return found
+
+
+class Command(NamedTuple):
     name: str
     function: Callable[..., Any]
     failure_code: int  # the exit code for a result whose `ok` is false
@@ -86,16 +93,7 @@ class Command:
 
     @property
     def parameters(self) -> list[Parameter]:
-        found = []
-        for each in list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]:
-            if not isinstance([None, *get_args(each.annotation)][-1], Input):
-                raise misdeclared(
-                    self.function.__module__, f"write `{each.name}: Annotated[TYPE, Input(HELP)]`"
-                )
-            plain, *constraints, how = get_args(each.annotation)
-            shape = Annotated[plain, *constraints] if constraints else plain
-            found.append(Parameter(each.name, shape, each.default, how))
-        return found
+        return list(_parameters(self.function))
 
     @property
     def subject(self) -> Parameter | None:
@@ -174,6 +172,8 @@ EvidencePaths = Annotated[
 
 
 def unknown_name(what: str, name: str, known: list[str]) -> Refusal:
+    from difflib import get_close_matches
+
     near = get_close_matches(name, known, 3, 0.5)
     fix = f"Did you mean {some(near)}?" if near else f"Choose from: {', '.join(sorted(known))}."
     return Refusal.of("bad-input", f"There is no {what} {name!r}.", fix)

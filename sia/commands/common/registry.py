@@ -25,20 +25,32 @@ def _modules_in(folder: str) -> list[str]:
     )
 
 
-def _load(word: str) -> ModuleType | None:
-    """The module of a top-level command, with all its subcommands declared."""
+def _load(word: str, until: str = "") -> ModuleType | None:
+    """The module of a top-level command, with its subcommands declared: all, or as far as the one named."""
     name = word.replace("-", "_")
     if "_" in word or name == "common" or name not in _modules_in(_HERE):
         return None
     module = import_module(f"sia.commands.{name}")
     for folder in getattr(module, "__path__", ()):
         for inner in _modules_in(folder):
-            import_module(f"{module.__name__}.{inner}")
+            if until not in COMMANDS:
+                import_module(f"{module.__name__}.{inner}")
     if getattr(module, "PANEL", None) not in PANELS:
         raise misdeclared(module.__name__, f"set `PANEL` to one of: {', '.join(PANELS)}")
     if not any(each.split()[0] == word for each in COMMANDS):
         raise misdeclared(module.__name__, f'put `@command("{word}")` on a function')
     return module
+
+
+def named(words: list[str]) -> Command | None:
+    """The command that a call begins with, given its first two words."""
+    if not words or not _load(words[0], " ".join(words)):
+        return None
+    return COMMANDS.get(" ".join(words)) or COMMANDS.get(words[0])
+
+
+def has_subcommands(name: str) -> bool:
+    return any(each.startswith(name + " ") for each in COMMANDS)
 
 
 def summary(word: str) -> str | None:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sia.base.json_types import Json
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import shorten
 
 _FAILURE_CHARACTERS = 500
 _MOST_TOKENS, _MOST_DOLLARS = 10**12, 10**9
-_INDENTED_OBJECT = re.compile(r"^\{\r?$", re.MULTILINE)
+_INDENTED_OBJECT = lazy_pattern(r"^\{\r?$", re.MULTILINE)
 
 
 class Answer(NamedTuple):

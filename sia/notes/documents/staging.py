@@ -7,8 +7,7 @@ from difflib import SequenceMatcher
 
 from sia.base.errors import Refusal
 from sia.base.json_types import Finding
-from sia.notes import ontology, places, screening, writing
-from sia.notes.documents import ingesting
+from sia.notes import ontology, places, screening
 from sia.notes.note_types import Kept
 from sia.notes.notebook import Notebook
 from sia.search import terms
@@ -17,6 +16,8 @@ from sia.store.store import Store
 
 
 def waiting(book: Notebook) -> list[Kept]:
+    from sia.notes.documents import ingesting
+
     return [each for each in book.where("staged") if ingesting.is_open(each)]
 
 
@@ -29,6 +30,9 @@ def screened(kept: Kept) -> list[Finding]:
 
 def promoting(book: Notebook, notes: Sequence[Kept]) -> list[tuple[str, Record]]:
     """A section takes the place of its earlier wording, if that was promoted."""
+    from sia.notes import writing
+    from sia.notes.documents import ingesting
+
     promoted = {
         (source, each["title"]): each
         for source, known in ingesting.by_source(book, "trust = 'outside' AND NOT staged").items()

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sia.base import git, paths
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.proof.copying.mirror import Entries, Entry, File, Folder, Link, Route, Text, children, write
 
@@ -292,7 +293,7 @@ def built_from(source: str, wanted: Entries) -> Iterator[str]:
                 yield name
 
 
-_FORMATS = re.compile(r"^\s*((?:objectformat|refstorage)\s*=\s*\w+)", re.IGNORECASE | re.MULTILINE)
+_FORMATS = lazy_pattern(r"^\s*((?:objectformat|refstorage)\s*=\s*\w+)", re.IGNORECASE | re.MULTILINE)
 _SHARED = ("packed-refs", "shallow", "info/exclude", "refs/heads", "refs/tags", "refs/remotes", "reftable")
 
 

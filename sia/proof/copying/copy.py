@@ -7,23 +7,21 @@ import contextlib
 import itertools
 import json
 import os
-import re
 import stat
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-import filelock
-
 from sia.base import git, paths, tree
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.paths import keeper
 from sia.proof.copying import borrowed, mirror, redirection
 from sia.proof.copying.mirror import Entries, File, Link, Mirror, Route, Text, Written, children, remove
 
 _NAMES = ("go.mod", "go.work", "Cargo.toml", ".cargo/config.toml", ".cargo/config")
 _ENDINGS = tuple(f"/{name}" for name in _NAMES)
-_UPWARD = re.compile(r"""(?<![\w./])\.\./[^\s"')]+""")
+_UPWARD = lazy_pattern(r"""(?<![\w./])\.\./[^\s"')]+""")
 
 
 def _is_manifest(name: str) -> bool:
@@ -59,8 +57,10 @@ def _home(top: str) -> str:
     raise OSError("there is no private temporary folder outside the project")
 
 
-def _lock(place: str) -> filelock.BaseFileLock:
-    """The system gives it up when its process dies."""
+def _lock(place: str) -> contextlib.AbstractContextManager[object]:
+    """Raises TimeoutError if it is held. The system gives it up when its process dies."""
+    import filelock
+
     return filelock.FileLock(f"{place}.lock", timeout=0)
 
 
@@ -101,7 +101,7 @@ def _taken(root: str, top: str) -> Iterator[str]:
     home = _home(top)
     with contextlib.ExitStack() as stack:
         for place in _candidates(home, root):
-            with contextlib.suppress(filelock.Timeout):
+            with contextlib.suppress(TimeoutError):
                 stack.enter_context(_lock(place))
                 break
         if _project(place) != root:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sia.base import paths, process, system
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Entries, Route, Text, children, remove
@@ -32,7 +33,7 @@ case "$(pwd -P)/" in {copy}/*) case "$1" in {steps}) exit 0 ;; esac ;; esac
 exec {program} "$@"
 """
 _NOT_LED = ("PWD", "OLDPWD", "_", "HOME", "TMPDIR", "GOCACHE", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME")
-_SETS_PYTHON_PATH = re.compile(r"(?<![\w$-])PYTHONPATH=")
+_SETS_PYTHON_PATH = lazy_pattern(r"(?<![\w$-])PYTHONPATH=")
 
 
 def _managed_environment(root: str, given: Mapping[str, str]) -> str | None:
@@ -121,7 +122,7 @@ _CARGO_SETTINGS = {
     "build-dir": ("CARGO_BUILD_BUILD_DIR",),
 }
 _MOST_SEEDED_BYTES = 2_000_000_000
-_UNIT = re.compile(r"(.+)-([0-9a-f]{16})")
+_UNIT = lazy_pattern(r"(.+)-([0-9a-f]{16})")
 
 
 def cargo_targets(names: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from sia.base import manifests, text
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import parent, stem
 from sia.proof.runners import failure_causes
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, refuse, under
@@ -19,19 +20,19 @@ from sia.proof.runners.runner import (
     without_words,
 )
 
-_TARGET = re.compile(
+_TARGET = lazy_pattern(
     r" +(?:Running (?:unittests )?(.+\.rs) \((?:.*[/\\])?(\w+)-\w+(?:\.exe)?\)|Doc-tests (\S+))$"
 )
-_OPENING = re.compile(r"running (\d{1,9}) tests?$")
-_CLOSING = re.compile(
+_OPENING = lazy_pattern(r"running (\d{1,9}) tests?$")
+_CLOSING = lazy_pattern(
     r"test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) m"
 )
-_TEST = re.compile(
+_TEST = lazy_pattern(
     r"test ([\w:#]+|.+? - .*?\(line \d+\))(?: - (?:should panic|compile(?: fail)?))? \.\.\. ?(.*)"
 )
-_DOC = re.compile(r"(.+?) - (.*?) ?\(line \d+\)$")
-_SECTION = re.compile(r"---- (.+) stdout ----$")
-_NOISE = re.compile(r"note: run with|note: Some details|stack backtrace:|\s+\d+: |\s+at ")
+_DOC = lazy_pattern(r"(.+?) - (.*?) ?\(line \d+\)$")
+_SECTION = lazy_pattern(r"---- (.+) stdout ----$")
+_NOISE = lazy_pattern(r"note: run with|note: Some details|stack backtrace:|\s+\d+: |\s+at ")
 
 
 class _Target(NamedTuple):

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.runners.reported import Cause, Files
 
 _TAIL = 200_000
-_NOT_BUILT = re.compile(
+_NOT_BUILT = lazy_pattern(
     r"error(?:\[E\d+\]|:? TS\d+| CS\d+)|could not compile|COMPILATION ERROR|Compilation (?:failed|error)"
     r"|\[(?:build|setup) failed\]|^\S+\.go:\d+:\d+: |^\S+:\d+(?::\d+)?: (?:fatal )?error: |undefined reference to"
     r"|No module named|can't open file|Cannot find (?:module|package)|does not provide an export"
@@ -62,18 +63,18 @@ _PROTOCOL = (
     r"object (?:is not|does not support|doesn't support)|has no len|unsupported operand|not supported between"
 )
 _BUILT_IN = r"'(?:NoneType|bool|int|float|str|bytes|list|tuple|dict|set|frozenset|generator|coroutine)'"
-_LACKS = re.compile(
+_LACKS = lazy_pattern(
     rf"{_SIGNATURE}|No module named|cannot import name|can't open file|does not have the attribute"
     rf"|(?<!'NoneType' object )has no attribute"
 )
-_ASKS_FOR_NAME = re.compile(
+_ASKS_FOR_NAME = lazy_pattern(
     r"\b(?:hasattr|callable|find_spec|assertHasAttr|is(?:function|class|method)|signature|getfullargspec)\("
     r"|\b(?:in |assertIn\(.*)(?:dir|vars)\(|__all__|\bin [\w.]+\.__dict__"
     r"|(?:assert |assertTrue\(|assertIsNotNone\()getattr\([^()]*, *None\)(?: is not None|\)|,|$)"
 )
-_FRAME = re.compile(r' *(?:\| +)?File "(.+)", line (\d{1,9})(?:, in (.+))?$')
-_PYTEST_FRAME = re.compile(r"(\S.*\.py):(\d{1,9}):(?: in (\S+)| ([\w.]*))?$")
-_RAISED = re.compile(r"([A-Za-z_][\w.<>]*)(?::|$)")
+_FRAME = lazy_pattern(r' *(?:\| +)?File "(.+)", line (\d{1,9})(?:, in (.+))?$')
+_PYTEST_FRAME = lazy_pattern(r"(\S.*\.py):(\d{1,9}):(?: in (\S+)| ([\w.]*))?$")
+_RAISED = lazy_pattern(r"([A-Za-z_][\w.<>]*)(?::|$)")
 
 
 class Raised(NamedTuple):
@@ -189,40 +190,44 @@ def _from_pytest(lines: list[str]) -> Raised:
     return Raised([kind.rpartition(".")[2]], message, [(at[1], int(at[2]), at[3] or "") for at in places])
 
 
-_JS_FRAME = re.compile(
+_JS_FRAME = lazy_pattern(
     r"^\s*+(?:at |❯ )?(?:async )?(?:[^()\n]{0,300} \(|(?<=❯ )\S+ )?(?:file://)?([^\n]{1,500}?\.\w+)(?:\?\S*)?:(\d{1,9}):\d+\)?$",
     re.MULTILINE,
 )
-_JS_NOT_LOADED = re.compile(
+_JS_NOT_LOADED = lazy_pattern(
     r"Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|ERR_PACKAGE_PATH_NOT_EXPORTED|does not provide an export"
     r"|Failed to (?:load url|resolve import|resolve entry)|Transform failed|error:? TS\d+|Could not locate module"
 )
-_JS_ABSENT = re.compile(
+_JS_ABSENT = lazy_pattern(
     r"is not a (?:function|constructor)|Class extends value undefined|Right-hand side of 'instanceof'"
     r"|does not exist in the provided object|Cannot spy (?:on )?the|[Pp]roperty .{1,80} (?:does not exist|is not defined on)"
     r"|Error: \S+ does not exist|argument 'methodName' must be a method|Cannot stub non-existent"
 )
-_JS_ASSERTION = re.compile(
+_JS_ASSERTION = lazy_pattern(
     r"Assertion\w*Error|ERR_ASSERTION|\bexpect(?:\(.*\))?\.\w|Snapshot .*mismatched|snapshot|Received promise"
     r"|^(?:Error: )?(?:expected |promise (?:resolved|rejected))|^assert[.(]|TestingLibraryElementError"
 )
-_JS_ASKS_FOR_NAME = re.compile(
+_JS_ASKS_FOR_NAME = lazy_pattern(
     r"""typeof .*["'](?:function|undefined)["']|toBeTypeOf\(["']function|(?:toBeInstanceOf\(|instanceof )Function\b"""
     r"""|\.an?\(["']function|\bisFunction\("""
 )
-_JS_DEFINED = re.compile(
+_JS_DEFINED = lazy_pattern(
     r"expect\((\w+)[\w.]*\)\.(?:toBeDefined|toBeTruthy|toHaveProperty)\(|assert(?:\.ok)?\((\w+)[\w.]*\)"
 )
-_TIMED_OUT = re.compile(r"Exceeded timeout of|(?:Test|Hook|test) timed out|Timeout of \d+ms|TimeoutException")
+_TIMED_OUT = lazy_pattern(
+    r"Exceeded timeout of|(?:Test|Hook|test) timed out|Timeout of \d+ms|TimeoutException"
+)
 
-_JAVA_FRAME = re.compile(r"^\s*+at (?:\S*/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\((\w+\.\w+):\d+\)", re.MULTILINE)
-_JAVA_ABSENT = re.compile(r"NoSuch(?:Method|Field)|NoClassDefFound|ClassNotFound|Unresolved compilation")
-_JAVA_ASSERTION = re.compile(
+_JAVA_FRAME = lazy_pattern(
+    r"^\s*+at (?:\S*/)?((?:[\w$]+\.)*)[\w$]+\.[^.(\n]+\((\w+\.\w+):\d+\)", re.MULTILINE
+)
+_JAVA_ABSENT = lazy_pattern(r"NoSuch(?:Method|Field)|NoClassDefFound|ClassNotFound|Unresolved compilation")
+_JAVA_ASSERTION = lazy_pattern(
     r"[\w.$]*(?:Assert\w*|ComparisonFailure|MultipleFailuresError|\.verification\.[\w.]+)\b"
     r"|\s*(?:Wanted but not invoked|Argument\(s\) are different)"
 )
-_GO_FRAME = re.compile(r"^\t(.+\.go):\d+(?: \+0x\w+)?$", re.MULTILINE)
-_RUST_PANIC = re.compile(r"panicked at (?:'.*', )?(.+?):(\d{1,9}):\d+:?\n?(.*)")
+_GO_FRAME = lazy_pattern(r"^\t(.+\.go):\d+(?: \+0x\w+)?$", re.MULTILINE)
+_RUST_PANIC = lazy_pattern(r"panicked at (?:'.*', )?(.+?):(\d{1,9}):\d+:?\n?(.*)")
 
 
 def javascript_frames(text: str, files: Files) -> list[tuple[str, int]]:

@@ -10,6 +10,7 @@ import shlex
 from typing import Any
 
 from sia.base import text
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import parent
 from sia.proof.runners import failure_causes
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, is_under, refuse
@@ -32,13 +33,13 @@ from sia.proof.runners.runner import (
 )
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "bench": "passed", "fail": "failed", "skip": "skipped"}
-_FRAMING = re.compile(r"\s*(?:=== [A-Z]+|--- [A-Z]+:|FAIL\b|PASS$|ok\s|exit status \d)")
+_FRAMING = lazy_pattern(r"\s*(?:=== [A-Z]+|--- [A-Z]+:|FAIL\b|PASS$|ok\s|exit status \d)")
 # Before Go 1.24, a package that does not build is reported in plain text.
-_NOT_BUILT = re.compile(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")
-_FUNCTION = re.compile(r"^func (\w+)\(", re.MULTILINE)
+_NOT_BUILT = lazy_pattern(r"FAIL\s+(\S+) \[(?:build|setup) failed\]")
+_FUNCTION = lazy_pattern(r"^func (\w+)\(", re.MULTILINE)
 
-_GO_TEST = re.compile(r"\n--- (PASS|FAIL|SKIP): ")
-_GO_PACKAGE = re.compile(r"\n(ok  |FAIL)\t\S+\t(?:[\d.]+s|\(cached\))(?!.*no tests to run)")
+_GO_TEST = lazy_pattern(r"\n--- (PASS|FAIL|SKIP): ")
+_GO_PACKAGE = lazy_pattern(r"\n(ok  |FAIL)\t\S+\t(?:[\d.]+s|\(cached\))(?!.*no tests to run)")
 _Key = tuple[str, str]
 
 

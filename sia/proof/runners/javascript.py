@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.proof.runners import failure_causes
 from sia.proof.runners.narrowing import (
@@ -34,7 +35,7 @@ from sia.proof.runners.runner import (
 
 _PRELOAD = Path(__file__).parents[1] / "injected" / "node_preload.cjs"
 _PROGRAMS = {"node", "npx", "jest", "vitest", "tsx"}
-_FRAME = re.compile(r"\s+at ")
+_FRAME = lazy_pattern(r"\s+at ")
 
 
 def offer(home: str, files: Files, *, trial: bool, junit: bool) -> str:
@@ -101,13 +102,13 @@ def besides(recorded: list[TestResult], others: list[TestResult]) -> list[TestRe
     ]
 
 
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_SCRIPT = lazy_pattern(r"\.[cm]?[jt]sx?$")
 _TITLE = r"""\(\s*+(["'`])((?:\\.|(?!\1).){1,500})\1"""
 _TABLE = r"\.(?:each|for)(?:`[^`]*+`|\((?:[^()]|\([^()]*+\))*+\))"
-_MARKED = re.compile(rf"\b(?:test|it)(?:\.\w+)*?\.(?:todo|fails|failing)(?:\.\w+)*?(?:{_TABLE})?{_TITLE}")
-_WITH_OPTION = re.compile(rf"\b(?:test|it){_TITLE}\s*+,\s*+\{{[^{{}}]*\b(?:fails|todo): *true")
-_PLAIN = re.compile(rf"\b(?:test|it){_TITLE}")
-_PLACEHOLDER = re.compile(r"%[a-z#$]|\$\{[^}]*\}|\$[\w.]+")
+_MARKED = lazy_pattern(rf"\b(?:test|it)(?:\.\w+)*?\.(?:todo|fails|failing)(?:\.\w+)*?(?:{_TABLE})?{_TITLE}")
+_WITH_OPTION = lazy_pattern(rf"\b(?:test|it){_TITLE}\s*+,\s*+\{{[^{{}}]*\b(?:fails|todo): *true")
+_PLAIN = lazy_pattern(rf"\b(?:test|it){_TITLE}")
+_PLACEHOLDER = lazy_pattern(r"%[a-z#$]|\$\{[^}]*\}|\$[\w.]+")
 
 
 def unmarked(tests: list[TestResult], files: Files) -> list[TestResult]:

@@ -8,15 +8,16 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import decode
 from sia.proof.runners.failure_causes import of_test
 from sia.proof.runners.reported import Cause, Files, Outcome, TestResult, held_to, plain, result, worst
 
-_ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:27|x1[bB]|0|x0);")
-_SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|bats)$")
-_DOTTED = re.compile(r"[\w$-]++(?:[.\\+][\w$-]++)*+")
-_FRAME = re.compile(r"\s*(?:at |❯ |\d+: |stack backtrace:|note: .*RUST_BACKTRACE)")
-_LIBRARY = re.compile(r"node_modules|node:|org\.junit|java\.base|<anonymous>\)|org\.opentest4j|/rustc/")
+_ILLEGAL = lazy_pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:27|x1[bB]|0|x0);")
+_SCRIPT = lazy_pattern(r"\.(?:[cm]?[jt]sx?|bats)$")
+_DOTTED = lazy_pattern(r"[\w$-]++(?:[.\\+][\w$-]++)*+")
+_FRAME = lazy_pattern(r"\s*(?:at |❯ |\d+: |stack backtrace:|note: .*RUST_BACKTRACE)")
+_LIBRARY = lazy_pattern(r"node_modules|node:|org\.junit|java\.base|<anonymous>\)|org\.opentest4j|/rustc/")
 _CLASS_FILES = (".java", ".kt", ".scala", ".groovy")
 
 

@@ -22,6 +22,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.base.tree import source_folders
 from sia.proof.runners import failure_causes, junit
@@ -45,11 +46,11 @@ from sia.proof.runners.runner import (
 LOADER = Path(__file__).resolve().parents[1] / "injected" / "pytest_loader.py"
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "Makefile")
 # Nothing stands between SIA and such a pytest that could replace `PYTHONPATH`.
-_PLAIN = re.compile(r"(?:\w+ run )?(?:[^\s=]+ -m |[^\s=]*/)?pytest(?: [^;&|\n]*)?")
-_OWN_REPORT = re.compile(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
-_ANNOUNCED = re.compile(r"^-+ generated xml file: (.+?) -+$", re.MULTILINE)
-_OPENING = re.compile(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short test summary info) =+$")
-_CLOSING = re.compile(
+_PLAIN = lazy_pattern(r"(?:\w+ run )?(?:[^\s=]+ -m |[^\s=]*/)?pytest(?: [^;&|\n]*)?")
+_OWN_REPORT = lazy_pattern(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
+_ANNOUNCED = lazy_pattern(r"^-+ generated xml file: (.+?) -+$", re.MULTILINE)
+_OPENING = lazy_pattern(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short test summary info) =+$")
+_CLOSING = lazy_pattern(
     r"=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))? ?=*$"
 )
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.base.text import shorten, try_read
 from sia.base.tree import source_folders
@@ -41,7 +42,7 @@ UNFINISHED = "The test started and did not finish."
 _RANK = {"passed": 0, "skipped": 1, "failed": 2}
 _CAUSES = ("assertion", "crash", "missing", "error")
 _MESSAGE_LINES = 10
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([A-Z])")
+_ESCAPE = lazy_pattern(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([A-Z])")
 
 
 class Reading(NamedTuple):
@@ -133,7 +134,7 @@ def _weight(test: TestResult) -> tuple[int, int, bool, bool]:
     return _RANK[test["outcome"]], telling, bool(test["message"]), test.get("flaky", False)
 
 
-_INSTALLED = re.compile(r"\b(?:node_modules|(?:site|dist)-packages)[/\\]|^(?:node:|<)")
+_INSTALLED = lazy_pattern(r"\b(?:node_modules|(?:site|dist)-packages)[/\\]|^(?:node:|<)")
 _BUILT = {"build", "dist", "target", "vendor"}
 
 

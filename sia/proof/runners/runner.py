@@ -17,12 +17,13 @@ from importlib import import_module
 from typing import NamedTuple
 
 import sia.proof.runners
+from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, as_paths, parse
 from sia.proof.runners.reported import Files, Reading, TestResult, plain
 
 _WORD = r"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
 # Such a program, like go-junit-report, expects the output as it is.
-_READ_BY_ANOTHER = re.compile(r"(?: *2>&1)? *\|&? *+(?!\||tee\b|cat\b|tail\b)")
+_READ_BY_ANOTHER = lazy_pattern(r"(?: *2>&1)? *\|&? *+(?!\||tee\b|cat\b|tail\b)")
 _LONGEST_FILTER = 8_000
 
 

@@ -7,21 +7,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.runners.failure_causes import of_test
 from sia.proof.runners.reported import Cause, Files, Outcome, Reading, TestResult, held_to, result, worst
 from sia.proof.runners.runner import (
     Runner,
 )
 
-_POINT = re.compile(r"(not )?ok(?: ++(\d++)(?!\S))?(?: ++-(?!\S))?(?: (.*))?$")
-_PLAN = re.compile(r"1\.\.(\d{1,9})(?: *#.*)?$")
-_VERSION = re.compile(r"TAP version \d+$")
-_BAIL_OUT = re.compile(r"Bail out!(.*)", re.IGNORECASE)
-_DIRECTIVE = re.compile(r"(?:^|\s)#\s*+(skip\S*+|todo\b)(.*)", re.IGNORECASE)
-_TALLY = re.compile(r"# (?:tests|suites|pass|fail|cancelled|skip(?:ped)?|todo|duration_ms) +[\d.]+$")
-_TIME = re.compile(r"(?:^| )# time=[\d.]+m?s")
-_SCRIPT = re.compile(r"\.(?:[cm]?[jt]sx?|bats|t)$")
-_KEY = re.compile(r"(\w++):(?: (.*))?$")
+_POINT = lazy_pattern(r"(not )?ok(?: ++(\d++)(?!\S))?(?: ++-(?!\S))?(?: (.*))?$")
+_PLAN = lazy_pattern(r"1\.\.(\d{1,9})(?: *#.*)?$")
+_VERSION = lazy_pattern(r"TAP version \d+$")
+_BAIL_OUT = lazy_pattern(r"Bail out!(.*)", re.IGNORECASE)
+_DIRECTIVE = lazy_pattern(r"(?:^|\s)#\s*+(skip\S*+|todo\b)(.*)", re.IGNORECASE)
+_TALLY = lazy_pattern(r"# (?:tests|suites|pass|fail|cancelled|skip(?:ped)?|todo|duration_ms) +[\d.]+$")
+_TIME = lazy_pattern(r"(?:^| )# time=[\d.]+m?s")
+_SCRIPT = lazy_pattern(r"\.(?:[cm]?[jt]sx?|bats|t)$")
+_KEY = lazy_pattern(r"(\w++):(?: (.*))?$")
 _EXPLAINING = ("error", "message", "expected", "actual", "found", "wanted")
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import stem
 from sia.proof.runners import failure_causes
 from sia.proof.runners.narrowing import Command, Narrowed, Narrowing, Wanted, refuse
@@ -32,13 +33,13 @@ from sia.proof.runners.runner import (
 )
 
 _TITLE = r"([^\s()]++) \(([^\s()]*+)\)"
-_START = re.compile(rf"{_TITLE}(?: \.\.\.(?: |$)|$)")
+_START = lazy_pattern(rf"{_TITLE}(?: \.\.\.(?: |$)|$)")
 # The name of a test that follows output with no line end.
-_GLUED = re.compile(r"test\w{0,200}+ \([\w.]{1,500}+\) \.\.\. ")
-_PROBLEM = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS): {_TITLE}(.*)")
-_VERDICT = re.compile(r"(ok|FAIL|ERROR|expected failure|unexpected success|skipped ['\"](.{0,2000})['\"])$")
-_RAN = re.compile(r"Ran \d+ tests? in [\d.]+s$")
-_CLOSING = re.compile(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
+_GLUED = lazy_pattern(r"test\w{0,200}+ \([\w.]{1,500}+\) \.\.\. ")
+_PROBLEM = lazy_pattern(rf"(FAIL|ERROR|UNEXPECTED SUCCESS): {_TITLE}(.*)")
+_VERDICT = lazy_pattern(r"(ok|FAIL|ERROR|expected failure|unexpected success|skipped ['\"](.{0,2000})['\"])$")
+_RAN = lazy_pattern(r"Ran \d+ tests? in [\d.]+s$")
+_CLOSING = lazy_pattern(r"(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
 _DOUBLE_RULE, _RULE = "=" * 70, "-" * 70
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sia.base import paths
 from sia.base.findings import some
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import word_stem
 from sia.code import public_symbols
 from sia.code.call_graph import Calls
@@ -20,7 +21,7 @@ from sia.proof.trials.sides import Sides
 from sia.proof.trials.trial import Subject
 from sia.search.index import Index
 
-_QUOTED, _BARE = re.compile(r"`([^`\n]+)`"), re.compile(r"[\w@./-]*\w/?(?:::[\w$.]*[\w$])?")
+_QUOTED, _BARE = lazy_pattern(r"`([^`\n]+)`"), lazy_pattern(r"[\w@./-]*\w/?(?:::[\w$.]*[\w$])?")
 _FIRST_FUNCTIONS, _FIRST_MUTANTS = 4, 3
 _MOST_FILES, _MOST_FUNCTIONS = 12, 24
 

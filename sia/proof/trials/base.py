@@ -35,7 +35,9 @@ def _overlay(tree: Tree, old: dict[str, Old], moment: Moment, among: set[str] | 
             continue
         now = old[path] if path in old else on_disk(tree, path)
         before = then[path] if path in then else on_disk(tree, path) if is_known else None
-        if now == before or (not is_known and (now is None or moment.commit)):
+        if now is None and before is None and rewinding.is_as_kept(tree, moment, path):
+            old.pop(path, None)
+        elif now == before or (not is_known and (now is None or moment.commit)):
             old[path] = kept_file(tree, moment, path)
         elif isinstance(now, bytes) and isinstance(before, bytes):
             after = kept_file(tree, moment, path)

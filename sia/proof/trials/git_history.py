@@ -1,12 +1,12 @@
 """Reading git's history: the commits that a change may have made, their branches, and the files that they hold."""
 
 import os
-import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from sia.base import clock, git
+from sia.base.lazy_pattern import lazy_pattern
 from sia.store.layout import FOLDER
 
 LINK, SUBMODULE = "120000", "160000"
@@ -98,7 +98,7 @@ def patched(now: bytes, before: bytes, after: bytes) -> bytes | None:
 
 
 _LOG = f"{FOLDER}/log/"
-_LONG_LIVED = re.compile(
+_LONG_LIVED = lazy_pattern(
     r"main|master|trunk|dev(?:el(?:op(?:ment)?)?)?|next|staging|production|stable(?:[/-]v?\d.*)?"
     r"|releases?(?:/.*|-v?\d.*)?|v?\d+(?:\.\d+)*\.x"
 )
@@ -219,11 +219,11 @@ def commits(root: str, without: Iterable[str]) -> list[Commit]:
                 Commit(name, parents.split(), author, at, None if made == seconds else made, {}, set())
             )
         elif field.startswith(":"):
-            path, (old, new) = next(fields), diff_sides(field)
-            if path.startswith(_LOG) and old is None:
+            path = next(fields)
+            if path.startswith(_LOG) and field.lstrip(":").startswith("000000"):
                 found[-1].transactions.add(path.removeprefix(_LOG))
             elif not path.startswith(f"{FOLDER}/"):
-                found[-1].edits[path] = old, new
+                found[-1].edits[path] = diff_sides(field)
     return found
 
 

@@ -74,6 +74,16 @@ def _is_cache(path: str) -> bool:
     return FOLDER in path.split("/") or any(map(is_left_out, path.split("/")[:-1]))
 
 
+def is_as_kept(tree: Tree, moment: Moment, path: str) -> bool:
+    """Whether it is a plain file that has not changed since that moment, so that its copy need not be read."""
+    return (
+        path in tree.content
+        and moment.content.get(path) == tree.content[path]
+        and not (moment.images.get(path) or "").startswith(images.LINK)
+        and not os.path.islink(f"{tree.store.root}/{path}")
+    )
+
+
 def kept_file(tree: Tree, moment: Moment, path: str) -> Old:
     """A file that was not committed at that moment."""
     held, image = moment.content.get(path), moment.images.get(path)

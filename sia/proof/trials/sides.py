@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code import roles
 from sia.code.imports.file_tree import base_name, inside, parent, upwards
 from sia.proof import load_signs, parsed_source
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from sia.proof.parsed_source import Source
 
 
-_FOR_TESTS = re.compile(r"#!?\[cfg\((?:test|all\((?:(?:[^()]|\([^()]*\))*,)?test(?:,.*)?\))\)\]")
+_FOR_TESTS = lazy_pattern(r"#!?\[cfg\((?:test|all\((?:(?:[^()]|\([^()]*\))*,)?test(?:,.*)?\))\)\]")
 _HOLDERS = ("mod_item", "impl_item", "trait_item")
 _MAX_DEPTH = 32
 # The heads of the modules and `impl` blocks around an item.

@@ -11,6 +11,7 @@ from sia.base.errors import Refusal
 from sia.base.fences import fenced
 from sia.base.findings import error, some
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.changes import evidence, lookup, skill_log
@@ -22,8 +23,8 @@ from sia.store.store import Store
 
 HOSTS = ("claude", "codex")
 _SHAPE = '{"name", "description", "body", "requirements": [{"source", "quote"}]}, with "paths" and "hosts" if needed'
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_MARKER = re.compile(r"(?m)^\s*<!-- ?sia:\S+:(?:start|end)\b")
+_UNPRINTABLE = lazy_pattern("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_MARKER = lazy_pattern(r"(?m)^\s*<!-- ?sia:\S+:(?:start|end)\b")
 
 
 class _Given(TypedDict):

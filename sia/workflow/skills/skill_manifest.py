@@ -12,6 +12,7 @@ from sia.base import paths, regions, text
 from sia.base.fences import code_lines
 from sia.base.findings import as_errors, error, some, warning
 from sia.base.json_types import Finding
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes import skill_log
 from sia.changes.evidence import Evidence
 from sia.store.records import SKILL_NAME_PATTERN, Skill
@@ -79,9 +80,9 @@ class Manifest:
         return found
 
 
-_PAGE = re.compile(r"(?<![\w/~.])(?:\./)?\.[\w-]+/skills/([a-z0-9-]+)/SKILL\.md")
-_LABELLED = re.compile(r"(?i:\s*[-*+]\s+\**skill\**:\**)\s+`?([a-z0-9-]+)`?\s*(?:$|[,(:]|at\b|in\b)")
-_DROPPED = re.compile(r"(?i)\b(?:retired|removed|dropped|rejected|deferred|planned|not needed)\b")
+_PAGE = lazy_pattern(r"(?<![\w/~.])(?:\./)?\.[\w-]+/skills/([a-z0-9-]+)/SKILL\.md")
+_LABELLED = lazy_pattern(r"(?i:\s*[-*+]\s+\**skill\**:\**)\s+`?([a-z0-9-]+)`?\s*(?:$|[,(:]|at\b|in\b)")
+_DROPPED = lazy_pattern(r"(?i)\b(?:retired|removed|dropped|rejected|deferred|planned|not needed)\b")
 
 
 class _Entry(NamedTuple):

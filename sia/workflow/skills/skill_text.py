@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import count, pairwise
 
 from sia.base.fences import code_lines
+from sia.base.lazy_pattern import lazy_pattern
 from sia.rules import book, instructions, policy, scopes
 from sia.rules.instructions import MARKERS
 from sia.rules.rule_types import Rule
@@ -17,7 +18,7 @@ from sia.workflow.skills.drafts import Draft
 # With its quotes and rules, SKILL.md then stays near the 500 lines and 5,000 tokens that Agent Skills advises.
 MAX_LINES, MAX_BYTES = 400, 14_000
 INDEX = "## Further sections\n\nRead each when the work calls for it.\n\n"
-_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
+_HEADING = lazy_pattern(r"(#{1,6})[ \t]+(\S.*)")
 
 
 def is_long(body: str) -> bool:

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from sia.base import globs
 from sia.base.findings import some
+from sia.base.lazy_pattern import lazy_pattern
 from sia.changes import skill_log
 from sia.rules import scopes
 from sia.search import terms
@@ -39,7 +40,7 @@ _COMMON = frozenset(
         "add change code file fix make need new please project skill update use used user using want whenever work"
     )
 )
-_PATH = re.compile(r"[\w.@*\[\]/\\-]+")
+_PATH = lazy_pattern(r"[\w.@*\[\]/\\-]+")
 
 
 def _paths(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.trials.mutants import grammar_table
 from sia.proof.trials.mutants.sites import Place, is_left_alone, parts
 
@@ -21,7 +22,7 @@ _LOGIC = {"&&": "||", "||": "&&", "and": "or", "or": "and"}
 _ARITHMETIC = {"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "**": "*", "+=": "-=", "-=": "+="}
 _ARITHMETIC |= {"*=": "+=", "/=": "*=", "<<": ">>", ">>": "<<"}
 _TRUTH = {"true": "false", "false": "true", "True": "False", "False": "True"}
-_NEVER_RETURNS = re.compile(
+_NEVER_RETURNS = lazy_pattern(
     r"(panic|unreachable|todo|unimplemented|bail|super|[\w:.]*exit)!?\s*\(", re.IGNORECASE
 )
 

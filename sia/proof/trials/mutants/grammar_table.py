@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from sia.base.lazy_pattern import lazy_pattern
+
 # Where types are not declared, the value is looked at as the code runs. No builtin is named: it may be shadowed.
 _WRONG_PYTHON = (
     "(lambda f, v: f(f, v, None))(lambda f, v, other: {"
@@ -30,9 +32,9 @@ _WRONG_JAVASCRIPT = (
     "if (v.constructor && v.constructor.name !== 'Object') return other; "
     "const o@ = { x: 0 }; for (const k in v) o[k] = f(v[k], v[k]); return o; })"
 )
-_GO_NUMBER = re.compile(r"u?int\d*|float\d+|byte|rune|time\.Duration")
-_RUST_INTEGER = re.compile(r"[iu](\d+|size)")
-_RUST_EMPTY = re.compile(
+_GO_NUMBER = lazy_pattern(r"u?int\d*|float\d+|byte|rune|time\.Duration")
+_RUST_INTEGER = lazy_pattern(r"[iu](\d+|size)")
+_RUST_EMPTY = lazy_pattern(
     r"bool|[iuf]\d+|[iu]size|char|String|&('\w+ )?(str|\[.*\])|\(\)|Option|Vec|\w+(Map|Set)"
 )
 _JAVA_NUMBERS = {

@@ -8,20 +8,21 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code.grammars import MAX_DEPTH
 from sia.proof.trials.mutants.grammar_table import ASSIGNMENTS, CALLS, LOOPS, NAMERS, STRINGS, Dialect
 
-_LOGS_OR_IMPORTS = re.compile(
+_LOGS_OR_IMPORTS = lazy_pattern(
     r"((\w+(\.|::))*_*(s?log|logger|logging|tracing|console)(\(\))?(\.|::)"
     r"(log|trace|debug|info|warn|error|exception|critical|print|fine|severe)\w*!?"
     r"|(trace|debug|info|warn|error|dbg)!|require(_relative)?|import|__import__|TypeVar|NewType)\s*[(\"']",
     re.IGNORECASE,
 )
-_NOT_BEHAVIOUR = re.compile(
+_NOT_BEHAVIOUR = lazy_pattern(
     r"__(all|slots)__\b|if\s+(\w+\.)?(TYPE_CHECKING|__name__)\b|@(module|type)?doc\b|(\w+\.)?Literal\["
     r"|export\s+(type\s+)?(\*[^;\n]*|\{[^}]*\}\s*)from\b"
 )
-_RUST_TEST = re.compile(r"#!?\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*test\b)")
+_RUST_TEST = lazy_pattern(r"#!?\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*test\b)")
 
 
 class Place(NamedTuple):
