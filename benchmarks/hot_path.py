@@ -75,6 +75,7 @@ def prepare(bench: Bench) -> Places:
     for place in (small, large):
         # In a copy, git would otherwise read every file at each call.
         run(place.root, "git", "update-index", "-q", "--refresh")
+    projects.add_checkpoints(large.root)
     return Places(small, large, peers.sia_package(bench), peers.openspec(bench))
 
 
@@ -101,7 +102,7 @@ def _of_peers(places: Places) -> Iterator[Case]:
 def _after_changes(large: Place) -> Iterator[Case]:
     yield Case(large, "next --json", before=_write, note="first after a write")
     yield Case(large, "next --json", before=_switch_branch, note="first on a new branch", rounds=3)
-    yield Case(large, "next --json", before=_drop_index, note="first in a new clone", rounds=1)
+    yield Case(large, "next --json", 30, before=_drop_index, note="first in a new clone", rounds=3)
 
 
 def _work(*places: Place) -> Iterator[Case]:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy
 from hot_path import EDIT_CALL
-from projects import at_execution, run
+from projects import add_checkpoints, at_execution, run
 from recall_quality import QUESTIONS, Section, note, sections
 from timing import Bench, Case, Place, Row, bare_python, compare, warm_up
 
@@ -109,6 +109,7 @@ def prepare(bench: Bench) -> list[Place]:
         root = bench.built(f"notes-{size}", partial(_with_notes, bench, size))
         # What an earlier run added goes, so that every run starts from the same notes.
         run(root, "git", "clean", "-fq", ".sia/log")
+        add_checkpoints(root)
         places.append(Place(root, bench.sia, f"{size:,} notes"))
     return places
 
@@ -146,7 +147,7 @@ def rows(bench: Bench, places: list[Place]) -> Iterator[Row]:
     cold = Case(
         empty, "search --kind note --json -", None, _forget, "first in a new clone", 1, asked, name="`search`"
     )
-    yield from compare([python, *(cold._replace(place=place) for place in full)], rounds)
+    yield from compare([python, *(cold._replace(place=place, target=250) for place in full)], rounds)
 
     # These are quick, and the hook is near its target.
     cases = [python, *_at_each(partial(_by_keyword, asked, 2 * rounds - 1), full)]

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from sia.base import clock, files
-from sia.store import log
+from sia.store import checkpoints, log
+from sia.store.store import Store
 
 REQUIREMENTS = 20
 EVENTS_PER_CHANGE = 12
@@ -143,6 +144,12 @@ def add_history(root: Path, transactions: int) -> None:
         (folder / log.name_of(made)).write_text(files.pretty(made), encoding="utf-8")
         parents = [made["id"]]
     _commit(root)
+
+
+def add_checkpoints(root: Path) -> None:
+    """Those that the commands would have left, had they written the log."""
+    with Store(str(root)) as store:
+        checkpoints.renew(store)
 
 
 def _rule(number: int) -> Any:

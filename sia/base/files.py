@@ -75,6 +75,10 @@ def signature(path: str) -> str | None:
         status = os.stat(path)
     except OSError:
         return None
+    return signature_of(status)
+
+
+def signature_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 

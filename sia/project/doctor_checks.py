@@ -145,7 +145,7 @@ def stale_index(store: Store) -> Iterator[Problem]:
 
     store.refresh(thorough=True)
     fresh = Index(store.path("log"), None)
-    fresh.refresh()
+    fresh.refresh(thorough=True)
     agrees = store.log.contents() == fresh.contents()
     fresh.close()
     if not agrees:

@@ -57,7 +57,8 @@ def _rules(store: Store) -> str:
 def _events(store: Store) -> str:
     from sia.rules import outcomes
 
-    return "".join(json.dumps(event, sort_keys=True) + "\n" for event in outcomes.recorded_events(store))
+    line = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+    return "".join([line(event) + "\n" for event in outcomes.recorded_events(store)])
 
 
 def _skills(store: Store) -> str:
@@ -127,5 +128,9 @@ class Session:
         with self._store:
             if failure is None and self._store.lock.was_taken:
                 self._sync()
+                if self._with_views and self._store.log.was_added_to:
+                    from sia.store import checkpoints
+
+                    checkpoints.renew_if_due(self._store)
             elif failure is not None and self._store.log.was_added_to:
                 _own_up(failure)

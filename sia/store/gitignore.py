@@ -28,7 +28,8 @@ _SAMPLES = (
 
 
 # GitHub reads the first and GitLab the second. Neither changes what git itself shows.
-ATTRIBUTES = "# Reviews fold the log.\n/log/*.json linguist-generated=true gitlab-generated=true\n"
+_FOLDED = "linguist-generated=true gitlab-generated=true"
+ATTRIBUTES = f"# Reviews fold the log.\n/log/*.json {_FOLDED}\n/checkpoints/* {_FOLDED}\n"
 
 
 def unlisted(ignore_file: str) -> list[str]:

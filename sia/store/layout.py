@@ -23,6 +23,7 @@ POLICY = "policy.yml"
 # The files that people edit, from the project's root.
 SETTINGS = CONFIG_PATH, POLICY_PATH = f"{FOLDER}/{CONFIG}", f"{FOLDER}/{POLICY}"
 POINTERS = "current.json"
+CHECKPOINTS = "checkpoints"
 INDEX = "log-1.sqlite"
 CODE_INDEX = "code-1.sqlite"
 NOTE_INDEX = "notes-1.sqlite"

@@ -66,8 +66,13 @@ def verify(source: str, name: str) -> Transaction:
 
 
 def read(folder: str, name: str) -> Transaction:
+    return read_with_source(folder, name)[1]
+
+
+def read_with_source(folder: str, name: str) -> tuple[str, Transaction]:
     try:
-        return verify(json_files.own_content(os.path.join(folder, name)), name)
+        source = json_files.own_content(os.path.join(folder, name))
+        return source, verify(source, name)
     except json_files.Unreadable as damage:
         path = f".sia/log/{name}"
         message = f"{path} is damaged: {damage.reason}."

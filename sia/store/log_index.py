@@ -11,10 +11,10 @@ import time
 
 # The `sqlite3` wrapper imports `datetime`, which the hot path has no use for.
 from _sqlite3 import DatabaseError
+from binascii import crc32
 
 from sia.base import files
-from sia.base.text import encodable
-from sia.store import caches, json_files, layout
+from sia.store import caches, layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,40 +22,61 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any, TypeVar
 
+    from sia.store.log_rows import Rows
     from sia.store.records import Transaction
 
     T = TypeVar("T")
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS txn (name TEXT PRIMARY KEY, id TEXT, signature TEXT, body TEXT, seal INTEGER);
-CREATE TABLE IF NOT EXISTS departed (name TEXT PRIMARY KEY, body TEXT, at REAL);
-CREATE TABLE IF NOT EXISTS parent (name TEXT, id TEXT, PRIMARY KEY (name, id));
-CREATE TABLE IF NOT EXISTS record (
-    name TEXT, position INTEGER, type TEXT, change TEXT, body TEXT, seal INTEGER, PRIMARY KEY (name, position));
+_FORMAT = 2
+# An index of another format keeps its copies for the doctor, and reads every file again.
+_SCHEMA = f"""
+DROP TABLE IF EXISTS parent; DROP TABLE IF EXISTS record; DROP TABLE IF EXISTS memo; DROP TABLE IF EXISTS meta;
+CREATE TABLE IF NOT EXISTS txn (name TEXT PRIMARY KEY, id TEXT, signature TEXT, body BLOB, seal INTEGER);
+UPDATE txn SET signature = '';
+CREATE TABLE IF NOT EXISTS departed (name TEXT PRIMARY KEY, body BLOB, at REAL);
+CREATE TABLE parent (name TEXT, id TEXT, PRIMARY KEY (name, id)) WITHOUT ROWID;
+CREATE TABLE record (name TEXT, position INTEGER, type TEXT, change TEXT, body BLOB, seal INTEGER,
+    PRIMARY KEY (name, position)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS txn_without_body ON txn (name, id, signature);
-CREATE INDEX IF NOT EXISTS parent_by_id ON parent (id);
-CREATE INDEX IF NOT EXISTS record_by_type ON record (type, name, position, seal);
-CREATE INDEX IF NOT EXISTS record_by_change ON record (change, name, position);
-CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, stamp TEXT, body TEXT, seal INTEGER);
-CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
-PRAGMA user_version = 1;
+CREATE INDEX parent_by_id ON parent (id);
+CREATE INDEX record_by_type ON record (type, name, position, seal);
+CREATE INDEX record_by_change ON record (change, name, position) WHERE change IS NOT NULL;
+CREATE TABLE memo (key TEXT PRIMARY KEY, stamp TEXT, body BLOB, seal INTEGER);
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
+PRAGMA user_version = {_FORMAT}
 """
+# A record without a body is the only one of its transaction.
+_RECORDS = """SELECT coalesce(record.body, txn.body), record.seal, record.body IS NULL
+    FROM record CROSS JOIN txn USING (name) WHERE {} ORDER BY record.name, position"""
+# How many files a scan holds in memory.
+_BATCH = 500
 # Editing a file in place does not touch its folder, so every read also looks at the newest files.
 _WATCHED = 256
 # Shorter than the two weeks for which git keeps a file that nothing refers to; the doctor asks it.
 _DEPARTED_SECONDS = 7 * 86_400
-_PURGED = "SELECT json_extract(body, '$.id') AS id FROM record WHERE type = 'note.purged'"
+_PURGED = "SELECT json_extract(CAST(body AS TEXT), '$.id') AS id FROM record WHERE type = 'note.purged'"
 _OF_PURGED = f"departed WHERE EXISTS (SELECT 1 FROM ({_PURGED}) WHERE instr(departed.body, id))"
 _ERASING = "REPLACE INTO meta VALUES ('erasing', '1')"
 
 
-def family(record: Any) -> str:
-    return "change" if "change" in record else str(record["type"]).partition(".")[0]
+def _parsed(rows: list[Any]) -> list[Any]:
+    """From rows that start with a body and its seal."""
+    if all(isinstance(row[0], bytes) and crc32(row[0]) == row[1] for row in rows):
+        try:
+            return list(json.loads(b"[%b]" % b",".join([row[0] for row in rows])))
+        except ValueError:
+            pass
+    raise DatabaseError("a row does not match its seal")
 
 
-def _sealed(value: object, *, sort_keys: bool = True) -> tuple[str, int]:
-    body = json.dumps(value, sort_keys=sort_keys)
-    return body, json_files.seal_of(body)
+def _bytes(source: str) -> bytes:
+    return source.replace("\r\n", "\n").encode("utf-8", "backslashreplace")
+
+
+def _gathering(db: Connection) -> Rows:
+    from sia.store.log_rows import Rows
+
+    return Rows(db)
 
 
 class Index:
@@ -73,9 +94,18 @@ class Index:
     def _open(self) -> Connection:
         if self._connection is None:
             self._connection = caches.open_plain(self._path, patience=20)
-            if not self._connection.execute("PRAGMA user_version").fetchone()[0]:
-                self._connection.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+            if self._connection.execute("PRAGMA user_version").fetchone()[0] != _FORMAT:
+                self._create(self._connection)
         return self._connection
+
+    def _create(self, db: Connection) -> None:
+        db.execute("PRAGMA page_size = 16384")
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            # Another process may have been first.
+            if db.execute("PRAGMA user_version").fetchone()[0] != _FORMAT:
+                for statement in _SCHEMA.split(";"):
+                    db.execute(statement)
 
     def _using(self, work: Callable[[Connection], T]) -> T:
         try:
@@ -88,12 +118,12 @@ class Index:
         if not unusable:
             try:
                 self.discard()
-                self._scan(self._open())
+                self._scan(self._open(), thorough=True)
                 return work(self._open())
             except (DatabaseError, OSError):
                 self.close()
         self._path = caches.IN_MEMORY
-        self._scan(self._open())
+        self._scan(self._open(), thorough=True)
         return work(self._open())
 
     def discard(self) -> None:
@@ -104,17 +134,23 @@ class Index:
         return self._using(lambda db: db.execute(query, values).fetchall())
 
     def _documents(self, query: str, *values: object) -> list[Any]:
+        return self._using(lambda db: _parsed(db.execute(query, values).fetchall()))
+
+    def _records(self, condition: str, *values: object) -> list[Any]:
         def load(db: Connection) -> list[Any]:
-            rows = db.execute(query, values).fetchall()
-            if not all(isinstance(body, str) and json_files.seal_of(body) == seal for body, seal in rows):
-                raise DatabaseError("a row does not match its seal")
-            return list(json.loads("[" + ",".join(body for body, _ in rows) + "]"))
+            rows = db.execute(_RECORDS.format(condition), values).fetchall()
+            return [
+                {"at": each["at"], **each["records"][0]} if row[2] else each
+                for each, row in zip(_parsed(rows), rows, strict=True)
+            ]
 
         return self._using(load)
 
     def refresh(self, *, thorough: bool = False) -> None:
-        """Catch up with the log. `thorough` looks at every file, however old."""
-        self._using(lambda db: None if not thorough and self._is_current(db) else self._scan(db))
+        """Catch up with the log. `thorough` looks at every file, however old, and takes no checkpoint's word."""
+        self._using(
+            lambda db: None if not thorough and self._is_current(db) else self._scan(db, thorough=thorough)
+        )
 
     def _names(self) -> list[str]:
         return os.listdir(self._log) if os.path.isdir(self._log) else []
@@ -141,26 +177,54 @@ class Index:
         tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 20_000_000
         return time.time_ns() - changed > tick
 
-    def _scan(self, db: Connection) -> None:
+    def _scan(self, db: Connection, *, thorough: bool) -> None:
         db.execute("BEGIN IMMEDIATE")
         with db:
             folder = files.signature(self._log)
             settled = folder is not None and self._has_settled()
             names = self._names()
             known = dict(db.execute("SELECT name, signature FROM txn"))
-            for name in names:
-                signature = files.signature(self._log + os.sep + name)
-                if known.pop(name, "") != signature and layout.is_transaction(name):
-                    from sia.store import log
-
-                    self._insert(db, name, signature, read := log.read(self._log, name))
-                    if any(record["type"] == "note.purged" for record in read["records"]):
-                        db.execute(_ERASING)
+            if thorough and db.execute("DELETE FROM meta WHERE key = 'vouched'").rowcount:
+                known = dict.fromkeys(known, "")
+            unread = sorted(names)
+            if not known and not thorough:
+                unread = self._take_vouched(db, list(filter(layout.is_transaction, unread)))
+            changed = [
+                (name, signature)
+                for name in unread
+                if known.pop(name, "") != (signature := files.signature(self._log + os.sep + name))
+                and layout.is_transaction(name)
+            ]
+            for start in range(0, len(changed), _BATCH):
+                self._take(db, changed[start : start + _BATCH])
             if known:
                 self._forget(db, list(known))
             self._note_folder(db, folder, len(names), settled)
         if db.execute("SELECT 1 FROM meta WHERE key = 'erasing'").fetchall():
             self._erase(db)
+
+    def _take(self, db: Connection, changed: list[tuple[str, str | None]]) -> None:
+        from sia.store import log
+
+        rows = _gathering(db)
+        for name, signature in changed:
+            source, transaction = log.read_with_source(self._log, name)
+            rows.add(name, signature, _bytes(source), transaction)
+        if "note.purged" in rows.insert():
+            db.execute(_ERASING)
+
+    def _take_vouched(self, db: Connection, names: list[str]) -> list[str]:
+        """Take in the files that a checkpoint vouches for, unchecked, and name the rest."""
+        from sia.store import checkpoints
+
+        rows, taken = _gathering(db), set[str]()
+        for _, stretch in checkpoints.matching(self._log, names):
+            taken.update([file[0] for file in stretch if rows.add_sound(*file)])
+            if "note.purged" in rows.insert():
+                db.execute(_ERASING)
+        if taken:
+            db.execute("REPLACE INTO meta VALUES ('vouched', '1')")
+        return [name for name in names if name not in taken]
 
     def _erase(self, db: Connection) -> None:
         """Leave no copy of a purged note, here or beside here. `erasing` stays set until that is done."""
@@ -195,20 +259,9 @@ class Index:
         db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
 
     def _insert(self, db: Connection, name: str, signature: str | None, transaction: Transaction) -> None:
-        db.execute(
-            "REPLACE INTO txn VALUES (?, ?, ?, ?, ?)",
-            (name, transaction["id"], signature, *_sealed(transaction)),
-        )
-        db.executemany(
-            "REPLACE INTO parent VALUES (?, ?)", [(name, encodable(each)) for each in transaction["parents"]]
-        )
-        for position, record in enumerate(transaction["records"]):
-            row = (name, position, record["type"], record.get("change"))
-            db.execute(
-                "REPLACE INTO record VALUES (?, ?, ?, ?, ?, ?)",
-                (*row, *_sealed({"at": transaction["at"], **record})),
-            )
-            db.execute("REPLACE INTO meta VALUES (?, hex(randomblob(8)))", ("version:" + family(record),))
+        rows = _gathering(db)
+        rows.add(name, signature, _bytes(files.pretty(transaction)), transaction)
+        rows.insert()
 
     def add(self, name: str, transaction: Transaction) -> None:
         """Take in a transaction that this process has just written, without a scan."""
@@ -236,15 +289,10 @@ class Index:
         return copy
 
     def of_change(self, change: str) -> list[Any]:
-        return self._documents(
-            "SELECT body, seal FROM record WHERE change = ? ORDER BY name, position", change
-        )
+        return self._records("change = ?", change)
 
     def of_type(self, *types: str) -> list[Any]:
-        marks = ",".join("?" * len(types))
-        return self._documents(
-            f"SELECT body, seal FROM record WHERE type IN ({marks}) ORDER BY name, position", *types
-        )
+        return self._records(f"type IN ({','.join('?' * len(types))})", *types)
 
     def tally(self, types: Sequence[str], upto: str) -> str:
         """A value that changes when any record of these types, up to the transaction `upto`, comes or goes."""
@@ -277,11 +325,10 @@ class Index:
 
         `departed` adds those that left the log in the last few days.
         """
-        query = "SELECT name, body FROM txn"
+        query = "SELECT name, CAST(body AS TEXT) FROM txn"
         if departed:
-            query += (
-                f" UNION ALL SELECT name, body FROM departed WHERE at > {time.time() - _DEPARTED_SECONDS}"
-            )
+            since = time.time() - _DEPARTED_SECONDS
+            query += f" UNION ALL SELECT name, CAST(body AS TEXT) FROM departed WHERE at > {since}"
         try:
             rows = self._open().execute(query).fetchall() if os.path.exists(self._path) else []
         except (DatabaseError, UnicodeDecodeError):
@@ -290,6 +337,10 @@ class Index:
 
     def contents(self) -> list[Any]:
         return [self._rows(f"SELECT * FROM {table} ORDER BY 1, 2") for table in ("txn", "parent", "record")]
+
+    def size(self) -> int:
+        """How many entries the log's folder has."""
+        return int(self._rows("SELECT total(value) FROM meta WHERE key = 'entries'")[0][0])
 
     def latest_clock(self) -> int | None:
         name = self._rows("SELECT max(name) FROM txn")[0][0]
@@ -323,5 +374,6 @@ class Index:
         for kept in self._documents("SELECT body, seal FROM memo WHERE key = ? AND stamp = ?", key, stamp):
             return kept  # type: ignore[no-any-return]
         value = compute()
-        self._rows("REPLACE INTO memo VALUES (?, ?, ?, ?)", key, stamp, *_sealed(value, sort_keys=False))
+        body = json.dumps(value).encode()
+        self._rows("REPLACE INTO memo VALUES (?, ?, ?, ?)", key, stamp, body, crc32(body))
         return value
