@@ -3,12 +3,14 @@
 A category, tags and anchors that are not given are inferred from the note's own words.
 """
 
+from __future__ import annotations
+
 import os
 import re
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sia.base import actor, clock
 from sia.base.errors import Refusal
@@ -18,9 +20,11 @@ from sia.notes import candidates, consolidation, ontology, screening
 from sia.notes.note_types import AddedNote, Kept
 from sia.notes.notebook import Notebook
 from sia.search import terms
-from sia.search.index import FarBehind, Index
 from sia.store import log
 from sia.store.records import EdgeKind, NoteAnchor, NoteKind, NotePlace, Record, Trust, WrittenNote
+
+if TYPE_CHECKING:
+    from sia.search.index import Index
 
 # A record, with the place that it goes to.
 Placed = tuple[str, Record]
@@ -84,6 +88,15 @@ def _in_index(index: Index, files: Sequence[str], symbols: Sequence[str]) -> lis
     return found
 
 
+def _indexed(book: Notebook, files: Sequence[str], symbols: Sequence[str]) -> list[str]:
+    from sia.search.index import FarBehind, Index
+
+    try:
+        return Index.of(book.store).use(lambda index: _in_index(index, files, symbols), briefly=True)
+    except FarBehind:
+        return []
+
+
 def mentioned_anchors(book: Notebook, words: str) -> list[NoteAnchor]:
     """A file is left out when one of its definitions is named too."""
     anchors: dict[tuple[str, str], NoteAnchor] = {}
@@ -103,15 +116,8 @@ def mentioned_anchors(book: Notebook, words: str) -> list[NoteAnchor]:
     )[:20]
     files = [path for path, symbol in anchors if not symbol]
     symbols = [name for name in symbols if not sum(take(f"{path}::{name}") for path in files)]
-    try:
-        for each in (
-            Index.of(book.store).use(lambda index: _in_index(index, unplaced, symbols), briefly=True)
-            if unplaced or symbols
-            else ()
-        ):
-            take(each)
-    except FarBehind:
-        pass
+    for each in _indexed(book, unplaced, symbols) if unplaced or symbols else ():
+        take(each)
     narrowed = {path for path, symbol in anchors if symbol}
     return [each for (path, symbol), each in anchors.items() if path and (symbol or path not in narrowed)][
         :_MOST_INFERRED

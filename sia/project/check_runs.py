@@ -12,7 +12,7 @@ from sia.base.text import shorten
 from sia.changes import lookup
 from sia.changes.change import Change
 from sia.notes.note_types import PacketNote
-from sia.project import capturing, execution_gate
+from sia.project import execution_gate
 from sia.project.caller import Context
 from sia.project.position import Position, last_runs
 from sia.proof import check_scope, checks_due, recent_runs, runs, selection, trace
@@ -147,6 +147,8 @@ def run(
     configured = {name: each for name, each in configured.items() if name in due}
     for name, each in configured.items():
         config.require_folder(store.root, name, each)
+    from sia.project import capturing
+
     for name in configured:
         part = None
         if changed:

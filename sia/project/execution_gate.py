@@ -9,9 +9,7 @@ from sia.base.json_types import Finding
 from sia.changes.change import Change
 from sia.changes.change_types import PlanTask
 from sia.changes.plan import Plan, or_replan
-from sia.dispatch import integration
 from sia.notes import note_summaries
-from sia.project import capturing
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import lost_tests, runs, trace
@@ -100,6 +98,8 @@ def unowned_files(baseline: Baseline, change: Change, owned: Sequence[str]) -> I
 def unfinished(position: Position) -> list[Finding]:
     """Work that nobody claims to have done yet."""
     if position.change.is_dispatched:
+        from sia.dispatch import integration
+
         return list(integration.unfinished(position.board))
     return position.plan.unfinished()
 
@@ -109,6 +109,8 @@ def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
     change, plan = position.change, position.plan
     yield from gates.unknown_citations(plan.files, change.requirements)
     if change.is_dispatched:
+        from sia.dispatch import integration
+
         for finding in integration.broken(position.store, position.board):
             # Past execution the checks still run, but a touch-up need not be integrated again.
             is_minor = change.stage == "feedback" and finding["code"] == "integration-stale"
@@ -155,6 +157,8 @@ def refresh(
     wanted = [each for position in positions for each in position.change.requirements]
     due = [each.name for each in standings if everything or not each.passed or not all(map(each.saw, wanted))]
     failures: dict[str, str] = {}
+    from sia.project import capturing
+
     for _ in range(2):
         if not due:
             break

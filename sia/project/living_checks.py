@@ -10,7 +10,7 @@ from sia.changes.change import Change
 from sia.project.position import Position
 from sia.proof import handover, living_proof, lost_tests, run_records
 from sia.proof.runs import Standing
-from sia.proof.trials import base, edited_tests
+from sia.proof.trials import base
 from sia.proof.working_tree import Tree
 from sia.store.records import StageAccepted
 
@@ -54,6 +54,8 @@ def at_gate(
     """What this change does to them. One that was broken before it is for `sia check` to name."""
     change, before = at.change, base.of(tree, at.change)
     found = [*clashes.findings(at.store, change.id), *_by_an_agent(tree, [change], None)]
+    from sia.proof.trials import edited_tests
+
     judged = [] if isinstance(before, str) else edited_tests.since(tree, standings, before, [change.id])
     if not all(each.passed for each in standings):
         old = {name for each in standings if each.receipt for name in each.receipt.get("failed_before", ())}
@@ -74,6 +76,8 @@ def hand_over(at: Position, tree: Tree, standings: Sequence[Standing], record: S
         return
     if moved := handover.moved(tree, lost_tests.known(tree, standings, change.id, before).successors):
         record["moved"] = moved
+    from sia.proof.trials import edited_tests
+
     if reproven := handover.reproven(edited_tests.since(tree, standings, before, [change.id])):
         record["reproven"] = reproven
 

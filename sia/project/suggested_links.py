@@ -17,7 +17,6 @@ from sia.proof.baseline import Baseline
 from sia.proof.catalog import Test
 from sia.proof.links import Ages
 from sia.proof.working_tree import Tree
-from sia.search.index import Index
 from sia.store.store import Store
 from sia.workflow import link_suggestions
 from sia.workflow.link_suggestions import Match, Ranking
@@ -77,6 +76,8 @@ def _tested(store: Store, plan: Plan) -> dict[str, dict[str, str]]:
     owned = {
         task["id"]: [path for name in task["files"] for path in plan.locate(name)] for task in plan.tasks
     }
+
+    from sia.search.index import Index
 
     def work(index: Index) -> dict[str, dict[str, str]]:
         @cache

@@ -158,7 +158,7 @@ class Judge:
         found, gone = self._linked(entry)
         linked = (
             *(test for tests in found.values() for test in tests),
-            *self._mentioning.get(living.spelling(entry["id"]), ()),
+            *(self._mentioning.get(living.spelling(entry["id"]), ()) if self._mentioning else ()),
         )
         tests = list({test.id: test for test in linked}.values())
         seen = [

@@ -19,7 +19,7 @@ from sia.proof.runs import Standing
 from sia.proof.trials.base import Base
 from sia.proof.working_tree import Tree
 from sia.proof.written_tests import SourceTest
-from sia.rules import book, diffs, weakening
+from sia.rules import book, diffs
 from sia.rules.engine import for_edits
 from sia.store.records import OldTest
 from sia.store.store import Store
@@ -222,6 +222,8 @@ def _overridden(store: Store, tests: list[OldTest]) -> list[OldTest]:
         return tests
     engine = for_edits(store, book.compiled(store), diffs.edit_times(store.root))
     edits = diffs.between(paths, dict.fromkeys(paths, ""), diffs.on_disk(store.root, paths))
+    from sia.rules import weakening
+
     lifted = {edit.path for edit in edits if engine.is_lifted(weakening.SAFEGUARDS["test-weakened"], edit)}
     return [{"cleared": "allowed by a person", **each} if each["path"] in lifted else each for each in tests]
 

@@ -4,18 +4,16 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
 from sia.base import clock, git
 from sia.base.findings import Fix, error, some, warning
 from sia.base.json_types import Finding
-from sia.base.process import CANNOT_START
 from sia.base.redaction import redact
 from sia.changes.documents import ids
 from sia.proof import check_scope, check_steps, recent_runs, snapshot
-from sia.proof.check_process import Execution, execute
 from sia.proof.run_records import Receipt
 from sia.proof.runners.reported import TestResult
 from sia.proof.working_tree import Tree, is_source
@@ -23,6 +21,9 @@ from sia.store import config
 from sia.store.config_types import Check
 from sia.store.records import AcceptedRequirement, LoggedRun
 from sia.store.store import Store
+
+if TYPE_CHECKING:
+    from sia.proof.check_process import Execution
 
 
 class CheckState(TypedDict):
@@ -90,7 +91,7 @@ def _wordings(store: Store) -> list[str]:
     return sorted({_wording(each) for requirements in latest.values() for each in requirements})
 
 
-def receipt_of(store: Store, run_id: str, name: str, command: str, done: Execution, output: str) -> Receipt:
+def receipt_of(store: Store, run_id: str, name: str, command: str, done: "Execution", output: str) -> Receipt:
     return {
         "id": run_id,
         "check": name,
@@ -151,6 +152,8 @@ def _once(
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
     command = part[0] if part else check["command"]
     folder = config.folder(check)
+    from sia.proof.check_process import execute
+
     once = partial(
         execute,
         command,
@@ -284,6 +287,8 @@ def _finding(standing: Standing) -> Finding | None:
         return error("check-timeout", f"Check {name} timed out: {found['reason']}.", fix)
     if found["status"] == "failed":
         fix = Fix(f"Fix the cause, then run `%s`. The full output is in {receipt['output']}.", "sia run")
+        from sia.base.process import CANNOT_START
+
         if receipt["exit_code"] == CANNOT_START:
             fix = Fix(
                 "A program was not found in this checkout. Set up its environment, or change the command with "

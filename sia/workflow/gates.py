@@ -10,8 +10,6 @@ from sia.base.json_types import Finding
 from sia.changes import evidence, stages, team_stages
 from sia.changes.change import Change
 from sia.changes.documents import deltas
-from sia.changes.documents.judge import judge
-from sia.changes.documents.substance import is_copy
 from sia.changes.evidence import Evidence
 from sia.notes import places
 from sia.store.config_types import Config
@@ -74,6 +72,8 @@ def is_real(offer: Offer) -> Iterator[Finding]:
     }
     # A team's stage may share its name with a kind of document, such as a review, and is held to none of its rules.
     kind = offer.stage if offer.stage in stages.ALL else "document"
+    from sia.changes.documents.judge import judge
+
     for file in offer.files:
         yield from (each for each in judge(file.content, kind, file.path) if not answered.get(each["code"]))
 
@@ -95,6 +95,8 @@ def _may_serve_both(file: Evidence, first: Stage, second: Stage) -> bool:
 
 @check()
 def is_its_own(offer: Offer) -> Iterator[Finding]:
+    from sia.changes.documents.substance import is_copy
+
     for file in offer.files:
         used = (
             (stage, other)

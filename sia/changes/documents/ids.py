@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def names_something_else(id: str, *, is_listed: bool = False) -> bool:
     return head in _NEVER_REQUIREMENTS.split() or (head in _SELDOM_REQUIREMENTS.split() and not is_listed)
 
 
+@lru_cache(maxsize=4096)
 def key(id: str) -> str:
     """The normal form of a requirement id: `FR-001`, `FR1` and `fr_001` share one."""
     words = _words(id)

@@ -99,7 +99,7 @@ def _never_committed(old: dict[str, Old], ended: Moment, began: Moment | None) -
 
 def _was_untracked(tree: Tree, old: dict[str, Old]) -> bool:
     """Whether the history before the change holds no source at all."""
-    return all(old.get(path, b"") is None for path in (*tree.content, *old) if is_source(path))
+    return not any(is_source(path) for path in (*tree.content, *old) if old.get(path, b"") is not None)
 
 
 def _first_import(lineage: Lineage, commits: Ownership, own: set[str]) -> str | None:

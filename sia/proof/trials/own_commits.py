@@ -131,7 +131,10 @@ class Ownership:
         self._start = self._started_on()
         self._is_from_line = not lines or began_on in lines
         self._trunk = git_history.walk(self._root, self._tips, filter(None, [self._start]), "--first-parent")
-        self.graph = Graph(git_history.commits(self._root, self._bounds()))
+        bounds = list(self._bounds())
+        self.graph = tree.once(
+            f"history {head} {bounds}", lambda: Graph(git_history.commits(self._root, bounds))
+        )
         if self._is_shallow and any(not commit.parents for commit in self.graph.commits):
             raise UnknownBase(_SHALLOW)
         self.marked = {each.id for each in self.graph.commits if each.transactions & self.names}
