@@ -21,6 +21,12 @@ EDITED = "src/app/main.py"
 SCOPE = f"preflight --scope {EDITED}"
 _SHELL = "cd src && sed -i s/a/b/ main.py && git commit -am wip && git push | tee out.log"
 COMMAND = f"preflight --command '{_SHELL}'"
+_WRITES = (
+    shlex.join(RECORD),
+    "capture --signal review --context Refused --severity low --error-class scope-creep",
+    "note add --kind decision --title 'What the export holds' --text -",
+    "rule learn --text 'Keep answers short' --user-quote 'Shorter, please'",
+)
 EDIT_CALL, SHELL_CALL = (
     json.dumps(
         {"hook_event_name": "PreToolUse", "session_id": "bench", "tool_name": tool, "tool_input": given}
@@ -85,9 +91,12 @@ def _hot(small: Place, large: Place) -> Iterator[Case]:
     for command, target in ((SCOPE, 3), (COMMAND, 4)):
         case = Case(small, command, target, name=f"`{' '.join(command.split()[:2])}`")
         yield from (case, case._replace(place=large, target=1.5, versus=small))
-    for note, call, target in (("before an edit", EDIT_CALL, 3), ("before a shell command", SHELL_CALL, 4)):
-        case = Case(small, "hook claude", target, note=note, stdin=call)
-        yield from (case, case._replace(place=large, target=None))
+    for note, call, targets in (
+        ("before an edit", EDIT_CALL, (2.5, 3)),
+        ("before a shell command", SHELL_CALL, (4, None)),
+    ):
+        case = Case(small, "hook claude", targets[0], note=note, stdin=call)
+        yield from (case, case._replace(place=large, target=targets[1]))
 
 
 def _of_peers(places: Places) -> Iterator[Case]:
@@ -105,11 +114,20 @@ def _after_changes(large: Place) -> Iterator[Case]:
     yield Case(large, "next --json", 30, before=_drop_index, note="first in a new clone", rounds=3)
 
 
-def _work(*places: Place) -> Iterator[Case]:
-    yield from (Case(place, shlex.join(RECORD), name="`record`") for place in places)
-    yield from (Case(place, "advance", before=_reopen, note="at execution") for place in places)
-    yield from (Case(place, command) for command in ("trace", "check") for place in places)
-    yield from (Case(place, "doctor", rounds=1) for place in places)
+def _gates(small: Place, large: Place) -> Iterator[Case]:
+    for case in (
+        Case(small, "advance", 12, before=_reopen, note="at execution, with its tests already run"),
+        Case(small, "trace", 12),
+        Case(small, "check", 12),
+    ):
+        yield from (case, case._replace(place=large, target=None, rounds=3))
+
+
+def _writes(small: Place, large: Place) -> Iterator[Case]:
+    for command in _WRITES:
+        name = f"`{command.partition(' --')[0]}`"
+        case = Case(small, command, 6, name=name, stdin=tuple(projects.DUTIES))
+        yield from (case, case._replace(place=large, target=None, rounds=3))
 
 
 def rows(bench: Bench, places: Places) -> Iterator[Row | Unavailable]:
@@ -126,4 +144,9 @@ def rows(bench: Bench, places: Places) -> Iterator[Row | Unavailable]:
         (place.root / EDITED).unlink()
         projects.do_the_work(place.root)
         place.run("run")
-    yield from compare([python, *_work(small, large)], bench.rounds or 3)
+    for cases in ([*_gates(small, large)], [*_writes(small, large)]):
+        warm_up(cases)
+        yield from compare([python, *cases], bench.rounds or 7)
+    yield from compare(
+        [python, *(Case(place, "doctor", rounds=1) for place in (small, large))], bench.rounds or 3
+    )

@@ -30,7 +30,9 @@ def is_glob(text: str) -> bool:
 
 
 def literal_prefix(pattern: str) -> str:
-    return pattern[: min((at for char in _SPECIAL if (at := pattern.find(char)) >= 0), default=len(pattern))]
+    for char in _SPECIAL:
+        pattern = pattern.partition(char)[0]
+    return pattern
 
 
 def _class_end(pattern: str, start: int) -> int:

@@ -75,6 +75,20 @@ def _has_fields(shape: Any, value: Any) -> bool:
     )
 
 
+@cache
+def _by_tag(union: Any, key: str) -> dict[object, Any]:
+    return {tag: member for member in get_args(union) for tag in get_args(member.__annotations__[key])}
+
+
+def _meant(annotated: Any, value: Any) -> Any:
+    """What is annotated or, of a tagged union, the member that the value names."""
+    shape, *marks = get_args(annotated)
+    key = marks[0].bounds.get("discriminator") if isinstance(marks[0], Field) else None
+    if isinstance(key, str) and type(value) is dict and type(value.get(key)) is str:
+        return _by_tag(shape, key).get(value[key], shape)
+    return shape
+
+
 def is_plainly_valid(shape: Any, value: Any) -> bool:
     """True only of what pydantic would accept. False is no verdict: it is the answer to anything unusual."""
     origin, inner = get_origin(shape), get_args(shape)
@@ -83,7 +97,7 @@ def is_plainly_valid(shape: Any, value: Any) -> bool:
             return _has_fields(shape, value)
         return shape in _SCALARS and _SCALARS[shape](value)
     if origin is Annotated:
-        return is_plainly_valid(inner[0], value) and all(
+        return is_plainly_valid(_meant(shape, value), value) and all(
             isinstance(each, Field) and all(_is_within(*bound, value) for bound in each.bounds.items())
             for each in inner[1:]
         )

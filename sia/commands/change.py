@@ -14,7 +14,7 @@ from sia.commands.common.file_edits import StepName, show_files
 from sia.commands.common.terminal import Lines, styled, table_of
 from sia.context import packet
 from sia.context.packet_types import Packet
-from sia.dispatch import tasks
+from sia.dispatch.following import follow
 from sia.dispatch.undo import symbol_diffs
 from sia.dispatch.undo.reverting import find_steps, refusing_file_errors
 from sia.dispatch.undo.symbol_diffs import FileEdit
@@ -120,7 +120,7 @@ def back(
             )
             raise Refusal.of("wrong-stage", message, "Name a completed stage with --to.")
         store.append({"type": "stage.reopened", "change": change.id, "stage": to, "reason": reason or ""})
-        tasks.follow(store, change)
+        follow(store, change)
         return packet.after_moving(store)
 
 
@@ -151,7 +151,7 @@ def abandon(
         change = lookup.find(store, name) if name else lookup.require_current(store)
         lookup.require_open(change)
         store.append({"type": "change.abandoned", "change": change.id, "reason": reason or ""})
-        tasks.follow(store, change)
+        follow(store, change)
         return packet.after_moving(store)
 
 

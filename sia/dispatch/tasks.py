@@ -8,7 +8,6 @@ from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.json_types import Finding, Json
 from sia.changes import lookup
-from sia.changes.change import Change
 from sia.changes.documents import ids
 from sia.dispatch import claims, reviews, task_documents
 from sia.dispatch.board import Board, as_prepared, directory, operation_id, receipt_path
@@ -240,16 +239,6 @@ def publish(store: Store, board: Board, name: str) -> None:
 
 def publish_plan(store: Store, board: Board) -> None:
     _write(store, board.plan_path, board.plan)
-
-
-def follow(store: Store, change: Change) -> None:
-    """After records that move the change as a whole, which may end its tasks or send them back."""
-    if change.is_dispatched:
-        board = Board(lookup.find(store, change.id))
-        claims.follow(store, board)
-        steps.follow(store, board)
-    else:
-        steps.follow_plan(store, change.id)
 
 
 def commit(store: Store, board: Board, *records: Record, then: Callable[[], None] = lambda: None) -> Board:

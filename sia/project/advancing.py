@@ -8,7 +8,7 @@ from sia.base.json_types import Finding
 from sia.changes import approval, evidence, lookup, stages
 from sia.changes.change import Change
 from sia.changes.evidence import Evidence
-from sia.dispatch import tasks
+from sia.dispatch.following import follow
 from sia.project import execution_gate, living_checks, position
 from sia.project.caller import Context
 from sia.project.position import Position
@@ -41,6 +41,8 @@ def expiries(at: Position, offers: amendment.Replacements) -> list[Record]:
     if "spec" not in offers:
         return []
     reworded = amendment.reworded(at.change, offers["spec"])
+    from sia.dispatch import tasks
+
     return [
         *amendment.expired_tasks(at.change, at.plan, reworded),
         *tasks.expired(at.board, reworded),
@@ -58,7 +60,7 @@ def commit(store: Store, change: Change, records: Sequence[Record]) -> None:
             raise Refusal.of("change-moved", message, "sia next")
         store.append(*lookup.beginning(change), *records)
         lookup.choose(store, change.id)
-        tasks.follow(store, change)
+        follow(store, change)
         for record in records:
             if record["type"] == "stage.completed" or record["type"] == "stage.amended":
                 approval.forget(store, change, record["stage"])

@@ -3,7 +3,7 @@
 from sia.base import git
 from sia.base.errors import Refusal
 from sia.changes import lookup
-from sia.dispatch import tasks
+from sia.dispatch.following import follow
 from sia.proof import baseline
 from sia.proof.trials.own_commits import Lineage
 from sia.proof.working_tree import Tree
@@ -40,5 +40,5 @@ def reopen(store: Store, name: str | None, reason: str) -> None:
             baseline.begin_again(store, change.id)
         store.append(record)
         lookup.choose(store, change.id)
-        tasks.follow(store, change)
+        follow(store, change)
     baseline.keep_plan(store, change.id)

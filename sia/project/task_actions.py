@@ -13,6 +13,7 @@ from sia.changes import lookup
 from sia.changes.change_types import PlanTask, TaskState
 from sia.dispatch import integration, task_documents, tasks
 from sia.dispatch.board import Board
+from sia.dispatch.following import follow
 from sia.dispatch.undo import steps
 from sia.dispatch.workers.unmerged_work import forget, unmerged
 from sia.project import execution_gate
@@ -92,7 +93,7 @@ def mark(
     }
     at.store.append(record)
     plan = Position(at.store, lookup.find(at.store, at.change.id)).plan
-    tasks.follow(at.store, at.change)
+    follow(at.store, at.change)
     remaining = [each["id"] for each in plan.remaining()]
     return {"id": task["id"], "status": plan.states[task["id"]], "remaining": remaining, "findings": warnings}
 

@@ -13,11 +13,10 @@ from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.code import roles
 from sia.code.roles import is_test_file
-from sia.proof import written_tests
+from sia.proof.collected_tests import SourceTest, WrittenFile, collected
 from sia.proof.runners.reported import TestResult
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
-from sia.proof.written_tests import SourceTest, WrittenFile
 
 if TYPE_CHECKING:
     _Found = tuple[str, SourceTest]
@@ -56,6 +55,8 @@ def may_hold_tests(path: str) -> bool:
     """Rust keeps unit tests beside the code, and a mixin's tests are often in a file that is no test file."""
     if is_test_file(path) or path.endswith(".rs"):
         return True
+    from sia.proof import written_tests
+
     return written_tests.can_inherit(path) and roles.role(path, True) == roles.TEST
 
 
@@ -69,16 +70,22 @@ def _holders(tree: Tree) -> set[str]:
     return tree.once("test files", find)
 
 
+def _parsed(path: str, source: str) -> WrittenFile:
+    from sia.proof import written_tests
+
+    return written_tests.read(path, source)
+
+
 def _read(tree: Tree, path: str) -> WrittenFile:
     def read() -> WrittenFile:
-        return written_tests.read(path, text.try_read(os.path.join(tree.store.root, path)) or "")
+        return _parsed(path, text.try_read(os.path.join(tree.store.root, path)) or "")
 
     return tree.store.log.memo("tests " + path, tree.content[path], read)
 
 
 def read_old(tree: Tree, path: str, content: bytes) -> WrittenFile:
     old = content.decode(errors="replace")
-    return tree.store.log.memo("old tests " + path, digest(old, 16), lambda: written_tests.read(path, old))
+    return tree.store.log.memo("old tests " + path, digest(old, 16), lambda: _parsed(path, old))
 
 
 def written(tree: Tree, swapped: Mapping[str, bytes | None]) -> dict[str, list[SourceTest]]:
@@ -88,7 +95,7 @@ def written(tree: Tree, swapped: Mapping[str, bytes | None]) -> dict[str, list[S
     readings |= {
         path: read_old(tree, path, old) for path, old in swapped.items() if old and may_hold_tests(path)
     }
-    found = written_tests.collected(readings)
+    found = collected(readings)
     return {path: tests for path, tests in found.items() if is_test_file(path) or path.endswith(".rs")}
 
 
@@ -110,7 +117,7 @@ def build(tree: Tree, standings: Sequence[Standing]) -> Catalog:
     readings = {path: _read(tree, path) for path in tree.content if path in wanted}
     held = {
         path: found
-        for path, found in written_tests.collected(readings).items()
+        for path, found in collected(readings).items()
         if is_test_file(path) or path in reported or path.endswith(".rs")
     }
     tests = {identity(path, each): _test(path, each) for path, found in held.items() for each in found}

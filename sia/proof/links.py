@@ -21,11 +21,11 @@ from sia.code.roles import is_test_file
 from sia.proof import catalog, recent_runs, snapshot
 from sia.proof.baseline import Baseline
 from sia.proof.catalog import Catalog, Test, named
+from sia.proof.collected_tests import SourceTest
 from sia.proof.held_tests import Finder
 from sia.proof.trials import base
 from sia.proof.trials.own_commits import Lineage
 from sia.proof.working_tree import Tree
-from sia.proof.written_tests import SourceTest
 from sia.store.records import AcceptedRequirement, RequirementReworded
 from sia.store.store import Store
 

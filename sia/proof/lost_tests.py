@@ -13,12 +13,12 @@ from sia.changes.change import Change
 from sia.changes.plan import Plan
 from sia.proof import catalog, links, run_records
 from sia.proof.baseline import Baseline
+from sia.proof.collected_tests import SourceTest
 from sia.proof.old_holders import Holders, unsettled
 from sia.proof.run_records import Shown
 from sia.proof.runs import Standing
 from sia.proof.trials.base import Base
 from sia.proof.working_tree import Tree
-from sia.proof.written_tests import SourceTest
 from sia.rules import book, diffs
 from sia.rules.engine import for_edits
 from sia.store.records import OldTest

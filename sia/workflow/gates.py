@@ -9,7 +9,6 @@ from sia.base.findings import Fix, as_errors, catalogue, count, error, errors, s
 from sia.base.json_types import Finding
 from sia.changes import evidence, stages, team_stages
 from sia.changes.change import Change
-from sia.changes.documents import deltas
 from sia.changes.evidence import Evidence
 from sia.notes import places
 from sia.store.config_types import Config
@@ -63,6 +62,8 @@ def is_legible(offer: Offer) -> Iterator[Finding]:
 
 @check()
 def is_real(offer: Offer) -> Iterator[Finding]:
+    from sia.changes.documents import deltas
+
     # One file of several may be a design note beside the list of requirements or tasks.
     has_deltas = any(deltas.read(file.content) for file in offer.files)
     answered = {

@@ -8,6 +8,7 @@ import pytest
 
 from sia.proof import catalog, written_tests
 from sia.proof.check_process import execute
+from sia.proof.collected_tests import collected
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are written for a POSIX shell")
 
@@ -147,9 +148,7 @@ describe("cart", () => {
 """
     run = check(root, "node --test --test-reporter=tap", {"cart.test.js": text})
     assert outcomes(run) == {"cart > adds": "passed", "cart > rounds": "failed"}
-    paired = catalog.pair(
-        run.tests, written_tests.collected({"cart.test.js": written_tests.read("cart.test.js", text)})
-    )
+    paired = catalog.pair(run.tests, collected({"cart.test.js": written_tests.read("cart.test.js", text)}))
     assert [test["line"] for _, test in paired.values()] == [4, 5]
     assert "off by one" in run.summary
 

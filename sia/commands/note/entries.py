@@ -18,7 +18,6 @@ from sia.notes.editing import confirm_note, link_to_code, replace_with_new, requ
 from sia.notes.note_graph import LinkedNote, linked
 from sia.notes.note_types import AddedNote, Freshness, Note, Status, Subject
 from sia.notes.screening import quoted
-from sia.project import open_index
 from sia.project.caller import Context
 from sia.project.notebooks import permits, reading_notes, typed_in, writing_notes
 from sia.store.records import EdgeKind, NoteKind, NotePlace, Trust
@@ -223,6 +222,8 @@ def list_notes(
     known_at: KnownAt = None,
 ) -> Notes:
     """List the notes that hold, the newest first."""
+    from sia.project import open_index
+
     with reading_notes(context, as_of, known_at) as book:
         if about:
             book.anchors.sweep()

@@ -23,6 +23,7 @@ from sia.base.process import Finished, Keeper
 from sia.changes import lookup
 from sia.dispatch import dispatch_settings, planning, task_documents, tasks
 from sia.dispatch.board import Board
+from sia.dispatch.following import follow
 from sia.dispatch.schedule import REPLACE, Attempt, Schedule
 from sia.dispatch.workers import jobs, judging, unmerged_work
 from sia.dispatch.workers.jobs import NESTED, Job, find_program
@@ -201,7 +202,7 @@ class Controller:
                     unmerged_work.land(self.store, board, name)
             for name in board.tasks:
                 tasks.publish(self.store, board, name)
-            tasks.follow(self.store, board.change)
+            follow(self.store, board.change)
 
     def _clear(self) -> None:
         """Record what ended since the last look, and remove every folder and worktree."""
