@@ -31,11 +31,11 @@ def _embedded(context: Context, store: Store, index: Index, progress: Progress) 
         if not meaning.model_folder(index.cache):
             return None
         if places.has_notes(store):
-            from sia.notes import recall
+            from sia.notes import note_meaning
             from sia.notes.notebook import Notebook
 
             with Notebook(store) as book:
-                recall.embed(book, progress)
+                note_meaning.embed(book, progress)
         return meaning.update(index, progress)
     except Refusal as refusal:
         if refusal.findings[0]["code"] != "model-unavailable":

@@ -77,6 +77,13 @@ def refresh_stage_context(store: Store, opened: Index | None = None) -> None:
         from sia.context import stage_context
 
         tasks, is_behind = stage_context.gather(store, position, opened)
+        if places.has_notes(store):
+            from sia.context import recalled_notes
+
+            texts = [str(each["words"]) for each in tasks.values()]
+            found = recalled_notes.by_meaning(store, str(position.change.stage), texts)
+            for each, meant in zip(tasks.values(), found, strict=True):
+                each["meant"] = meant
         _keep(store, _STAGE_CONTEXT, {"at": _place(position), "tasks": tasks, "behind": is_behind})
 
 
@@ -92,9 +99,7 @@ def _stage_context(store: Store, position: Position | None, advice: Advice) -> l
     found = kept["tasks"].get(advice.task["id"] if advice.task else "")
     if found is None:
         return [("cautions", _UNBRIEFED)] if advice.task else []
-    notes = [
-        ("notes", each) for each in _notes(store, str(position.change.stage), found["words"], found["near"])
-    ]
+    notes = [("notes", each) for each in _notes(store, str(position.change.stage), found)]
     return [
         *found["items"][:1],
         *notes[:2],
@@ -105,12 +110,13 @@ def _stage_context(store: Store, position: Position | None, advice: Advice) -> l
     ]
 
 
-def _notes(store: Store, stage: str, words: str, near: dict[str, float]) -> list[object]:
+def _notes(store: Store, stage: str, task: Json) -> list[object]:
     """Recalled again when the notes or the question change, and checked again when a file that they are about does."""
     if not places.has_notes(store):
         return []
+    asked = (stage, task["words"], task["near"], task.get("meant", {}))
     # Notes expire and fade with no write, so the answer lasts a day at most.
-    question = digest(f"{places.stamps(store)} {clock.stamp()[:10]} {stage} {words} {near}", 16)
+    question = digest(f"{places.stamps(store)} {clock.stamp()[:10]} {asked}", 16)
     kept = store.read_local(_NOTES)
     is_same = kept.get("question") == question
     if not is_same or any(
@@ -118,7 +124,7 @@ def _notes(store: Store, stage: str, words: str, near: dict[str, float]) -> list
     ):
         from sia.context import recalled_notes
 
-        found = kept["notes"] if is_same else recalled_notes.for_stage(store, stage, words, near)
+        found = kept["notes"] if is_same else recalled_notes.for_stage(store, *asked)
         kept = {"question": question, **recalled_notes.rechecked(store, found)}
         _keep(store, _NOTES, kept)
     return list(kept["notes"])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import files
+from sia.base.errors import Refusal
 from sia.base.text import shorten
 from sia.notes import recall
 from sia.notes.note_summaries import for_packet
 from sia.notes.notebook import Notebook
-from sia.search import meaning
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
@@ -43,10 +43,6 @@ class Filter(NamedTuple):
     archived: bool = False
 
 
-def has_vectors(store: Store) -> bool:
-    return meaning.is_ready(store.path("cache"))
-
-
 def _result(found: recall.Recalled, scale: float, *, explain: bool) -> Result:
     note = found.note
     result: Result = {
@@ -71,9 +67,9 @@ def _result(found: recall.Recalled, scale: float, *, explain: bool) -> Result:
 
 
 def results(store: Store, request: Request, only: Filter, near: Mapping[str, float]) -> list[Result]:
-    """Among other results a note must plainly fit; asked for alone, the nearest are given whatever they are like."""
+    """Among other results a note must plainly fit; asked for alone, it need only bear on the query."""
     is_alone = set(request.kinds) == {"note"}
-    vectors = has_vectors(store) if request.vectors is None else request.vectors
+    vectors = request.vectors is not False
     ask = recall.Ask(
         request.text, request.limit, (), near, request.paths, only.paranoid, only.archived, vectors
     )
@@ -105,13 +101,16 @@ def for_task(
     *,
     standing: Sequence[str] = (),
     paranoid: bool = False,
+    vectors: bool = False,
+    meant: Mapping[str, float] = {},
 ) -> list[tuple[PacketNote, str]]:
     """Notes for a packet, the most useful first, each with the reason.
 
     Notes of the `standing` kinds that are about no file in particular hold for any task, and follow the rest.
+    Hooks and `next` have no time for `vectors`. `meant` is what `by_meaning` found earlier.
     """
     with Notebook(store) as book:
-        ask = recall.Ask(words, 8, kinds, near, paranoid=paranoid, vectors=has_vectors(store))
+        ask = recall.Ask(words, 8, kinds, near, paranoid=paranoid, vectors=vectors, meant=meant)
         found = [
             each
             for each in recall.find(book, ask)
@@ -131,9 +130,23 @@ def for_task(
         return notes
 
 
-def for_stage(store: Store, stage: str, words: str, near: Mapping[str, float]) -> list[PacketNote]:
+def by_meaning(store: Store, stage: str, texts: Sequence[str]) -> list[dict[str, float]]:
+    """For each text, the fit of the notes that bear on it. `next` has no time to work that out."""
+    kinds, _ = _OF_STAGE.get(stage, ((), ()))
+    with Notebook(store) as book:
+        try:
+            found = [recall.find(book, recall.Ask(text, 8, kinds, vectors=True)) for text in texts]
+        except Refusal:
+            # A broken model must not hold a change up. A search says what is wrong with it.
+            return [{} for _ in texts]
+    return [{each.note["id"]: round(each.fit, 2) for each in own if each.fit >= _LEAST_FIT} for own in found]
+
+
+def for_stage(
+    store: Store, stage: str, words: str, near: Mapping[str, float], meant: Mapping[str, float]
+) -> list[PacketNote]:
     kinds, standing = _OF_STAGE.get(stage, ((), ()))
-    return [note for note, _ in for_task(store, words, near, kinds, standing=standing)]
+    return [note for note, _ in for_task(store, words, near, kinds, standing=standing, meant=meant)]
 
 
 def rechecked(store: Store, notes: Sequence[PacketNote]) -> dict[str, object]:

@@ -99,7 +99,7 @@ def _notes(store: Store, found: Extent, words: str, central: Sequence[str], para
     path, _, symbol = found.target.partition("::")
     name = words if found.kind == "topic" else symbol or os.path.splitext(os.path.basename(path))[0]
     for kinds, asked in product((("research",), ("decision",), ()), dict.fromkeys((words, name))):
-        for note, why in recalled_notes.for_task(store, asked, {}, kinds, paranoid=paranoid):
+        for note, why in recalled_notes.for_task(store, asked, {}, kinds, paranoid=paranoid, vectors=True):
             yield Item(_KEYS.get(note["kind"], "notes"), note["id"], note, why)
 
 

@@ -16,7 +16,7 @@ from sia.store import caches, layout, side_logs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
     from sia.notes.note_types import Kept, Span
@@ -25,21 +25,25 @@ if TYPE_CHECKING:
 
 # A place, a transaction's name, the record's position in it, and the record with its time.
 Event = tuple[str, str, int, "Any"]
+# The events of one note or edge, by where each is.
+History = dict[tuple[str, str, int], Event]
 RECORD_TYPES = tuple(
     f"note.{each}" for each in ("added", "reinforced", "anchored", "ended", "linked", "unlinked", "purged")
 )
 
 
 COLLECTION = "note"
+# `origin` is a note's source, and `turn` its order there. `note_meaning` fills `word`, from the notes that are `unspelled`.
 _SCHEMA = f"""
 CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
 CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
 CREATE INDEX event_by_subject ON event (subject);
 CREATE TABLE note (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, kind TEXT, trust TEXT, staged INTEGER, since TEXT, until TEXT,
-    signature TEXT, born TEXT, vector TEXT, embedded INTEGER, body TEXT);
+    signature TEXT, born TEXT, origin TEXT, turn TEXT, vector TEXT, embedded INTEGER, body TEXT);
 CREATE INDEX note_by_kind ON note (kind, since);
 CREATE INDEX note_by_signature ON note (signature) WHERE signature IS NOT NULL;
+CREATE INDEX note_by_origin ON note (origin, turn) WHERE origin IS NOT NULL;
 CREATE INDEX note_by_vector ON note (vector);
 CREATE INDEX note_to_embed ON note (embedded, number, vector) WHERE embedded = 0;
 CREATE TABLE anchor (
@@ -48,8 +52,12 @@ CREATE TABLE anchor (
 CREATE INDEX anchor_by_path ON anchor (path, seen);
 CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
 CREATE INDEX edge_by_target ON edge (target);
+CREATE TABLE word (term TEXT PRIMARY KEY, spelling TEXT, length REAL, direction BLOB);
+CREATE TABLE unspelled (number INTEGER PRIMARY KEY);
 {lexicon.schema([COLLECTION])}"""
 _BATCH = 2_000
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_dumps = json.JSONEncoder(check_circular=False).encode
 
 
 def subject_of(record: Any) -> str:
@@ -142,13 +150,25 @@ def gist(note: WrittenNote) -> str:
     return f"{note['title']}. {note['text'][:2_000]}"
 
 
-def _words(kept: Kept) -> str:
-    """A line of terms for what it says, and one for what it is filed under."""
-    from sia.search import terms
+def _words(notes: Iterable[Kept]) -> list[str]:
+    """For each, a line of terms for its title, one for its text, and one for what it is filed under."""
+    from sia.search.terms import joined
 
-    subjects = (f"{os.path.splitext(each['path'])[0]} {each.get('symbol', '')}" for each in kept["about"])
-    filed = " ".join([kept["category"], *kept["tags"], *subjects])
-    return f"{terms.joined(kept['title'])} {terms.joined(kept['text'])}\n{terms.joined(filed)}"
+    def filed(kept: Kept) -> str:
+        subjects = [f"{os.path.splitext(each['path'])[0]} {each.get('symbol', '')}" for each in kept["about"]]
+        return " ".join([kept["category"], *kept["tags"], *subjects])
+
+    return [f"{joined(each['title'])}\n{joined(each['text'])}\n{joined(filed(each))}" for each in notes]
+
+
+def _row(number: int, kept: Kept, first: Event) -> tuple[object, ...]:
+    until = min(filter(None, (kept["spans"][-1][1], kept.get("expires_at"))), default="9")
+    source = kept.get("source")
+    return (
+        *(number, kept["id"], kept["kind"], kept["trust"], "staged_for" in kept, kept["spans"][0][0], until),
+        *(kept.get("signature"), first[1], source, source and f"{first[1]} {first[2]:06d}"),
+        *(digest(gist(kept), 24), _dumps(kept)),
+    )
 
 
 class NoteIndex(caches.Cache):
@@ -206,57 +226,74 @@ class NoteIndex(caches.Cache):
             where = "FROM event WHERE place = ? AND name = ?"
             subjects |= {each for (each,) in self.db.execute(f"SELECT subject {where}", (place, name))}
             self.db.execute(f"DELETE {where}", (place, name))
-        self._fold(sorted(subjects))
+        self._fold(self._histories(subjects))
 
     def take_in(self, events: Iterable[Event]) -> None:
-        rows = [
-            (subject_of(record), name, position, place, json.dumps(record))
-            for place, name, position, record in events
-        ]
+        new = [(subject_of(each[3]), each) for each in events]
+        histories = self._histories({subject for subject, _ in new})
+        rows = [(subject, name, at, place, _dumps(record)) for subject, (place, name, at, record) in new]
         self.db.executemany("REPLACE INTO event VALUES (?, ?, ?, ?, ?)", rows)
-        self._fold(dict.fromkeys(row[0] for row in rows))
+        for subject, event in new:
+            histories[subject][event[:3]] = event
+        self._fold({subject: histories[subject] for subject, _ in new})
 
-    def _fold(self, subjects: Iterable[str]) -> None:
-        query = "SELECT place, body, name FROM event WHERE subject = ? ORDER BY name, position"
-        for subject in subjects:
-            rows = self.db.execute(query, (subject,)).fetchall()
-            events = [(place, json.loads(body)) for place, body, _ in rows]
+    def _histories(self, subjects: Iterable[str]) -> dict[str, History]:
+        found: dict[str, History] = {subject: {} for subject in sorted(subjects)}
+        query = f"SELECT subject, place, name, position, body FROM event WHERE subject {_AMONG}"
+        for subject, place, name, position, body in self.db.execute(query, (json.dumps([*found]),)):
+            found[subject][place, name, position] = (place, name, position, json.loads(body))
+        return found
+
+    def _fold(self, histories: Mapping[str, History]) -> None:
+        notes: list[tuple[Kept, Event]] = []
+        for subject, history in histories.items():
+            events = sorted(history.values(), key=lambda each: each[1:3])
             if " " not in subject:
-                self._put(subject, fold_note(events), rows[0][2] if rows else "")
+                if kept := fold_note([(each[0], each[3]) for each in events]):
+                    notes.append((kept, events[0]))
                 continue
             self.db.execute("DELETE FROM edge WHERE source = ? AND kind = ? AND target = ?", subject.split())
-            if spans := fold_edge(record for _, record in events):
-                row = (*subject.split(), events[0][1]["at"], json.dumps(spans))
+            if spans := fold_edge(each[3] for each in events):
+                row = (*subject.split(), events[0][3]["at"], json.dumps(spans))
                 self.db.execute("INSERT INTO edge VALUES (?, ?, ?, ?, ?)", row)
+        were_said = self._remove(histories)
+        are_said = self._add(notes)
+        if were_said:
+            self._drop_words(were_said.difference(*map(str.split, are_said)))
 
-    def _put(self, name: str, kept: Kept | None, born: str) -> None:
-        db, corpus = self.db, lexicon.Corpus(self.db, COLLECTION)
-        for (number,) in db.execute("SELECT number FROM note WHERE id = ?", (name,)).fetchall():
+    def _remove(self, names: Iterable[str]) -> set[str]:
+        """Gives the terms that they had."""
+        db, corpus, said = self.db, lexicon.Corpus(self.db, COLLECTION), set[str]()
+        query = f"SELECT number, id FROM note WHERE id {_AMONG} ORDER BY number"
+        for number, name in db.execute(query, (json.dumps([*names]),)).fetchall():
+            said.update((corpus.get(number) or "").split())
             corpus.remove(number)
             db.execute("DELETE FROM note WHERE id = ?", (name,))
             db.execute("DELETE FROM anchor WHERE note = ?", (name,))
-        if kept is None:
-            return
-        until = min(filter(None, (kept["spans"][-1][1], kept.get("expires_at"))), default="9")
-        row = (
-            name,
-            kept["kind"],
-            kept["trust"],
-            "staged_for" in kept,
-            kept["spans"][0][0],
-            until,
-            kept.get("signature"),
-            born,
-            digest(gist(kept), 24),
-        )
-        added = db.execute(
-            "INSERT INTO note VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", (*row, json.dumps(kept))
-        )
-        corpus.add(added.lastrowid or 0, _words(kept))
-        db.executemany(
-            "INSERT INTO anchor VALUES (?, ?, ?, ?, 'fresh', '', ?)",
-            [
-                (name, at, each["path"], each.get("symbol"), json.dumps(each))
-                for at, each in enumerate(kept["about"])
-            ],
-        )
+        return said
+
+    def _add(self, notes: Sequence[tuple[Kept, Event]]) -> list[str]:
+        """Each comes with its first event. Gives the terms of each."""
+        if not notes:
+            return []
+        db, words = self.db, _words(kept for kept, _ in notes)
+        (first,) = db.execute("SELECT coalesce(max(number), 0) + 1 FROM note").fetchone()
+        rows = [_row(number, *each) for number, each in enumerate(notes, first)]
+        db.executemany("INSERT INTO note VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", rows)
+        db.executemany("REPLACE INTO unspelled VALUES (?)", [row[:1] for row in rows])
+        anchors = [
+            (kept["id"], at, each["path"], each.get("symbol"), _dumps(each))
+            for kept, _ in notes
+            for at, each in enumerate(kept["about"])
+        ]
+        db.executemany("INSERT INTO anchor VALUES (?, ?, ?, ?, 'fresh', '', ?)", anchors)
+        corpus = lexicon.Corpus(db, COLLECTION)
+        for number, each in enumerate(words, first):
+            corpus.add(number, each)
+        return words
+
+    def _drop_words(self, terms: Iterable[str]) -> None:
+        """A word's vector goes with the last note that has the word."""
+        held = f"SELECT 1 FROM words_{COLLECTION} WHERE words_{COLLECTION} MATCH ?"
+        query = f"DELETE FROM word WHERE term = ? AND NOT EXISTS ({held})"
+        self.db.executemany(query, [(term, f'"{term}"') for term in terms])

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import json
 from heapq import nlargest
+from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.notes import note_index
-from sia.search import meaning, query, terms
-from sia.search.lexicon import Corpus
-from sia.search.scoring import Fusion, WordScorer
+from sia.notes import matching
+from sia.search import query
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from sqlite3 import Connection
 
+    from sia.notes.note_meaning import Sense
     from sia.notes.note_types import Kept, Note
     from sia.notes.notebook import Notebook
-    from sia.search.index import Progress
     from sia.search.search_results import Signal
 
-WEIGHTS = {"text": 1.0, "passage": 1.0, "about": 1.5}
-# Meaning finds twice as many paraphrases as words do. Words keep enough to bring up a name that is quoted exactly.
-HYBRID_WEIGHTS = {"text": 0.75, "passage": 0.75, "vectors": 3.0, "about": 1.5}
+# Fitted on the tuning halves of `benchmarks/recall_quality.py` and `benchmarks/locomo.py`.
+WEIGHTS = {
+    "text": 0.2,
+    "passage": 1.25,
+    "vectors": 2.25,
+    "model": 2.75,
+    "date": 1.5,
+    "about": 1.5,
+    "meant": 1.5,
+}
 _TRUST = {"user": 1.0, "analysis": 0.94, "inference": 0.88, "outside": 0.7}
 _FRESHNESS = {"fresh": 1.0, "stale": 0.8, "rotten": 0.5}
 # The kinds of note that each kind of task has most use for.
@@ -37,7 +43,11 @@ _WANTED = {
     "question": ("concept", "decision", "research"),
 }
 _CANDIDATES = 40
-_EMBEDDED_AT_ONCE = 96
+_BY_MODEL = 200
+# How well a word must stand for one of the query's to make a note a result, if the note is not near as a whole.
+_PLAINLY_ALIKE = 0.5
+# By the ONNX model, the cosine that unrelated texts seldom pass.
+_CHANCE_BY_MODEL = 0.25
 
 
 class Ask(NamedTuple):
@@ -51,7 +61,10 @@ class Ask(NamedTuple):
     # Leave outside content out.
     paranoid: bool = False
     archived: bool = False
+    # By meaning too, which loads numpy.
     vectors: bool = False
+    # What an earlier search by meaning found: the fit of each note, by its id.
+    meant: Mapping[str, float] = {}
 
 
 class Recalled(NamedTuple):
@@ -62,47 +75,43 @@ class Recalled(NamedTuple):
     explain: list[Signal]
 
 
-def embed(book: Notebook, progress: Progress = lambda *_: None, most: int = -1) -> None:
-    """Give a vector to the notes that have none, the newest first."""
-    model, vectors = meaning.opened(book.store.path("cache"), "note")
-    with vectors:
-        if vectors.model != model.identity:
-            vectors.remove(vectors.keys())
-            book.rows("UPDATE note SET embedded = 0 WHERE embedded")
-        waiting = "SELECT number, vector FROM note WHERE embedded = 0 ORDER BY number DESC"
-        if not (keys := dict(book.rows(waiting))):
-            return
-        # Vectors outlive the index of notes, which an upgrade of SIA or a change of branch fills again.
-        missing = {*vectors.missing(keys.values())}
-        among = "number IN (SELECT value FROM json_each(?))"
-        done = f"UPDATE note SET embedded = 1 WHERE {among}"
-        book.rows(done, json.dumps([number for number, key in keys.items() if key not in missing]))
-        due = [number for number, key in keys.items() if key in missing][: most if most >= 0 else None]
-        for start in range(0, len(due), 256):
-            batch = json.dumps(due[start : start + 256])
-            notes = book.rows(f"SELECT vector, body FROM note WHERE {among}", batch)
-            meaning.store(model, vectors, {key: note_index.gist(json.loads(body)) for key, body in notes})
-            book.rows(done, batch)
-            progress("Embedding notes", min(start + 256, len(due)), len(due))
+class _Evidence(NamedTuple):
+    """A note's scores by words and by word vectors: alone, and together with its neighbours."""
+
+    passage: matching.Passage
+    alone: float
+    together: float
+    cosine: float
+    cosine_together: float
 
 
-def _by_meaning(book: Notebook, text: str) -> dict[int, float]:
-    embed(book, most=_EMBEDDED_AT_ONCE)
-    model, vectors = meaning.opened(book.store.path("cache"), "note")
-    with vectors:
-        near = vectors.nearest(model.embed([text], 256)[0], 3 * _CANDIDATES)
-    return {
-        number: alike
-        for key, alike in near
-        for (number,) in book.rows("SELECT number FROM note WHERE vector = ?", key)
-    }
+def _chance(notes: int) -> float:
+    """By word vectors, the cosine that the nearest of so many notes may have with an unrelated query."""
+    return min(max(0.13 + 0.018 * log(notes or 1), 0.18), 0.3)
+
+
+def _fullness(passage: matching.Passage) -> float:
+    """The model finds a note of a few words near any query that has one of them, so a short one gains less."""
+    return min(log(1 + len(passage.terms)) / 4, 1)
 
 
 class _Recall:
-    def __init__(self, book: Notebook, ask: Ask, db: Connection, alike: Mapping[int, float]) -> None:
-        self._book, self._ask, self._db, self._alike = book, ask, db, alike
-        self._corpus = Corpus(db, note_index.COLLECTION)
-        self._wording = WordScorer(query.parse_query(ask.text), [self._corpus])
+    def __init__(self, book: Notebook, ask: Ask, db: Connection, by_model: Mapping[int, float]) -> None:
+        self._book, self._ask, self._db, self._by_model = book, ask, db, by_model
+        self._query = query.parse_query(ask.text)
+        stress = matching.stresses(self._query)
+        self._sense: Sense | None = None
+        if ask.vectors:
+            from sia.notes import note_meaning
+
+            self._sense = note_meaning.Sense(db, ask.text, stress)
+            stress = {term: each * self._sense.substance.get(term, 1) for term, each in stress.items()}
+        # "log in" may be written `login`.
+        joins = {term: 1.0 + 2 * is_title for term, is_title in self._query.joins.items()}
+        self._matcher = matching.Matcher(db, joins | stress, self._sense.alike() if self._sense else {})
+        self._chance = _chance(self._matcher.notes)
+        self._dated = matching.dated(db, ask.text)
+        self._task = query.task_kind(ask.text)
         self._within = {each["id"] for path in ask.within for each in book.about(path)}
         self._near: dict[str, tuple[float, str]] = {}
         for path, likelihood in sorted(ask.near.items(), key=lambda each: each[1]):
@@ -134,23 +143,39 @@ class _Recall:
             for number in sorted(found, key=lambda each: (-scores[each], found[each]["id"]))[:most]
         }
 
+    def _numbered(self, scores: Mapping[str, float]) -> dict[int, float]:
+        query = "SELECT number, id FROM note WHERE id IN (SELECT value FROM json_each(?))"
+        return {number: scores[name] for number, name in self._db.execute(query, (json.dumps([*scores]),))}
+
     def _candidates(self) -> dict[int, Kept]:
-        wording, most = self._wording, _CANDIDATES + self._ask.limit
-        # A word that is in a large share of many notes costs much to look up, and tells little.
-        is_many = wording.sizes[note_index.COLLECTION][0] > 2_000
-        telling = {
-            term: each for term, each in wording.worth.items() if not is_many or wording.rarity[term] > 2.5
-        }
-        by_words = self._corpus.scores(telling or wording.worth, 16 if telling else 3)
-        numbered = "SELECT number, id FROM note WHERE id IN (SELECT value FROM json_each(?))"
-        near = {
-            number: self._near[name][0] + by_words.get(number, 0)
-            for number, name in self._db.execute(numbered, (json.dumps(list(self._near)),))
-        }
-        return self._best(by_words, most) | self._best(self._alike, most) | self._best(near, most)
+        most, by_words, by_likeness = (
+            _CANDIDATES + self._ask.limit,
+            self._matcher.by_words(),
+            self._matcher.by_likeness(),
+        )
+        near = self._numbered({name: each[0] for name, each in self._near.items()})
+        rough = by_likeness or by_words
+        lists = [
+            self._best(scores, most)
+            for scores in (
+                by_words,
+                by_likeness,
+                self._by_model,
+                self._numbered(self._ask.meant),
+                {number: each + by_words.get(number, 0) for number, each in near.items()},
+                {number: each * (1 + rough.get(number, 0)) for number, each in self._dated.items()},
+            )
+        ]
+        leading = {number for each in lists for number in [*each][: most // 2] if "source" in each[number]}
+        found = {number: kept for each in lists for number, kept in each.items()}
+        beside = {other for number in leading for other in self._around(number)} - found.keys()
+        return found | self._best(dict.fromkeys(beside, 1), len(beside))
+
+    def _around(self, number: int) -> dict[int, float]:
+        return matching.neighbours(self._db, number, self._book.now)
 
     def _weights(self, note: Note) -> dict[str, tuple[float, str]]:
-        task = query.task_kind(self._ask.text)
+        task = self._task
         return {
             "trust": (_TRUST[note["trust"]], note["trust"]),
             "freshness": (_FRESHNESS[note["freshness"]], note["freshness"]),
@@ -171,43 +196,116 @@ class _Recall:
             score *= weight
         return Recalled(note, score, fit, explain)
 
-    def results(self) -> list[Recalled]:
-        notes, wording = self._candidates(), self._wording
-        titles = {number: terms.joined(kept["title"]) for number, kept in notes.items()}
-        matches = {
-            number: wording.match(self._corpus, self._corpus.get(number) or "\n", [titles[number]])
-            for number in notes
+    def _evidence(self, notes: Mapping[int, Kept]) -> dict[int, _Evidence]:
+        matcher = self._matcher
+        around = {number: self._around(number) if "source" in kept else {} for number, kept in notes.items()}
+        read = matching.passages(self._db, {*notes}.union(*around.values()))
+        mentions = {number: matcher.mentions(each) for number, each in read.items()}
+        cosines = self._sense.cosines(matcher.worth, read, around) if self._sense else {}
+
+        def score(shares: Mapping[int, float]) -> float:
+            return matcher.score((share, read[each], mentions[each]) for each, share in shares.items())
+
+        return {
+            number: _Evidence(
+                read[number],
+                score({number: 1}),
+                score({number: 1, **shares}),
+                *cosines.get(number, (0.0, 0.0)),
+            )
+            for number, shares in around.items()
         }
-        near = {number: self._near[kept["id"]] for number, kept in notes.items() if kept["id"] in self._near}
-        alike = {number: each for number, each in self._alike.items() if number in notes and each > 0.15}
-        fusion = Fusion(HYBRID_WEIGHTS if alike else WEIGHTS, notes)
-        fusion.ranking(
-            "text",
-            {key: each.text for key, each in matches.items()},
-            lambda key: f"it has {', '.join(sorted(matches[key].held)[:4])}",
-        )
-        fusion.ranking(
-            "passage",
-            {key: each.passages[0] for key, each in matches.items()},
-            lambda key: "its title, text and tags together",
-        )
-        fusion.ranking("vectors", alike, lambda key: f"its similarity is {alike[key]:.2f}")
-        fusion.evidence(
-            "about", {key: each[0] for key, each in near.items()}, lambda key: f"it is about {near[key][1]}"
+
+    def _signals(
+        self, notes: Mapping[int, Kept], evidence: Mapping[int, _Evidence]
+    ) -> dict[str, dict[int, float]]:
+        """Each from 0 to 1. A score by words has no scale of its own, so it is a share of the best."""
+        best_alone = max(each.alone for each in evidence.values()) or 1
+        best_together = max(each.together for each in evidence.values()) or 1
+        # The model names only its nearest, and the others are no nearer than the last of those.
+        floor = min(self._by_model.values(), default=0) if len(self._by_model) >= _BY_MODEL else 0
+        return {
+            "text": {number: each.alone / best_alone for number, each in evidence.items()},
+            "passage": {number: each.together / best_together for number, each in evidence.items()},
+            "vectors": {number: each.cosine_together for number, each in evidence.items()},
+            "model": {
+                number: (self._by_model.get(number, 0) - floor) * _fullness(each.passage)
+                for number, each in evidence.items()
+            },
+            "date": {number: self._dated.get(number, 0) for number in notes},
+            "about": {number: self._near.get(kept["id"], (0,))[0] for number, kept in notes.items()},
+            "meant": {number: self._ask.meant.get(kept["id"], 0) for number, kept in notes.items()},
+        }
+
+    def _bears(self, number: int, name: str, evidence: _Evidence) -> bool:
+        """Something is always nearest to a query. That alone does not make it a result."""
+        return (
+            number in self._dated
+            or name in self._near
+            or name in self._ask.meant
+            or evidence.cosine > self._chance
+            or self._by_model.get(number, 0) > _CHANCE_BY_MODEL
+            or bool(self._matcher.held(evidence.passage, _PLAINLY_ALIKE))
         )
 
-        def fit(number: int) -> float:
-            own, held = {*titles[number].split()}, matches[number].held
-            by_words = max(matches[number].title, len(own & wording.worth.keys()) / (len(own) or 1))
-            # One word in common is chance, unless it is all that was asked.
-            by_words *= min(len(held) / min(2, len({*wording.query.prose, *wording.query.code}) or 1), 1) ** 2
-            return min(1, max(by_words, near.get(number, (0,))[0], 2 * alike.get(number, 0) - 0.4))
+    def _fit(self, number: int, name: str, evidence: _Evidence) -> float:
+        matcher, own = self._matcher, evidence.passage.title
+        held = matcher.held(evidence.passage)
+        first_line = {term: rare for term, rare in matcher.rarity.items() if term in self._query.title}
+        covered = sum(rare for term, rare in first_line.items() if term in held) / (
+            sum(first_line.values()) or 1
+        )
+        by_words = max(covered, len(own & {*held.values()}) / (len(own) or 1))
+        # One word in common is chance, unless it is all that was asked.
+        by_words *= min(len(held) / min(2, len({*self._query.prose, *self._query.code}) or 1), 1) ** 2
+        by_meaning = max(2 * self._by_model.get(number, 0) - 0.4, 1.7 * (evidence.cosine - self._chance))
+        return min(1, max(by_words, by_meaning, self._near.get(name, (0,))[0], self._ask.meant.get(name, 0)))
 
-        scores = fusion.scores()
-        best = sorted(scores, key=lambda number: (-scores[number], notes[number]["id"]))[
-            : 2 * self._ask.limit + 10
-        ]
-        found = [self._weighted(notes[number], fit(number), fusion.explain(number)) for number in best]
+    def _why(self, signal: str, number: int, kept: Kept, evidence: _Evidence) -> str:
+        match signal:
+            case "passage" if not evidence.alone:
+                return "notes beside it in its source have words of the query"
+            case "text" | "passage":
+                held = sorted({*self._matcher.held(evidence.passage, _PLAINLY_ALIKE).values()})
+                return f"it has {', '.join(held[:4]) or 'words of like meaning'}"
+            case "vectors":
+                return f"its similarity is {evidence.cosine_together:.2f}"
+            case "model":
+                return f"its similarity by the model is {self._by_model[number]:.2f}"
+            case "date":
+                return f"it dates from {(kept['spans'][0][0] or '')[:10]}"
+            case "about":
+                return f"it is about {self._near[kept['id']][1]}"
+        return "it is near in meaning"
+
+    def results(self) -> list[Recalled]:
+        if not (notes := self._candidates()):
+            return []
+        evidence = self._evidence(notes)
+        signals = self._signals(notes, evidence)
+        parts = {
+            number: {name: WEIGHTS[name] * own[number] for name, own in signals.items() if own[number] > 0}
+            for number, kept in notes.items()
+            if self._bears(number, kept["id"], evidence[number])
+        }
+
+        def recalled(number: int) -> Recalled:
+            kept, own = notes[number], parts[number]
+            explain: list[Signal] = [
+                {
+                    "signal": name,
+                    "rank": 1 + sum(each > signals[name][number] for each in signals[name].values()),
+                    "score": round(own[name], 3),
+                    "why": self._why(name, number, kept, evidence[number]),
+                }
+                for name in sorted(own, key=lambda name: -own[name])
+            ]
+            return self._weighted(kept, self._fit(number, kept["id"], evidence[number]), explain)
+
+        best = sorted(
+            filter(parts.get, parts), key=lambda each: (-sum(parts[each].values()), notes[each]["id"])
+        )
+        found = map(recalled, best[: 2 * self._ask.limit + 10])
         return sorted(found, key=lambda each: -each.score)[: self._ask.limit]
 
 
@@ -215,5 +313,9 @@ def find(book: Notebook, ask: Ask) -> list[Recalled]:
     """The best first. Only notes that hold are found, and never a staged one."""
     if ask.near or ask.within:
         book.anchors.sweep()
-    alike = _by_meaning(book, ask.text) if ask.vectors else {}
-    return book.using(lambda db: _Recall(book, ask, db, alike).results())
+    by_model: Mapping[int, float] = {}
+    if ask.vectors:
+        from sia.notes import note_meaning
+
+        by_model = note_meaning.nearest_by_model(book, ask.text, _BY_MODEL)
+    return book.using(lambda db: _Recall(book, ask, db, by_model).results())

@@ -7,11 +7,23 @@ from functools import lru_cache
 
 from sia.base.text import word_stem
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 # Bytes that cannot be in a word become spaces. Those of other scripts are sorted out word by word.
 _SPACED = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-# Chinese, Japanese and Thai put no spaces between words, so they are read as overlapping pairs.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean none before an ending.
+# They are read as overlapping pairs.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+# Accents, and the vowel points of Hebrew and Arabic, which writers mostly leave out. Other marks are letters.
+_ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]"
+# Unicode does not take these apart.
+_PLAIN = str.maketrans(
+    dict(zip("øØłŁđĐħĦı", "oOlLdDhHi", strict=True))
+    | {"ß": "ss", "ẞ": "SS", "æ": "ae", "Æ": "ae", "œ": "oe", "Œ": "oe"}
+)
 _LONGEST = 64
 _MOST_REMEMBERED = 400_000
 STOP = frozenset(
@@ -27,16 +39,34 @@ def whole(name: str) -> str:
     return word_stem(name.replace("_", "").replace("-", "").lower())
 
 
+def _unaccented(word: str) -> str:
+    """In one form whatever its width or accents, and with spaces for punctuation."""
+    from unicodedata import category, normalize
+
+    letters = "".join([each if each == "_" or category(each)[0] in "LMN" else " " for each in word])
+    # A form may come apart into punctuation, as a fraction does.
+    apart = normalize("NFKD", letters).encode().translate(_SPACED).decode()
+    return normalize("NFC", re.sub(_ACCENTS, "", apart)).translate(_PLAIN)
+
+
+def is_character(term: str) -> bool:
+    """Whether it is one character of a script that is read in pairs."""
+    return len(term) == 1 and term >= "\u0e00" and re.match(f"[{_UNSPACED}]", term) is not None
+
+
 def _foreign(word: str) -> str:
-    pieces = re.findall(rf"[{_UNSPACED}]+|[0-9A-Z_a-z]+(?![^\W{_UNSPACED}])|[^\W{_UNSPACED}]+", word)
-    found = []
-    for piece in pieces:
+    plain, found = _unaccented(word), []
+    # The pattern takes milliseconds to compile, and most such words are English beside a dash or a quote.
+    for piece in (
+        plain.split() if plain.isascii() else re.findall(rf"[{_UNSPACED}]+|[^\s{_UNSPACED}]+", plain)
+    ):
         if piece.isascii():
             found.append(_split(piece))
-        elif "\u0e00" <= piece[0] <= "\u0e7f" or "\u3040" <= piece[0] <= "\u9fff":
+        elif is_character(piece[0]):
             found += [piece[at : at + 2] for at in range(max(len(piece) - 1, 1))]
         else:
-            found.append(piece[:_LONGEST].casefold())
+            parts = piece[:_LONGEST].split("_")
+            found += [_split(each) if each.isascii() else each.casefold() for each in parts]
     return " ".join(filter(None, found))
 
 
@@ -48,7 +78,7 @@ def _term(part: str) -> str:
 
 def _split(word: str) -> str:
     if not word.isascii():
-        return word.casefold() if word.isalpha() and max(word) < "\u0e00" else _foreign(word)
+        return _foreign(word)
     if len(word) > _LONGEST:
         return ""
     parts = [word] if word.isalpha() and word.islower() else _PARTS.findall(word)
@@ -76,3 +106,20 @@ def joined(text: str) -> str:
 
 def of(text: str) -> list[str]:
     return joined(text).split()
+
+
+def spellings(texts: Iterable[bytes]) -> dict[str, str]:
+    """The terms that are words of the letters a to z, each with the shortest word that gave it."""
+    seen: set[bytes] = set()
+    for text in texts:
+        seen.update(text.translate(_SPACED).split())
+    decoded = (each.decode("utf-8", "ignore") for each in seen)
+    plain = (word for each in decoded for word in (each if each.isascii() else _unaccented(each)).split())
+    parts = {
+        part.lower()
+        for word in plain
+        if len(word) <= _LONGEST and word.isascii()
+        for part in _PARTS.findall(word)
+    }
+    longest_first = sorted(filter(str.isalpha, parts), key=lambda part: (len(part), part), reverse=True)
+    return {term: part for part in longest_first if (term := _term(part))}

@@ -1,11 +1,13 @@
 import pytest
 from noting import add, own_home  # noqa: F401
 
-from sia.notes import recall
+from sia.notes import note_meaning
 
 
 def nearest(project, query):
-    return project.sia("search", query, "--kind", "note")["results"][0]["title"]
+    best = project.sia("search", query, "--kind", "note", "--explain")["results"][0]
+    assert "model" in {each["signal"] for each in best["explain"]}
+    return best["title"]
 
 
 @pytest.mark.slow
@@ -17,9 +19,9 @@ def test_a_paraphrase_finds_an_old_note_as_soon_as_a_lost_cache_is_made_again(so
 
     for path in (solo / ".sia/cache").glob("notes-*"):
         path.unlink()
-    monkeypatch.setattr(recall, "_EMBEDDED_AT_ONCE", 0)
+    monkeypatch.setattr(note_meaning, "_EMBEDDED_AT_ONCE", 0)
     assert nearest(solo, "refund money buyer") == "Reimburse the customer within a week"
 
     (solo / ".sia/cache/note-vectors-1.sqlite").write_bytes(b"junk" * 2_000)
-    monkeypatch.setattr(recall, "_EMBEDDED_AT_ONCE", 2)
+    monkeypatch.setattr(note_meaning, "_EMBEDDED_AT_ONCE", 2)
     assert nearest(solo, "shrink photo") == "Images are resized on upload"

@@ -25,8 +25,32 @@ def test_filler_punctuation_and_blobs_are_left_out():
 
 
 def test_other_scripts_are_words_too():
-    assert terms.of("Größe—ЗАКАЗ") == ["grösse", "заказ"]
+    assert terms.of("Größe—ЗАКАЗ") == ["gross", "заказ"]
     assert terms.of("订单总额cart") == ["订单", "单总", "总额", "cart"]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "résumé RESUME re\u0301sume\u0301 ｒｅｓｕｍｅ resume™",
+        "Łódź lodz",
+        "İstanbul ISTANBUL",
+        "Straße STRASSE",
+        "ΟΔΌΣ οδος",
+        "Ёлка елка",
+        "ｶﾞｲﾄﾞ ガイド",
+        "환불 \u1112\u116a\u11ab\u1107\u116e\u11af",
+        "مَكْتَب مكتب",
+    ],
+)
+def test_accents_case_and_width_do_not_matter(forms):
+    (only,) = {terms.joined(each) for each in forms.split()}
+    assert only
+
+
+def test_marks_that_are_letters_stay_in_their_word():
+    assert terms.of("किताब") == ["किताब"]
+    assert terms.of("パン") != terms.of("ハン")
 
 
 @given(st.text(st.characters()))
