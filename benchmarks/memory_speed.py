@@ -1,8 +1,8 @@
 """Recall, writing a note, `next` and the hook in projects with 5,000 and 50,000 notes.
 
-The notes are real sentences, drawn from the guides that `recall_quality.py` reads. One in 25 has the model's
-vector, and each of the others has one of those plus seeded noise: the timing is true, and what they find is not.
-It needs the model hub.
+The notes are real sentences, drawn from the guides that `recall_quality.py` reads. For the rows with the ONNX
+model, one in 25 has its vector, and each of the others has one of those plus seeded noise: the timing is true, and
+what they find is not. It needs the model hub.
 """
 
 import json
@@ -114,26 +114,32 @@ def prepare(bench: Bench) -> list[Place]:
     return places
 
 
-def _by_keyword(asked: tuple[str, ...], rounds: int, place: Place) -> list[Case]:
+def _by_default(asked: tuple[str, ...], rounds: int, place: Place) -> list[Case]:
     first = tuple(EDIT_CALL.replace('"bench"', f'"bench-{time.time_ns()}-{n}"') for n in range(rounds))
-    notes = "search --kind note --no-vectors --json -"
+    notes, name = "search --kind note --json", "`search --kind note`"
     return [
-        Case(place, notes, 12, note="by keyword", stdin=asked, name="`search --kind note`"),
-        Case(place, "search --json -", 12, note="by keyword", stdin=asked, name="`search`"),
-        Case(place, "brief -", note="by keyword", stdin=asked, name="`brief`"),
+        Case(place, f"{notes} --no-vectors -", 12, note="by words alone", stdin=asked, name=name),
+        Case(place, f"{notes} -", 20, note="default install", stdin=asked, name=name),
+        Case(place, "search --json -", 20, note="default install", stdin=asked, name="`search`"),
+        Case(place, "brief -", note="default install", stdin=asked, name="`brief`"),
         Case(place, "next --json", 4),
         Case(place, "hook claude", 3, note="before a later edit", stdin=EDIT_CALL),
         Case(place, "hook claude", 3, note="before a conversation's first edit of a file", stdin=first),
     ]
 
 
-def _hybrid(asked: tuple[str, ...], place: Place) -> list[Case]:
+def _with_model(asked: tuple[str, ...], place: Place) -> list[Case]:
     return [
         Case(
-            place, "search --kind note --json -", 35, note="hybrid", stdin=asked, name="`search --kind note`"
+            place,
+            "search --kind note --json -",
+            35,
+            note="ONNX model",
+            stdin=asked,
+            name="`search --kind note`",
         ),
-        Case(place, "search --json -", 35, note="hybrid", stdin=asked, name="`search`"),
-        Case(place, "brief -", note="hybrid", stdin=asked, name="`brief`"),
+        Case(place, "search --json -", 35, note="ONNX model", stdin=asked, name="`search`"),
+        Case(place, "brief -", note="ONNX model", stdin=asked, name="`brief`"),
     ]
 
 
@@ -150,7 +156,7 @@ def rows(bench: Bench, places: list[Place]) -> Iterator[Row]:
     yield from compare([python, *(cold._replace(place=place, target=250) for place in full)], rounds)
 
     # These are quick, and the hook is near its target.
-    cases = [python, *_at_each(partial(_by_keyword, asked, 2 * rounds - 1), full)]
+    cases = [python, *_at_each(partial(_by_default, asked, 2 * rounds - 1), full)]
     warm_up([case for case in cases if "first edit" not in case.note])
     yield from compare(cases, 2 * rounds - 1)
 
@@ -162,6 +168,6 @@ def rows(bench: Bench, places: list[Place]) -> Iterator[Row]:
     for place in full:
         shutil.copy(f"{place.root}-vectors/note-vectors-1.sqlite", place.root / ".sia/cache")
         place.run("index", "--embed")
-    cases = [python, *_at_each(partial(_hybrid, asked), full)]
+    cases = [python, *_at_each(partial(_with_model, asked), full)]
     warm_up(cases)
     yield from compare(cases, rounds)

@@ -1,7 +1,8 @@
 """How often a search of notes finds the section of a real document that answers a paraphrased question.
 
-Each section of the guides of three releases is one note. `recall_questions.jsonl` has a model-labelled question for
-each section that `--draw` lists and that has something to ask about. Settings are tuned on one half of them only.
+Each section of the guides of three releases is one note, with its file as the source, as `sia memory ingest` has it.
+`recall_questions.jsonl` has a model-labelled question for each section that `--draw` lists and that has something to
+ask about. Settings are tuned on one half of them only.
 """
 
 import argparse
@@ -11,15 +12,16 @@ import random
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
+from locomo import DEFAULT, UPGRADED
 from projects import run
 from search_quality import unpacked
 
 from sia.base.hashes import digest
-from sia.notes import recall, writing
+from sia.notes import note_meaning, recall, writing
 from sia.notes.notebook import Notebook
 from sia.project import notebooks
 from sia.project.caller import Context
@@ -32,6 +34,7 @@ _GUIDES = {
     ("pytest", "5.4.0"): ("doc/en/*.rst",),
     ("npm:axios", "1.6.2"): ("README.md",),
 }
+BY_WORDS = "SIA, by words alone"
 _LEAST_WORDS = 25
 _DRAWN = 132
 
@@ -80,16 +83,6 @@ def _rank(book: Notebook, question: Mapping[str, str], *, vectors: bool) -> int:
     return ids.index(wanted) + 1 if wanted in ids else 1_000
 
 
-def ranks(book: Notebook, questions: Sequence[Mapping[str, str]]) -> dict[str, list[int]]:
-    with patch.dict(recall.HYBRID_WEIGHTS, {"vectors": 1.0}, clear=True):
-        alone = [_rank(book, each, vectors=True) for each in questions]
-    return {
-        "keyword": [_rank(book, each, vectors=False) for each in questions],
-        "vectors alone": alone,
-        "hybrid": [_rank(book, each, vectors=True) for each in questions],
-    }
-
-
 def halves() -> dict[str, list[dict[str, str]]]:
     questions = [json.loads(line) for line in QUESTIONS.read_text("utf-8").splitlines()]
     return {
@@ -98,27 +91,34 @@ def halves() -> dict[str, list[dict[str, str]]]:
     }
 
 
-def _report(book: Notebook) -> None:
-    found = {half: ranks(book, questions) for half, questions in halves().items()}
-    found["all"] = {way: each + found["held out"][way] for way, each in found["tuning"].items()}
+def ranks(found: Sequence[Section], *, with_model: bool = True) -> dict[str, dict[str, list[int]]]:
+    """For each way of searching and each half of the questions, the place of each right section."""
+
+    def asked(vectors: bool) -> dict[str, list[int]]:
+        return {half: [_rank(book, each, vectors=vectors) for each in own] for half, own in halves().items()}
+
+    notes: list[WrittenNote] = [{**note(*each), "source": each.address.rpartition(":")[0]} for each in found]
+    with tempfile.TemporaryDirectory(prefix="sia-bench-") as root:
+        run(Path(root), sys.executable, "-m", "sia", "init", "--mode", "solo")
+        with notebooks.writing_notes(Context(root)) as book:
+            book.commit([writing.adding(each, "project") for each in notes])
+            ways = {BY_WORDS: asked(False), DEFAULT: asked(True)}
+            if with_model:
+                meaning.enable(book.store.path("cache"), None)
+                note_meaning.embed(book)
+                ways[UPGRADED] = asked(True)
+    return ways
+
+
+def _report(ways: Mapping[str, Mapping[str, list[int]]]) -> None:
     print(
-        "| Questions | Search | Recall at 1 | Recall at 5 | MRR at 10 |\n| --- | --- | ---: | ---: | ---: |"
+        "| Search | Questions | Recall at 1 | Recall at 5 | MRR at 10 |\n| --- | --- | ---: | ---: | ---: |"
     )
-    for half, ways in found.items():
-        for way, own in ways.items():
+    for way, found in ways.items():
+        for half, own in {**found, "all": [*chain(*found.values())]}.items():
             first, five = (sum(each <= most for each in own) / len(own) for most in (1, 5))
             mean = sum(1 / each for each in own if each <= 10) / len(own)
-            print(f"| {half} ({len(own)}) | {way} | {first:.0%} | {five:.0%} | {mean:.3f} |")
-
-
-def _benchmark(root: Path, found: Sequence[Section]) -> None:
-    run(root, sys.executable, "-m", "sia", "init", "--mode", "solo")
-    with notebooks.writing_notes(Context(str(root))) as book:
-        book.commit([writing.adding(note(*each), "project") for each in found])
-        meaning.enable(book.store.path("cache"), None)
-        recall.embed(book)
-        print(f"{len(found):,} sections\n")
-        _report(book)
+            print(f"| {way} | {half} ({len(own)}) | {first:.0%} | {five:.0%} | {mean:.3f} |")
 
 
 def main() -> None:
@@ -133,7 +133,8 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory(prefix="sia-bench-") as work:
         os.environ["XDG_CONFIG_HOME"] = str(Path(work, "config"))
-        _benchmark(Path(work), found)
+        print(f"{len(found):,} sections\n")
+        _report(ranks(found))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,17 @@ from projects import run
 from timing import REPOSITORY, Bench, Row, Unavailable, pip_install
 
 # Each is a module with `prepare(bench)`, which builds its projects, and `rows(bench, prepared)`.
-PARTS = ("hot_path", "living_speed", "search_speed", "memory_speed", "workers", "view_speed", "team_sync")
+PARTS = (
+    "hot_path",
+    "living_speed",
+    "search_speed",
+    "memory_speed",
+    "workers",
+    "view_speed",
+    "team_sync",
+    "note_recall",
+    "file_ranking",
+)
 PAGE = REPOSITORY / "docs/performance.md"
 _MARKED = re.compile(r"(?<=<!-- bench:start -->\n).*(?=<!-- bench:end -->)", re.DOTALL)
 
@@ -41,13 +51,18 @@ def _install(work: Path) -> Path:
 
 
 def _is_missed(row: Row) -> bool:
-    return row.target is not None and row.ratio > row.target
+    return row.target is not None and (row.ratio < row.target if row.is_share else row.ratio > row.target)
 
 
 def _line(row: Row) -> str:
-    target = "" if row.target is None else f"{row.target:g}{', **missed**' * _is_missed(row)}"
+    target = (
+        ""
+        if row.target is None
+        else f"{row.target:{'.0%' if row.is_share else 'g'}}{', **missed**' * _is_missed(row)}"
+    )
     is_close = row.target is not None and abs(row.ratio - row.target) < 0.1
     ratio = f"{row.ratio:,.{2 if row.ratio < 2 or is_close else 1 if row.ratio < 100 else 0}f}"
+    ratio = f"{row.ratio:.1%}" if row.is_share else ratio
     peak = "" if row.megabytes is None else f"{row.megabytes:.0f}"
     return f"| {' | '.join((row.what, row.size, ratio, row.baseline, target, peak))} |"
 
@@ -75,7 +90,7 @@ def _measure(part: str, bench: Bench) -> bool:
     return not (has_failed or any(map(_is_missed, rows)))
 
 
-def _table(work: Path) -> str:
+def _table(work: Path, *, with_shares: bool = True) -> str:
     lines = ["| What | Size | Ratio | Of | Target | Peak MB |", "| --- | --- | ---: | --- | ---: | ---: |"]
     gaps = []
     for part in PARTS:
@@ -85,7 +100,7 @@ def _table(work: Path) -> str:
             if path.exists()
             else {"rows": [], "gaps": [f"`{part}` was not run."]}
         )
-        lines += [_line(Row(*each)) for each in saved["rows"]]
+        lines += [_line(row) for each in saved["rows"] if not (row := Row(*each)).is_share or with_shares]
         gaps += saved["gaps"]
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}."
     return "\n".join([*lines, "", machine, *(f"\nNot measured: {gap}" for gap in gaps), ""])
@@ -134,8 +149,10 @@ def main() -> int:
     work = given.work.resolve()
     is_well = given.saved or _run(work, given)
     if not given.build:
-        print(table := _table(work))
+        print(_table(work))
         if given.write:
+            # A share stands in the page of its subject, with its method.
+            table = _table(work, with_shares=False)
             PAGE.write_text(_MARKED.sub(lambda _: table, PAGE.read_text("utf-8")), encoding="utf-8")
     return int(not is_well)
 

@@ -34,6 +34,8 @@ class Row(NamedTuple):
     baseline: str
     target: float | None = None
     megabytes: float | None = None
+    # A share of right answers, whose target is the least and not the most.
+    is_share: bool = False
 
 
 class Place(NamedTuple):

@@ -107,8 +107,11 @@ class Matcher:
             for other, strength in own.items():
                 self._stands_for.setdefault(other, []).append((term, strength))
         self._holders = self._corpus.holders({each for term in stress for each in self._nearest(term)})
+        # Of the terms that some note has.
         self.rarity = {
-            term: rarity(self._holders[term], self.notes) for term in stress if term in self._holders
+            term: rarity(self._holders.get(term) or self._mentions(term), self.notes)
+            for term, own in self._alike.items()
+            if any(own[each] == 1 and each in self._holders for each in own)
         }
         self.worth = {term: each * rarity(self._mentions(term), self.notes) for term, each in stress.items()}
 
@@ -131,7 +134,7 @@ class Matcher:
 
     def by_words(self) -> dict[int, float]:
         """A rough score for each note that has the query's own words."""
-        present = {term: self.worth[term] for term in self.rarity}
+        present = {term: each for term, each in self.worth.items() if term in self._holders}
         telling = {term: each for term, each in present.items() if self._is_telling(term)}
         return self._corpus.scores(telling or present, _LEADING if telling else 3)
 

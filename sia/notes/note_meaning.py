@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _UNSPELLED = """SELECT CAST(json_extract(body, '$.title') || ' ' || json_extract(body, '$.text') AS BLOB)
     FROM unspelled CROSS JOIN note USING (number)"""
+_KNOWN = f"SELECT term, length, direction FROM word WHERE term {_AMONG}"
 _BLOCK = 4_096
 # Unrelated words seldom reach this cosine.
 _LEAST_ALIKE = 0.2
@@ -78,12 +79,14 @@ class Sense:
             for term, each in terms.spellings([text.encode("utf-8", "ignore")]).items()
             if term in asked
         }
-        self._terms = sorted(spelled)
-        vectors = word_vectors.of([spelled[term] for term in self._terms])
-        self._directions = word_vectors.units(vectors)
+        rows = db.execute(_KNOWN, (json.dumps([*spelled]),)).fetchall()
+        new = sorted(spelled.keys() - {row[0] for row in rows})
+        packed = _packed(word_vectors.of([spelled[term] for term in new]))
+        rows = sorted([*rows, *((term, *each) for term, each in zip(new, packed, strict=True))])
+        self._terms: list[str] = [term for term, _, _ in rows]
+        self._directions = _directions([direction for _, _, direction in rows])
         # The model gives `get` and `way` a third of the usual length, and `cookie` more than the usual.
-        sizes = numpy.sqrt(word_vectors.lengths(vectors)[:, 0] / 17).tolist()
-        self.substance: dict[str, float] = dict(zip(self._terms, sizes, strict=True))
+        self.substance: dict[str, float] = {term: (length / 17) ** 0.5 for term, length, _ in rows}
 
     def alike(self) -> dict[str, dict[str, float]]:
         """For each term, those of the notes that may stand for it, each with how well: from 0 to 1."""
@@ -106,8 +109,7 @@ class Sense:
 
     def _of_notes(self, passages: Sequence[Passage]) -> Matrix:
         said = [dict.fromkeys(each.terms[:_OPENING]) for each in passages]
-        query = f"SELECT term, length, direction FROM word WHERE term {_AMONG}"
-        rows = self._db.execute(query, (json.dumps([*{*chain.from_iterable(said)}]),)).fetchall()
+        rows = self._db.execute(_KNOWN, (json.dumps([*{*chain.from_iterable(said)}]),)).fetchall()
         places = {row[0]: at for at, row in enumerate(rows)}
         sizes = numpy.sqrt(numpy.array([row[1] for row in rows], numpy.float32))
         words = _directions([row[2] for row in rows]) * sizes[:, None]

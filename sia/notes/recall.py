@@ -8,7 +8,7 @@ from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.notes import matching
-from sia.search import query
+from sia.search import query, terms
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -256,8 +256,11 @@ class _Recall:
             sum(first_line.values()) or 1
         )
         by_words = max(covered, len(own & {*held.values()}) / (len(own) or 1))
-        # One word in common is chance, unless it is all that was asked.
-        by_words *= min(len(held) / min(2, len({*self._query.prose, *self._query.code}) or 1), 1) ** 2
+        # One word in common is chance, unless it is all that was asked. A word makes about two pairs of characters.
+        asked = sum(
+            0.5 if terms.is_character(each[0]) else 1 for each in {*self._query.prose, *self._query.code}
+        )
+        by_words *= min(len(held) / min(2, asked or 1), 1) ** 2
         by_meaning = max(2 * self._by_model.get(number, 0) - 0.4, 1.7 * (evidence.cosine - self._chance))
         return min(1, max(by_words, by_meaning, self._near.get(name, (0,))[0], self._ask.meant.get(name, 0)))
 

@@ -37,12 +37,14 @@ def _model() -> tuple[Mapping[str, int], NDArray[numpy.float16]]:
             raise OSError("the wordllama package is not installed")
         folder = os.path.dirname(package.origin)
         with open(os.path.join(folder, _TOKENS), "rb") as file:
-            tokens = json.load(file)["model"]["vocab"]
+            # Most of the file is what follows the vocabulary, and is of no use here.
+            vocabulary = file.read().partition(b'"vocab":')[2].partition(b'"merges":')[0]
+        tokens = json.loads(vocabulary.rstrip(b", \r\n"))
         # A safetensors file is the length of its header, the header, and here one table.
         with open(os.path.join(folder, _WEIGHTS), "rb") as file:
             start = 8 + int.from_bytes(file.read(8), "little")
             return tokens, numpy.asarray(numpy.memmap(file, "<f2", "r", start, (len(tokens), DIMENSIONS)))
-    except (OSError, ValueError, KeyError) as problem:
+    except (OSError, ValueError) as problem:
         message = f"The word vectors that are installed with SIA cannot be read: {problem}."
         fix = "Install SIA again, with its dependencies. `sia search --no-vectors` needs none."
         raise Refusal.of("model-unavailable", message, fix) from problem
@@ -61,10 +63,12 @@ def _pieces(word: str, tokens: Mapping[str, int]) -> Iterator[int]:
 
 def of(words: Sequence[str]) -> Matrix:
     """A row for each word of the letters a to z. The more that a word says, the longer its vector is."""
+    if not words:
+        return numpy.zeros((0, DIMENSIONS), numpy.float32)
     tokens, table = _model()
     pieces = [list(_pieces(word, tokens)) for word in words]
     found = numpy.zeros((len(words), DIMENSIONS), numpy.float32)
-    for place in range(max(map(len, pieces), default=0)):
+    for place in range(max(map(len, pieces))):
         rows = [row for row, own in enumerate(pieces) if len(own) > place]
         found[rows] += table[[pieces[row][place] for row in rows]]
     return found
