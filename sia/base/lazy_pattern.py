@@ -18,5 +18,5 @@ class LazyPattern:
 
 
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Use its methods: the functions of `re` do not take it."""
+    """Use its methods and its `pattern`. The functions of `re` do not take it, and it is no match's `re`."""
     return LazyPattern(pattern, flags)  # type: ignore[return-value]

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from sia.code.roles import is_test_file
 from sia.proof.catalog import pair
+from sia.proof.collected_tests import collected
 from sia.proof.runners.reported import result
 from sia.proof.trials.sides import graft
-from sia.proof.written_tests import collected, read
+from sia.proof.written_tests import read
 
 PYTHON = '''"""Cart tests. R0"""
 import pytest

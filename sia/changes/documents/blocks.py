@@ -238,7 +238,7 @@ class _Outline:
 
     def _add_item(self, block: Block, marker: re.Match[str], indent: int) -> None:
         self._close_paragraph()
-        if marker.re is not _BOX:
+        if marker.re.pattern != _BOX.pattern:
             block.number, block.text = marker[1], block.text[marker.end() :]
         _take_box(block)
         if indent == 1:

@@ -163,13 +163,17 @@ def _definition(block: Block, index: int) -> Definition | None:
     if not _is_plausible(match, block, marked):
         return None
     statement = text[match.end() :].lstrip(" :：|.)–—").removeprefix("- ").rstrip(" |")
-    standard = block.kind == "heading" if match.re is _NUMBERED else match.re is not _OTHER
+    standard = (
+        block.kind == "heading"
+        if match.re.pattern == _NUMBERED.pattern
+        else match.re.pattern != _OTHER.pattern
+    )
     return Definition(match[1], index, block, statement, [], standard, marked)
 
 
 def _is_plausible(match: re.Match[str], block: Block, marked: bool) -> bool:
     """`R2` also names a product, a risk or a research note."""
-    if match.re is _NUMBERED:
+    if match.re.pattern == _NUMBERED.pattern:
         return marked
     if not re.match(r"C?R-?\d", match[1]):
         return True
