@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from heapq import nlargest
 from math import log
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,6 +45,7 @@ _WANTED = {
 }
 _CANDIDATES = 40
 _BY_MODEL = 200
+_SPIN = "OPENBLAS_THREAD_TIMEOUT"
 # How well a word must stand for one of the query's to make a note a result, if the note is not near as a whole.
 _PLAINLY_ALIKE = 0.5
 # By the ONNX model, the cosine that unrelated texts seldom pass.
@@ -312,12 +314,24 @@ class _Recall:
         return sorted(found, key=lambda each: -each.score)[: self._ask.limit]
 
 
+def _load_numpy() -> None:
+    """OpenBLAS's threads spin for a tenth of a second as it loads, which is a third of a search. This lets them sleep."""
+    is_set = _SPIN in os.environ
+    os.environ.setdefault(_SPIN, "16")
+    try:
+        import numpy  # noqa: F401
+    finally:
+        if not is_set:
+            os.environ.pop(_SPIN, None)
+
+
 def find(book: Notebook, ask: Ask) -> list[Recalled]:
     """The best first. Only notes that hold are found, and never a staged one."""
     if ask.near or ask.within:
         book.anchors.sweep()
     by_model: Mapping[int, float] = {}
     if ask.vectors:
+        _load_numpy()
         from sia.notes import note_meaning
 
         by_model = note_meaning.nearest_by_model(book, ask.text, _BY_MODEL)
