@@ -16,7 +16,7 @@ from sia.proof import baseline, catalog, links, runs, trace
 from sia.proof.working_tree import Tree
 from sia.store.records import Record, Stage, StageAccepted
 from sia.store.store import Store
-from sia.workflow import amendment, gates, restatements
+from sia.workflow import amendment, gates
 
 
 def require_approvals(store: Store, change: Change, offers: amendment.Replacements, refusal: str) -> None:
@@ -42,6 +42,7 @@ def expiries(at: Position, offers: amendment.Replacements) -> list[Record]:
         return []
     reworded = amendment.reworded(at.change, offers["spec"])
     from sia.dispatch import tasks
+    from sia.workflow import restatements
 
     return [
         *amendment.expired_tasks(at.change, at.plan, reworded),

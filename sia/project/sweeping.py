@@ -10,7 +10,6 @@ from sia.base.findings import as_warnings, error, errors, some, warning
 from sia.base.json_types import Finding
 from sia.changes import approval, evidence, lookup, stages, usual_evidence
 from sia.changes.change import Change
-from sia.changes.documents.judge import judge
 from sia.changes.evidence import Evidence
 from sia.notes import candidates
 from sia.project import advancing, execution_gate
@@ -45,6 +44,8 @@ def _written(at: Position, stage: Stage) -> list[Evidence]:
     if not any(os.path.lexists(os.path.join(store.root, path)) for path in paths):
         return []
     files = evidence.offered(store, paths)
+    from sia.changes.documents.judge import judge
+
     # An adapter may have made AGENTS.md only to hold SIA's own region.
     is_bare = stage in stages.SHARED and all(
         any(each["code"] == "document-empty" for each in judge(file.content, stage, file.path))
