@@ -6,7 +6,6 @@ earlier release. Archives are only read: nothing in them is built or run.
 
 import argparse
 import difflib
-import hashlib
 import html
 import json
 import os
@@ -84,7 +83,8 @@ def number(version: str) -> tuple[int, ...]:
 
 
 def output(*command: str, cwd: Path | None = None) -> str:
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=True, timeout=900).stdout
+    done = subprocess.run(command, cwd=cwd, capture_output=True, check=True, timeout=900)
+    return done.stdout.decode(errors="replace")
 
 
 def pip_index() -> str:
@@ -234,14 +234,14 @@ def mine(package: str, first: str, last: str, index: str, store: Path) -> list[d
         {"id": f"{package}@{f.newer}", "package": package, "version": v, "query": f.query, "gold": [f.path]}
         for v, f in share(fixes, releases)
     ]
-    print(f"{package}: {len(log)} entries, {len(pairs)} pairs, {len(fixes)} fixes, {len(tasks)} tasks")
+    print(
+        f"{package}: {len(log)} entries, {len(pairs)} pairs, {len(fixes)} fixes, {len(tasks)} tasks",
+        file=sys.stderr,
+    )
     return tasks
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="the folder for tune.jsonl, test.jsonl and the archives")
-    out = parser.parse_args().out
+def write_tasks(out: Path) -> None:
     store, index = out / "archives", pip_index()
     store.mkdir(parents=True, exist_ok=True)
     listed = Path(__file__).with_name("releases.txt").read_text().splitlines()
@@ -249,12 +249,16 @@ def main() -> None:
     with ThreadPoolExecutor(6) as pool:
         jobs = {name: pool.submit(mine, name, first, last, index, store) for name, first, last in rows}
     failed = {name: job.exception() for name, job in jobs.items() if job.exception()}
-    for half, title in enumerate(("tune", "test")):
-        names = [n for n in jobs if n not in failed and hashlib.sha256(n.encode()).digest()[0] % 2 == half]
-        lines = [json.dumps(task) + "\n" for name in names for task in jobs[name].result()]
-        (out / f"{title}.jsonl").write_text("".join(lines))
     if failed:
-        sys.exit("\n".join(f"{name} is left out: {error!r}" for name, error in failed.items()))
+        sys.exit("\n".join(f"{name} could not be mined: {error!r}" for name, error in failed.items()))
+    lines = [json.dumps(task) + "\n" for job in jobs.values() for task in job.result()]
+    (out / "tasks.jsonl").write_text("".join(lines))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="the folder for tasks.jsonl and the archives")
+    write_tasks(parser.parse_args().out)
 
 
 if __name__ == "__main__":

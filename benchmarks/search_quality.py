@@ -7,32 +7,37 @@ such a file. Each release is unpacked under --repos unless it is there, and is n
 import argparse
 import json
 import re
+import runpy
 import tarfile
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+from unittest.mock import Mock, patch
 
 import mine_releases
+from timing import REPOSITORY
 
 from sia.search import meaning, search
 from sia.search.index import Index
-from sia.search.ranking import WEIGHTS
-from sia.search.search_results import Result
+from sia.search.ranker import WEIGHTS
+from sia.search.ranking import Ranking
 
-GROUPS = {
-    "words": ("text", "passage", "phrase"),
-    "symbols": ("names", "definition"),
-    "paths": ("path", "namesake", "mention", "traceback"),
-    "graph": ("callee", "imported", "tests"),
-}
+LOCALIZE = REPOSITORY.parent / "shared/localize"
+MISSED = 1_000
 Task = dict[str, Any]
+T = TypeVar("T")
+
+
+def folder_of(package: str, version: str, repos: Path) -> Path:
+    return repos / re.sub(r"[^\w.]+", "-", f"{package}-{version}")
 
 
 def unpacked(package: str, version: str, repos: Path) -> Path:
-    folder = repos / re.sub(r"[^\w.]+", "-", f"{package}-{version}")
+    folder = folder_of(package, version, repos)
     if not folder.is_dir():
         repos.mkdir(parents=True, exist_ok=True)
         place = mine_releases.published(package, mine_releases.pip_index())[version]
@@ -45,52 +50,102 @@ def unpacked(package: str, version: str, repos: Path) -> Path:
     return folder
 
 
-def ask(index: Index, tasks: Sequence[Task], vectors: bool) -> list[list[Result]]:
-    if vectors:
-        meaning.update(index, lambda *_: None)
-    request = partial(search.Request, by_file=True, explain=True, vectors=vectors)
-    return [search.find(index, request(task["query"]), everything=True) for task in tasks]
+def read_tasks(file: Path) -> list[Task]:
+    with file.open(encoding="utf-8") as lines:
+        return [*map(json.loads, lines)]
 
 
-def answers(
-    tasks: Sequence[Task], repos: Path, indexes: Path, vectors: bool
-) -> Iterator[tuple[Task, list[Result]]]:
-    def release(task: Task) -> tuple[str, str]:
-        return task["package"], task["version"]
+def by_release(tasks: Sequence[Task], repos: Path) -> Iterator[tuple[Path, list[Task]]]:
+    release = itemgetter("package", "version")
+    for (package, version), group in groupby(sorted(tasks, key=release), release):
+        yield unpacked(package, version, repos), list(group)
 
-    for key, group in groupby(sorted(tasks, key=release), release):
-        own, folder = list(group), unpacked(*key, repos)
+
+def scored(
+    tasks: Sequence[Task],
+    repos: Path,
+    indexes: Path,
+    read: Callable[[Task, Ranking], T],
+    vectors: bool = False,
+) -> Iterator[T]:
+    """What `read` makes of each task's ranking. A task that matches no file at all is left out."""
+
+    def ask(index: Index, own: Sequence[Task]) -> list[T]:
+        if vectors:
+            meaning.update(index, lambda *_: None)
+        found = (
+            search.rank(index, search.Request(each["query"], by_file=True, vectors=vectors)) for each in own
+        )
+        return [read(task, each) for task, each in zip(own, found, strict=True) if each and each.ranked]
+
+    for folder, own in by_release(tasks, repos):
         cache = str(indexes / folder.name)
         if vectors:
             meaning.enable(cache, None)
-        yield from zip(
-            own, Index(str(folder), cache).use(partial(ask, tasks=own, vectors=vectors)), strict=True
+        yield from Index(str(folder), cache).use(partial(ask, own=own))
+
+
+class Answer(NamedTuple):
+    rank: int
+    is_weak: bool
+    # The rank among the same candidates, with one signal left out.
+    without: dict[str, int]
+
+
+def place(task: Task, paths: Sequence[str]) -> int:
+    return paths.index(task["gold"][0]) + 1 if task["gold"][0] in paths else MISSED
+
+
+def answer(task: Task, ranking: Ranking) -> Answer:
+    def without(signal: str, shares: Mapping[int, float]) -> int:
+        scores = {
+            ranking.paths[key]: score
+            - WEIGHTS[signal] * shares.get(key, 0) * ranking.priors[ranking.role(key)]
+            for key, score in ranking.ranked
+        }
+        return place(task, sorted(scores, key=lambda path: -scores[path]))
+
+    others = {signal: without(signal, ranking.ranker.shares.get(signal, {})) for signal in WEIGHTS}
+    return Answer(place(task, [ranking.paths[key] for key, _ in ranking.ranked]), ranking.is_weak(), others)
+
+
+def answers(tasks: Sequence[Task], repos: Path, indexes: Path, vectors: bool = False) -> list[Answer]:
+    found = list(scored(tasks, repos, indexes, answer, vectors))
+    return found + [Answer(MISSED, False, dict.fromkeys(WEIGHTS, MISSED))] * (len(tasks) - len(found))
+
+
+def by_bm25(tasks: Sequence[Task], repos: Path) -> list[int]:
+    """The ranks under the baseline, which reads the source files with tests left out."""
+    baseline = runpy.run_path(str(LOCALIZE / "localize.py"))["bm25"]
+    ranks = []
+    for folder, own in by_release(tasks, repos):
+        # It asks git for the files, and a release has no repository.
+        listed = "\0".join(
+            path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
         )
+        with patch.dict(baseline.__globals__, run=Mock(return_value=listed)):
+            find = baseline(folder, False)
+        ranks += [place(task, find(task["query"])) for task in own]
+    return ranks
 
 
-def rank(task: Task, results: Sequence[Result], without: Sequence[str]) -> int:
-    """The same candidates, scored again with some signals left out."""
-
-    def score(result: Result) -> float:
-        parts = {each["signal"]: each["score"] for each in result["explain"]}
-        whole = sum(parts.values()) - parts.get("role", 0)
-        kept = sum(each for signal, each in parts.items() if signal not in ("role", *without))
-        return kept * (1 if "role" in without or not whole else sum(parts.values()) / whole)
-
-    paths = [each["path"] for each in (sorted(results, key=score, reverse=True) if without else results)]
-    return paths.index(task["gold"][0]) + 1 if task["gold"][0] in paths else 1_000
+def within(ranks: Collection[int], most: int) -> float:
+    return 100 * sum(each <= most for each in ranks) / max(len(ranks), 1)
 
 
-def report(found: Sequence[tuple[Task, list[Result]]], rows: Mapping[str, Sequence[str]]) -> None:
-    print(
-        f"| {len(found)} tasks | First | Top 3 | Top 5 | Top 10 | MRR |\n| --- | ---: | ---: | ---: | ---: | ---: |"
-    )
-    for name, without in rows.items():
-        ranks = [rank(task, results, without) for task, results in found]
-        shares = [f"{sum(each <= most for each in ranks) / len(ranks):.0%}" for most in (1, 3, 5, 10)]
-        print(
-            f"| {name} | {' | '.join(shares)} | {sum(1 / each for each in ranks if each <= 10) / len(ranks):.3f} |"
-        )
+def shown(ranks: Collection[int]) -> str:
+    """First, in five and in ten."""
+    return f"{' / '.join(f'{within(ranks, most):.0f}' for most in (1, 5, 10))}% of {len(ranks)}"
+
+
+def report(tasks: Sequence[Task], found: Sequence[Answer], repos: Path) -> None:
+    print(f"SIA: {shown([each.rank for each in found])}")
+    print(f"  weak: {shown([each.rank for each in found if each.is_weak])}")
+    print(f"  not weak: {shown([each.rank for each in found if not each.is_weak])}")
+    for signal in WEIGHTS:
+        print(f"  without {signal}: {shown([each.without[signal] for each in found])}")
+    if LOCALIZE.is_dir():
+        print(f"BM25: {shown(by_bm25(tasks, repos))}")
 
 
 def main() -> None:
@@ -100,19 +155,8 @@ def main() -> None:
     parser.add_argument("--indexes", type=Path, required=True, help="where their indexes are kept")
     parser.add_argument("--vectors", action="store_true", help="also embed, at about 100 passages a second")
     given = parser.parse_args()
-    tasks = [json.loads(line) for file in given.tasks for line in file.read_text("utf-8").splitlines()]
-    signals = [each for each in [*WEIGHTS, "role"] if given.vectors or each != "vectors"]
-    rows = {
-        "all signals": (),
-        "`text` alone": [each for each in signals if each not in ("text", "role")],
-        **{f"without {name}": group for name, group in GROUPS.items()},
-        **{f"without `{each}`": (each,) for each in signals},
-        **{
-            f"`text` and `{one}`": [each for each in signals if each not in ("text", "role", one)]
-            for one in signals[1:-1]
-        },
-    }
-    report(list(answers(tasks, given.repos.resolve(), given.indexes.resolve(), given.vectors)), rows)
+    tasks, repos = [task for file in given.tasks for task in read_tasks(file)], given.repos.resolve()
+    report(tasks, answers(tasks, repos, given.indexes.resolve(), given.vectors), repos)
 
 
 if __name__ == "__main__":

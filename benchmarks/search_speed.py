@@ -10,11 +10,10 @@ from pathlib import Path
 
 from projects import run
 from recall_quality import QUESTIONS
-from search_quality import unpacked
-from timing import REPOSITORY, Bench, Case, Place, Row, Unavailable, bare_python, compare, warm_up
+from search_quality import LOCALIZE, unpacked
+from timing import Bench, Case, Place, Row, Unavailable, bare_python, compare, warm_up
 
 ROUNDS = 33
-_LOCALIZE = REPOSITORY.parent / "shared/localize"
 # The baseline's index, with tests left out, as a whole process like ours.
 _BM25 = "import runpy, pathlib, sys; runpy.run_path(sys.argv[1])['bm25'](pathlib.Path('.'), False)"
 _EDITED = "django/db/models/query.py"
@@ -51,20 +50,20 @@ def prepare(bench: Bench) -> list[Place]:
 
 
 def _queries() -> tuple[str, ...]:
-    if not _LOCALIZE.is_dir():
+    if not LOCALIZE.is_dir():
         return tuple(json.loads(line)["question"] for line in QUESTIONS.read_text("utf-8").splitlines())
-    tasks = map(json.loads, (_LOCALIZE / "dev.jsonl").read_text("utf-8").splitlines())
+    tasks = map(json.loads, (LOCALIZE / "dev.jsonl").read_text("utf-8").splitlines())
     return tuple(task["query"] for task in tasks if task["package"] == "django")
 
 
 def _cold(bench: Bench, small: Place, large: Place) -> list[Case]:
     first = Case(small, "index", before=_forget, note="from nothing")
     tenfold = first._replace(place=large, target=12, versus=small, rounds=1)
-    if not _LOCALIZE.is_dir():
+    if not LOCALIZE.is_dir():
         return [bare_python(bench), first, tenfold]
-    command = shlex.join(["-c", _BM25, str(_LOCALIZE / "localize.py")])
+    command = shlex.join(["-c", _BM25, str(LOCALIZE / "localize.py")])
     bm25 = Case(small._replace(program=bench.python.program), command, name="a BM25 index")
-    return [bm25, first._replace(target=6), tenfold]
+    return [bm25, first._replace(target=5), tenfold]
 
 
 def _warm(small: Place, large: Place) -> Iterator[Case]:
@@ -80,7 +79,7 @@ def _warm(small: Place, large: Place) -> Iterator[Case]:
 
 
 def rows(bench: Bench, places: list[Place]) -> Iterator[Row | Unavailable]:
-    if not _LOCALIZE.is_dir():
+    if not LOCALIZE.is_dir():
         yield Unavailable("BM25, and whole issues as queries, since `../shared/localize` is absent.")
     yield from compare(_cold(bench, *places), bench.rounds or 3)
     warm = [bare_python(bench), *_warm(*places)]

@@ -162,6 +162,12 @@ class Graph:
         query = "SELECT count(*) FROM edge CROSS JOIN file ON id = source WHERE target = ? AND line AND role = 'source'"
         return int(self.db.execute(query, (file,)).fetchone()[0])
 
+    def fan_out(self, file: int) -> int:
+        """How many of the project's files this one imports by name."""
+        return int(
+            self.db.execute("SELECT count(*) FROM edge WHERE source = ? AND line", (file,)).fetchone()[0]
+        )
+
     def census(self) -> list[tuple[bool, str, str, int]]:
         """How many files there are, by whether they were read, by fault and by language."""
         return self.db.execute(

@@ -34,6 +34,10 @@ if TYPE_CHECKING:
 BUDGET = 2048
 LEAST_BUDGET = 256
 SERVER_GRANT = "graph-server"
+UNSURE = (
+    "No file matches the task well, so none is named. "
+    "Name a symbol, a path or an error message, or see the weak matches with `sia search --files`."
+)
 _FILES = 10
 # Only the likeliest files are worth the bytes of their tests, rules and cautions.
 _LIKELY = 3
@@ -63,15 +67,14 @@ def lead(index: Index, path: str, found: Result | None = None, tests: int = 2) -
     return made
 
 
-def _files(store: Store, index: Index, task: str, named: Sequence[str]) -> Iterator[Item]:
+def _search(store: Store, index: Index, task: str) -> list[Result] | None:
     """A task always matches the spec and the plan that it comes from, and is not about them."""
-    documents = {*lookup.documents(store)}
-    found = search.find(
-        index, search.Request(task, _FILES + min(len(documents), 6), by_file=True, explain=True)
-    )
-    results = [each for each in found if each["path"] not in documents or query.task_kind(task) == "docs"][
-        :_FILES
-    ]
+    documents = set() if query.task_kind(task) == "docs" else {*lookup.documents(store)}
+    request = search.Request(task, _FILES, by_file=True, explain=True, excluded=documents)
+    return search.likely(index, request)
+
+
+def _files(index: Index, results: Sequence[Result], named: Sequence[str]) -> Iterator[Item]:
     by_path = {str(each["path"]): each for each in results}
     for place, path in enumerate(dict.fromkeys([*named, *by_path])):
         signals = by_path[path]["explain"] if path in by_path and path not in named else []
@@ -186,19 +189,24 @@ def items(
     with_notes: bool = True,
 ) -> list[Item]:
     """Most useful first. `named` are files that the task is known to concern."""
-    files, commands = list(_files(store, index, task, named)), list(_commands(store))
+    results = _search(store, index, task)
+    files, commands = list(_files(index, results or [], named)), list(_commands(store))
     likely = [each.value for each in files[: max(_LIKELY, len(named))]]
     paths = [each["path"] for each in likely]
     rules = list(_rules(store, [each.name for each in files[: len(likely) + 2]]))
     warnings = list(cautions(index, likely[: len(named) or 2]))
-    if not files:
+    if not files and results is None:
+        warnings.append(Item("cautions", UNSURE, UNSURE, "the best file is unlikely to be the right one"))
+    elif not files:
         nothing = "No file matches the task's words. Name a symbol, a path or an error message."
         warnings.append(Item("cautions", nothing, nothing, "the search found nothing"))
     near = nearness([each.name for each in files], len(named))
     known = list(notes(store, task, near, paranoid=paranoid)) if with_notes else []
     required = _requirements(store, task, paths)
+    # With no file, the one caution says why, and must not be cut.
+    opening, warnings = (files[:1], warnings) if files else (warnings, [])
     first = [
-        *files[:1],
+        *opening,
         *rules[:2],
         *required[:2],
         *known[:1],
@@ -265,7 +273,7 @@ def for_prompt(store: Store, prompt: str) -> str:
         return ""
     return (
         f"SIA's brief for this prompt, from a search of the code: {compact(made).decode()}"
-        if made["files"]
+        if made["files"] or UNSURE in made["cautions"]
         else ""
     )
 

@@ -50,7 +50,8 @@ def _extent(context: Context, index: Index, scope: str) -> Extent:
     is_spelled = " " not in scope and ("/" in scope or "::" in scope or graph.languages.of(scope))
     if is_spelled or code_targets.is_path(context, graph, scope) or len(graph.definitions(scope)) == 1:
         return impact.extent_of(context, index, scope, None)
-    own = [str(each["path"]) for each in search.find(index, search.Request(scope, _CENTRAL, by_file=True))]
+    likely = search.likely(index, search.Request(scope, _CENTRAL, by_file=True))
+    own = [str(each["path"]) for each in likely or ()]
     return extent_of_files(index, scope, own, None)._replace(kind="topic")
 
 

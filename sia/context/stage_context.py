@@ -69,13 +69,18 @@ def _words(at: Position) -> str:
 def _related(at: Position, index: Index) -> Items:
     """A name alone is too little to guess files from."""
     if at.change.start.get("intent") or at.change.paths("intake"):
-        yield from (("files", each) for each in code_behind(index, [_words(at)])[0])
+        leads = _leads(index, _words(at))
+        yield from [("cautions", brief.UNSURE)] if leads is None else (("files", each) for each in leads)
+
+
+def _leads(index: Index, text: str) -> list[Lead] | None:
+    found = search.likely(index, search.Request(text, 3, kinds=("code",), by_file=True))
+    return None if found is None else [brief.lead(index, str(each["path"]), each, tests=0) for each in found]
 
 
 def code_behind(index: Index, texts: Sequence[str]) -> list[list[Lead]]:
-    """The code behind each requirement, the likeliest first."""
-    found = (search.find(index, search.Request(text, 3, kinds=("code",), by_file=True)) for text in texts)
-    return [[brief.lead(index, str(each["path"]), each, tests=0) for each in results] for results in found]
+    """The code behind each requirement, the likeliest first. One that nothing matches well has none."""
+    return [_leads(index, text) or [] for text in texts]
 
 
 def _by_requirement(at: Position, index: Index) -> list[Lead]:
@@ -96,8 +101,9 @@ def _for_skills(at: Position, index: Index) -> Items:
 
 
 def _for_plan(at: Position, index: Index) -> Items:
-    likely: list[Lead] = [each for _, each in _for_skills(at, index)]  # type: ignore[misc]
-    leads: list[Lead] = [{**brief.lead(index, each["path"]), **each} for each in likely]
+    found: list[tuple[str, Any]] = list(_for_skills(at, index))
+    leads: list[Any] = [{**brief.lead(index, each["path"]), **each} for key, each in found if key == "files"]
+    yield from (each for each in found if each[0] != "files")
     yield from (("files", each) for each in leads)
     yield from ((each.key, each.value) for each in brief.cautions(index, leads[:3]))
 
@@ -158,7 +164,7 @@ def _of(at: Position, index: Index | None) -> dict[str, Entry]:
         return {"": _entry(words)}
     items = list(_OF_STAGE[at.change.stage](at, index))
     leads: list[Any] = [each for key, each in items if key == "files"] or [
-        each for _, each in _related(at, index)
+        each for key, each in _related(at, index) if key == "files"
     ]
     return {"": _entry(words, items, brief.nearness([each["path"] for each in leads]))}
 

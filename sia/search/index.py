@@ -144,10 +144,12 @@ def _survey(
 def _jobs(index: Index, changed: dict[str, tuple[os.stat_result, int]]) -> list[Job]:
     from sia.search.file_reader import Job
 
+    root = os.path.realpath(index.root)
+
     @cache
     def is_linked(folder: str) -> bool:
         """Git goes on listing the files of a tracked folder that a link has replaced."""
-        return paths.resolve(os.path.realpath(index.root), folder) != folder
+        return paths.resolve(root, folder) != folder
 
     jobs = []
     for path, (status, signature) in sorted(changed.items()):

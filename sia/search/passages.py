@@ -35,13 +35,15 @@ def _cut(starts: dict[int, str], lines: int) -> Iterator[Passage]:
         pieces = -(-(following - line) // _MOST_LINES)
         step = -(-(following - line) // pieces)
         title = starts.get(line, "")
+        words = terms.joined(title)
         for first in range(line, following, step):
-            yield Passage(first, min(first + step, following) - 1, title, terms.joined(title))
+            yield Passage(first, min(first + step, following) - 1, title, words)
 
 
 def _title(symbol: Symbol) -> str:
-    """A test's name may be any string."""
-    return redact(symbol.qualified) if symbol.kind == "test" else symbol.qualified
+    """A test's name may be any string, unless it is that of a function."""
+    is_function = symbol.name.startswith("test") and symbol.qualified.replace(".", "_").isidentifier()
+    return redact(symbol.qualified) if symbol.kind == "test" and not is_function else symbol.qualified
 
 
 def of_code(lines: Sequence[str], symbols: Sequence[Symbol]) -> list[Passage]:

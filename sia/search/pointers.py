@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.code import roles
@@ -13,8 +14,8 @@ from sia.search import terms
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from sia.code.commits import Commit
     from sia.code.graph import Graph
-    from sia.search.passages import Passage
     from sia.search.query import Query
 
 _MOST_NAMES = 300
@@ -23,6 +24,7 @@ _VALUES = ("variable", "field", "constant")
 _DEFINED = """
 SELECT key, file, line, qualified, kind, role FROM symbol CROSS JOIN file ON id = file
 WHERE key IN (SELECT value FROM json_each(?)) ORDER BY path, line"""
+_JOINED = "SELECT source, target FROM edge WHERE (source = ?1 OR target = ?1) AND line ORDER BY source != ?1"
 
 
 class Pointer(NamedTuple):
@@ -30,6 +32,8 @@ class Pointer(NamedTuple):
     strength: float
     why: str
     line: int = 0
+    # Whether the query spells out, as code, a name that the file defines.
+    is_spelled: bool = False
 
 
 Pointers = dict[int, Pointer]
@@ -131,41 +135,42 @@ def definitions(query: Query, graph: Graph) -> Pointers:
                 is_qualified = place and f".{qualified}".lower().endswith(
                     f".{parts[place - 1]}.{part}".lower()
                 )
-                _keep(
-                    found,
-                    file,
-                    Pointer(strength + sureness * bool(is_qualified), f"it defines {qualified}", line),
-                )
+                strength += sureness * bool(is_qualified)
+                is_spelled = bool(exact) and sureness >= 0.6
+                _keep(found, file, Pointer(strength, f"it defines {qualified}", line, is_spelled))
     return found
 
 
-def _definers(graph: Graph, name: str, user: int) -> list[tuple[int, int]]:
-    """Files that `user` imports are taken first. Failing those, only a rare name leads anywhere."""
-    query = """SELECT file, min(symbol.line), source IS NOT NULL FROM symbol CROSS JOIN file ON id = file
-        LEFT JOIN edge ON source = ? AND target = file WHERE key = ? AND role != 'test' GROUP BY file LIMIT 40"""
-    found = graph.db.execute(query, (user, key(name))).fetchall()
-    imported = [each[:2] for each in found if each[2]]
-    is_own = any(each[0] == user for each in found)
-    return [] if is_own else imported or [each[:2] for each in found if len(found) < 3]
+def modules(query: Query, paths: Mapping[int, str]) -> Pointers:
+    """Files that a dotted name goes through, as `shop.cart.total` does through shop/cart.py."""
+    written = {pair for parts in query.names for pair in pairwise(parts)}
+    ends = {file: tuple(path.rpartition(".")[0].split("/")[-2:]) for file, path in paths.items()}
+    return {
+        file: Pointer(1, f"the query names {'.'.join(end)}") for file, end in ends.items() if end in written
+    }
 
 
-def callees(
-    graph: Graph, paths: Mapping[int, str], best: Sequence[tuple[int, Sequence[Passage]]]
-) -> Pointers:
-    """The files that the best passages of the best files call into."""
+def neighbours(graph: Graph, best: Mapping[int, str]) -> Pointers:
+    """The files that the best files import and, at half the strength, those that import them."""
     found: Pointers = {}
-    for place, (file, passages) in enumerate(best, 1):
-        own: Pointers = {}
-        references = graph.facts(paths[file]).references
-        names = {
-            each.name for each in references for span in passages if span.line <= each.line <= span.end_line
-        }
-        for name in sorted(names):
-            for other, _ in (definers := _definers(graph, name, file)):
-                # What half the project calls says little about this task.
-                strength = 1 / place / len(definers) / (1 + graph.fan_in(other) / 20)
-                _keep(own, other, Pointer(strength * 0.7, f"{paths[file]} calls its {name}"))
-        for other, pointer in own.items():
-            earlier = found.get(other, pointer._replace(strength=0))
-            found[other] = earlier._replace(strength=earlier.strength + pointer.strength)
+    for place, (file, path) in enumerate(best.items(), 1):
+        for source, target in graph.db.execute(_JOINED, (file,)):
+            other, share, why = (
+                (target, 1, f"{path} imports it") if source == file else (source, 0.5, f"it imports {path}")
+            )
+            earlier = found.get(other, Pointer(0, why))
+            found[other] = Pointer(earlier.strength + share / place, earlier.why)
+    return found
+
+
+def history(commits: Sequence[Commit], paths: Mapping[int, str]) -> Pointers:
+    """The files that these commits changed. The first commit counts most, and so does a small one."""
+    files = {path: file for file, path in paths.items()}
+    found: Pointers = {}
+    for place, commit in enumerate(commits):
+        for file in (files[path] for path in commit.paths if path in files):
+            earlier = found.get(
+                file, Pointer(0, f"commit {commit.sha[:8]} changed it and has the query's words")
+            )
+            found[file] = Pointer(earlier.strength + 1 / (place + 3) / len(commit.paths) ** 0.5, earlier.why)
     return found

@@ -13,37 +13,26 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base.findings import count, some
 from sia.code import roles
-from sia.search import pointers, terms
+from sia.search import pointers, ranker, terms
 from sia.search.index import CORPUS_OF_ROLE
 from sia.search.lexicon import rarity
 from sia.search.passages import Passage
-from sia.search.scoring import Fusion, Match, WordScorer, best_few
+from sia.search.scoring import Match, WordScorer, best_few
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Callable, Collection, Mapping, Sequence
 
     from sia.search.index import Index
     from sia.search.lexicon import Corpus
     from sia.search.query import Query
 
 COMMIT = "commit"
-# Fitted on both benchmarks' tuning tasks and rounded. docs/search.md says what each signal is and adds.
-WEIGHTS = {
-    "text": 2.0,
-    "passage": 2.0,
-    "phrase": 0.3,
-    "names": 1.2,
-    "definition": 0.9,
-    "path": 1.0,
-    "namesake": 1.3,
-    "mention": 2.8,
-    "traceback": 1.0,
-    "callee": 0.8,
-    "imported": 1.6,
-    "tests": 0.8,
-    "vectors": 1.5,
-}
 _BEYOND_THE_LIMIT = 26
+_LIKE_COMMITS = 20
+# Below this chance that the first file is right, even the first five miss half of the time.
+WEAK = 0.15
+# Among so few files a wrong guess costs little.
+_FEW_FILES = 20
 
 
 class Candidate(NamedTuple):
@@ -84,7 +73,9 @@ class Ranking:
         self.starts: dict[int, pointers.Pointer] = {}
         self._leaders: set[int] = set()
         self._nearest = nearest
-        self.fusion = Fusion(WEIGHTS, self._leaders)
+        # The files whose path or symbol the query gives outright.
+        self._named: set[int] = set()
+        self.ranker = ranker.Ranker(self._leaders)
         self._gather(wanted, limit)
         self.ranked = self._rank()
 
@@ -134,7 +125,7 @@ class Ranking:
         """The `most` strongest become candidates, if they are not yet."""
         self._admit(self._best({file: each.strength for file, each in found.items()}, most) if most else ())
         strengths = {file: each.strength for file, each in found.items() if file in self.candidates}
-        self.fusion.evidence(signal, strengths, lambda file: found[file].why)
+        self.ranker.evidence(signal, strengths, lambda file: found[file].why)
 
     def _by_pointers(self) -> None:
         graph, query = self.index.graph, self.query
@@ -142,34 +133,57 @@ class Ranking:
             places = pointers.Places(self.paths)
             self._point("mention", pointers.paths(query, places), 10)
             self._point("traceback", pointers.frames(query, places), 10)
+            self._named.update(self.ranker.shares["mention"], self.ranker.shares["traceback"])
         sources = self._entries.get(roles.SOURCE, {})
-        rarest = rarity(1, self.wording.sizes[self.corpora[0].name][0])
-        rare = {term: min(each / rarest, 1) for term, each in self.wording.title.items()}
+        rare = {term: min(each / self.wording.rarest, 1) for term, each in self.wording.title.items()}
         self._point("namesake", pointers.namesakes(query, sources, rare), 4)
         defined = pointers.definitions(query, graph)
         self._point("definition", defined, 6)
         self.starts = {file: each for file, each in defined.items() if each.strength >= 0.5}
+        self._point("module", pointers.modules(query, self._files()), 0)
+        self._named.update(
+            self.ranker.shares["module"], (file for file in defined if defined[file].is_spelled)
+        )
 
-    def _words(self, key: int) -> str:
-        held, worth = self.candidates[key].match.held, self.wording.worth
-        return f"it has {', '.join(sorted(held, key=lambda term: (-worth[term], term))[:4])}"
+    def _by_lookup(self) -> None:
+        """A report names much that is not at fault, but one line with a path, or a bare name, means that file."""
+        query, shares = self.query, self.ranker.shares
+        if len(query.lines) == 1:
+            defined = shares["definition"] if len(query.names) == 1 else {}
+            surest = max(defined.values(), default=0)
+            found = {file: each / surest for file, each in defined.items()} | shares.get("mention", {})
+            self.ranker.evidence("lookup", found, lambda _: "the query asks for it by name")
+
+    def _files(self) -> dict[int, str]:
+        return {key: self.paths[key] for key in self.candidates if key > 0}
+
+    def _by_text(self, signal: str, worth: Mapping[str, float], by_length: float = 1.0) -> None:
+        def why(key: int) -> str:
+            held = self.candidates[key].match.held.keys() & worth.keys()
+            return f"it has {', '.join(sorted(held, key=lambda term: (-worth[term], term))[:4])}"
+
+        scores = {key: each.match.bm25(worth, by_length) for key, each in self.candidates.items()}
+        self.ranker.relative(signal, scores, why)
 
     def _titled(self, key: int, scores: list[float]) -> str:
         passage = self.candidates[key].passages[scores.index(max(scores))]
         return passage.title or f"lines {passage.line} to {passage.end_line}"
 
     def _by_words(self) -> None:
-        fusion, matches = self.fusion, {key: each.match for key, each in self.candidates.items()}
-        fusion.ranking("text", {key: each.text for key, each in matches.items()}, self._words)
-        passages = {key: best_few(each.passages) for key, each in matches.items()}
-        fusion.ranking("passage", passages, lambda key: self._titled(key, matches[key].passages))
+        wording, matches = self.wording, {key: each.match for key, each in self.candidates.items()}
+        self._by_text("text", wording.worth)
+        self._by_text("prose", wording.in_prose)
+        self._by_text("identifiers", wording.identifiers(), 0.3)
+        for signal, of_all in (("passage", max), ("passages", best_few)):
+            scores = {key: of_all(each.passages or [0.0]) for key, each in matches.items()}
+            self.ranker.relative(signal, scores, lambda key: self._titled(key, matches[key].passages))
         names = {key: best_few(each.names) for key, each in matches.items()}
-        fusion.ranking("names", names, lambda key: self._titled(key, matches[key].names))
-        phrases = self.wording.phrases(
-            {key: (each.terms, each.match) for key, each in self.candidates.items()}
-        )
-        runs = {key: math.log(1 + rare) / 3 for key, rare in phrases.items()}
-        fusion.evidence("phrase", runs, lambda _: "it has words of the query in a row")
+        self.ranker.relative("names", names, lambda key: self._titled(key, matches[key].names))
+        documents = {key: (each.terms, each.match) for key, each in self.candidates.items()}
+        runs = {key: math.log(1 + rare) / 3 for key, rare in wording.phrases(documents).items()}
+        self.ranker.evidence("phrase", runs, lambda _: "it has words of the query in a row")
+        pairs = wording.pairs(documents)
+        self.ranker.relative("pairs", pairs, lambda _: "it has words of the first line side by side")
 
     def _by_place(self, signal: str, stress: Mapping[str, float], why: str) -> None:
         paths = next(iter(self._entries.values())).values()
@@ -180,7 +194,7 @@ class Ranking:
             for term in {term for each in shared.values() for term in each}
         }
         scores = {key: sum(stress[term] * rare[term] for term in each) for key, each in shared.items()}
-        self.fusion.ranking(signal, scores, lambda key: f"{why} {some(shared[key], 3)}")
+        self.ranker.relative(signal, scores, lambda key: f"{why} {some(shared[key], 3)}")
 
     def _by_tests(self) -> None:
         """Tests use the words of a bug report more than the code does, and their paths echo the code's."""
@@ -191,31 +205,67 @@ class Ranking:
             stress.update(dict.fromkeys(self.candidates[key].place - {"test", "spec"}, 1 / (place + 2)))
         self._by_place("tests", stress, "the tests that match best have in their paths")
 
+    def _by_history(self) -> None:
+        alike = self.index.corpus(COMMIT).scores(self.wording.worth, 12)
+        least = min(nlargest(_LIKE_COMMITS, alike.values()), default=0)
+        # Ids depend on the order of indexing, so a tie goes by the commit itself.
+        commits = sorted(
+            (-score, self.index.commits.get(each)) for each, score in alike.items() if score >= least
+        )
+        found = pointers.history([commit for _, commit in commits[:_LIKE_COMMITS]], self._files())
+        strengths = {file: each.strength for file, each in found.items()}
+        self.ranker.relative("history", strengths, lambda file: found[file].why)
+
+    def _by_count(self, signal: str, of_file: Callable[[int], int], words: str) -> None:
+        counts = {key: of_file(key) for key in self._files()}
+        strengths = {key: math.log(1 + each) / 4 for key, each in counts.items()}
+        self.ranker.evidence(signal, strengths, lambda key: f"{words} {count(counts[key], 'file')}")
+
     def _by_graph(self) -> None:
         graph = self.index.graph
-        fame = {key: graph.fan_in(key) for key in self.candidates if key > 0}
-        strengths = {key: math.log(1 + each) / 4 for key, each in fame.items()}
-        self.fusion.evidence("imported", strengths, lambda key: f"imported by {count(fame[key], 'file')}")
+        self._by_count("imported", graph.fan_in, "imported by")
+        self._by_count("imports", graph.fan_out, "it imports")
         sources = {key: score for key, score in self.scores().items() if self.roles[key] == roles.SOURCE}
-        best = [(key, self.passages(key)[:2]) for key in self._best(sources, 3)]
-        self._point(
-            "callee",
-            pointers.callees(graph, self.paths, [(key, [p for _, p in each]) for key, each in best]),
-            0,
-        )
+        best = {key: self.paths[key] for key in self._best(sources, 3)}
+        self._point("neighbour", pointers.neighbours(graph, best), 0)
 
     def _rank(self) -> list[tuple[int, float]]:
         near = {file: similarity for file, (similarity, _) in self._nearest.items() if file in self.paths}
         self._admit(self._best(near, 10))
         self._by_pointers()
+        self._by_lookup()
         self._by_words()
         self._by_place("path", self.wording.stress, "its path has")
         self._by_tests()
-        near = {file: similarity for file, similarity in near.items() if file in self.candidates}
-        self.fusion.ranking("vectors", near, lambda file: f"a passage has a similarity of {near[file]:.2f}")
+        self._by_history()
+        # Similarities lie close together, so it is their order that counts.
+        order = self._best({file: each for file, each in near.items() if file in self.candidates}, len(near))
+        shares = {file: 6 / (6 + place) for place, file in enumerate(order)}
+        self.ranker.evidence(
+            "vectors", shares, lambda file: f"a passage has a similarity of {near[file]:.2f}"
+        )
         self._by_graph()
         scores = self.scores()
         return [(key, scores[key]) for key in self._best(scores, len(scores))]
+
+    def signs(self, ranked: Sequence[tuple[int, float]]) -> dict[str, float]:
+        """What tells whether the first of these is right."""
+        match = self.candidates[ranked[0][0]].match
+        return {
+            "bias": 1.0,
+            "lead": ranker.lead([score for _, score in ranked]),
+            "covered": self.wording.covered(match),
+            "passage": math.log(1 + max(match.passages, default=0) / self.wording.rarest),
+            "length": math.log(1 + len(self.wording.worth)),
+        }
+
+    def may_be_weak(self) -> bool:
+        """Not for a query that names a file or a symbol, or is a mere word or two, nor in a small project."""
+        is_named = any(key in self._named for key, _ in self.ranked[:10])
+        return not is_named and sum(map(len, self.query.lines)) > 2 and len(self._sources) >= _FEW_FILES
+
+    def is_weak(self) -> bool:
+        return bool(self.ranked) and self.may_be_weak() and ranker.chance(self.signs(self.ranked)) < WEAK
 
     @cached_property
     def _sources(self) -> set[str]:
@@ -227,7 +277,7 @@ class Ranking:
         return roles.GENERATED if origins and not self._sources.isdisjoint(origins) else self.roles[key]
 
     def scores(self) -> dict[int, float]:
-        return {key: score * self.priors[self.role(key)] for key, score in self.fusion.scores().items()}
+        return {key: score * self.priors[self.role(key)] for key, score in self.ranker.scores().items()}
 
     def passages(self, key: int) -> list[tuple[float, Passage]]:
         """The best first, each with its score as a share of the best's."""

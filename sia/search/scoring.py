@@ -1,27 +1,26 @@
-"""Scoring documents for a query: how well their words answer it, and making one order out of several signals."""
+"""Scoring documents for a query: how well their words answer it."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, pairwise
 from math import sqrt
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from sia.search import terms
 from sia.search.lexicon import rarity
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
     from sia.search.lexicon import Corpus
     from sia.search.query import Query
-    from sia.search.search_results import Signal
 
 
 _MOST_TERMS = 400
 _MOST_PHRASES = 60
+_MOST_PAIRS = 20
 _PHRASE = 4
 _CLOSELY_READ = 8
 # A passage of the usual length, in characters of terms.
@@ -31,13 +30,18 @@ _PASSAGE = 1_000
 class Match(NamedTuple):
     """One document's scores. Each means something only beside the same score of another document."""
 
-    text: float
     passages: list[float]
     # The passages' titles, such as the names of definitions.
     names: list[float]
-    # The share of the query's first line that the document has, from 0 to 1.
-    title: float
     held: Counter[str]
+    # Its length, as a multiple of the usual one in its corpus.
+    length: float
+
+    def bm25(self, worth: Mapping[str, float], by_length: float = 1.0) -> float:
+        usual, held = 1 + by_length * self.length, self.held
+        return sum(
+            [each * times / (times + usual) for term, each in worth.items() if (times := held.get(term))]
+        )
 
 
 def best_few(scores: Iterable[float]) -> float:
@@ -75,12 +79,42 @@ class WordScorer:
         self.title = {term: rare for term, rare in self.rarity.items() if term in in_title}
         self.stress: dict[str, float] = {}
         # A snippet's words fit many passages by chance, so passages are matched mainly by the prose.
-        self._in_prose: dict[str, float] = {}
+        self.in_prose: dict[str, float] = {}
         for term, rare in self.rarity.items():
             prose, code, is_title = query.prose[term] + (term in joins), query.code[term], term in in_title
             self.stress[term] = _saturated(prose + code / 2) + 2 * is_title
-            self._in_prose[term] = rare * (_saturated(prose + code / 8) + 1.5 * is_title)
+            self.in_prose[term] = rare * (_saturated(prose + code / 8) + 1.5 * is_title)
         self.worth = {term: rare * self.stress[term] for term, rare in self.rarity.items()}
+        self.rarest = rarity(1, self.sizes[corpora[0].name][0])
+
+    def identifiers(self) -> dict[str, float]:
+        """The worth of what the query writes as code, where the rarest counts far more than the rest."""
+        found: dict[str, float] = {}
+        for parts, sureness in self.query.names.items():
+            for part in parts if sureness > 0.2 else ():
+                term = terms.whole(part)
+                if term in self.rarity and (sureness >= 0.6 or " " in terms.joined(part)):
+                    found[term] = max(found.get(term, 0.0), sureness * self.rarity[term] ** 2)
+        return found
+
+    def covered(self, match: Match) -> float:
+        """The share of the first line that a document has. A word that the project lacks counts as a rare one."""
+        rare = {term: self.rarity.get(term, self.rarest) for term in self.query.title}
+        return sum(each for term, each in rare.items() if term in match.held) / (sum(rare.values()) or 1)
+
+    def pairs(self, documents: Mapping[int, tuple[str, Match]]) -> dict[int, float]:
+        """Those that have neighbouring words of the first line side by side."""
+        found: dict[int, float] = {}
+        for first, second in dict.fromkeys(pairwise(self.query.lines[0][:_MOST_PAIRS])):
+            holders = {
+                key: times
+                for key, (text, match) in documents.items()
+                if first in match.held and second in match.held and (times := text.count(f"{first} {second}"))
+            }
+            rare = rarity(len(holders), max(60, len(documents)))
+            for key, times in holders.items():
+                found[key] = found.get(key, 0) + rare * times / (times + 1)
+        return found
 
     def phrases(self, documents: Mapping[int, tuple[str, Match]]) -> dict[int, float]:
         """Those that hold runs of the query's words, such as an error message, by how few others hold them."""
@@ -110,14 +144,14 @@ class WordScorer:
             times[term] = times.get(term, 0.0) + 3.0
         for term in held:
             times[term] = times.get(term, 0.0) + weight
-        return sum([self._in_prose[term] * each / (each + 1.5) for term, each in times.items()])
+        return sum([self.in_prose[term] * each / (each + 1.5) for term, each in times.items()])
 
     def _name(self, title: str, shared: Sequence[str]) -> float:
         return sum([self.worth[term] for term in shared]) * sqrt(len(shared) / len(set(title.split())))
 
     def match(self, corpus: Corpus, document: str, titles: Sequence[str]) -> Match:
         """`document` has a line of terms for each passage and a last one for its place. `titles` are terms too."""
-        is_asked, worth, in_prose = self.worth.__contains__, self.worth, self._in_prose.__getitem__
+        is_asked, in_prose = self.worth.__contains__, self.in_prose.__getitem__
         lines = document.split("\n")
         found = [list(filter(is_asked, line.split())) for line in lines]
         place = list(dict.fromkeys(found[-1]))
@@ -131,65 +165,12 @@ class WordScorer:
             passages[at] = rough[at] and self._passage(found[at], len(lines[at]), named[titles[at]], place)
         # A definition that fills several passages counts once.
         names = [self._name(title, shared) if (shared := named.pop(title, None)) else 0.0 for title in titles]
-        times = Counter(chain.from_iterable(found))
         documents, length = self.sizes[corpus.name]
-        usual = 1 + len(document) * documents / max(length, 1)
-        text = sum([worth[term] * each / (each + usual) for term, each in times.items()])
-        covered = sum(rare for term, rare in self.title.items() if term in times)
-        return Match(text, passages, names, covered / (sum(self.title.values()) or 1), times)
+        times = Counter(chain.from_iterable(found))
+        return Match(passages, names, times, len(document) * documents / max(length, 1))
 
     def best_line(self, lines: Sequence[str]) -> int:
         """Which of a passage's lines has most of the query. The first wins a tie."""
         held = ({*terms.of(line[:400])} & self.worth.keys() for line in lines)
         scores = [sum(self.worth[term] for term in sorted(each)) for each in held]
         return scores.index(max(scores))
-
-
-Key = TypeVar("Key")
-
-# The usual 60 is for lists of hundreds. Here the first few places are what matters.
-_K = 6
-
-
-class Fusion(Generic[Key]):
-    """Rankings add by reciprocal rank, so their scores need no common scale. Evidence adds by its strength.
-
-    Those among `leaders` are ranked among themselves, and the others among all: a test that repeats a bug report
-    word for word then takes nothing from the order of the source files.
-    """
-
-    def __init__(self, weights: Mapping[str, float], leaders: Container[Key]) -> None:
-        self._weights = weights
-        self._leaders = leaders
-        self._parts: dict[Key, list[tuple[str, int, float, Callable[[Key], str]]]] = {}
-
-    def _ranks(self, scores: Mapping[Key, float]) -> dict[Key, int]:
-        among_all = sorted(scores.values())
-        among_leaders = sorted(score for key, score in scores.items() if key in self._leaders)
-        pools = (
-            (key, among_leaders if key in self._leaders else among_all) for key in scores if scores[key] > 0
-        )
-        return {key: len(pool) - bisect_right(pool, scores[key]) + 1 for key, pool in pools}
-
-    def ranking(self, signal: str, scores: Mapping[Key, float], why: Callable[[Key], str]) -> None:
-        """A leader that scores far below the best of all is first only for want of rivals, and gains less."""
-        half = max(scores.values(), default=0) / 2
-        for key, rank in self._ranks(scores).items():
-            self._add(key, signal, rank, _K / (_K + rank - 1) * min(1, scores[key] / half), why)
-
-    def evidence(self, signal: str, strengths: Mapping[Key, float], why: Callable[[Key], str]) -> None:
-        for key, rank in self._ranks(strengths).items():
-            self._add(key, signal, rank, strengths[key], why)
-
-    def _add(self, key: Key, signal: str, rank: int, share: float, why: Callable[[Key], str]) -> None:
-        if weight := self._weights.get(signal):
-            self._parts.setdefault(key, []).append((signal, rank, weight * share, why))
-
-    def scores(self) -> dict[Key, float]:
-        return {key: sum(part[2] for part in parts) for key, parts in self._parts.items()}
-
-    def explain(self, key: Key) -> list[Signal]:
-        return [
-            {"signal": signal, "rank": rank, "score": round(score, 3), "why": why(key)}
-            for signal, rank, score, why in sorted(self._parts[key], key=lambda part: -part[2])
-        ]

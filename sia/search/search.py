@@ -15,7 +15,7 @@ from sia.search import meaning, query
 from sia.search.ranking import COMMIT, Ranking
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Collection, Sequence
 
     from sia.search.index import Index
     from sia.search.passages import Passage
@@ -50,6 +50,8 @@ class Request(NamedTuple):
     explain: bool = False
     # None uses them where there are any.
     vectors: bool | None = None
+    # Files that may not be results.
+    excluded: Collection[str] = ()
 
 
 class _Hit(NamedTuple):
@@ -75,6 +77,8 @@ def _entries(index: Index, request: Request, wanted: Sequence[str]) -> dict[str,
     for role in wanted:
         if role != COMMIT:
             files = index.graph.of_role(role, request.languages)
+            if request.excluded:
+                files = {key: path for key, path in files.items() if path not in request.excluded}
             found[role] = (
                 {key: path for key, path in files.items() if is_within(path)} if request.paths else files
             )
@@ -143,7 +147,7 @@ def _result(ranking: Ranking, hit: _Hit, request: Request) -> Result:
             lines = redact("\n".join(lines)).split("\n")
             result["snippet"] = shorten(lines[ranking.wording.best_line(lines)], 200)
     if request.explain:
-        result["explain"] = ranking.fusion.explain(hit.key)
+        result["explain"] = ranking.ranker.explain(hit.key)
         fused = sum(each["score"] for each in result["explain"])
         of_file = fused * ranking.priors[role]
         changes = (
@@ -155,7 +159,7 @@ def _result(ranking: Ranking, hit: _Hit, request: Request) -> Result:
     return result
 
 
-def _ranking(index: Index, request: Request) -> Ranking | None:
+def rank(index: Index, request: Request) -> Ranking | None:
     priors = _priors(request)
     entries = _entries(index, request, list(priors))
     if not entries:
@@ -165,14 +169,21 @@ def _ranking(index: Index, request: Request) -> Ranking | None:
     return Ranking(index, query.parse_query(request.text), entries, priors, request.limit, nearest)
 
 
-def find(index: Index, request: Request, *, everything: bool = False) -> list[Result]:
-    """`everything` gives all that was looked at to fill the limit, for measuring."""
-    if (ranking := _ranking(index, request)) is None:
-        return []
-    request = request._replace(limit=len(ranking.ranked)) if everything else request
+def _results(ranking: Ranking, request: Request) -> list[Result]:
     hits = _hits(ranking, request)
     chosen = _diverse(ranking, hits, request) if request.diverse else hits[: request.limit]
     return [_result(ranking, hit, request) for hit in chosen]
+
+
+def find(index: Index, request: Request) -> list[Result]:
+    ranking = rank(index, request)
+    return _results(ranking, request) if ranking else []
+
+
+def likely(index: Index, request: Request) -> list[Result] | None:
+    """As `find`, but None when the best result is too weak to put before someone who did not ask for a search."""
+    ranking = rank(index, request)
+    return [] if ranking is None else None if ranking.is_weak() else _results(ranking, request)
 
 
 # Less novelty than this is the rounding error of single-precision vectors.

@@ -74,6 +74,8 @@ def paths(project, *arguments, **options):
             "traceback",
         ),
         ("Not the east one but west/route.py", "west/route.py", "mention"),
+        ("A coupon expired before checkout, in shop/bystander.py", "shop/bystander.py", "lookup"),
+        ("issue_refund", "shop/refund.py", "lookup"),
         ("`issue_refund` is off", "shop/refund.py", "definition"),
         ("coupon expired before checkout began", "shop/errors.py", "phrase"),
         ("leap year", "tests/test_refund.py", "text"),
@@ -87,11 +89,24 @@ def test_each_signal_can_decide(shop, query, path, signal):
     assert all(each["score"] < first["score"] for each in others)
 
 
-def test_the_best_passage_lifts_the_file_that_it_calls(shop):
-    found = {each["path"]: each for each in results(shop, "serve the order", "--files", "--explain")}
-    assert "shop/desk.py calls its issue_refund" in [
-        each["why"] for each in found["shop/refund.py"]["explain"]
-    ]
+def reasons(project, query, path):
+    found = {each["path"]: each for each in results(project, query, "--files", "--explain")}
+    return {each["signal"]: each["why"] for each in found[path]["explain"]}
+
+
+def test_the_best_file_lifts_the_file_that_it_imports(shop):
+    assert reasons(shop, "cart ledger", "shop/ledger.py")["neighbour"] == "shop/cart.py imports it"
+
+
+def test_a_commit_with_the_same_words_lifts_the_file_that_it_changed(solo):
+    for side in ("east", "west"):
+        solo.write(f"{side}/route.py", TWIN)
+    solo.commit("Start")
+    assert paths(solo, "handle an item") == ["east/route.py", "west/route.py"]
+    solo.write("west/route.py", TWIN + "\n")
+    solo.commit("Handle an item twice")
+    assert paths(solo, "handle an item") == ["west/route.py", "east/route.py"]
+    assert solo.git("rev-parse", "HEAD")[:8] in reasons(solo, "handle an item", "west/route.py")["history"]
 
 
 def test_a_built_copy_ranks_below_its_source(shop):
