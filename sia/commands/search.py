@@ -66,7 +66,7 @@ def search(
     kind: Annotated[list[Kind] | None, Input("Only code, test, doc, config, commit or note.", "KIND")] = None,
     diverse: Annotated[bool, Input("Prefer results that are unlike one another.")] = False,
     vectors: Annotated[
-        bool, Input("Insist on ranking by meaning too, as is the default after `sia index --embed`.")
+        bool, Input("Insist on ranking code by meaning too, as after `sia index --embed`. Notes always are.")
     ] = False,
     explain: Annotated[bool, Input("Show each signal's part in each score.")] = False,
     no_vectors: Annotated[bool, Input("Rank by words alone.")] = False,

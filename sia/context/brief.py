@@ -169,12 +169,14 @@ def nearness(paths: Sequence[str], named: int = 0) -> dict[str, float]:
     }
 
 
-def notes(store: Store, task: str, near: Mapping[str, float], *, paranoid: bool = False) -> Iterator[Item]:
+def notes(
+    store: Store, task: str, near: Mapping[str, float], *, paranoid: bool = False, vectors: bool = False
+) -> Iterator[Item]:
     if places.has_notes(store):
         from sia.context import recalled_notes
 
         for note, why in recalled_notes.for_task(
-            store, task, near, standing=("preference",), paranoid=paranoid
+            store, task, near, standing=("preference",), paranoid=paranoid, vectors=vectors
         ):
             yield Item("notes", note["id"], note, why)
 
@@ -187,6 +189,7 @@ def items(
     *,
     paranoid: bool = False,
     with_notes: bool = True,
+    vectors: bool = True,
 ) -> list[Item]:
     """Most useful first. `named` are files that the task is known to concern."""
     results = _search(store, index, task)
@@ -201,7 +204,7 @@ def items(
         nothing = "No file matches the task's words. Name a symbol, a path or an error message."
         warnings.append(Item("cautions", nothing, nothing, "the search found nothing"))
     near = nearness([each.name for each in files], len(named))
-    known = list(notes(store, task, near, paranoid=paranoid)) if with_notes else []
+    known = list(notes(store, task, near, paranoid=paranoid, vectors=vectors)) if with_notes else []
     required = _requirements(store, task, paths)
     # With no file, the one caution says why, and must not be cut.
     opening, warnings = (files[:1], warnings) if files else (warnings, [])
@@ -245,8 +248,9 @@ def build(
     explain: bool = False,
     paranoid: bool = False,
     cited: PacketNote | None = None,
+    vectors: bool = True,
 ) -> Brief:
-    found = items(store, index, task, paranoid=paranoid)
+    found = items(store, index, task, paranoid=paranoid, vectors=vectors)
     if cited:
         found.insert(_BEFORE_CITATION, Item("notes", cited["id"], cited, "the approved server answered so"))
     frame: dict[str, Any] = {
@@ -268,7 +272,7 @@ def build(
 def for_prompt(store: Store, prompt: str) -> str:
     """Nothing when no file matches, or when the prompt would have to wait for a large project's first index."""
     try:
-        made = Index.of(store).use(lambda index: build(store, index, prompt), briefly=True)
+        made = Index.of(store).use(lambda index: build(store, index, prompt, vectors=False), briefly=True)
     except FarBehind:
         return ""
     return (

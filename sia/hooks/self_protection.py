@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     # What the person is asked to allow, what that would do, and the step's name for `person.acting`, if it has one.
     Step = tuple[str, str, str]
 
-_KEPT_BY_SIA = (".sia/log", ".sia/local", ".sia/cache", ".sia/runs")
+_KEPT_BY_SIA = (".sia/log", ".sia/checkpoints", ".sia/local", ".sia/cache", ".sia/runs")
 _UNREAD = "change {} in a way that SIA cannot read beforehand (the edit tool shows it)"
 # Commands that widen what runs or what leaves the machine, with the flag that makes them do so.
 FOR_A_PERSON = {

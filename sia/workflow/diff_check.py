@@ -62,7 +62,9 @@ def _missing(engine: Engine, edits: Sequence[Edit], listing: Sequence[str]) -> I
 
 def broken_rules(engine: Engine, edits: Sequence[Edit], listing: Sequence[str] | None) -> list[Violation]:
     """`listing` is the project's files after the diff, when known. What SIA writes by itself breaks no rule."""
-    edits = [edit for edit in edits if not edit.path.startswith((".sia/log/", ".sia/runs/"))]
+    edits = [
+        edit for edit in edits if not edit.path.startswith((".sia/log/", ".sia/runs/", ".sia/checkpoints/"))
+    ]
     return [
         *engine.on_edits(edits),
         *_untested(engine, edits),

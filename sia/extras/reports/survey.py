@@ -214,7 +214,7 @@ def compliance(store: Store, commits: list[Commit]) -> list[Compliance]:
         edits = [
             each
             for each in diffs.of_commit(store.root, commit.sha)
-            if not each.path.startswith((".sia/log/", ".sia/runs/"))
+            if not each.path.startswith((".sia/log/", ".sia/runs/", ".sia/checkpoints/"))
         ]
         broken = {
             each["rule"]
