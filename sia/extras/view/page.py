@@ -22,6 +22,7 @@ MARK = '<meta name="generator" content="sia view">'
 _SCRIPTS = (
     "vendor/cytoscape.min.js",
     "elements.js",
+    "address.js",
     "parts.js",
     "change.js",
     "rules.js",

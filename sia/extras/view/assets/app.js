@@ -29,7 +29,7 @@ function showProject(project) {
 }
 
 async function visit() {
-  const [wanted, argument] = location.hash.slice(1).split("/");
+  const { view: wanted, argument } = address.read();
   const name = VIEWS.has(wanted) ? wanted : "change";
   const own = (visits += 1);
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;

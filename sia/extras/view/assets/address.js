@@ -1,0 +1,28 @@
+"use strict";
+// The place on the page, kept in the address as `#view/argument?key=value`, for reload, Back and sharing.
+//
+// A view reads its place with `get` as it is built, and writes it with `set`, which builds nothing anew.
+
+const address = {
+  read() {
+    const [, view, argument, query] = location.hash.match(/^#?([^/?]*)\/?([^?]*)\??(.*)$/);
+    return { view, argument: argument || undefined, values: new URLSearchParams(query) };
+  },
+
+  /** A string, or null. */
+  get: (key) => address.read().values.get(key),
+
+  /** A value that is null or empty removes its key. With `replace`, Back does not stop at the place left. */
+  set(changes, { replace = false } = {}) {
+    const { view, argument, values } = address.read();
+    const before = `${values}`;
+    for (const [key, value] of Object.entries(changes)) {
+      if (value === null || value === undefined || value === "") values.delete(key);
+      else values.set(key, value);
+    }
+    if (`${values}` === before) return;
+    const query = `${values}`.replaceAll("%2F", "/").replaceAll("%2C", ",");
+    const next = `#${view || "change"}${argument ? `/${argument}` : ""}${query && `?${query}`}`;
+    history[replace ? "replaceState" : "pushState"](null, "", next);
+  },
+};
