@@ -146,7 +146,7 @@ def test_sia_works_inside_the_host(rig, guarded, host, way):
     assert RULE in told(sent["main"][0])
     assert "sia-set-up-project" in told(sent["main"][0])
     assert RULE in told(sent["sub1"][0])
-    assert agent is None or "You review one task" in told(sent["sub1"][0])
+    assert agent is None or "that another agent implemented" in told(sent["sub1"][0])
     assert guarded.sia("status")["current_stage"] == "spec"
     claims = [request for request in sent["main"] if request["answer"] == claim]
     assert len(claims) == 2

@@ -47,7 +47,7 @@ async def solo_change(call, project):
     await call("trace_keep", requirement="FR-001", undo=True)
     await call("trace_waive", requirement="FR-002", reason="Only seen on paper")
     await call("trace_retire", test="tests/test_total.py", reason="The till adds up now")
-    name = (await call("advance", all=True))["change"]["name"]
+    name = (await call("advance", all=True))["change"]
     await call("trace_supersede", requirement=f"{name}/FR-001", by=f"{name}/FR-002", reason="One says it all")
     await call("trace_drop", requirement=f"{name}/FR-002", reason="Not wanted")
     await call("change_reopen", name=name)

@@ -60,7 +60,7 @@ def solo_change(user):
 
 def finished_change(user):
     _to_execution(user, "solo")
-    name = user.project.sia("status")["change"]["name"]
+    name = user.project.sia("status")["change"]
     for step in (
         "task done T001",
         "task done T002",

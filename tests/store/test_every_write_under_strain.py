@@ -95,7 +95,9 @@ class User:
     def require_evidence(self, record):
         if record["stage"] not in DOCUMENTS:
             assert "sum" in self.project.read("shop.py")
-            assert [each["command"] for each in record["runs"]] == [CHECK]
+            # Feedback does not log again the runs that execution passed on.
+            if record["stage"] == "execution" or "runs" in record:
+                assert [each["command"] for each in record["runs"]] == [CHECK]
         elif record["stage"] in ("spec", "plan"):
             assert record["evidence"]
         for anchor in record["evidence"]:
