@@ -51,7 +51,7 @@ def sample(task: Task, ranking: Ranking) -> Sample:
     gold = paths.index(task["gold"][0]) if task["gold"] and task["gold"][0] in paths else -1
     signs = [ranking.signs([each]) for each in ranked]
     return Sample(
-        task["package"], task["is_issue"], not task["gold"], rows, gold, signs, ranking.may_be_weak()
+        task["package"], task["is_issue"], not task["gold"], rows, gold, signs, ranking.is_judged_by_chance()
     )
 
 

@@ -13,7 +13,7 @@ import os
 import re
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from projects import run
 
 from sia.memory import Memory
-from sia.notes import note_meaning
+from sia.notes import note_meaning, recall
 from sia.project import notebooks
 from sia.project.caller import Context
 from sia.search import embedding, meaning, terms
@@ -31,6 +31,7 @@ from sia.search import embedding, meaning, terms
 REPOSITORY = "https://github.com/snap-research/locomo"
 HALVES = {"first five": slice(0, 5), "last five": slice(5, 10)}
 DEFAULT, UPGRADED = "SIA, default install", "SIA, with the ONNX model"
+BY_WORDS = "SIA, by words alone"
 TOP = 10
 
 
@@ -89,21 +90,30 @@ def _by_minilm(turns: Sequence[Turn], questions: Sequence[Question]) -> list[lis
     return [[turns[at].id for at in (-row).argsort()[:TOP]] for row in cosines]
 
 
-def _remember(root: Path, turns: Sequence[Turn]) -> Callable[[Question], list[str]]:
-    memory, names = Memory(root), dict[str, str]()
+def _remember(memory: Memory, turns: Sequence[Turn]) -> dict[str, str]:
+    """Gives each note's turn."""
+    names: dict[str, str] = {}
     for each in turns:
         note = memory.add("concept", each.speaker, each.text, source=each.session, valid_from=each.time)
         # A turn that repeats another only reinforces its note, and so cannot be found.
         names.setdefault(note["id"], each.id)
-    return lambda question: [names[each["id"]] for each in memory.search(question.text, limit=TOP)["results"]]
+    return names
 
 
 def _found(
     turns: Sequence[Turn], questions: Sequence[Question], with_model: bool
 ) -> dict[str, list[list[str]]]:
     with tempfile.TemporaryDirectory(prefix="sia-bench-") as root:
-        search = _remember(Path(root), turns)
+        memory = Memory(root)
+        names = _remember(memory, turns)
+
+        def search(question: Question) -> list[str]:
+            return [names[each["id"]] for each in memory.search(question.text, limit=TOP)["results"]]
+
         found = {"BM25": _by_bm25(turns, questions), DEFAULT: [*map(search, questions)]}
+        with notebooks.reading_notes(Context(root)) as book:
+            by_words = (recall.find(book, recall.Ask(each.text, TOP)) for each in questions)
+            found[BY_WORDS] = [[names[each.note["id"]] for each in own] for own in by_words]
         if with_model:
             with notebooks.reading_notes(Context(root)) as book:
                 meaning.enable(book.store.path("cache"), None)

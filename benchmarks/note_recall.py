@@ -32,6 +32,12 @@ def rows(bench: Bench, sections: list[recall_quality.Section]) -> Iterator[Row]:
     ranks = recall_quality.ranks(sections)
     in_five = {way: [float(each <= 5) for each in chain(*halves.values())] for way, halves in ranks.items()}
     yield from _rows("Our note questions, top five", in_five, _OURS)
+    questions = [*chain(*recall_quality.halves().values())]
+    hits, false_hits = map(mean, recall_quality.briefed(sections, questions))
+    beside = f"a note of another project ({false_hits:.0%})"
+    yield Row(
+        "Our note questions, in a brief", f"{len(questions)} questions", hits, beside, None, is_share=True
+    )
     try:
         data = locomo.cloned(bench.work)
     except SystemExit as failure:

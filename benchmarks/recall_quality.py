@@ -12,15 +12,18 @@ import random
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
-from locomo import DEFAULT, UPGRADED
+from locomo import BY_WORDS, DEFAULT, UPGRADED
 from projects import run
 from search_quality import unpacked
 
 from sia.base.hashes import digest
+from sia.context import recalled_notes
 from sia.notes import note_meaning, recall, writing
 from sia.notes.notebook import Notebook
 from sia.project import notebooks
@@ -34,7 +37,6 @@ _GUIDES = {
     ("pytest", "5.4.0"): ("doc/en/*.rst",),
     ("npm:axios", "1.6.2"): ("README.md",),
 }
-BY_WORDS = "SIA, by words alone"
 _LEAST_WORDS = 25
 _DRAWN = 132
 
@@ -91,22 +93,47 @@ def halves() -> dict[str, list[dict[str, str]]]:
     }
 
 
+@contextmanager
+def _notebook(found: Sequence[Section]) -> Iterator[Notebook]:
+    notes: list[WrittenNote] = [{**note(*each), "source": each.address.rpartition(":")[0]} for each in found]
+    with tempfile.TemporaryDirectory(prefix="sia-bench-") as root:
+        run(Path(root), sys.executable, "-m", "sia", "init", "--mode", "solo")
+        with notebooks.writing_notes(Context(root)) as book:
+            book.commit([writing.adding(each, "project") for each in notes])
+            yield book
+
+
+def briefed(
+    found: Sequence[Section], questions: Sequence[Mapping[str, str]]
+) -> tuple[list[bool], list[bool]]:
+    """Each release's sections are a project of their own, and each question is a task in all three.
+
+    Gives whether a brief has the right note in the question's own project, and whether it has any in another.
+    """
+    hits, false_hits = [], []
+    for release in dict.fromkeys(each.address.partition("/")[0] for each in found):
+        with _notebook([each for each in found if each.address.startswith(release)]) as book:
+            for each in questions:
+                given = recalled_notes.for_task(book.store, each["question"], {}, vectors=True)
+                if each["section"].startswith(release):
+                    hits.append(any(own["id"] == f"note-{digest(each['section'], 10)}" for own, _ in given))
+                else:
+                    false_hits.append(bool(given))
+    return hits, false_hits
+
+
 def ranks(found: Sequence[Section], *, with_model: bool = True) -> dict[str, dict[str, list[int]]]:
     """For each way of searching and each half of the questions, the place of each right section."""
 
     def asked(vectors: bool) -> dict[str, list[int]]:
         return {half: [_rank(book, each, vectors=vectors) for each in own] for half, own in halves().items()}
 
-    notes: list[WrittenNote] = [{**note(*each), "source": each.address.rpartition(":")[0]} for each in found]
-    with tempfile.TemporaryDirectory(prefix="sia-bench-") as root:
-        run(Path(root), sys.executable, "-m", "sia", "init", "--mode", "solo")
-        with notebooks.writing_notes(Context(root)) as book:
-            book.commit([writing.adding(each, "project") for each in notes])
-            ways = {BY_WORDS: asked(False), DEFAULT: asked(True)}
-            if with_model:
-                meaning.enable(book.store.path("cache"), None)
-                note_meaning.embed(book)
-                ways[UPGRADED] = asked(True)
+    with _notebook(found) as book:
+        ways = {BY_WORDS: asked(False), DEFAULT: asked(True)}
+        if with_model:
+            meaning.enable(book.store.path("cache"), None)
+            note_meaning.embed(book)
+            ways[UPGRADED] = asked(True)
     return ways
 
 
@@ -117,8 +144,8 @@ def _report(ways: Mapping[str, Mapping[str, list[int]]]) -> None:
     for way, found in ways.items():
         for half, own in {**found, "all": [*chain(*found.values())]}.items():
             first, five = (sum(each <= most for each in own) / len(own) for most in (1, 5))
-            mean = sum(1 / each for each in own if each <= 10) / len(own)
-            print(f"| {way} | {half} ({len(own)}) | {first:.0%} | {five:.0%} | {mean:.3f} |")
+            reciprocal = sum(1 / each for each in own if each <= 10) / len(own)
+            print(f"| {way} | {half} ({len(own)}) | {first:.0%} | {five:.0%} | {reciprocal:.3f} |")
 
 
 def main() -> None:
@@ -135,6 +162,11 @@ def main() -> None:
         os.environ["XDG_CONFIG_HOME"] = str(Path(work, "config"))
         print(f"{len(found):,} sections\n")
         _report(ranks(found))
+        for half, own in halves().items():
+            hits, false_hits = map(mean, briefed(found, own))
+            print(
+                f"\nBriefs, {half}: {hits:.0%} have the right note; {false_hits:.0%} have one of another project."
+            )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from sia.hosts import commit_hooks, diagnosis
 from sia.project.caller import Context
 from sia.project.doctor_checks import examine_store
 from sia.proof import detect
-from sia.store import layout
+from sia.store import checkpoints, layout
 from sia.store.store import Store
 
 PANEL = "Set up"
@@ -103,6 +103,8 @@ def doctor(
             for name, found in examine_store(store, fix, repaired, stack):
                 checks.append(_examination(name, found))
                 findings += found
+            if fix and not errors(findings) and store.has_log() and checkpoints.renew(store):
+                repaired.append("Renewed .sia/checkpoints. Commit it with the log.")
     except SiaError as fault:
         findings += fault.findings
         checks += [{"name": "store", "ok": False, "detail": str(fault)}] if root else []

@@ -77,13 +77,12 @@ def refresh_stage_context(store: Store, opened: Index | None = None) -> None:
         from sia.context import stage_context
 
         tasks, is_behind = stage_context.gather(store, position, opened)
-        if places.has_notes(store):
+        if tasks and places.has_notes(store):
             from sia.context import recalled_notes
 
-            texts = [str(each["words"]) for each in tasks.values()]
-            found = recalled_notes.by_meaning(store, str(position.change.stage), texts)
-            for each, meant in zip(tasks.values(), found, strict=True):
-                each["meant"] = meant
+            # Indexing asks again, since it may have brought a better model.
+            earlier = {} if opened else store.read_local(_STAGE_CONTEXT).get("tasks", {})
+            recalled_notes.add_meaning(store, str(position.change.stage), tasks.values(), earlier.values())
         _keep(store, _STAGE_CONTEXT, {"at": _place(position), "tasks": tasks, "behind": is_behind})
 
 

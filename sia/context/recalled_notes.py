@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import files
 from sia.base.errors import Refusal
+from sia.base.hashes import digest
 from sia.base.text import shorten
-from sia.notes import recall
+from sia.notes import places, recall
 from sia.notes.note_summaries import for_packet
 from sia.notes.notebook import Notebook
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+    from sia.base.json_types import Json
     from sia.notes.note_types import Note, PacketNote
     from sia.search.search import Request
     from sia.search.search_results import Result
     from sia.store.store import Store
 
-# Below this a note has only a stray word in common with the question.
+# Below this a note has only a stray word in common with the question. `benchmarks/recall_quality.py` measures the cut.
 _LEAST_FIT = 0.3
 # It brings a note that fits well up beside the best code.
 _SCALE = 4.0
@@ -34,6 +37,10 @@ _OF_STAGE = {
     "skills": (("convention", "lesson", "solution"), ("convention", "lesson")),
     "plan": (("convention", "bug", "decision", "lesson"), ("convention",)),
 }
+# These stages all ask by the intake and the requirements, so one search by meaning serves them.
+_SAME_WORDS = ("project-instructions", "skills", "plan")
+_ANY_OF_KINDS = """SELECT 1 FROM note WHERE NOT staged AND until > ?1
+    AND (?2 = '[]' OR kind IN (SELECT value FROM json_each(?2))) LIMIT 1"""
 
 
 class Filter(NamedTuple):
@@ -107,7 +114,7 @@ def for_task(
     """Notes for a packet, the most useful first, each with the reason.
 
     Notes of the `standing` kinds that are about no file in particular hold for any task, and follow the rest.
-    Hooks and `next` have no time for `vectors`. `meant` is what `by_meaning` found earlier.
+    Hooks and `next` have no time for `vectors`. `meant` is what `add_meaning` found earlier.
     """
     with Notebook(store) as book:
         ask = recall.Ask(words, 8, kinds, near, paranoid=paranoid, vectors=vectors, meant=meant)
@@ -130,16 +137,31 @@ def for_task(
         return notes
 
 
-def by_meaning(store: Store, stage: str, texts: Sequence[str]) -> list[dict[str, float]]:
-    """For each text, the fit of the notes that bear on it. `next` has no time to work that out."""
-    kinds, _ = _OF_STAGE.get(stage, ((), ()))
+def add_meaning(store: Store, stage: str, tasks: Iterable[Json], earlier: Iterable[Json]) -> None:
+    """Give each task `meant`: the fit of the notes that bear on its words. `next` has no time to work that out.
+
+    Vectors are slow to load, so an answer of the `earlier` tasks stands while the notes and the words do.
+    """
+    own, _ = _OF_STAGE.get(stage, ((), ()))
+    group = _SAME_WORDS if stage in _SAME_WORDS else (stage,)
+    kinds = sorted({kind for each in group for kind in _OF_STAGE.get(each, ((), ()))[0]})
+    answers = {each["asked"]: each["meant"] for each in earlier if "asked" in each}
     with Notebook(store) as book:
-        try:
-            found = [recall.find(book, recall.Ask(text, 8, kinds, vectors=True)) for text in texts]
-        except Refusal:
-            # A broken model must not hold a change up. A search says what is wrong with it.
-            return [{} for _ in texts]
-    return [{each.note["id"]: round(each.fit, 2) for each in own if each.fit >= _LEAST_FIT} for own in found]
+        stamps = places.stamps(store)
+        is_of_use = book.rows(_ANY_OF_KINDS, book.now, json.dumps(own))
+        for task in tasks:
+            asked = digest(f"{stamps} {kinds} {task['words']}", 16)
+            if asked not in answers and is_of_use:
+                try:
+                    found = recall.find(book, recall.Ask(task["words"], 8 * len(group), kinds, vectors=True))
+                except Refusal:
+                    # A broken model must not hold a change up. A search says what is wrong with it.
+                    return
+                answers[asked] = {
+                    each.note["id"]: round(each.fit, 2) for each in found if each.fit >= _LEAST_FIT
+                }
+            if asked in answers:
+                task.update(asked=asked, meant=answers[asked])
 
 
 def for_stage(

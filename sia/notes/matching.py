@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import Counter
 from heapq import nlargest
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.notes import note_index
-from sia.search import terms
 from sia.search.lexicon import Corpus, rarity
 
 if TYPE_CHECKING:
@@ -29,9 +27,6 @@ _BEFORE, _AFTER = (0.45, 0.3), (0.3, 0.2)
 _BESIDE = """SELECT other.number FROM note own CROSS JOIN note other ON other.origin = own.origin
     WHERE own.number = ?1 AND other.turn {} own.turn AND NOT other.staged AND other.since <= ?2 AND other.until > ?2
     AND (other.trust = 'outside') = (own.trust = 'outside') ORDER BY other.turn {} LIMIT 2"""
-_MONTHS = "january february march april may june july august september october november december"
-_DAY, _YEAR = r"([0-3]?\d)(?:st|nd|rd|th)?\b", r"((?:19|20)\d\d)\b"
-_DATE = rf"(?i)\b(?:{_DAY} (?:of )?)?({_MONTHS.replace(' ', '|')})\b(?: {_DAY})?(?:,? ?{_YEAR})?"
 
 
 class Passage(NamedTuple):
@@ -40,32 +35,6 @@ class Passage(NamedTuple):
     times: Counter[str]
     title: set[str]
     length: int
-
-
-def _periods(text: str) -> dict[str, float]:
-    """The month and the day that the text names, as patterns for a time stamp."""
-    if found := re.search(rf"\b{_YEAR}-([01]\d)(?:-([0-3]\d))?\b", text):
-        year, month, day = found.groups()
-    else:
-        for found in re.finditer(_DATE, text):
-            before, name, after, year = found.groups()
-            month, day = f"{_MONTHS.split().index(name.lower()) + 1:02d}", before or after
-            # `may` and `march` are verbs too.
-            if day or year or text[: found.start()].lower().endswith(("in ", "of ", "during ")):
-                break
-        else:
-            return {}
-    start = f"{year or '____'}-{month}-"
-    return {f"{start}%": 0.6} | ({f"{start}{day:0>2}%": 1.0} if day else {})
-
-
-def dated(db: Connection, text: str) -> dict[int, float]:
-    """The notes that began to hold in the month that the text names, and more so on the day."""
-    return {
-        number: share
-        for pattern, share in _periods(text[:300]).items()
-        for (number,) in db.execute("SELECT number FROM note WHERE since LIKE ?", (pattern,))
-    }
 
 
 def neighbours(db: Connection, number: int, now: str) -> dict[int, float]:
@@ -101,24 +70,15 @@ class Matcher:
         self._db, self._corpus = db, Corpus(db, note_index.COLLECTION)
         self.notes, length = self._corpus.size()
         self._usual_length = length / max(self.notes, 1) or 1
-        self._alike = {term: {**alike.get(term, {}), **self._having(term), term: 1.0} for term in stress}
+        self._alike = {term: {**alike.get(term, {}), term: 1.0} for term in stress}
         self._stands_for: dict[str, list[tuple[str, float]]] = {}
         for term, own in self._alike.items():
             for other, strength in own.items():
                 self._stands_for.setdefault(other, []).append((term, strength))
         self._holders = self._corpus.holders({each for term in stress for each in self._nearest(term)})
-        # Of the terms that some note has.
-        self.rarity = {
-            term: rarity(self._holders.get(term) or self._mentions(term), self.notes)
-            for term, own in self._alike.items()
-            if any(own[each] == 1 and each in self._holders for each in own)
-        }
+        # A term that no note has counts as one that a single note has.
+        self.rarity = {term: rarity(self._holders.get(term, 1), max(self.notes, 1)) for term in stress}
         self.worth = {term: each * rarity(self._mentions(term), self.notes) for term, each in stress.items()}
-
-    def _having(self, term: str) -> dict[str, float]:
-        """Scripts without spaces are indexed in pairs, so one character is looked for in those."""
-        query = f"SELECT term FROM vocabulary_{note_index.COLLECTION} WHERE term > 'z' AND instr(term, ?)"
-        return {pair: 1.0 for (pair,) in self._db.execute(query, (term,))} if terms.is_character(term) else {}
 
     def _nearest(self, term: str) -> list[str]:
         own = self._alike[term]

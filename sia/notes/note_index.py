@@ -156,7 +156,8 @@ def _words(notes: Iterable[Kept]) -> list[str]:
 
     def filed(kept: Kept) -> str:
         subjects = [f"{os.path.splitext(each['path'])[0]} {each.get('symbol', '')}" for each in kept["about"]]
-        return " ".join([kept["category"], *kept["tags"], *subjects])
+        category = "" if kept["category"] == ontology.NO_CATEGORY else kept["category"]
+        return " ".join([category, *kept["tags"], *subjects])
 
     return [f"{joined(each['title'])}\n{joined(each['text'])}\n{joined(filed(each))}" for each in notes]
 

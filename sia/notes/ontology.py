@@ -39,6 +39,8 @@ EDGES: dict[str, list[tuple[tuple[str, ...], tuple[str, ...]]]] = {
     ],
     "contradicts": [(_CLAIMS, _CLAIMS)],
 }
+# The category of a note that fits no other.
+NO_CATEGORY = "general"
 
 
 def allows(edge: str, source: str, target: str) -> bool:

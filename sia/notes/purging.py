@@ -11,7 +11,7 @@ from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.notes import places
 from sia.notes.notebook import Notebook
-from sia.store import erasure, layout, log, side_logs
+from sia.store import checkpoints, erasure, layout, log, side_logs
 from sia.store.records import Transaction
 from sia.store.store import Store
 
@@ -140,6 +140,8 @@ def purge(book: Notebook, name: str, reason: str) -> Purged:
         for folder in _folders(store)[place]:
             files.remove(os.path.join(folder, log.name_of(old)))
     store.log.erase_purged()
+    if shared:
+        checkpoints.renew(store)
     # A reader may have filled a cache again while the records were still there.
     erasure.erase(store.path(), [name], sought)
     # The clone's other worktrees read the same side logs.

@@ -8,8 +8,8 @@ from heapq import nlargest
 from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.notes import matching
-from sia.search import query, terms
+from sia.notes import matching, periods
+from sia.search import query, unspaced
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -112,7 +112,9 @@ class _Recall:
         joins = {term: 1.0 + 2 * is_title for term, is_title in self._query.joins.items()}
         self._matcher = matching.Matcher(db, joins | stress, self._sense.alike() if self._sense else {})
         self._chance = _chance(self._matcher.notes)
-        self._dated = matching.dated(db, ask.text)
+        self._period = periods.named(ask.text)
+        self._dated = periods.notes_of(db, self._period)
+        self._words_asked = unspaced.count_words(self._query.prose + self._query.code) or 1
         self._task = query.task_kind(ask.text)
         self._within = {each["id"] for path in ask.within for each in book.about(path)}
         self._near: dict[str, tuple[float, str]] = {}
@@ -234,37 +236,58 @@ class _Recall:
                 number: (self._by_model.get(number, 0) - floor) * _fullness(each.passage)
                 for number, each in evidence.items()
             },
-            "date": {number: self._dated.get(number, 0) for number in notes},
+            "date": {
+                number: self._lift(number, each.together / best_together) for number, each in evidence.items()
+            },
             "about": {number: self._near.get(kept["id"], (0,))[0] for number, kept in notes.items()},
             "meant": {number: self._ask.meant.get(kept["id"], 0) for number, kept in notes.items()},
         }
 
+    def _lift(self, number: int, match: float) -> float:
+        """A date tells apart the notes that match, and does little for one that hardly does."""
+        return self._dated.get(number, 0) * (1 if self._period.is_all_that_is_asked else min(2 * match, 1))
+
+    def _held(self, passage: matching.Passage, least: float = 1) -> dict[str, str]:
+        """A part of the query's date, such as `12`, is no word in common."""
+        held, date = self._matcher.held(passage, least), self._period.terms
+        is_quoted = date <= passage.times.keys()
+        return {term: other for term, other in held.items() if is_quoted or term not in date}
+
     def _bears(self, number: int, name: str, evidence: _Evidence) -> bool:
         """Something is always nearest to a query. That alone does not make it a result."""
         return (
-            number in self._dated
+            (number in self._dated and self._period.is_all_that_is_asked)
             or name in self._near
             or name in self._ask.meant
             or evidence.cosine > self._chance
             or self._by_model.get(number, 0) > _CHANCE_BY_MODEL
-            or bool(self._matcher.held(evidence.passage, _PLAINLY_ALIKE))
+            or unspaced.count_words(self._held(evidence.passage, _PLAINLY_ALIKE)) >= min(self._words_asked, 1)
         )
 
-    def _fit(self, number: int, name: str, evidence: _Evidence) -> float:
-        matcher, own = self._matcher, evidence.passage.title
-        held = matcher.held(evidence.passage)
-        first_line = {term: rare for term, rare in matcher.rarity.items() if term in self._query.title}
+    def _fit_by_words(self, passage: matching.Passage) -> float:
+        """The share of the query's first line that the note has, or of the note's title that the query has."""
+        held = self._held(passage)
+        first_line = {term: rare for term, rare in self._matcher.rarity.items() if term in self._query.title}
         covered = sum(rare for term, rare in first_line.items() if term in held) / (
             sum(first_line.values()) or 1
         )
-        by_words = max(covered, len(own & {*held.values()}) / (len(own) or 1))
-        # One word in common is chance, unless it is all that was asked. A word makes about two pairs of characters.
-        asked = sum(
-            0.5 if terms.is_character(each[0]) else 1 for each in {*self._query.prose, *self._query.code}
+        of_title = unspaced.count_words(passage.title & held.keys()) / (
+            unspaced.count_words(passage.title) or 1
         )
-        by_words *= min(len(held) / min(2, asked or 1), 1) ** 2
-        by_meaning = max(2 * self._by_model.get(number, 0) - 0.4, 1.7 * (evidence.cosine - self._chance))
-        return min(1, max(by_words, by_meaning, self._near.get(name, (0,))[0], self._ask.meant.get(name, 0)))
+        # One word in common is chance, unless it is all that was asked.
+        return max(covered, of_title) * min(unspaced.count_words(held) / min(2, self._words_asked), 1) ** 2
+
+    def _fit(self, number: int, name: str, evidence: _Evidence) -> float:
+        beyond_chance = evidence.cosine - self._chance
+        fits = (
+            self._fit_by_words(evidence.passage),
+            0.15 + 1.7 * beyond_chance if beyond_chance > 0 else 0,
+            2 * self._by_model.get(number, 0) - 0.4,
+            self._dated.get(number, 0) * self._period.is_all_that_is_asked,
+            self._near.get(name, (0,))[0],
+            self._ask.meant.get(name, 0),
+        )
+        return min(max(fits), 1)
 
     def _why(self, signal: str, number: int, kept: Kept, evidence: _Evidence) -> str:
         match signal:
@@ -327,6 +350,7 @@ def _load_numpy() -> None:
 
 def find(book: Notebook, ask: Ask) -> list[Recalled]:
     """The best first. Only notes that hold are found, and never a staged one."""
+    ask = ask._replace(text=periods.without_time_stamps(ask.text))
     if ask.near or ask.within:
         book.anchors.sweep()
     by_model: Mapping[int, float] = {}

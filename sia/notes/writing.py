@@ -57,7 +57,7 @@ _MOST_INFERRED = 6
 def infer_category(title: str, text: str) -> str:
     said = Counter([*terms.of(title), *terms.of(title), *terms.of(text)])
     scores = {name: sum(said[term] for term in {*terms.of(words)}) for name, words in _CATEGORIES.items()}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else "general"
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ontology.NO_CATEGORY
 
 
 def infer_tags(title: str, text: str) -> list[str]:

@@ -43,6 +43,10 @@ class Corpus:
         self._db.execute(query, (sign, sign * len(terms), self.name))
 
     def add(self, number: int, terms: str) -> None:
+        if not terms.isascii():
+            from sia.search import unspaced
+
+            terms = unspaced.with_characters(terms)
         self._db.execute(f"INSERT INTO {self._words} (rowid, terms) VALUES (?, ?)", (number, terms))
         self._count(1, terms)
 

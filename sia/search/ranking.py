@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base.findings import count, some
 from sia.code import roles
-from sia.search import pointers, ranker, terms
+from sia.search import pointers, ranker, terms, unspaced
 from sia.search.index import CORPUS_OF_ROLE
 from sia.search.lexicon import rarity
 from sia.search.passages import Passage
@@ -31,8 +31,10 @@ _BEYOND_THE_LIMIT = 26
 _LIKE_COMMITS = 20
 # Below this chance that the first file is right, even the first five miss half of the time.
 WEAK = 0.15
-# Among so few files a wrong guess costs little.
+# Among so few files one always leads the rest, so the fitted chance says little, and a wrong guess costs little.
 _FEW_FILES = 20
+# There a match is weak when it has only so many of the query's words, and less than this share of the first line.
+_STRAY_WORDS, _LITTLE = 2, 0.3
 
 
 class Candidate(NamedTuple):
@@ -259,13 +261,26 @@ class Ranking:
             "length": math.log(1 + len(self.wording.worth)),
         }
 
-    def may_be_weak(self) -> bool:
-        """Not for a query that names a file or a symbol, or is a mere word or two, nor in a small project."""
+    def _is_open(self) -> bool:
+        """Not a query that names a file or a symbol, or is a mere word or two."""
         is_named = any(key in self._named for key, _ in self.ranked[:10])
-        return not is_named and sum(map(len, self.query.lines)) > 2 and len(self._sources) >= _FEW_FILES
+        return not is_named and sum(map(len, self.query.lines)) > 2
+
+    def is_judged_by_chance(self) -> bool:
+        return self._is_open() and len(self._sources) >= _FEW_FILES
+
+    def _is_stray(self, key: int) -> bool:
+        """It has very little of the query, and none of that in its path or in the name of a definition."""
+        _, place, match, _ = self.candidates[key]
+        is_little = unspaced.count_words(match.held) <= _STRAY_WORDS and self.wording.covered(match) < _LITTLE
+        return is_little and not any(match.names) and place.isdisjoint(match.held)
 
     def is_weak(self) -> bool:
-        return bool(self.ranked) and self.may_be_weak() and ranker.chance(self.signs(self.ranked)) < WEAK
+        if not self.ranked:
+            return False
+        if self.is_judged_by_chance():
+            return ranker.chance(self.signs(self.ranked)) < WEAK
+        return self._is_open() and all(self._is_stray(key) for key, _ in self.ranked[:3])
 
     @cached_property
     def _sources(self) -> set[str]:

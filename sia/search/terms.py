@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from sia.base.text import word_stem
+from sia.search import unspaced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
 # Bytes that cannot be in a word become spaces. Those of other scripts are sorted out word by word.
 _SPACED = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, and Korean none before an ending.
-# They are read as overlapping pairs.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+# C++, C# and F# are read as `cpp`, `csharp` and `fsharp`. A pattern that starts with its sign is found far sooner.
+_PLUSES = re.compile(rb"\+\+(?<=\b[CcGg]\+\+)")
+_SHARP = re.compile(rb"#(?<=\b[CcFf]#)(?![A-Za-z])")
 # Accents, and the vowel points of Hebrew and Arabic, which writers mostly leave out. Other marks are letters.
 _ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]"
 # Unicode does not take these apart.
@@ -49,24 +50,24 @@ def _unaccented(word: str) -> str:
     return normalize("NFC", re.sub(_ACCENTS, "", apart)).translate(_PLAIN)
 
 
-def is_character(term: str) -> bool:
-    """Whether it is one character of a script that is read in pairs."""
-    return len(term) == 1 and term >= "\u0e00" and re.match(f"[{_UNSPACED}]", term) is not None
+def _of_alphabet(word: str) -> list[str]:
+    """As `_split`, for any alphabet: the word is cut where one of a to z with the same cases would be."""
+    shape = "".join(
+        ["_" if each == "_" else "0" if each.isdigit() else "A" if each.isupper() else "a" for each in word]
+    )
+    parts = [word[each.start() : each.end()] for each in _PARTS.finditer(shape)]
+    found = [_term(each) if each.isascii() else each.casefold() for each in parts]
+    return [*found, "".join(parts).casefold()] if len(parts) > 1 else found
 
 
 def _foreign(word: str) -> str:
-    plain, found = _unaccented(word), []
+    plain, found, letters = _unaccented(word), [], unspaced.LETTERS
     # The pattern takes milliseconds to compile, and most such words are English beside a dash or a quote.
-    for piece in (
-        plain.split() if plain.isascii() else re.findall(rf"[{_UNSPACED}]+|[^\s{_UNSPACED}]+", plain)
-    ):
+    for piece in plain.split() if plain.isascii() else re.findall(rf"[{letters}]+|[^\s{letters}]+", plain):
         if piece.isascii():
             found.append(_split(piece))
-        elif is_character(piece[0]):
-            found += [piece[at : at + 2] for at in range(max(len(piece) - 1, 1))]
         else:
-            parts = piece[:_LONGEST].split("_")
-            found += [_split(each) if each.isascii() else each.casefold() for each in parts]
+            found += unspaced.pairs(piece) if unspaced.is_unspaced(piece) else _of_alphabet(piece[:_LONGEST])
     return " ".join(filter(None, found))
 
 
@@ -101,7 +102,10 @@ _look_up = _Words().__getitem__
 
 def joined(text: str) -> str:
     """The terms of `text`, in order, with a space between them."""
-    return " ".join(filter(None, map(_look_up, text.encode("utf-8", "ignore").translate(_SPACED).split())))
+    data = text.encode("utf-8", "ignore")
+    data = _PLUSES.sub(b"pp ", data) if "++" in text else data
+    data = _SHARP.sub(b"sharp ", data) if "#" in text else data
+    return " ".join(filter(None, map(_look_up, data.translate(_SPACED).split())))
 
 
 def of(text: str) -> list[str]:

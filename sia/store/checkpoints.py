@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import stat
+from binascii import crc32
 
 from sia.base import files
 from sia.base.errors import SiaError
@@ -112,14 +113,18 @@ def _is_sound(file: File) -> bool:
     return True
 
 
-def renew(store: Store) -> None:
+def _transactions(log: str) -> list[str]:
+    return sorted(filter(layout.is_transaction, os.listdir(log)))
+
+
+def _renew(store: Store) -> None:
     """Cover what none covers, and remove those that are doubled or no longer true.
 
     Each has a random mark in its name and as its content. Without it git would refuse to pull a teammate's over one
     that is not yet committed, and would take a replacement for a rename, two of which conflict.
     """
     log = store.path("log")
-    names = sorted(filter(layout.is_transaction, os.listdir(log)))
+    names = _transactions(log)
     kept, covered = set(), set[str]()
     for own, stretch in matching(log, names):
         kept.add(own)
@@ -134,14 +139,30 @@ def renew(store: Store) -> None:
             store.remove(f"{layout.CHECKPOINTS}/{own}")
 
 
-def renew_if_due(store: Store) -> None:
-    """After a write. The log is whole without them, so a failure is no reason to refuse."""
-    spare = store.log.size() - SPAN - MARGIN
-    if spare < 0:
-        return
+def renew(store: Store) -> bool:
+    """Whether any was written or removed. The log is whole without them, so a failure is no reason to refuse."""
+    before = _listed(store.path("log"))
+    try:  # noqa: SIM105 - contextlib is slow to load
+        _renew(store)
+    except (OSError, SiaError):
+        pass
+    return _listed(store.path("log")) != before
+
+
+def _covered(store: Store) -> int:
+    """How many transactions the true ones cover. Files are hashed again only when those that are listed change."""
+    log = store.path("log")
+    listed = _listed(log)
     # Those that a merge doubled count once.
-    if spare >= sum({first: count for _, first, count, _ in _listed(store.path("log"))}.values()):
-        try:
-            renew(store)
-        except (OSError, SiaError):
-            return
+    claimed = sum({first: count for _, first, count, _ in listed}.values())
+    stamp = f"{crc32(ascii(listed).encode())} {store.log.stamp_of_oldest(claimed)}"
+    return store.log.memo(
+        "checkpoints", stamp, lambda: sum(len(stretch) for _, stretch in matching(log, _transactions(log)))
+    )
+
+
+def renew_if_due(store: Store) -> None:
+    """After a write, when a whole span has none that is true. Any other write leaves them alone."""
+    spare = store.log.size() - SPAN - MARGIN
+    if spare >= 0 and spare >= _covered(store):
+        renew(store)

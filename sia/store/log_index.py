@@ -342,6 +342,12 @@ class Index:
         """How many entries the log's folder has."""
         return int(self._rows("SELECT total(value) FROM meta WHERE key = 'entries'")[0][0])
 
+    def stamp_of_oldest(self, count: int) -> int:
+        """A value that changes when one of so many oldest transactions comes, goes or is edited."""
+        oldest = "SELECT name, signature FROM txn ORDER BY name LIMIT ?"
+        ((listing,),) = self._rows(f"SELECT group_concat(name || signature) FROM ({oldest})", count)
+        return crc32((listing or "").encode())
+
     def latest_clock(self) -> int | None:
         name = self._rows("SELECT max(name) FROM txn")[0][0]
         return None if name is None else int(name.partition("-")[0])

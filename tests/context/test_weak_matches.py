@@ -49,8 +49,15 @@ def test_a_name_a_good_match_or_a_single_word_gets_its_file(mall, task, path):
     assert mall.sia("brief", task)["files"][0]["path"] == path
 
 
-def test_a_small_project_always_gets_its_files(folder):
-    assert stock(folder, 12).sia("brief", VAGUE)["files"]
+def test_a_small_project_gets_its_files_unless_they_share_only_a_stray_word(folder):
+    project = stock(folder, 5)
+    assert says_so(project.sia("brief", "kubernetes ingress drops whole websocket connections"))
+    for task in (
+        "Tax is wrong abroad",
+        "Waive the levy for charities and schools",
+        "Exempt books from VAT abroad",
+    ):
+        assert project.sia("brief", task)["files"][0]["path"] == "shop/vat.py"
 
 
 @pytest.mark.slow

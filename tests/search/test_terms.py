@@ -66,3 +66,27 @@ def test_a_long_word_is_read_in_linear_time(word):
     started = time.process_time()
     terms.of(word)
     assert time.process_time() - started < 1
+
+
+@pytest.mark.parametrize("name", ["получитьЗаказ", "ПолучитьЗаказ", "получить_заказ", "ПОЛУЧИТЬ_ЗАКАЗ"])
+def test_a_name_is_split_in_any_alphabet(name):
+    assert terms.of(name) == ["получить", "заказ", "получитьзаказ"]
+
+
+def test_languages_that_are_named_with_signs_are_words():
+    assert terms.of("C++17, c# and (F#)") == ["cpp", "17", "csharp", "fsharp"]
+    assert terms.of("i++; abc++; main.c#top") == ["abc", "main", "top"]
+
+
+@pytest.mark.parametrize(
+    ("said", "word"),
+    [
+        ("실패했습니다", "실패"),
+        ("결제는", "결제"),
+        ("서버에서", "서버"),
+        ("散歩する", "散歩"),
+        ("起動しました", "起動"),
+    ],
+)
+def test_grammar_is_no_term(said, word):
+    assert terms.of(said) == [word]

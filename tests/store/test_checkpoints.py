@@ -192,3 +192,41 @@ def test_an_index_of_an_earlier_format_is_read_again(solo):
         )
     assert contexts(solo) == ["step 0", "step 1"]
     assert solo.sia("doctor")["findings"] == []
+
+
+def are_all_true(project):
+    true = checkpoints.matching(str(project / ".sia/log"), [each.name for each in project.log_files()])
+    return [name for name, _ in true] == [each.name for each in held(project)] != []
+
+
+def test_one_that_a_merge_made_untrue_is_renewed_by_the_next_write_and_no_other(solo):
+    record(solo, 5)
+    old = held(solo)
+    grow(solo, random.Random(1), [int(solo.log_files()[1].name[:14])])
+    solo.sia("status")
+    assert held(solo) == old and not are_all_true(solo)
+    record(solo, 1)
+    assert are_all_true(solo)
+    renewed = held(solo)[0]
+    record(solo, 1)
+    assert held(solo)[0] == renewed
+
+
+def test_a_write_that_finds_them_true_leaves_them_and_does_not_hash_again(solo, monkeypatch):
+    record(solo, 5)
+    before = held(solo)
+    monkeypatch.setattr(checkpoints, "matching", None)
+    record(solo, 1)
+    assert held(solo) == before != []
+
+
+def test_a_purge_and_the_doctor_renew_them(solo):
+    secret = solo.sia("note", "add", "--kind", "bug", "--title", "The password is hunter2")
+    record(solo, 5)
+    solo.sia("memory", "purge", secret["id"], "--reason", "A secret")
+    assert are_all_true(solo)
+    grow(solo, random.Random(1), [int(solo.log_files()[1].name[:14])])
+    solo.call("doctor")
+    assert not are_all_true(solo)
+    assert "checkpoints" in solo.call("doctor", "--fix").out and are_all_true(solo)
+    assert "Renewed" not in solo.call("doctor", "--fix").out
