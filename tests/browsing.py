@@ -47,7 +47,7 @@ class Browser:
     def open(self, url, width=1280, height=800, **options):
         """A Playwright page whose first view is shown. It must log no error, and ask for nothing but its own address.
 
-        `options` are those of `new_context`, such as `timezone_id` and `color_scheme`.
+        `options` are those of `new_context`, such as `timezone_id`. For the dark theme, press `t`.
         """
         home, faults = url.partition("#")[0], []
         with self._running.new_context(viewport={"width": width, "height": height}, **options) as context:
