@@ -57,7 +57,9 @@ def run(declared: Command, arguments: dict[str, Any]) -> int:
     if arguments.pop("line", False):
         hot.status_line(context)
         return 0
-    form = arguments.pop("format", None) or ("json" if as_json else None)
+    form = arguments.get("format") or ("json" if as_json else None)
+    if any(each.name == "format" for each in declared.options):
+        del arguments["format"]
     result = declared.invoke(context, **arguments)
     if form is None and not output.is_terminal() and declared.is_document(result):
         form = "markdown"

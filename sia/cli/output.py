@@ -90,7 +90,7 @@ def given(argument: str) -> str:
 
 
 def show(name: str, result: Any, form: str | None = None) -> None:
-    """Print a command's result as "json", "text", "markdown" or "github". The default suits where it is going."""
+    """Print a command's result in a form that `--format` names. The default suits where it is going."""
     form = form or ("text" if is_terminal() else "json")
     # A pipe gets the exact text.
     shown = plain if is_terminal() else str
@@ -100,9 +100,13 @@ def show(name: str, result: Any, form: str | None = None) -> None:
         for annotation in github_annotations(result["root"], result["findings"]):
             say(shown(annotation))
     elif form == "markdown":
-        from sia.extras.reports import sections
+        from sia.extras.reports import folded, sections
 
-        say(shown(sections.as_markdown(result)))
+        say(shown(folded.body(result) if "verdict" in result else sections.as_markdown(result)))
+    elif form in ("sarif", "junit"):
+        from sia.extras.reports import junit, sarif
+
+        say(sarif.document(result) if form == "sarif" else junit.document(result))
     elif form == "text":
         from sia.cli import human
 
@@ -152,7 +156,7 @@ def _wants_json(arguments: list[str]) -> bool:
     if name in ("check", "report"):
         joined = [f"{word}={value}" for word, value in zip(words, words[1:], strict=False)]  # noqa: RUF007
         asked = [word.partition("=")[2] for word in (*words, *joined) if word.startswith("--format=")]
-        if forms := {"json", "text", "markdown", "github"}.intersection(asked):
+        if forms := {"json", "text", "markdown", "github", "sarif", "junit"}.intersection(asked):
             return "json" in forms
     return "--json" in words or not is_terminal()
 

@@ -1,10 +1,11 @@
 """Give the one verdict for CI."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from sia.base import files, git, paths
 from sia.base.errors import Refusal
-from sia.base.findings import count, errors
-from sia.commands.common.declare import ChangeName, Input, Parameter, Tool, command
+from sia.commands.common.declare import ChangeName, Input, Tool, command
 from sia.commands.common.proof_printers import proven_count
 from sia.commands.common.terminal import Lines, findings_of, styled
 from sia.project import ci_check
@@ -12,12 +13,10 @@ from sia.project.caller import Context
 from sia.project.ci_check import Verdict
 from sia.project.session import Session
 
+if TYPE_CHECKING:
+    from sia.extras.reports.sections import Question
+
 PANEL = "Every day"
-
-
-_FORMAT = Parameter(
-    "format", Literal["text", "json", "github"] | None, None, Input("github prints workflow annotations.")
-)
 
 
 def show_verdict(found: Verdict) -> Lines:
@@ -37,14 +36,42 @@ def show_verdict(found: Verdict) -> Lines:
             "Living requirements: " + ", ".join(f"{n} {each}" for each, n in found["living"].items()), "bold"
         )
     yield from findings_of(found["findings"])
-    failed = len(errors(found["findings"]))
-    warned = len(found["findings"]) - failed
-    passed = "Passed" + (f", with {count(warned, 'warning')}." if warned else ".")
-    yield (
-        styled(passed, "bold green")
-        if found["ok"]
-        else styled(f"Failed, with {count(failed, 'error')}.", "bold red")
-    )
+    yield styled(ci_check.in_words(found), "bold green" if found["ok"] else "bold red")
+
+
+def _destinations(context: Context, root: str, given: dict[str, str]) -> dict[str, str]:
+    """By flag. They are vetted first, so that a long run does not end in a refusal."""
+    from sia.commands.common import saving
+    from sia.extras.reports import folded, junit, sarif
+
+    marks = {"--sarif": sarif.MARK, "--junit": junit.MARK, "--report": folded.MARK}
+    found: dict[str, str] = {}
+    for flag, name in given.items():
+        path = saving.target(context, root, name, flag=flag)
+        if path in found.values():
+            raise saving.blocked(name, "is named by two flags", flag)
+        saving.replaceable(path, name, marks[flag], flag)
+        found[flag] = path
+    return found
+
+
+def _write(context: Context, question: "Question", destinations: dict[str, str]) -> None:
+    from sia.extras.reports import folded, junit, kinds, sarif
+
+    documents: dict[str, Callable[[], str]] = {
+        "--sarif": lambda: sarif.document(question.verdict()),
+        "--junit": lambda: junit.document(question.verdict()),
+        "--report": lambda: folded.body(kinds.build("pr", question, None)) + "\n",
+    }
+    # All are made before any is written, since a new file in the project would make the run look stale.
+    made = {path: documents[flag]() for flag, path in destinations.items()}
+    root = question.store.root
+    for path, content in made.items():
+        files.write(path, content)
+        if (inside := paths.resolve(root, path)) and not git.line(root, "check-ignore", "--", inside):
+            context.tell(
+                f"{inside} makes this run stale. Write it outside the project, or have git ignore it."
+            )
 
 
 @command(
@@ -53,11 +80,10 @@ def show_verdict(found: Verdict) -> Lines:
     tool=Tool(
         is_listed=True,
         only_reads=True,
-        withheld=("rerun",),
+        withheld=("rerun", "format", "sarif", "junit", "report"),
         rare=("change", "message", "staged", "strict"),
         description="Give the one verdict: `ok` when what is claimed is true and no rule is broken.",
     ),
-    options=[_FORMAT],
 )
 def check(
     context: Context,
@@ -71,15 +97,32 @@ def check(
         str | None, Input("Judge only this commit message, or it and what is staged.", "FILE")
     ] = None,
     change: ChangeName = None,
+    format: Annotated[
+        Literal["text", "json", "github", "sarif", "junit"] | None,
+        Input("How to print it. github prints workflow annotations."),
+    ] = None,
+    sarif: Annotated[
+        str | None, Input("Also write the findings as SARIF, for code scanning.", "FILE")
+    ] = None,
+    junit: Annotated[str | None, Input("Also write the verdict as JUnit XML.", "FILE")] = None,
+    report: Annotated[
+        str | None, Input("Also write `sia report pr`, with this very verdict.", "FILE")
+    ] = None,
 ) -> Verdict:
     """Give the one verdict for CI: exit 0 when what is claimed is true and no rule is broken, 2 when not.
 
     It takes the current change or, in a clone that has none, every open one.
     """
-    if (staged or message is not None) and (base or change):
-        raise Refusal.of("bad-input", "--staged and --message judge one commit.", "Drop --base and --change.")
+    if (staged or message is not None) and (base or change or report):
+        raise Refusal.of(
+            "bad-input", "--staged and --message judge one commit.", "Drop --base, --change and --report."
+        )
+    named = {
+        flag: name for flag, name in (("--sarif", sarif), ("--junit", junit), ("--report", report)) if name
+    }
     with Session(context, thorough=True) as store:
-        return ci_check.judge(
+        destinations = _destinations(context, store.root, named) if named else {}
+        verdict = ci_check.judge(
             context,
             store,
             rerun=rerun,
@@ -88,4 +131,12 @@ def check(
             staged=staged,
             message=message,
             change=change,
+            list_living=bool(junit) or format == "junit",
         )
+        if destinations:
+            from sia.extras.reports.sections import Question
+
+            _write(context, Question(store, lambda: verdict, change, base), destinations)
+    if format != "junit":
+        verdict.pop("living_requirements", None)
+    return verdict

@@ -1,6 +1,6 @@
 """Write a pull-request body, a digest or another report."""
 
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from sia.base.bounds import Field
@@ -10,6 +10,7 @@ from sia.commands.common.terminal import Lines, indented, styled
 from sia.extras.reports import kinds, sections
 from sia.extras.reports.periods import period_of
 from sia.extras.reports.sections import Question, Report, ReportSection
+from sia.project import ci_check
 from sia.project.caller import Context
 from sia.project.session import Session
 
@@ -48,6 +49,8 @@ def _table(section: ReportSection) -> Lines:
 
 
 def show_report(report: Report) -> Lines:
+    if verdict := report.get("verdict"):
+        yield styled(verdict["words"], "bold green" if verdict["ok"] else "bold red")
     yield styled(sections.in_words(report["title"]), "bold")
     yield styled(sections.in_words(report["summary"]))
     for section in report["sections"]:
@@ -88,6 +91,8 @@ def report(
     ] = None,
     host: Annotated[str | None, Input("For tokens, only this host.", "HOST")] = None,
     limit: Annotated[Annotated[int, Field(ge=1)] | None, Input("The most rows in each section.", "N")] = None,
+    base: Annotated[str | None, Input("For pr, everything since this git ref, as in `check`.", "REF")] = None,
+    strict: Annotated[bool, Input("For pr, fail on warnings too, as in `check`.")] = False,
 ) -> Report:
     """Write a pull-request body, a digest, or a report on risk, drift or health. It runs nothing.
 
@@ -101,8 +106,23 @@ def report(
         decisions=decisions,
         conversation=conversation,
         host=host,
+        base=base,
+        strict=strict,
     )
     with Session(context, thorough=True, with_views=False) as store, context.meter() as progress:
         period = period_of(store.root, since, until, None if decisions else kinds.named(kind).days)
-        question = Question(store, *period, change, decisions, conversation, host, progress, _listed_tools)
+        verdict = partial(
+            ci_check.judge,
+            context,
+            store,
+            rerun=False,
+            strict=strict,
+            base=base,
+            staged=False,
+            message=None,
+            change=change,
+        )
+        question = Question(
+            store, verdict, change, base, *period, decisions, conversation, host, progress, _listed_tools
+        )
         return kinds.build(kind, question, limit)

@@ -1,12 +1,14 @@
 """`sia check`: the one verdict on whether what the project claims is true."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
 from sia.base import git, paths, text
-from sia.base.findings import as_warnings, errors, warning
+from sia.base.findings import as_warnings, count, errors, warning
 from sia.base.json_types import Finding
 from sia.changes import approval, living, lookup
 from sia.changes.change import Change, version
@@ -16,6 +18,7 @@ from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import catalog, checks_due, lost_tests, run_records, runs, trace
 from sia.proof.baseline import Baseline
+from sia.proof.living_proof import LivingRow
 from sia.proof.runs import CheckState, Standing
 from sia.proof.trials import base as bases
 from sia.proof.working_tree import Tree, is_source
@@ -43,6 +46,16 @@ class Verdict(TypedDict):
     # How many living requirements have each status.
     living: dict[str, int]
     findings: list[Finding]
+    # Only on request, as a project may have thousands.
+    living_requirements: NotRequired[list[LivingRow]]
+
+
+def in_words(verdict: Verdict) -> str:
+    failed = len(errors(verdict["findings"]))
+    warned = len(verdict["findings"]) - failed
+    if failed:
+        return f"Failed, with {count(failed, 'error')}."
+    return f"Passed, with {count(warned, 'warning')}." if warned else "Passed."
 
 
 def _touched_since(store: Store, base: str) -> list[Change]:
@@ -190,6 +203,18 @@ def _is_to_try(at: Position, standings: Sequence[Standing], asked_for: str | Non
     return bool(logged and (asked_for or left_failures))
 
 
+def _seen_to_fail(standings: Sequence[Standing], selected: Sequence[Change]) -> list[Finding]:
+    """A check that failed on these very files. Before execution, or after a gate that excused it, that only warns."""
+    failed = [each for each in standings if each.present and not each.passed]
+    if not failed or any(each.is_executing for each in selected):
+        return []
+    is_excused = any(
+        each.stage or (each.proven_by and any("failed_before" in run for run in each.proven_by["runs"]))
+        for each in selected
+    )
+    return as_warnings(runs.findings(failed)) if is_excused else runs.findings(failed)
+
+
 def _diffs(tree: Tree, selected: Sequence[Change], base: str | None) -> list[Diff]:
     """Since the base; else the work of each change under way; else whatever is not committed."""
     root = tree.store.root
@@ -251,8 +276,9 @@ def judge(
     staged: bool,
     message: str | None,
     change: str | None,
+    list_living: bool = False,
 ) -> Verdict:
-    """The arguments are the flags of `sia check`."""
+    """The arguments are the flags of `sia check`. `list_living` adds `living_requirements`."""
     at_commit = staged or message is not None
     fork = git.fork_point(store.root, base) if base else None
     selected, tree = [] if at_commit else _select(store, change, fork), Tree(store)
@@ -273,6 +299,8 @@ def judge(
         found += runs.findings(standings) if standings or not settings.get("checks") else ()
         if output and not all(each.passed for each in standings):
             context.tell(output)
+    elif not at_commit:
+        found += _seen_to_fail(standings, selected)
     if carried:
         with carried:
             found += _of_commit(store, carried, standings)
@@ -290,19 +318,18 @@ def judge(
         rows, unproven = _of_proof(at, tree, standings, rerun, under_review, bool(base))
         found += [*_of_work(at, tree, under_review), *unproven]
         checked.append({**lookup.summary(at.change), "requirements": rows})
-    statuses, broken = (
-        ({}, []) if at_commit else living_checks.in_check(tree, standings, selected, fork, found)
-    )
+    held, broken = ([], []) if at_commit else living_checks.in_check(tree, standings, selected, fork, found)
     found += broken
     found = list({(each["code"], each["message"], each["line"]): each for each in found}.values())
     if strict or settings.get("gates") == "strict":
         found = gates.strictly(found)
     checks = list(map(runs.state, standings))
-    return {
+    verdict: Verdict = {
         "ok": not errors(found),
         "root": store.root,
         "changes": checked,
         "checks": checks,
-        "living": statuses,
+        "living": dict(Counter(row["status"] for row in held)),
         "findings": found,
     }
+    return {**verdict, "living_requirements": held} if list_living else verdict

@@ -88,17 +88,14 @@ def in_check(
     selected: Sequence[Change],
     fork: str | None,
     told: Sequence[Finding],
-) -> tuple[dict[str, int], list[Finding]]:
-    """How many have each status, and the findings. A change that is open again answers for its own."""
+) -> tuple[list[living_proof.LivingRow], list[Finding]]:
+    """Where each stands, and the findings. A change that is open again answers for its own."""
     scopes = [*(each.id for each in selected), *([run_records.branch_scope(fork)] if fork else [])]
     judged = living_proof.judged(tree, standings, scopes)
-    statuses: dict[str, int] = {}
-    for each in judged:
-        statuses[each.row["status"]] = statuses.get(each.row["status"], 0) + 1
     open_again = {each.id for each in selected if each.stage}
     broken = _without_repeats([each for each in judged if each.entry["change_id"] not in open_again], told)
     under_review = [each for each in selected if each.stage or fork]
-    return statuses, [
+    return [each.row for each in judged], [
         *clashes.findings(tree.store),
         *_by_an_agent(tree, under_review, fork),
         *(_reworded_in_place(tree, selected, fork) if fork and judged else ()),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -12,6 +12,9 @@ from sia.base.json_types import Json
 from sia.base.text import shorten
 from sia.context.code_targets import mermaid_label
 from sia.store.store import Store
+
+if TYPE_CHECKING:
+    from sia.project.ci_check import Verdict
 
 Cell = str | int | float | bool | list[str] | None
 
@@ -27,26 +30,37 @@ class ReportSection(TypedDict):
     omitted: int
 
 
+class ReportVerdict(TypedDict):
+    """What `sia check` says. Its findings are the sections `errors` and `warnings`."""
+
+    ok: bool
+    words: str
+
+
 class Report(TypedDict):
     kind: str
     title: str
     summary: str
     sections: list[ReportSection]
+    # Only a pull request has one.
+    verdict: NotRequired[ReportVerdict]
 
 
 class Question(NamedTuple):
     """`since` and `until` are stamps, and the period holds both."""
 
     store: Store
-    since: str
-    until: str
+    verdict: Callable[[], "Verdict"]
     change: str | None
-    decisions: bool
-    conversation: str | None
-    host: str | None
-    progress: Callable[[str, int, int], None]
+    base: str | None
+    since: str = ""
+    until: str = ""
+    decisions: bool = False
+    conversation: str | None = None
+    host: str | None = None
+    progress: Callable[[str, int, int], None] = lambda *_: None
     # What `sia mcp` lists. The tools are made from the commands, which lie above the reports.
-    listed_tools: Callable[[], list[Json]]
+    listed_tools: Callable[[], list[Json]] = list
 
 
 class Kind(NamedTuple):
@@ -151,9 +165,8 @@ def _diagram(section: ReportSection) -> str:
     return "```mermaid\nflowchart LR\n" + "".join(f"  {line}\n" for line in lines) + "```"
 
 
-def _blocks(section: ReportSection) -> Iterator[str]:
+def content(section: ReportSection) -> Iterator[str]:
     columns, rows = filled_columns(section), section["rows"]
-    yield f"## {inline(section['title'])}"
     if section["text"]:
         yield _paragraph(section["text"])
     if columns[:2] == ["from", "to"]:
@@ -162,6 +175,11 @@ def _blocks(section: ReportSection) -> Iterator[str]:
         yield "\n".join("- " * (len(rows) > 1) + _paragraph(row[columns[0]]) for row in rows)
     elif columns:
         yield _markdown_table(section, columns)
+
+
+def _blocks(section: ReportSection) -> Iterator[str]:
+    yield f"## {inline(section['title'])}"
+    yield from content(section)
     if rest := omitted_note(section):
         yield rest
 

@@ -1,292 +1,100 @@
-"""The body of a pull request: what was asked for, what is proven, who looked, and what was waived."""
+"""The body of a pull request: the verdict of `sia check` and its reasons, then the story of each change."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sia.base import paths, text
-from sia.base.findings import count, some
-from sia.changes import living, lookup
-from sia.changes.change import Change, version
-from sia.changes.documents import ids
-from sia.changes.plan import SETTLED
-from sia.dispatch import task_documents
-from sia.extras.reports import excerpts
-from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
-from sia.project import execution_gate, traceability
-from sia.project.audit_trail import in_words
-from sia.project.position import Position
-from sia.proof import links, lost_tests, runs
-from sia.proof.run_records import Receipt
-from sia.proof.runs import Standing
+from sia.base import git
+from sia.base.findings import count, describe, some
+from sia.changes import lookup
+from sia.changes.change import Change
+from sia.extras.reports import change_sections
+from sia.extras.reports.sections import Kind, Question, Report, ReportSection, report, section
+from sia.project import ci_check
+from sia.project.ci_check import Verdict
+from sia.proof import checks_due, runs
 from sia.proof.working_tree import Tree
-from sia.store.records import Anchor, LoggedRun, Proof
-from sia.store.records.task_records import Approval
+from sia.rules import book
 from sia.store.store import Store
-from sia.workflow.skills.skill_text import committed_rules
-
-_WORST_FIRST = ("waived", "failing", "hollow", "stale", "unproven", "passed", "proven")
-_WAIVERS = ("stage.amended", "stage.reopened", "task.skipped", "test.unlinked", *living.RELINKING)
-Rows = Iterator[Sequence[Cell]]
 
 
-def _span(store: Store, change: Change) -> tuple[str, str]:
-    """What follows a change, such as a sign-off at commit, is its own until the next one starts."""
-    starts = (each["started_at"] for each in lookup.summaries(store) if each["id"] != change.id)
-    later = [at for at in starts if not change.stage and at > change.records[-1]["at"]]
-    return change.start["at"], min(later, default="9")
-
-
-def _purpose(store: Store, change: Change) -> Rows:
-    """The stated intent, or else the first paragraph of prose in the intake or the spec."""
-    if change.start.get("intent"):
-        yield [change.start["intent"]]
-        return
-    for path in (*change.paths("intake"), *change.paths("spec")):
-        content = text.try_read(f"{store.root}/{path}") if paths.resolve(store.root, path) else None
-        if said := excerpts.opening(content):
-            yield [said]
-            return
-
-
-def _requirements(change: Change, proof: list[Proof]) -> ReportSection:
-    ordered = sorted(proof, key=lambda each: _WORST_FIRST.index(each["status"]))
-    return section(
-        "requirements",
-        "Requirements",
-        "id requirement status tests reason",
-        (
-            (
-                each["id"],
-                each["text"],
-                each["status"],
-                each["tests"],
-                f"{bite['test']} fails on {bite['on']}" if (bite := each.get("bite")) else each["reason"],
-            )
-            for each in ordered
-        ),
-        empty="This is a quick change, which has no spec."
-        if change.is_quick
-        else "Too little data: no spec with requirements has been accepted.",
+def _findings(store: Store, verdict: Verdict, severity: str) -> ReportSection:
+    personal = {rule["id"] for rule in book.learned(store) if rule["origin"] == "user"}
+    hidden = ("A personal rule of the author is broken.", "The author can read it with `sia check`.")
+    rows = (
+        (each["code"], *hidden)
+        if dict(each).get("rule") in personal
+        else (each["code"], describe(each).removesuffix(f" [{each['code']}]"), _as_code(each["fix"]))
+        for each in verdict["findings"]
+        if each["severity"] == severity
     )
+    return section(f"{severity}s", f"{severity.capitalize()}s", "code finding fix", rows)
 
 
-def _rewritten(change: Change) -> Rows:
-    """Every wording that a gate accepted and that the spec no longer has."""
-    now = {ids.key(each["id"]): each for each in change.requirements}
-    accepted = (each for _, each in links.earlier_wordings(change))
-    for was in {(each["id"], each["hash"]): each for each in accepted}.values():
-        if (new := now.get(ids.key(was["id"]))) is None:
-            yield was["id"], was["text"], "dropped"
-        elif new["hash"] != was["hash"]:
-            yield was["id"], was["text"], "its details changed" if new["text"] == was["text"] else new["text"]
+def _as_code(fix: str) -> str:
+    return f"`{fix}`" if fix.startswith("sia ") and "`" not in fix else fix
 
 
-def _ended(store: Store, change: Change, start: str, end: str) -> Rows:
-    for entry in living.everything(store):
-        for each in entry["alterations"]:
-            if each["change_id"] == change.id or (each["change_id"] is None and start <= each["at"] < end):
-                fate = f"superseded by {each['by']}" if each["by"] else "dropped"
-                yield entry["id"], entry["text"], fate, each["reason"]
+def _described(question: Question, verdict: Verdict) -> list[Change]:
+    """With no base to say what is on the branch, the current change, even if it is over."""
+    store = question.store
+    if not (question.base or question.change) and (current := lookup.current(store)):
+        return [current]
+    return [lookup.load(store, each["id"]) or lookup.find(store, each["name"]) for each in verdict["changes"]]
 
 
-def _remarks(run: LoggedRun | Receipt) -> str | None:
-    said = (("Failed before this change too", run.get("failed_before")), ("Flaky", run.get("flaky")))
-    return " ".join(f"{lead}: {some(tests, 20)}." for lead, tests in said if tests) or None
-
-
-def _checks(change: Change, standings: Sequence[Standing], gate_holds: bool) -> Rows:
-    logged = {each["check"]: each for each in (change.proven_by["runs"] if change.proven_by else [])}
-    for each in standings:
-        state, run = runs.state(each), logged.get(each.name)
-        if each.present:
-            yield (
-                each.name,
-                state["status"],
-                each.present["executed"],
-                each.command,
-                _remarks(each.present) if each.passed else state["reason"],
-            )
-        elif run and gate_holds:
-            yield each.name, "passed", run["executed"], each.command, _remarks(run)
-        elif run and not each.receipt:
-            yield each.name, "stale", None, each.command, "files have changed since its gate"
+def _merged(stories: Sequence[Report], outside: Sequence[ReportSection]) -> Iterator[ReportSection]:
+    """One section of each kind. With several changes, each row names its own."""
+    parts = [(story["title"], each) for story in stories for each in story["sections"]]
+    told = [row for _, each in parts for row in each["rows"]]
+    parts += [("", {**each, "rows": [row for row in each["rows"] if row not in told]}) for each in outside]
+    for name in dict.fromkeys(each["id"] for _, each in parts):
+        same = [(change, each) for change, each in parts if each["id"] == name]
+        first, rows = same[0][1], [(change, row) for change, each in same for row in each["rows"]]
+        found: ReportSection = {**first, "text": "" if rows else first["text"]}
+        if name == "checks":  # they are the project's, and the newest gate knows the most about them
+            yield same[-1][1]
+        elif len(stories) > 1:
+            named = [{"change": change, **row} for change, row in rows]
+            yield {**found, "columns": ["change", *first["columns"]], "rows": named}
         else:
-            yield each.name, state["status"], None, each.command, state["reason"]
+            yield {**found, "rows": [row for _, row in rows]}
 
 
-def _verdict(store: Store, copy: Anchor, approval: Approval | None) -> str:
-    if not task_documents.is_intact(store, copy):
-        return "its stored copy was edited or removed"
-    if approval is None:
-        return "accepted before verdicts were recorded"
-    return approval["value"] + (", by --verdict" if approval["given_by"] == "flag" else "")
-
-
-def _reviews(at: Position) -> Rows:
-    store, board = at.store, at.board
-    for each in board.receipts:
-        if each["status"] == "rejected":
-            yield f"task {each['task']}", each["agent_id"], f"rejected: {each['reason']}"
-    for name, review in board.reviews.items():
-        yield f"task {name}", review["agent_id"], _verdict(store, review["review"], review.get("verdict"))
-    if board.integrated:
-        yield (
-            f"integration of {some(board.integrated['covered_tasks'])}",
-            None,
-            _verdict(store, board.integrated["copy"], board.integrated.get("verdict")),
-        )
-    for transaction in reversed(store.log.transactions(change=at.change.id)):
-        for record in transaction["records"]:
-            if record["type"] == "stage.approved":
-                accepted = at.change.latest.get(record["stage"], record)
-                is_same = version(accepted["evidence"]) == version(record["evidence"])
-                yield (
-                    record["stage"],
-                    transaction["actor"]["user"],
-                    "approved" + " an earlier version" * (not is_same),
-                )
-
-
-def _overrides(store: Store, change: Change, start: str, end: str) -> Rows:
-    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
-    texts = {rule["id"]: f"{rule['text']!r}" for rule in committed_rules(store)}
-    for transaction in reversed(store.log.transactions()):
-        user, at = transaction["actor"]["agent"] or transaction["actor"]["user"], transaction["at"]
-        for each in transaction["records"]:
-            if each["type"] == "rule.overridden" and at < end and each["expires_at"] > start:
-                where = each["command"] or some(each["scope"])
-                yield (
-                    user,
-                    f"overrode the rule {texts.get(each['id'], each['id'])} for {where}: {each['reason']}",
-                )
-            elif each.get("change") == change.id:
-                is_skip = each.get("state") == "skipped" or (
-                    "skipped" in each and each.get("stage") != "skills" and not each.get("routine")
-                )
-                if is_skip or each.get("warnings") or each["type"] in _WAIVERS:
-                    warned = (
-                        f" (warnings: {some(each['warnings'])})" if each["type"] == "task.reviewed" else ""
-                    )
-                    yield user, in_words(each, names) + warned
-            elif start <= at < end and (
-                each["type"] == "rule.retired" or (each["type"] == "check.set" and start < at)
-            ):
-                yield user, in_words(each, names)
-
-
-def _decisions(store: Store, start: str, end: str) -> Rows:
-    with excerpts.notebook(store) as book:
-        for each in book.holding("kind = 'decision'"):
-            if start <= each["recorded_at"] < end:
-                yield excerpts.title(each), excerpts.grounds(each)
-
-
-def _summary(at: Position, proof: list[Proof], checks: ReportSection, is_outdated: bool) -> str:
-    change, tasks = at.change, at.tasks()
-    proven = sum(each["status"] == "proven" for each in proof)
-    passed = sum(row["status"] == "passed" for row in checks["rows"])
-    done = sum(state in (*SETTLED, "reviewed") for state in tasks.values())
-    counts = [
-        f"{part} of {count(whole, noun)} {state}"
-        for part, whole, noun, state in (
-            (proven, len(proof), "requirement", "proven"),
-            (passed, len(checks["rows"]), "check", "passing"),
-            (done, len(tasks), "task", "settled"),
-        )
-        if whole
-    ]
-    others = Counter[str](each["status"] for each in proof)
-    others["kept"] = sum(each.get("kept", False) for each in proof)
-    words = {
-        "kept": "marked as old behaviour",
-        "waived": "waived",
-        "passed": "only passed, with no trial",
-        "hollow": "hollow",
-    }
-    counts[1:1] = [f"{others[status]} {said}" for status, said in words.items() if others[status]]
-    state = f"Not finished: it is at the {change.stage} stage" if change.stage else change.state.capitalize()
-    warning = (
-        " The proof is that of its last gate, and the checks have not passed on the files as they are now."
-    )
-    return f"{state}." + f" {', '.join(counts)}." * bool(counts) + warning * is_outdated
+def _summary(stories: Sequence[Report], verdict: Verdict) -> str:
+    if len(stories) == 1:
+        said = stories[0]["summary"]
+    elif stories:
+        rows = [row for each in verdict["changes"] for row in each["requirements"]]
+        proven = sum(row["status"] == "proven" for row in rows)
+        unfinished = [each["name"] for each in verdict["changes"] if each["stage"]]
+        said = f"{count(len(stories), 'change')}, with {proven} of {count(len(rows), 'requirement')} proven."
+        said += f" Not finished: {some(unfinished, 3)}." * bool(unfinished)
+    else:
+        said = "There is no change to describe, so this rests on the checks, the old tests and the rules."
+    living = ", ".join(f"{number} {status}" for status, number in verdict["living"].items())
+    return said + f" Living requirements: {living}." * bool(living)
 
 
 def _build(question: Question) -> Report:
-    store = question.store
-    change = lookup.find(store, question.change) if question.change else lookup.require_current(store)
-    at, tree, span = Position(store, change), Tree(store), _span(store, change)
+    store, verdict = question.store, question.verdict()
+    changes, tree = _described(question, verdict), Tree(store)
+    fork = git.fork_point(store.root, question.base) if question.base else None
+    tree.checks = checks_due.of(tree, [each for each in changes if not each.is_untouched], fork)
     standings = runs.standings(tree)
-    traced = traceability.trace_at(at, tree, standings)
-    proof, notice = traced["requirements"], traced["notice"]
-    checks = section(
-        "checks",
-        "Checks",
-        "check status tests command reason",
-        _checks(change, standings, execution_gate.logged_runs_hold(change, tree, standings)),
-        empty="No check is configured, so nothing can be proven.",
-    )
-    is_outdated = (
-        bool(proof) and not change.stage and any(row["status"] != "passed" for row in checks["rows"])
-    )
-    sections = [
-        section(
-            "waived",
-            "Waived: no test shows these",
-            "id requirement reason",
-            ((each["id"], each["text"], each["reason"]) for each in proof if each["status"] == "waived"),
+    stories = [change_sections.story(tree, standings, each, verdict) for each in changes]
+    outside = change_sections.outside_changes(store, fork) if fork else []
+    parts = [
+        _findings(store, verdict, "error"),
+        *_merged(
+            stories, outside if stories else [*outside, change_sections.checks_of(None, tree, standings)]
         ),
-        section(
-            "kept",
-            "Marked as old behaviour: the change does not build these",
-            "id requirement",
-            ((each["id"], each["text"]) for each in proof if each.get("kept")),
-        ),
-        section("rewritten", "Reworded or dropped on the way", "id was now", _rewritten(change)),
-        section(
-            "ended",
-            "Earlier requirements that end here",
-            "id requirement fate why",
-            _ended(store, change, *span),
-        ),
-        section("purpose", "Purpose", "purpose", _purpose(store, change)),
-        section("problems", "Needs attention", "problem", ([each["message"]] for each in at.findings())),
-        _requirements(change, proof),
-        section(
-            "notice",
-            "Would a test notice?",
-            "answer",
-            [[traceability.notice_in_words(notice)]] if notice else [],
-        ),
-        section(
-            "old_tests",
-            "Old tests that no longer hold",
-            "test what why",
-            (
-                (each["test"], lost_tests.in_words(each), each.get("cleared", "not declared"))
-                for each in traced["old_tests"]
-            ),
-        ),
-        checks,
-        section(
-            "unnoticed",
-            "Mutants that no test noticed",
-            "place mutant",
-            (
-                (f"{each['path']}:{each['line']}", each["mutant"])
-                for each in (traced["strength"]["unnoticed"] if "strength" in traced else [])
-            ),
-        ),
-        section("reviews", "Reviews", "of by verdict", _reviews(at), empty="None is recorded."),
-        section(
-            "overrides",
-            "Overrides and exceptions",
-            "by what",
-            _overrides(store, change, *span),
-            empty="None.",
-        ),
-        section("decisions", "Decisions", "decision why", _decisions(store, *span)),
+        _findings(store, verdict, "warning"),
     ]
-    return report("pr", change.name, _summary(at, proof, checks, is_outdated), sections)
+    if len(stories) > 1:
+        rows = ((each["title"], each["summary"]) for each in stories)
+        parts.insert(1, section("changes", "Changes", "change state", rows))
+    title = some([each.name for each in changes], 3) or "No change"
+    found = report("pr", title, _summary(stories, verdict), parts)
+    return {**found, "verdict": {"ok": verdict["ok"], "words": ci_check.in_words(verdict)}}
 
 
-KIND = Kind(_build, ("change",), limit=100)
+KIND = Kind(_build, ("change", "base", "strict"), limit=100)
