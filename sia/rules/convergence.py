@@ -6,6 +6,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from sia.rules import book, outcomes
+from sia.rules.rule_types import Rule
 from sia.store.store import Store
 
 
@@ -58,6 +59,22 @@ def _later_deviations(store: Store) -> dict[str, list[str]]:
     return found
 
 
+def _recurred(store: Store, rules: list[Rule], later: dict[str, list[str]]) -> dict[str, set[str]]:
+    repeats = {record["event"]: record["id"] for record in store.log.of_type("rule.reinforced")}
+    # A deviation that taught or repeated one rule is not another rule's mistake coming back.
+    spoken_for = {*repeats, *(rule["source_event"] for rule in rules)}
+    return {
+        rule["id"]: {event for event, name in repeats.items() if name == rule["id"]}
+        | (set() if rule["error_class"] == DEFAULT_CLASS else set(later[rule["id"]]) - spoken_for)
+        for rule in rules
+    }
+
+
+def recurrences(store: Store) -> dict[str, set[str]]:
+    """For each rule, the ids of the events in which its mistake came back."""
+    return _recurred(store, book.recorded(store), _later_deviations(store))
+
+
 def report(store: Store) -> Convergence:
     recorded, rules, later, fired = (
         outcomes.recorded_events(store),
@@ -65,14 +82,7 @@ def report(store: Store) -> Convergence:
         _later_deviations(store),
         outcomes.firing_times(store),
     )
-    repeats = {record["event"]: record["id"] for record in store.log.of_type("rule.reinforced")}
-    # A deviation that taught or repeated one rule is not another rule's mistake coming back.
-    spoken_for = {*repeats, *(rule["source_event"] for rule in rules)}
-    recurred = {
-        rule["id"]: {event for event, name in repeats.items() if name == rule["id"]}
-        | (set() if rule["error_class"] == DEFAULT_CLASS else set(later[rule["id"]]) - spoken_for)
-        for rule in rules
-    }
+    recurred = _recurred(store, rules, later)
     by_rule: dict[str, RuleOutcome] = {
         rule["id"]: {
             "text": rule["text"],

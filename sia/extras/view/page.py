@@ -30,6 +30,7 @@ _SCRIPTS = (
     "grouping.js",
     "drawing.js",
     "explorer.js",
+    "words.js",
     "knowledge.js",
     "code.js",
     "app.js",
@@ -51,7 +52,7 @@ def encoded(value: object) -> str:
 
 def render(parts: Iterable[tuple[str, object]] | None = None) -> str:
     """Only the shipped scripts and style may run, and none of them may turn a string into markup."""
-    style, scripts = _asset("page.css"), [_asset(name) for name in _SCRIPTS]
+    style, scripts = _asset("page.css") + _asset("views.css"), [_asset(name) for name in _SCRIPTS]
     policy = (
         f"default-src 'none'; script-src {' '.join(map(_source, scripts))}; style-src {_source(style)}; "
         f"""connect-src '{"self" if parts is None else "none"}'; img-src data:; base-uri 'none'; """
@@ -70,6 +71,7 @@ def render(parts: Iterable[tuple[str, object]] | None = None) -> str:
 
 
 _LOOPBACK = "127.0.0.1"
+_FIRST_SCREEN = ("project", "verdict", "change")
 _HEADERS = {
     "Cache-Control": "no-store",
     # The page carries the rest of its policy, but this part holds only as a header.
@@ -99,7 +101,8 @@ class PageServer(socketserver.ThreadingTCPServer):
         self.hosts = {name + f":{port}" * (port != 80) for name in (_LOOPBACK, "localhost")}
         self.page = render()
         self.part = part
-        self.reading = threading.Lock()
+        # The first screen has a queue of its own, so that it never waits for a graph.
+        self.queues = {is_first: threading.Lock() for is_first in (True, False)}
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):
@@ -124,7 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_part(self, name: str) -> None:
         try:
-            with self.server.reading:
+            with self.server.queues[name.partition("/")[0] in _FIRST_SCREEN]:
                 found = self.server.part(name)
         except SiaError as failure:
             found = {"failure": failure.findings}

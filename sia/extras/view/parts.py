@@ -25,20 +25,27 @@ from sia.store.store import Store
 # `?1` is the scope, or is empty.
 _WITHIN = "(?1 = '' OR path = ?1 OR (path >= ?1 || '/' AND path < ?1 || '0'))"
 _NOTES_WITHIN = f"(?1 = '' OR id IN (SELECT note FROM anchor WHERE {_WITHIN} OR instr(?1, path || '/') = 1))"
+_EDGES = """SELECT source, target, edge.kind, spans FROM edge JOIN note first ON first.id = source
+    JOIN note second ON second.id = target WHERE NOT first.staged AND NOT second.staged"""
 # Notes are sent in this many parts, by the first digits of their ids.
 _DIGITS = len("note-00")
 
 
 def _files(graph: Graph, scope: str) -> Json:
-    """Rows of path, role and lines, and the imports as a flat list of source, target, source, target."""
-    query = f"SELECT id, path, role, lines FROM file WHERE role != '' AND language != '' AND {_WITHIN}"
-    rows = graph.db.execute(query, (scope,)).fetchall()
-    at = {row[0]: position for position, row in enumerate(rows)}
+    """Rows of path, role and lines, and the imports as a flat list of source, target, source, target.
+
+    `outside` are the files beyond the scope that import one in it or are imported by one. They are numbered last.
+    """
+    query = f"SELECT id, {_WITHIN}, path, role, lines FROM file WHERE role != '' AND language != ''"
+    rows = {row[0]: row for row in graph.db.execute(query, (scope,))}
+    at = {key: position for position, key in enumerate(key for key, row in rows.items() if row[1])}
+    inside = len(at)
     imports: list[int] = []
     for source, target in graph.db.execute("SELECT source, target FROM edge WHERE line > 0"):
-        if source in at and target in at:
-            imports += at[source], at[target]
-    return {"files": [row[1:] for row in rows], "imports": imports}
+        if source in rows and target in rows and (rows[source][1] or rows[target][1]):
+            imports += at.setdefault(source, len(at)), at.setdefault(target, len(at))
+    files = [rows[key][2:] for key in at]
+    return {"files": files[:inside], "outside": files[inside:], "imports": imports}
 
 
 def _communities(store: Store, graph: Graph, scope: str) -> Json:
@@ -63,7 +70,10 @@ def _communities(store: Store, graph: Graph, scope: str) -> Json:
 
 
 def _knowledge(book: Notebook, scope: str) -> Json:
-    """Rows of id, kind, end and [title, category, place, spans]; the edges; and what each note is about."""
+    """Rows of id, kind, end and [title, category, place, spans]; the edges; and what each note is about.
+
+    `leaving` has a note's position once for each of its edges whose other end is beyond the scope.
+    """
     book.anchors.sweep()
     row = "json_array(id, kind, until, json_extract(body, '$.title', '$.category', '$.place', '$.spans'))"
     query = f"SELECT json_group_array({row}) FROM note WHERE NOT staged AND {_NOTES_WITHIN}"
@@ -76,13 +86,15 @@ def _knowledge(book: Notebook, scope: str) -> Json:
         return note_index.span_at(json.loads(spans), now) is not None
 
     anchors = book.rows("SELECT note, path, freshness FROM anchor")
+    edges = [
+        (at.get(source), at.get(target), kind)
+        for source, target, kind, spans in book.rows(_EDGES)
+        if holds(spans)
+    ]
     return {
         "notes": notes,
-        "edges": [
-            (at[source], at[target], kind)
-            for source, target, kind, spans in book.rows("SELECT source, target, kind, spans FROM edge")
-            if source in at and target in at and holds(spans)
-        ],
+        "edges": [each for each in edges if None not in each],
+        "leaving": [end for each in edges if None in each for end in each[:2] if end is not None],
         "about": [(at[note], path, freshness) for note, path, freshness in anchors if note in at],
     }
 
@@ -114,30 +126,6 @@ def _project(store: Store, scope: str) -> Json:
     }
 
 
-def _rules(store: Store, scope: str, *, personal: bool) -> Json:
-    from sia.rules import book, convergence, outcomes, scopes
-
-    matcher = scopes.Scopes(store.root)
-    target = scopes.Target(scope, is_folder=os.path.isdir(os.path.join(store.root, scope)))
-
-    def applies(own: str) -> bool:
-        normal = scopes.normal(store.root, own)
-        return not scope or (normal is not None and matcher.meets(normal, target))
-
-    hidden = ("starter",) if personal else ("starter", "user")
-    rules = [
-        each for each in book.everything(store) if each["origin"] not in hidden and applies(each["scope"])
-    ]
-    report = convergence.report(store)
-    return {
-        **{key: value for key, value in report.items() if key != "by_rule"},
-        "rules": [{**each, "outcome": report["by_rule"].get(each["id"])} for each in rules],
-        "events": [
-            (each["timestamp"], each["outcome"] == "DEVIATION") for each in outcomes.recorded_events(store)
-        ],
-    }
-
-
 def _timeline(store: Store) -> Json:
     from sia.extras.view import change_part
 
@@ -154,7 +142,7 @@ def named(context: Context, scope: str, name: str, *, personal: bool = True) -> 
         return open_index.ask(context, lambda _, index: _files(index.graph, scope))
     if name == "communities":
         return open_index.ask(context, lambda store, index: _communities(store, index.graph, scope))
-    shows_the_log = name.startswith(("change/", "timeline"))
+    shows_the_log = name.startswith(("change/", "timeline", "verdict", "living"))
     with Session(context, thorough=shows_the_log, with_views=False) as store:
         match name.split("/"):
             case ["project"]:
@@ -163,13 +151,28 @@ def named(context: Context, scope: str, name: str, *, personal: bool = True) -> 
                 from sia.extras.view import change_part
 
                 return change_part.details(store, lookup.find(store, change), scope)
+            case ["verdict", *wanted]:
+                from sia.extras.view import verdict_part
+
+                return verdict_part.details(context, store, scope, "/".join(wanted), personal=personal)
+            case ["living"]:
+                from sia.extras.view import living_part
+
+                return living_part.details(store, scope)
             case ["rules"]:
-                return _rules(store, scope, personal=personal)
+                from sia.extras.view import rules_part
+
+                return rules_part.details(store, scope, personal=personal)
             case ["timeline"]:
                 return _timeline(store)
             case ["knowledge"]:
                 with Notebook(store) as book:
                     return _knowledge(book, scope)
+            case ["search", *text]:
+                from sia.extras.view import search_part
+
+                with Notebook(store) as book:
+                    return search_part.found(book, scope, "/".join(text))
             case ["notes", prefix]:
                 with Notebook(store) as book:
                     return _notes(book, scope, prefix)
@@ -178,6 +181,8 @@ def named(context: Context, scope: str, name: str, *, personal: bool = True) -> 
 
 def shareable(context: Context, scope: str) -> Iterator[tuple[str, object]]:
     """Every part. The notes are folded from the log alone, so that no private record shows even by its effect."""
+    from sia.extras.view import search_part
+
     with Session(context, thorough=True, with_views=False) as store:
         project = _project(store, scope)
         yield "project", project
@@ -185,8 +190,10 @@ def shareable(context: Context, scope: str) -> Iterator[tuple[str, object]]:
             committed = [event for event in whole.events() if event[0] == "project"]
         with Notebook(store, events=committed) as book:
             yield "knowledge", _knowledge(book, scope)
+            yield "words", search_part.words(book, _NOTES_WITHIN, scope)
             for prefix in _note_prefixes(book, scope):
                 yield f"notes/{prefix}", _notes(book, scope, prefix)
     of_changes = [f"change/{each['id']}" for each in project["changes"]]
-    for name in (*of_changes, "rules", "timeline", "files", "communities"):
+    of_changes += [f"verdict/{each['id']}" for each in project["changes"] if each["state"] == "open"]
+    for name in ("verdict", *of_changes, "living", "rules", "timeline", "files", "communities"):
         yield name, named(context, scope, name, personal=False)

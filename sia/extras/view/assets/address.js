@@ -26,3 +26,37 @@ const address = {
     history[replace ? "replaceState" : "pushState"](null, "", next);
   },
 };
+
+const addressList = (key) => address.get(key)?.split(",") ?? [];
+
+function keepInList(key, name, isIn) {
+  const others = addressList(key).filter((each) => each !== name);
+  address.set({ [key]: [...others, ...(isIn ? [name] : [])].join(",") }, { replace: true });
+}
+
+/** `filters` whose choice is kept in the address. */
+function keptFilters(counts, onChange, mark, key = "filter") {
+  let isRestored = false;
+  const filter = filters(counts, () => isRestored && onChange(), mark);
+  [...counts.keys()].forEach((name, at) => {
+    const button = filter.element.children[at];
+    if (addressList(key).includes(name)) button.click();
+    button.addEventListener("click", () => keepInList(key, name, button.ariaPressed === "true"));
+  });
+  isRestored = true;
+  return filter;
+}
+
+/** An `expandable` row that is open while the address names it. */
+function keptRow(tone, cells, detail, name) {
+  const row = expandable(tone, cells, detail);
+  row.open = addressList("open").includes(name);
+  row.addEventListener("toggle", () => row.isConnected && keepInList("open", name, row.open));
+  return row;
+}
+
+function withCode(text) {
+  return text
+    .split(/(?<!`)(`+)(?!`)([^]+?)(?<!`)\1(?!`)/)
+    .map((each, at) => [each, null, h("code", each)][at % 3]);
+}

@@ -1,7 +1,8 @@
 "use strict";
 // The tabs, the search box, the theme and the keys.
 //
-// A view is an async function that gives {element}, and may add `search(words)`, `back()`, `restyle()` and `close()`.
+// A view is an async function that gives {element}, and may add `search(words)`, `back()`, `restyle()` and `close()`,
+// and `forgets`, the changes to the address that a new search brings.
 
 const VIEWS = new Map([
   ["change", changeView],
@@ -18,6 +19,8 @@ const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 let view = {};
 let visits = 0;
 let typing;
+// The address after the last search. Back skips the keystrokes that led to it.
+let typedAt;
 
 const searched = () => searchBox.value.toLowerCase().split(/\s+/).filter(Boolean);
 
@@ -33,9 +36,13 @@ async function visit() {
   const name = VIEWS.has(wanted) ? wanted : "change";
   const own = (visits += 1);
   for (const tab of byId("tabs").children) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+  byId("tabs").querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
   view.close?.();
   view = {};
-  searchBox.value = "";
+  clearTimeout(typing);
+  typedAt = null;
+  searchBox.value = address.get("q") ?? "";
+  if (main.dataset.view !== name) lastingParts.clear();
   delete main.dataset.view;
   put(main, h("p.empty.waiting", { role: "status" }, "Reading the project…"));
   let next;
@@ -49,8 +56,18 @@ async function visit() {
   if (own !== visits) return;
   view = next;
   put(main, view.element);
-  view.search?.(searched());
+  await view.search?.(searched());
+  if (own !== visits) return;
   main.dataset.view = name;
+  if (address.get("open")) main.querySelector("details.row[open]")?.scrollIntoView({ block: "nearest" });
+}
+
+function searchAgain() {
+  clearTimeout(typing);
+  if (searchBox.value === (address.get("q") ?? "")) return;
+  address.set({ q: searchBox.value, ...view.forgets }, { replace: location.hash === typedAt });
+  typedAt = location.hash;
+  view.search?.(searched());
 }
 
 function switchTheme() {
@@ -70,7 +87,7 @@ function press({ key, target }) {
   if (key === "Escape") {
     if (target !== searchBox && view.back?.()) return true;
     searchBox.value = "";
-    view.search?.([]);
+    searchAgain();
     main.focus({ preventScroll: true });
   } else if (target === searchBox) return key === "ArrowDown" && moveFocus(1);
   else if (target.matches("select")) return false;
@@ -78,7 +95,7 @@ function press({ key, target }) {
     return !target.matches("input") && moveFocus(key === "ArrowDown" ? 1 : -1);
   else if (key === "/") searchBox.focus();
   else if (key === "t") switchTheme();
-  else if (/^[1-6]$/.test(key)) location.hash = [...VIEWS.keys()][key - 1];
+  else if (/^[1-9]$/.test(key) && key <= VIEWS.size) location.hash = [...VIEWS.keys()][key - 1];
   else return false;
   return true;
 }
@@ -91,7 +108,7 @@ byId("theme").addEventListener("click", switchTheme);
 systemIsDark.addEventListener("change", () => view.restyle?.());
 searchBox.addEventListener("input", () => {
   clearTimeout(typing);
-  typing = setTimeout(() => view.search?.(searched()), 120);
+  typing = setTimeout(searchAgain, 120);
 });
 addEventListener("keydown", (event) => {
   if (!event.ctrlKey && !event.metaKey && !event.altKey && press(event)) event.preventDefault();

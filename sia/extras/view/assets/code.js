@@ -4,17 +4,24 @@
 const ROLE_HUES = new Map(
   Object.entries({ source: 0, test: 1, example: 2, config: 5, doc: 6, generated: 8 }),
 );
-const noCode = () => ({
-  element: empty("No source files", "SIA found no code here in a language that it reads."),
+const noCode = (title, { scope }) => ({
+  element: empty(
+    scope ? `No source files in ${scope}` : "No source files yet",
+    `${title} It needs code in a language that SIA reads. Next: `,
+    h("code", scope ? "sia view" : "sia next"),
+  ),
 });
 
 function fileGraph(data) {
-  const nodes = data.files.map(([id, kind, lines]) => {
+  const nodes = [...data.files, ...data.outside].map(([id, kind, lines], at) => {
+    const isAside = at >= data.files.length;
     const trail = id.split("/");
     return {
       id,
       label: trail.pop(),
-      summary: id,
+      summary: isAside ? `${id}, outside the scope` : id,
+      isAside,
+      caveat: isAside && "It is outside the scope, so only its links with files inside are counted.",
       kind,
       lines,
       trail,
@@ -26,7 +33,11 @@ function fileGraph(data) {
     nodes,
     edges: data.imports,
     noun: "file",
-    group: (name, members) => ({ label: `${name}/`, hue: members[members.length >> 1].hue }),
+    group: (name, members, depth) => ({
+      label: `${name}/`,
+      summary: depth ? `${members[0].trail.slice(0, depth + 1).join("/")}/` : undefined,
+      hue: members[members.length >> 1].hue,
+    }),
     edgeKind: () => "imports",
     inward: () => "imported by",
     describe: (file) =>
@@ -39,15 +50,15 @@ function fileGraph(data) {
   };
 }
 
-async function filesView() {
-  const data = await part("files");
+async function filesView(project) {
+  const data = await lastingPart("files");
   return data.files.length
     ? explorer(fileGraph(data), "File dependencies", "An arrow leads from a file to one that it imports.")
-    : noCode();
+    : noCode("This view shows which file imports which.", project);
 }
 
-async function communitiesView() {
-  const data = await part("communities");
+async function communitiesView(project) {
+  const data = await lastingPart("communities");
   const graph = fileGraph(data);
   const known = new Map(data.communities.map((each) => [each.id, each]));
   const homes = new Map();
@@ -60,23 +71,16 @@ async function communitiesView() {
     };
     for (const path of files) homes.set(path, home);
   }
-  if (!homes.size) return noCode();
-  // Communities hold source alone, so the other files go, and the edges are numbered anew.
-  const [nodes, edges] = [[], []];
-  const places = graph.nodes.map((file) =>
-    homes.has(file.id) ? nodes.push(Object.assign(file, homes.get(file.id))) - 1 : -1,
-  );
-  for (let at = 0; at < data.imports.length; at += 2) {
-    const [source, target] = [places[data.imports[at]], places[data.imports[at + 1]]];
-    if (source >= 0 && target >= 0) edges.push(source, target);
-  }
+  if (!homes.size) return noCode("This view groups the files that import one another.", project);
+  // Communities hold source alone, so a test shows only as a link of a file.
+  for (const file of graph.nodes) Object.assign(file, homes.get(file.id) ?? { isAside: true });
   const group = (id, members) => ({
     label: known.get(id).name,
     summary: known.get(id).summary,
     hue: members[0].hue,
   });
   return explorer(
-    { ...graph, nodes, edges, group, opensGrouped: true },
+    { ...graph, group, opensGrouped: true },
     "Communities",
     "Files that import one another, as areas, the modules in those, and their groups.",
   );

@@ -82,21 +82,26 @@ function graphStyle() {
       "underlay-shape": "ellipse",
       "font-weight": "bold",
     }),
+    rule("node.before", { "text-halign": "left", "text-margin-x": -6 }),
+    rule("node.after", { "text-halign": "right", "text-margin-x": 6 }),
+    rule("node.before, node.after", { "text-valign": "center", "text-margin-y": 0, "text-wrap": "ellipsis" }),
     rule(".far", { opacity: 0.2 }),
   ];
 }
 
-function elementsOf(items, links, chosen) {
+function elementsOf(items, links) {
   const largest = Math.max(...items.map((item) => item.members?.length ?? 1));
   const strongest = links.toSorted((a, b) => b.weight - a.weight).slice(0, MOST_LINKS);
   const node = (item, at) => ({
     data: {
       id: `${at}`,
-      label: shorten(item.label, 48) + (item.members ? `\n${number(item.members.length)}` : ""),
+      label:
+        shorten(item.label.replaceAll("`", ""), 48) +
+        (item.members ? `\n${number(item.members.length)}` : ""),
       hue: item.hue ?? -1,
       size: item.members ? 26 + 34 * Math.sqrt(item.members.length / largest) : (item.size ?? 22),
     },
-    classes: [item.members && "group", item === chosen && "chosen", item.mark].filter(Boolean),
+    classes: [item.members && "group", item.mark].filter(Boolean),
     // Starting from a spiral, the layout is much the same each time.
     position: { x: 70 * Math.sqrt(at) * Math.cos(at * 2.4), y: 50 * Math.sqrt(at) * Math.sin(at * 2.4) },
   });
@@ -142,6 +147,16 @@ function spread(cy) {
   cy.nodes().positions((_, at) => boxes[at]);
 }
 
+/** The first node in the middle, those that lead to it on its left, and those that it leads to on its right. */
+function flank(cy, [before, after]) {
+  const reach = Math.max(70, Math.min(260, cy.width() / 2 - 180));
+  const column = (side, x) => side.map((_, at) => ({ x, y: 34 * (at - (side.length - 1) / 2) }));
+  const places = [{ x: 0, y: 0 }, ...column(before, -reach), ...column(after, reach)];
+  cy.nodes().forEach((node, at) => {
+    node.position(places[at]).addClass(!at ? "chosen" : at <= before.length ? "before" : "after");
+  });
+}
+
 /** `container` must be in the document. `onOpen` is given the position of an item that was clicked. */
 function drawing(container, onOpen) {
   const cy = cytoscape({
@@ -174,10 +189,11 @@ function drawing(container, onOpen) {
       cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } }),
     restyle: () => cy.style(graphStyle()),
     close: () => cy.destroy(),
-    show(items, links, chosen) {
+    show(items, links, sides) {
       cy.elements().remove();
       if (!items.length) return;
-      cy.add(elementsOf(items, links, chosen));
+      cy.add(elementsOf(items, links));
+      if (sides) return (flank(cy, sides), fit());
       cy.layout({
         name: "cose",
         animate: false,

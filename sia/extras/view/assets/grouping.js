@@ -5,18 +5,8 @@
 // The edges are a flat list of positions among the nodes: source, target, source, target.
 
 const MOST_SHOWN = 40;
-const MOST_NEIGHBOURS = 24;
-
-/** Too many things, as runs of neighbours in the alphabet. */
-function inRuns(items, depth) {
-  const size = Math.max(Math.ceil(items.length / 24), 24);
-  const sorted = items.toSorted((a, b) => (a.label < b.label ? -1 : 1));
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => {
-    const run = sorted.slice(at * size, (at + 1) * size);
-    const label = `${shorten(run[0].label, 16)} – ${shorten(run.at(-1).label, 16)}`;
-    return { id: `run ${depth} ${at}`, label, depth, members: run.flatMap((item) => item.members ?? item) };
-  });
-}
+const MOST_ON_A_SIDE = 14;
+const MOST_WHEN_NARROW = 9;
 
 /** What to show of a group: its nodes when there are at most `few`, or else the groups in it. */
 function contentsOf(graph, { members, depth }, few) {
@@ -29,15 +19,21 @@ function contentsOf(graph, { members, depth }, few) {
     else groups.set(name, [node]);
   }
   if (groups.size === 1 && !loose.length) return contentsOf(graph, { members, depth: depth + 1 }, few);
-  const group = ([name, own]) =>
-    own.length === 1
-      ? own[0]
-      : { id: `group ${name}`, depth: depth + 1, members: own, ...graph.group(name, own, depth) };
-  const items = [
-    ...[...groups].map(group).sort((a, b) => (b.members?.length ?? 1) - (a.members?.length ?? 1)),
-    ...loose,
-  ];
-  return items.length > MOST_SHOWN ? inRuns(items, depth) : items;
+  const group = ([name, own]) => ({
+    id: own[0].trail.slice(0, depth + 1).join("/"),
+    depth: depth + 1,
+    members: own,
+    ...graph.group(name, own, depth),
+  });
+  return [...[...groups].map(group).sort((a, b) => b.members.length - a.members.length), ...loose];
+}
+
+/** The groups from `top` to the one of that id, or as far towards it as there are any. */
+function groupsDownTo(top, id, contents) {
+  if (id === null || id === top.id) return [top];
+  const inner = contents(top).filter((each) => each.members);
+  const next = inner.find((each) => each.id === id) ?? inner.find((each) => id.startsWith(`${each.id}/`));
+  return [top, ...(next ? groupsDownTo(next, id, contents) : [])];
 }
 
 /** The edges between the items, each with the number of the graph's own that it stands for. */
@@ -56,7 +52,7 @@ function linksAmong(graph, items) {
   return [...links.values()];
 }
 
-/** Each edge of one node, as the node at its other end. */
+/** Each edge of one node, as the node at its other end. Those that lead from it come first. */
 function neighboursOf(graph, node) {
   const found = [];
   for (let at = 0; at < graph.edges.length; at += 1) {
@@ -67,5 +63,5 @@ function neighboursOf(graph, node) {
         kind: graph.edgeKind(at >> 1),
       });
   }
-  return found;
+  return found.sort((a, b) => b.isOutward - a.isOutward || (a.node.id < b.node.id ? -1 : 1));
 }

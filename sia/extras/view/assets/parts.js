@@ -17,3 +17,11 @@ async function part(name) {
     throw new Error(found.failure.map((each) => `${each.message} Fix: ${each.fix}`).join(" "));
   return found;
 }
+
+const lastingParts = new Map();
+
+/** A large part is read once while its view stays open, so that Back within a graph is quick. */
+async function lastingPart(name) {
+  if (!lastingParts.has(name)) lastingParts.set(name, await part(name));
+  return lastingParts.get(name);
+}

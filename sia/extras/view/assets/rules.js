@@ -2,92 +2,106 @@
 // Rules, and whether mistakes are becoming rarer.
 
 const HOUR = 3_600_000;
-const PERIODS = [
-  ["hour", HOUR],
-  ["day", 24 * HOUR],
-  ["week", 168 * HOUR],
-  ["30 days", 720 * HOUR],
-  ["year", 8760 * HOUR],
-];
+const MOST_PERIODS = 92;
+const dayAt = (date, days) => new Date(date.getFullYear(), date.getMonth(), date.getDate() + days);
+const wholeDay = dateFormat({ dateStyle: "full" });
+const month = dateFormat({ year: "numeric", month: "short" });
+// Each gives the start of the period `later` ones after a date's, by the reader's own clock and calendar.
+const PERIODS = {
+  hour: {
+    start: (date, later) => new Date(+date + later * HOUR - (date.getMinutes() * 60_000 + (date % 60_000))),
+    label: dateFormat({ month: "short", day: "numeric", hour: "numeric" }),
+  },
+  day: { start: dayAt, label: day },
+  week: { start: (date, later) => dayAt(date, 7 * later - ((date.getDay() + 6) % 7)), label: day },
+  month: { start: (date, later) => new Date(date.getFullYear(), date.getMonth() + later), label: month },
+  year: {
+    start: (date, later) => new Date(date.getFullYear() + later, 0),
+    label: dateFormat({ year: "numeric" }),
+  },
+};
 const percent = (share) => `${Math.round(share * 100)}%`;
 
-/** Outcomes and new rules in the shortest period of which 32 cover them all. */
+/** Outcomes and new rules in the shortest period of which few enough cover them all. */
 function periodsOf(data) {
   const outcomes = data.events.map(([at, deviated]) => [Date.parse(at), deviated ? "deviations" : "passes"]);
   const learned = data.rules.map((rule) => [Date.parse(rule.introduced_at), "rules"]);
   const all = [...outcomes, ...learned].filter(([time]) => !Number.isNaN(time)).sort((a, b) => a[0] - b[0]);
   if (!all.length) return { periods: [] };
-  const [first, last] = [all[0][0], all.at(-1)[0]];
-  const [unit, length] = PERIODS.find(([, each]) => last - first < 32 * each) ?? PERIODS.at(-1);
-  const place = (time) => Math.floor((time - first) / length);
-  const periods = Array.from({ length: place(last) + 1 }, (_, at) => ({
-    start: first + at * length,
-    passes: 0,
-    deviations: 0,
-    rules: 0,
-  }));
-  for (const [time, kind] of all) periods[place(time)][kind] += 1;
-  return { unit, periods };
+  const [first, last] = [new Date(all[0][0]), new Date(all.at(-1)[0])];
+  const covers = (name) =>
+    last < (name === "hour" ? dayAt(first, 1) : PERIODS[name].start(first, MOST_PERIODS));
+  const unit = Object.keys(PERIODS).find(covers) ?? "year";
+  const { start } = PERIODS[unit];
+  const periods = new Map();
+  for (let at = start(first, 0); at <= last; at = start(at, 1))
+    periods.set(+at, { start: +at, passes: 0, deviations: 0, rules: 0 });
+  for (const [time, kind] of all) periods.get(+start(new Date(time), 0))[kind] += 1;
+  return { unit, periods: [...periods.values()] };
 }
 
+/** Widths are shares of the card's, so that the text keeps its size in a narrow window. */
 function convergenceChart(data) {
   const { unit, periods } = periodsOf(data);
-  if (!data.events.length || !unit)
+  if (!unit)
     return empty(
       "No outcomes yet",
-      h("code", "sia record"),
-      " and ",
-      h("code", "sia rule learn"),
-      " add them.",
+      withCode(
+        "This chart shows passes, deviations and new rules. `sia record` and `sia rule learn` add them.",
+      ),
     );
-  const [left, top, width, height] = [34, 26, 720, 170];
+  const [top, height] = [26, 170];
   const most = 2 * Math.ceil(Math.max(1, ...periods.map((each) => each.passes + each.deviations)) / 2);
-  const slot = width / Math.max(periods.length, 6);
+  const slots = Math.max(periods.length, 6);
+  const [slot, labelled] = [100 / slots, Math.ceil(slots / 6)];
   const y = (value) => top + height * (1 - value / most);
-  const label = unit === "hour" ? moment : day;
+  const { label } = PERIODS[unit];
   const column = (each, at) => {
-    const middle = left + slot * (at + 0.5);
+    const middle = slot * (at + 0.5);
     const block = (kind, from, to) =>
       svg("rect", {
         class: kind,
-        x: middle - slot * 0.3,
-        width: slot * 0.6,
+        x: `${middle - slot * 0.3}%`,
+        width: `${slot * 0.6}%`,
         y: y(to),
         height: y(from) - y(to),
         rx: 2,
       });
     const total = each.deviations + each.passes;
+    // Among many periods there is no room for a number.
+    const newRules = () =>
+      slots > 8
+        ? fill(block("learned", 0, 0), { y: y(total) - 10, height: 6 }, [])
+        : svg("text", { class: "learned", x: `${middle}%`, y: y(total) - 8 }, `■ ${each.rules}`);
     return svg(
       "g",
       {},
       svg(
         "title",
         {},
-        `From ${label(each.start)}: ${each.deviations} of ${total} deviated; ${count(each.rules, "new rule")}`,
+        `${unit === "week" ? "Week of " : ""}${label(each.start)}: ${each.deviations} of ${total} deviated; ${count(each.rules, "new rule")}`,
       ),
       block("passes", each.deviations, total),
       block("deviations", 0, each.deviations),
-      each.rules > 0 &&
+      each.rules > 0 && newRules(),
+      at % labelled === 0 &&
         svg(
           "text",
-          { class: "learned", x: middle, y: y(total) - 8 },
-          each.rules > 1 ? `◆ ${each.rules}` : "◆",
+          { class: at % (2 * labelled) ? "minor" : null, x: `${middle}%`, y: top + height + 18 },
+          label(each.start),
         ),
-      at % Math.ceil((unit === "hour" ? 150 : 70) / slot) === 0 &&
-        svg("text", { x: middle, y: top + height + 18 }, label(each.start)),
     );
   };
   const rule = (value) => [
-    svg("line", { x1: left, x2: left + width, y1: y(value), y2: y(value) }),
-    svg("text", { x: 14, y: y(value) + 4 }, value),
+    svg("line", { x1: 0, x2: "100%", y1: y(value), y2: y(value) }),
+    svg("text", { class: "scale", x: -6, y: y(value) + 4 }, value),
   ];
   const key = (kind, text) => h("span", h(`i.key.${kind}`), text);
   return [
     svg(
       "svg",
       {
-        class: "chart",
-        viewBox: "0 0 760 222",
+        class: "chart outcomes",
         role: "img",
         "aria-label": `Passes and deviations per ${unit}`,
       },
@@ -98,73 +112,104 @@ function convergenceChart(data) {
       "p.legend",
       key("deviations", "deviations"),
       key("passes", "passes"),
-      key("learned", "rule learned"),
-      h("span", `per ${unit}`),
+      key("learned", "new rule"),
+      h("span", `per ${unit} from ${wholeDay(periods[0].start)}`),
     ),
   ];
 }
 
-const standingOf = (rule) =>
-  rule.status === "retired"
-    ? "retired"
-    : !rule.outcome
-      ? "untracked"
-      : rule.outcome.came_back
-        ? "came back"
-        : "held";
+function standingOf(rule) {
+  if (rule.status === "retired") return "retired";
+  if (["policy", "starter"].includes(rule.origin)) return rule.origin;
+  return rule.recurrences.length ? "came back" : rule.origin === "project" ? "held" : "untracked";
+}
 const enforcementOf = (rule) => (rule.enforced ? "enforced" : "only shown");
 
+const recurrenceList = (recurrences) =>
+  h(
+    "ol.recurrences",
+    recurrences.map(({ at, quote }) =>
+      h("li", h("time", { datetime: at }, moment(at)), h("q", withCode(quote))),
+    ),
+  );
+
 const ruleRow = (rule) =>
-  expandable(
+  keptRow(
     toneOf(standingOf(rule)),
     [
       h("span", badge(standingOf(rule))),
       h(
         "span",
-        rule.text,
-        rule.outcome?.came_back && h("small.reason", `Came back ${count(rule.outcome.recurrences, "time")}`),
+        withCode(rule.text),
+        rule.recurrences.length > 0 &&
+          h(
+            "small.reason",
+            `Came back ${count(rule.recurrences.length, "time")}, last on ${day(rule.recurrences.at(-1).at)}`,
+          ),
       ),
       h("code.clipped", rule.scope),
-      h("span", tag(enforcementOf(rule)), rule.outcome?.fired > 0 && tag(`fired ${rule.outcome.fired}×`)),
+      h("span", tag(enforcementOf(rule)), rule.fired > 0 && tag(`fired ${rule.fired}×`)),
     ],
     facts([
       ["Id", h("code", rule.id)],
-      ["In these words", rule.evidence],
+      [
+        ["policy", "starter"].includes(rule.origin) ? "Written in" : "In these words",
+        withCode(rule.evidence),
+      ],
+      ["Came back", rule.recurrences.length > 0 && recurrenceList(rule.recurrences)],
       ["Check", rule.check && h("code", `${rule.check.kind} ${rule.check.value ?? ""}`)],
       ["Kind of mistake", `${rule.error_class}, ${rule.severity} severity`],
       ["From", [rule.origin, rule.introduced_at && `, ${moment(rule.introduced_at)}`]],
-      ["Retired", rule.retirement_reason],
+      [
+        "Retired",
+        rule.retired_at && [`${moment(rule.retired_at)}: `, withCode(rule.retirement_reason ?? "")],
+      ],
     ]),
+    rule.id,
   );
 
 async function rulesView() {
   const data = await part("rules");
-  const rules = ["came back", "held", "untracked", "retired"].flatMap((word) =>
+  const rules = ["came back", "held", "policy", "untracked", "retired"].flatMap((word) =>
     data.rules.filter((rule) => standingOf(rule) === word),
   );
   const active = rules.filter((rule) => rule.status === "active");
   const body = h("div");
-  const filter = filters(
+  const filter = keptFilters(
     tally([...rules.map(standingOf), ...rules.map(enforcementOf)]),
     () => search(searched()),
     (word) => TONES.has(word) && sign(word),
   );
 
   function search(words) {
-    const shown = rules.filter(
-      (rule) =>
-        filter.allows(standingOf(rule), enforcementOf(rule)) &&
-        matches(words, rule.id, rule.text, rule.scope, rule.error_class, rule.evidence),
-    );
+    const isWanted = (rule) =>
+      filter.allows(standingOf(rule), enforcementOf(rule)) &&
+      matches(
+        words,
+        [rule.id, rule.text, rule.scope, rule.error_class, rule.evidence],
+        rule.recurrences.map((each) => each.quote),
+      );
+    const [shown, starters] = [rules.filter(isWanted), data.starters.filter(isWanted)];
+    const rows = starters.map(ruleRow);
+    const isOpen = words.length > 0 || rows.some((row) => row.open);
+    const opened = addressList("open");
     put(
       body,
-      shown.length
-        ? paged(shown, ruleRow)
-        : empty(
-            rules.length ? "No rule matches" : "No rules yet",
-            h("code", "sia rule learn"),
-            " turns a correction into one.",
-          ),
+      paged(shown, ruleRow, Math.max(100, shown.findLastIndex((rule) => opened.includes(rule.id)) + 1)),
+      !rules.length &&
+        empty(
+          "No rules of your own yet",
+          "A rule is a correction that an agent must keep to from then on. Teach one with ",
+          h("code", 'sia rule learn --text "…" --user-quote "…"'),
+        ),
+      rules.length > 0 && !shown.length && !starters.length && empty("No rule matches"),
+      starters.length > 0 &&
+        h(
+          "details.starters",
+          { open: isOpen ? "" : null },
+          h("summary", `${count(starters.length, "starter rule")} of the policy`),
+          rows,
+        ),
     );
   }
 
@@ -191,7 +236,7 @@ async function rulesView() {
       "div.columns.tiles",
       tile(active.length, "active rules"),
       tile(active.filter((rule) => rule.enforced).length, "enforced by a check"),
-      tile(active.filter((rule) => rule.outcome?.came_back).length, "whose mistake came back"),
+      tile(active.filter((rule) => rule.recurrences.length).length, "whose mistake came back"),
       tile(
         data.total_proposals ? percent(data.overall_deviation_rate) : "–",
         `of ${count(data.total_proposals, "outcome")} deviated`,
@@ -210,7 +255,7 @@ async function rulesView() {
       h("div.bar", h("h2", "Rules"), filter.element),
       h(
         "div.cells.titles",
-        ["Since learned", "Rule", "Scope", "Check"].map((title) => h("span", title)),
+        ["Standing", "Rule", "Scope", "Check"].map((title) => h("span", title)),
       ),
       body,
     ),

@@ -3,7 +3,31 @@
 
 const LANE_HUES = { changes: 0, rules: 5, notes: 1 };
 const laneOf = (entry) =>
-  entry.type.startsWith("note.") ? "notes" : /^(rule|event)\./.test(entry.type) ? "rules" : "changes";
+  entry.type.startsWith("note.") ? "notes" : /^(rule|event|policy)\./.test(entry.type) ? "rules" : "changes";
+
+const timeOfDay = dateFormat({ timeStyle: "short" });
+
+/** What the log does not hold: edits to the policy, and corrections that are personal or not merged yet. */
+function unloggedEntries(rules, logged) {
+  const inLog = new Set(logged.filter((each) => each.type === "rule.reinforced").map((each) => each.at));
+  const entry = (type, at, summary) => (at ? { type, at, summary, user: "" } : []);
+  return rules.flatMap((rule) => {
+    if (rule.origin === "policy")
+      return [
+        entry("policy.added", rule.introduced_at, `added to the policy: ${rule.text}`),
+        entry("policy.removed", rule.retired_at, `taken out of the policy: ${rule.text}`),
+      ].flat();
+    if (rule.origin === "project") return [];
+    return [
+      entry("rule.added", rule.introduced_at, `added ${rule.id} (${rule.origin}): ${rule.text}`),
+      ...rule.recurrences
+        .filter(({ at }) => !inLog.has(at))
+        .map(({ at, quote }) =>
+          entry("rule.reinforced", at, `repeated the correction behind ${rule.id}: ${quote}`),
+        ),
+    ].flat();
+  });
+}
 
 /** A lane of marks for each kind of record, placed as the slider's steps are. */
 function activity(entries, moments) {
@@ -50,13 +74,23 @@ function standingAt(time, words, history, rules, notes) {
         ),
       ),
     ),
-    column("Rules in force", inForce, (rule) => h("div.line", h("div", rule.text))),
-    column("Notes that held", held, (note) => h("div.line", tag(note.kind), h("div", note.label))),
+    column("Rules in force", inForce, (rule) =>
+      h(
+        "div.line",
+        rule.origin === "policy" && tag("policy"),
+        h("div", withCode(rule.text), recurrenceList(rule.recurrences.filter(({ at }) => at <= time))),
+      ),
+    ),
+    column("Notes that held", held, (note) => h("div.line", tag(note.kind), h("div", withCode(note.label)))),
   ];
 }
 
 async function timelineView(project) {
-  const [history, { rules }, knowledge] = await Promise.all(["timeline", "rules", "knowledge"].map(part));
+  const [history, { rules, starters }, knowledge] = await Promise.all(
+    ["timeline", "rules", "knowledge"].map(part),
+  );
+  history.entries.push(...unloggedEntries(rules, history.entries));
+  const isNew = !rules.length && !knowledge.notes.length && !history.changes.length;
   const notes = knowledge.notes.map(noteOf);
   const turns = notes
     .flatMap((note) => [...note.spans.flat(), note.until])
@@ -65,13 +99,22 @@ async function timelineView(project) {
   const newestFirst = history.entries.toSorted((a, b) => (a.at < b.at ? -1 : +(a.at > b.at))).reverse();
   const [shown, standing, log] = [h("output"), h("div.columns"), h("div")];
   const refresh = () => search(searched());
+  const wanted = Date.parse(address.get("at"));
+  const slide = () => {
+    const isNow = +slider.value === moments.length - 1;
+    address.set({ at: isNow ? null : moments[slider.value].replace("+00:00", "Z") }, { replace: true });
+  };
   const slider = h("input", {
     type: "range",
     min: 0,
     max: moments.length - 1,
-    value: moments.length - 1,
+    value: Math.max(
+      0,
+      moments.findLastIndex((time) => !(Date.parse(time) > wanted)),
+    ),
     "aria-label": "As of",
     oninput: refresh,
+    onchange: slide,
   });
   const lanes = h(
     "div.lanes",
@@ -82,14 +125,18 @@ async function timelineView(project) {
     h("div.bar.muted", h("span", moment(moments[0])), h("span", moment(moments.at(-1)))),
   );
   const swatch = (name) => h("i.key", { "data-hue": LANE_HUES[name] });
-  const filter = filters(tally(history.entries.map(laneOf)), refresh, swatch);
-  const entryLine = (entry) =>
+  const filter = keptFilters(tally(history.entries.map(laneOf)), refresh, swatch);
+  const entryLine = ([entry, newer]) =>
     h(
-      "div.entry",
-      h("time.muted", moment(entry.at)),
-      swatch(laneOf(entry)),
-      h("span", entry.change && tag(entry.change), entry.summary),
-      h("span.muted", entry.agent ?? entry.user),
+      "div",
+      (!newer || wholeDay(newer.at) !== wholeDay(entry.at)) && h("h3", wholeDay(entry.at)),
+      h(
+        "div.entry.timed",
+        h("time.muted", { datetime: entry.at }, timeOfDay(entry.at)),
+        swatch(laneOf(entry)),
+        h("span", entry.change && tag(entry.change), withCode(entry.summary)),
+        h("span.muted", entry.agent ?? entry.user),
+      ),
     );
 
   function search(words) {
@@ -106,7 +153,8 @@ async function timelineView(project) {
         filter.allows(laneOf(entry)) &&
         matches(words, entry.summary, entry.change, entry.user, entry.agent),
     );
-    put(log, entries.length ? paged(entries, entryLine, 30) : empty("No record matches"));
+    const pairs = entries.map((entry, at) => [entry, entries[at - 1]]);
+    put(log, entries.length ? paged(pairs, entryLine, 30) : empty("No record matches"));
   }
 
   const element = h(
@@ -115,8 +163,19 @@ async function timelineView(project) {
       "Timeline",
       "Move the slider to see what stood then. Each step is a moment at which something changed.",
     ),
+    isNew &&
+      card(
+        null,
+        empty(
+          "No change, rule or note yet",
+          "This view shows them as they stood at any moment. Next: ",
+          h("code", "sia next"),
+        ),
+      ),
     card(shown, lanes),
     standing,
+    starters.length > 0 &&
+      h("p.muted", `The policy also has ${count(starters.length, "starter rule")}, listed under Rules.`),
     card(
       null,
       h(
