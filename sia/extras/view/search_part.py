@@ -4,6 +4,7 @@ from sia.base.json_types import Json
 from sia.notes import matching, note_index, recall
 from sia.notes.notebook import Notebook
 from sia.search import terms, unspaced
+from sia.search.query import _TASK_KINDS
 from sia.search.search import MOST_RESULTS
 
 _WORDS = f"words_{note_index.COLLECTION}"
@@ -37,6 +38,7 @@ def words(book: Notebook, among: str, scope: str) -> Json:
         weight = recall._TRUST[note["trust"]] * recall._FRESHNESS[note["freshness"]]
         return {
             "id": name,
+            "kind": note["kind"],
             "terms": document,
             "weight": weight * (0.8 + 0.2 * note["importance"]) if note["status"] == "active" else 0,
             "around": [(at[other], share) for other, share in around.items() if other in at],
@@ -45,6 +47,7 @@ def words(book: Notebook, among: str, scope: str) -> Json:
     return {
         "notes": [entry(*row) for row in rows],
         "weights": recall.WEIGHTS,
+        "tasks": [(pattern, recall._WANTED[task]) for task, pattern in _TASK_KINDS],
         "language": {
             "stop": sorted(terms.STOP | unspaced._STOP),
             "unspaced": unspaced.LETTERS,

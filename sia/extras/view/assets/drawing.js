@@ -150,7 +150,7 @@ function spread(cy) {
 /** The first node in the middle, those that lead to it on its left, and those that it leads to on its right. */
 function flank(cy, [before, after]) {
   const reach = Math.max(70, Math.min(260, cy.width() / 2 - 180));
-  const column = (side, x) => side.map((_, at) => ({ x, y: 34 * (at - (side.length - 1) / 2) }));
+  const column = (side, x) => side.map((_, at) => ({ x, y: 38 * (at - (side.length - 1) / 2) }));
   const places = [{ x: 0, y: 0 }, ...column(before, -reach), ...column(after, reach)];
   cy.nodes().forEach((node, at) => {
     node.position(places[at]).addClass(!at ? "chosen" : at <= before.length ? "before" : "after");

@@ -80,7 +80,7 @@ function termReader({ stop, unspaced, koreanEnding, thaiStop }) {
 }
 
 /** Gives a function that answers a query as the server does, with {ranked, others}. */
-function wordSearch({ notes, weights, language }) {
+function wordSearch({ notes, weights, tasks, language }) {
   const termsOf = termReader(language);
   const unspaced = new RegExp(`^[${language.unspaced}]`, "u");
   // A word of the title counts twice.
@@ -112,7 +112,10 @@ function wordSearch({ notes, weights, language }) {
       return sumOf(worth.map(([term, each]) => (each * mentions(term)) / (mentions(term) + usual)));
     };
     const least = Math.min(wordsIn([...said.keys()]) || 1, 1);
-    const bearing = notes.flatMap(({ id, weight, around }, at) => {
+    // A query that reads as a kind of task lifts the kinds of note that suit it.
+    const suited = tasks.find(([pattern]) => new RegExp(pattern).test(text.toLowerCase()))?.[1] ?? [];
+    const bearing = notes.flatMap(({ id, kind, weight: own, around }, at) => {
+      const weight = own * (suited.includes(kind) ? 1.08 : 1);
       if (wordsIn([...stress.keys()].filter((term) => times[at].has(term))) < least) return [];
       const hasAll = [...said.keys()].every((term) => times[at].has(term));
       return { id, weight, hasAll, alone: score([[at, 1]]), together: score([[at, 1], ...around]) };
