@@ -45,7 +45,7 @@ _FIRINGS = "fired.tsv"
 def note_firings(store: Store, rule_ids: Iterable[str]) -> None:
     """One short append needs no lock. A count is not worth failing a verdict for."""
     lines = "".join(f"{name}\t{clock.stamp()}\n" for name in dict.fromkeys(rule_ids))
-    if not lines:
+    if not lines or store.is_only_viewed:
         return
     try:
         with system.appending(store.path("local", _FIRINGS), 0o666) as file:

@@ -26,6 +26,8 @@ class Store:
     config: Config
     # The text of the policy, where it is not that of the file.
     policy: str | None = None
+    # Showing a verdict stops nobody, so a broken rule is not counted as having fired.
+    is_only_viewed = False
 
     def __init__(self, root: str, *, checked: bool = True) -> None:
         """Only the doctor, which reports obstacles itself, opens a store that is not `checked`."""

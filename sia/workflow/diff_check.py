@@ -125,6 +125,7 @@ def _of_other(store: Store, other: str, diff: Diff, listing: Sequence[str]) -> l
     )
     try:
         with Store(other) as theirs:
+            theirs.is_only_viewed = store.is_only_viewed
             theirs.refresh()
             with Staged(theirs) if isinstance(store, Staged) else contextlib.nullcontext(theirs) as judged:
                 return _of_project(judged, _as_seen_in(other, store.root, diff), own)

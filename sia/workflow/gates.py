@@ -7,12 +7,14 @@ from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import Fix, as_errors, catalogue, count, error, errors, some, warning
 from sia.base.json_types import Finding
+from sia.base.redaction import redact
 from sia.changes import evidence, stages, team_stages
 from sia.changes.change import Change
+from sia.changes.change_types import PlanTask
 from sia.changes.evidence import Evidence
 from sia.notes import places
 from sia.store.config_types import Config
-from sia.store.records import AcceptedRequirement, Stage, StageAccepted
+from sia.store.records import AcceptedRequirement, AcceptedTask, Stage, StageAccepted
 from sia.store.store import Store
 
 
@@ -206,6 +208,18 @@ def decide(found: Sequence[Finding], config: Config, refusal: str, detail: str =
     return list(found)
 
 
+def _as_accepted(task: PlanTask) -> AcceptedTask:
+    kept: AcceptedTask = {"id": task["id"], "hash": task["hash"], "done": task["done"]}
+    kept["text"] = text.shorten(redact(task["text"]), 300)
+    if task["files"]:
+        kept["files"] = task["files"]
+    if task["parent"]:
+        kept["parent"] = task["parent"]
+    if task["optional"]:
+        kept["optional"] = True
+    return kept
+
+
 def acceptance(
     change: Change, stage: Stage, files: Sequence[Evidence], warnings: Sequence[Finding] = ()
 ) -> StageAccepted:
@@ -218,9 +232,7 @@ def acceptance(
     if stage == "spec":
         record["requirements"] = evidence.requirements(files)
     if stage == "plan":
-        record["tasks"] = [
-            {"id": task["id"], "hash": task["hash"], "done": task["done"]} for task in evidence.tasks(files)
-        ]
+        record["tasks"] = [_as_accepted(task) for task in evidence.tasks(files)]
     if warnings:
         record["warnings"] = sorted({each["code"] for each in warnings})
     return record

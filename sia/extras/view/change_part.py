@@ -1,10 +1,13 @@
-"""One change for the page: its stages, and its requirements with their tasks, tests and proof."""
+"""One change for the page: its stages, its requirements with their tasks, tests and proof, and its diff."""
 
 from sia.base import paths
 from sia.base.json_types import Json
 from sia.base.redaction import redact
 from sia.changes import lookup
 from sia.changes.change import Change
+from sia.extras.view import shown_diff
+from sia.extras.view.quoting import Quoter
+from sia.extras.view.shown_tests import ShownTests
 from sia.project.position import Position
 from sia.project.traceability import trace_at
 from sia.proof import runs
@@ -24,48 +27,96 @@ def _stages(change: Change) -> list[Json]:
     ]
 
 
+def _as_planned(at: Position) -> dict[str, Json]:
+    """The tasks of a change that is over, from the log. An older record has no words, so the plan's serve if they fit."""
+    change = at.change
+    accepted = change.latest["plan"].get("tasks", []) if "plan" in change.latest else []
+    present = {each["hash"]: each for each in at.plan.tasks}
+    is_built = change.state == "finished" and at.follows_plan
+    found: dict[str, Json] = {}
+    for each in accepted:
+        same = present.get(each["hash"])
+        task: Json = {**same, **each} if same else dict(each)
+        mark = change.marks[each["hash"]]["state"] if each["hash"] in change.marks else None
+        above = found.get(task.get("parent") or "", {}).get("state")
+        if mark == "done" or (mark is None and (each["done"] or (same and same["done"]))):
+            state = "done"
+        elif "skipped" in (mark, above):
+            state = "skipped"
+        elif task.get("optional") or above == "optional":
+            state = "optional"
+        else:
+            state = "done" if is_built else mark or "open"
+        words = redact(task["text"]) if "text" in task else None
+        found[each["id"]] = {"text": words, "files": task.get("files", []), "state": state}
+    return found
+
+
 def _tasks(at: Position) -> list[Json]:
     """Those of the plan, and those that were prepared for agents, which may go by other names."""
-    states = {**at.plan.states, **at.tasks()}
     found: dict[str, Json] = {
-        each["id"]: {"text": redact(each["text"]), "files": each["files"], "for": []}
+        each["id"]: {
+            "text": redact(each["text"]),
+            "files": each["files"],
+            "state": at.plan.states[each["id"]],
+        }
         for each in at.plan.tasks
     }
+    found = found if at.change.stage else _as_planned(at)
     for name, each in at.board.tasks.items():
-        cited = at.board.prepared[name]["requirements"]
-        found[name] = {"text": "", **found.get(name, {}), "files": each["files"], "for": cited}
-    return [{"id": name, "state": states.get(name, "open"), **each} for name, each in found.items()]
+        own = {
+            "files": each["files"],
+            "for": at.board.prepared[name]["requirements"],
+            "state": each["status"],
+        }
+        found[name] = {"text": "", **found.get(name, {}), **own}
+    return [{"id": name, "for": [], **each} for name, each in found.items()]
 
 
 def details(store: Store, change: Change, scope: str) -> Json:
-    at, tree = Position(store, change), Tree(store)
+    at, tree, quoter = Position(store, change), Tree(store), Quoter(store.root, scope)
     standings = runs.standings(tree)
+    traced, tests = trace_at(at, tree, standings), ShownTests(tree, standings, quoter)
     tasks, places = _tasks(at), {each["id"]: f"{each['path']}:{each['line']}" for each in change.requirements}
     rows: list[Json] = []
-    for row in trace_at(at, tree, standings)["requirements"]:
+    for row in traced["requirements"]:
         own = [each for each in tasks if each["id"] in row["tasks"] or row["id"] in each["for"]]
         files = [
             *(path for each in own for path in each["files"]),
-            *(t.partition("::")[0] for t in row["tests"]),
+            *filter(None, map(tests.path, row["tests"])),
         ]
-        is_within = not scope or any(paths.overlap(scope, path.rstrip("/")) for path in files)
+        if scope and not any(paths.overlap(scope, path.rstrip("/")) for path in files):
+            rows.append({"id": row["id"], "status": row["status"], "tasks": [], "within": False})
+            continue
         rows.append(
             {
                 **row,
+                "reason": quoter.placeless(row["reason"]),
                 "tasks": [each["id"] for each in own],
                 "place": places.get(row["id"]),
-                "within": is_within,
+                "files": files,
+                "within": True,
             }
         )
-    is_open = change.state == "open"
+    cited = {name for row in rows for name in row["tasks"]}
+    notice, current = traced["notice"], lookup.current(store)
+    named = [name for row in rows if row["within"] for name in row["tests"]]
+    named += [notice["bite"]["test"]] if notice and notice["bite"] else []
+    is_at_hand = change.is_executing or bool(change.proven_by and current and current.id == change.id)
     return {
         **lookup.summary(change),
         "intent": change.abandoned or change.start.get("intent"),
+        "is_quick": change.is_quick,
         "stages": _stages(change),
         "requirements": rows,
-        "tasks": tasks,
-        "checks": [runs.state(each) for each in standings] if is_open else [],
-        "findings": at.findings() if is_open else [],
+        "notice": notice,
+        "tests": {name: tests.of(name) for name in dict.fromkeys(named)},
+        "tasks": [
+            each
+            for each in tasks
+            if not scope or each["id"] in cited or any(paths.overlap(scope, one) for one in each["files"])
+        ],
+        "diff": shown_diff.of(tree, change, standings, traced, rows, tests, quoter, is_at_hand=is_at_hand),
     }
 
 

@@ -18,13 +18,18 @@ from sia.base import system
 from sia.base.errors import Refusal, SiaError
 
 MARK = '<meta name="generator" content="sia view">'
+_STYLES = ("page.css", "review.css", "views.css")
 # In the order in which they run. They share one scope, so that a saved file needs no module loader.
 _SCRIPTS = (
     "vendor/cytoscape.min.js",
     "elements.js",
     "address.js",
     "parts.js",
+    "tests.js",
+    "verdict.js",
+    "diff.js",
     "change.js",
+    "living.js",
     "rules.js",
     "timeline.js",
     "grouping.js",
@@ -52,7 +57,7 @@ def encoded(value: object) -> str:
 
 def render(parts: Iterable[tuple[str, object]] | None = None) -> str:
     """Only the shipped scripts and style may run, and none of them may turn a string into markup."""
-    style, scripts = _asset("page.css") + _asset("views.css"), [_asset(name) for name in _SCRIPTS]
+    style, scripts = "".join(map(_asset, _STYLES)), [_asset(name) for name in _SCRIPTS]
     policy = (
         f"default-src 'none'; script-src {' '.join(map(_source, scripts))}; style-src {_source(style)}; "
         f"""connect-src '{"self" if parts is None else "none"}'; img-src data:; base-uri 'none'; """

@@ -38,9 +38,15 @@ class AcceptedRequirement(TypedDict):
 
 
 class AcceptedTask(TypedDict):
+    """It keeps what is needed to show the task once its plan has been moved or edited. Older ones lack that."""
+
     id: str
     hash: str
     done: bool
+    text: NotRequired[str]
+    files: NotRequired[list[str]]
+    parent: NotRequired[str]
+    optional: NotRequired[bool]
 
 
 class Bite(TypedDict):

@@ -1,5 +1,5 @@
 "use strict";
-// The change: its stages, and what is proven of its requirements.
+// The first screen: the verdict, and then the change with its stages, its requirements and its diff.
 
 const WORST_FIRST = ["failing", "hollow", "stale", "unproven", "waived", "passed", "proven"];
 
@@ -26,7 +26,7 @@ function stageSteps(change) {
 }
 
 /** It counts every requirement, in or out of the scope, so that a scope cannot hide a failure. */
-function verdict(change) {
+function score(change) {
   const rows = change.requirements;
   const counts = tally(rows.map((row) => row.status));
   const rest = WORST_FIRST.slice(0, -1).filter((status) => counts.has(status));
@@ -35,7 +35,7 @@ function verdict(change) {
   const said =
     rest.map((status) => `${counts.get(status)} ${status}`).join(" · ") || "Every linked test passed";
   return h(
-    "div.verdict",
+    "div",
     h("p.score", h("b", proven), ` of ${count(rows.length, "requirement")} proven`),
     h(
       "div.meter",
@@ -52,44 +52,47 @@ const taskLine = (task) =>
   h(
     "div.line",
     badge(task.state),
-    h("div", h("code", task.id), " ", task.text, h("small", task.files.join(", "))),
+    h("div", h("code", task.id), " ", withCode(task.text ?? "Its words were not recorded, and the plan no longer has them."), h("small", task.files.join(", "))),
   );
 
-function requirementRow(row, tasks) {
+function requirementRow(row, tasks, tests) {
   const own = row.tasks.map((name) => tasks.get(name));
-  const testName = (test) =>
-    h(
-      "code.clipped",
-      { title: test },
-      test
-        .split("::")
-        .at(-1)
-        .replace(/^.*\.(?=test)/, ""),
-    );
-  return expandable(
+  const failed = row.tests.filter((name) => tests[name].result === "failed" && !tests[name].is_stale);
+  const reason = failed.length > 1 ? `${failed.length} of its tests fail` : row.reason;
+  return keptRow(
     toneOf(row.status),
     [
       h("span", badge(row.status)),
       h(
-        "span",
+        "span.wording",
         h("code.id", row.id),
         " ",
-        row.text,
-        row.status !== "proven" && h("small.reason", row.reason),
+        withCode(row.text),
+        row.status !== "proven" && h("small.reason", withCode(reason)),
       ),
       h("span.chips", own.length ? own.map(taskChip) : h("span.muted", "no task")),
-      h(
-        "span",
-        row.tests.length ? row.tests.slice(0, 2).map(testName) : h("span.muted", "no test"),
-        row.tests.length > 2 && h("small", `and ${row.tests.length - 2} more`),
-      ),
+      testNames({ tests: [...new Set([...failed, ...row.tests])] }),
     ],
     facts([
-      ["Proof", row.reason],
-      ["Written in", row.place && h("code", row.place)],
+      ["Tests", testsOf(row, tests)],
+      ["Proof", !row.bite && withCode(row.reason)],
+      ["Kept", row.kept && "It is old behaviour, which the change must leave as it is."],
       ["Tasks", own.length ? own.map(taskLine) : null],
-      ["Tests", row.tests.length ? row.tests.map((test) => h("div", h("code", test))) : null],
+      ["Written in", row.place && h("code", row.place)],
     ]),
+    row.id,
+  );
+}
+
+function withoutRequirements(change) {
+  if (!change.is_quick) return empty("No requirements", "They appear once a spec has passed its gate.");
+  const { notice } = change;
+  const answer = notice ? `No test is known to notice it: ${notice.reason}.` : "`sia run` finds out whether a test notices it.";
+  return h(
+    "div.quick",
+    h("p.score", "A quick change"),
+    h("p.muted", "It has no spec or plan. Its checks must pass, and it must keep the rules and the old tests."),
+    notice?.bite ? testRow(change.tests[notice.bite.test], notice.bite) : h("p", withCode(answer)),
   );
 }
 
@@ -110,8 +113,15 @@ function changePicker(project, change) {
 async function changeView(project, wanted) {
   const id =
     project.changes.find((each) => each.id === wanted)?.id ?? project.current ?? project.changes[0]?.id;
-  if (!id)
-    return { element: empty("No change yet", "Start one with ", h("code", "sia change start NAME"), ".") };
+  const picked = project.changes.find((each) => each.id === id);
+  // Plain `sia check` speaks for the checkout, and need not judge an open change that is not the current one.
+  const isOther = Boolean(wanted) && picked?.state === "open" && id !== project.current;
+  const verdict = await part(isOther ? `verdict/${id}` : "verdict");
+  const top = [
+    verdictCard(verdict, project, isOther ? `sia check --change ${picked.name}` : "sia check"),
+    failuresCard(verdict),
+  ];
+  if (!picked) return { element: h("div.stack", top, checksCard(verdict.checks)) };
   const change = await part(`change/${id}`);
   const tasks = new Map(change.tasks.map((task) => [task.id, task]));
   const cited = new Set(change.requirements.flatMap((row) => row.tasks));
@@ -121,7 +131,7 @@ async function changeView(project, wanted) {
   );
   const outside = change.requirements.length - rows.length;
   const body = h("div");
-  const filter = filters(tally(rows.map((row) => row.status)), () => search(searched()));
+  const filter = keptFilters(tally(rows.map((row) => row.status)), () => search(searched()));
 
   function search(words) {
     const shown = rows.filter(
@@ -138,9 +148,10 @@ async function changeView(project, wanted) {
           row.tasks.map((name) => tasks.get(name).text),
         ),
     );
+    const last = shown.findLastIndex((row) => addressList("open").includes(row.id));
     put(
       body,
-      shown.length ? paged(shown, (row) => requirementRow(row, tasks)) : empty("No requirement matches"),
+      shown.length ? paged(shown, (row) => requirementRow(row, tasks, change.tests), Math.max(100, last + 1)) : empty("No requirement matches"),
     );
   }
 
@@ -158,38 +169,25 @@ async function changeView(project, wanted) {
     ),
     body,
   );
-  const checkLine = (check) =>
-    h(
-      "div.line",
-      badge(check.status),
-      h("div", h("strong", check.name), " ", h("code", check.command), h("small", check.reason)),
-    );
-  const findingLine = (each) =>
-    h("div.line", badge(each.severity), h("div", each.message, h("small", `Fix: ${each.fix}`)));
   const has = change.requirements.length > 0;
   const element = h(
     "div.stack",
+    top,
     h(
-      "div.bar",
-      heading(change.name, tag(change.state), tag(`${change.mode} mode`), change.intent),
+      "div.bar.subject",
+      h(
+        "div.heading",
+        h("h2", change.name),
+        h("p.muted", tag(change.state), tag(`${change.mode} mode`), change.intent && withCode(change.intent)),
+      ),
       changePicker(project, change),
     ),
-    h(
-      "section.card.hero",
-      has ? verdict(change) : empty("No requirements", "They appear once a spec has passed its gate."),
-      stageSteps(change),
-    ),
-    change.findings.length > 0 && card("Needs attention", change.findings.map(findingLine)),
+    h("section.card.hero", has ? score(change) : withoutRequirements(change), stageSteps(change)),
     has && matrix,
+    diffCard(change.diff, project),
     h(
       "div.columns",
-      change.state === "open" &&
-        card(
-          "Checks",
-          change.checks.length
-            ? change.checks.map(checkLine)
-            : h("p.muted", "No check is configured, so nothing can be proven."),
-        ),
+      checksCard(verdict.checks),
       loose.length > 0 && card("Tasks that cite no requirement", paged(loose, taskLine, 20)),
     ),
   );

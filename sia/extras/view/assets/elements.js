@@ -29,7 +29,7 @@ function svg(tag, attributes, ...children) {
 const TONES = new Map(
   Object.entries({
     good: ["proven", "passed", "done", "reviewed", "finished", "fresh", "held"],
-    bad: ["failing", "hollow", "failed", "timeout", "error", "rotten", "came back"],
+    bad: ["failing", "hollow", "failed", "timeout", "error", "rotten", "came back", "gone"],
     warn: ["stale", "waived", "expired", "warning"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );

@@ -1,0 +1,85 @@
+"""The top of the first screen: the verdict of `sia check`, the tests that fail, and what to do next."""
+
+from collections.abc import Iterator
+
+from sia.base.json_types import Finding, Json
+from sia.changes import lookup
+from sia.context import next_step
+from sia.extras.view.quoting import Quoter
+from sia.extras.view.shown_tests import ShownTests
+from sia.project import ci_check, position
+from sia.project.caller import Context
+from sia.proof import compact, runs
+from sia.proof.runs import Standing
+from sia.proof.working_tree import Tree
+from sia.rules import book
+from sia.store.store import Store
+
+_MOST_FAILURES, _MOST_REASONS = 50, 500
+_WITHHELD = {"fix": "sia check", "path": None, "line": None}
+
+
+def _reasons(store: Store, found: list[Finding], quoter: Quoter, personal: bool) -> Iterator[Json]:
+    """Errors first. What the page may not tell still counts, so that it never passes where `sia check` fails."""
+    has_rules = not personal and any("rule" in each for each in found)
+    own = [each["id"] for each in book.learned(store) if each["origin"] == "user"] if has_rules else []
+    for each in sorted(found, key=lambda each: each["severity"] != "error")[:_MOST_REASONS]:
+        told: Json = {key: each.get(key) for key in ("code", "severity", "path", "line")}
+        if any(name == each.get("rule") or name in each["message"] for name in own):
+            yield {
+                **told,
+                **_WITHHELD,
+                "message": "A personal rule is broken. A saved page leaves those out.",
+            }
+        elif "rule" in each and each["path"] and not quoter.covers(each["path"]):
+            yield {**told, **_WITHHELD, "message": f"A rule is broken outside {quoter.scope}."}
+        else:
+            yield {**told, "message": quoter.placeless(each["message"]), "fix": quoter.placeless(each["fix"])}
+
+
+def _check(standing: Standing, tests: ShownTests, quoter: Quoter) -> Json:
+    """A check that fails with no failed test has only its output to say why. That knows no scope."""
+    found: Json = {**runs.state(standing), "command": quoter.placeless(standing.command)}
+    if standing.present and not standing.passed and not standing.present["failed"] and not quoter.scope:
+        said = "\n".join(compact.excerpt(tests.log(standing)))
+        found["output"] = quoter.excerpt(quoter.lines(said), 80)
+    return found
+
+
+def details(context: Context, store: Store, scope: str, change_id: str, *, personal: bool) -> Json:
+    """Of plain `sia check`, or of `sia check --change`."""
+    store.is_only_viewed = True
+    verdict = ci_check.judge(
+        context,
+        store,
+        rerun=False,
+        strict=False,
+        base=None,
+        staged=False,
+        message=None,
+        change=change_id or None,
+    )
+    tree, quoter = Tree(store, [each["name"] for each in verdict["checks"]]), Quoter(store.root, scope)
+    standings = runs.standings(tree)
+    tests = ShownTests(tree, standings, quoter)
+    failing = sorted(tests.failing(), key=lambda name: not quoter.covers(tests.path(name)))
+    at = position.Position(store, lookup.find(store, change_id)) if change_id else position.current(store)
+    advice = next_step.advise(store, at if at and not at.change.is_untouched else None)
+    return {
+        "ok": verdict["ok"],
+        "words": ci_check.in_words(verdict),
+        "reasons": list(_reasons(store, verdict["findings"], quoter, personal)),
+        "more_reasons": max(0, len(verdict["findings"]) - _MOST_REASONS),
+        "changes": [
+            {
+                **{key: value for key, value in each.items() if key != "requirements"},
+                "is_executing": lookup.find(store, each["id"]).is_executing,
+            }
+            for each in verdict["changes"]
+        ],
+        "checks": [_check(each, tests, quoter) for each in standings],
+        "living": verdict["living"],
+        "failures": [tests.of(name) for name in failing[:_MOST_FAILURES]],
+        "more_failures": max(0, len(failing) - _MOST_FAILURES),
+        "next": {"action": advice.action, "commands": advice.commands[:3]},
+    }
