@@ -11,6 +11,7 @@ from sia.rules import book, convergence, outcomes, policy, scopes
 from sia.rules.rule_types import Rule
 from sia.store import side_logs
 from sia.store.layout import POLICY, POLICY_PATH
+from sia.store.records import Record
 from sia.store.store import Store
 
 # A rule that is older than these dates from the first of them.
@@ -53,11 +54,12 @@ def _recurrences(store: Store, *, personal: bool) -> dict[str, list[Json]]:
         rule: {name: (events[name]["timestamp"], events[name]["context"]) for name in own & events.keys()}
         for rule, own in convergence.recurrences(store).items()
     }
-    for each in (
+    records: list[Record] = [
         *side_logs.read(book.personal_log() if personal else None),
         *side_logs.read(book.clone_log(store)),
         *store.log.of_type("rule.reinforced"),
-    ):
+    ]
+    for each in records:
         if each["type"] == "rule.reinforced":
             found.setdefault(each["id"], {})[each["event"]] = (each["at"], each["quote"])
     return {
