@@ -120,6 +120,11 @@ def _of_proof(
     logged = None if rerun or at.drifts else execution_gate.logged_proof(change, tree, standings)
     if change.state != "open":
         rows = execution_gate.proof(at, tree, standings)[0] if rerun and change.proven_by else logged or []
+        if not rerun and under_review and rows and standings and all(each.present for each in standings):
+            # What a trial has shown of these very files outweighs the gate's word.
+            now = execution_gate.proof(at, tree, standings)[0]
+            hollow = {row["id"]: row for row in now if row["status"] == "hollow"}
+            rows = [hollow.get(row["id"], row) for row in rows]
         found = list(trace.findings(change, rows)) if under_review and standings else []
         return rows, found if is_in_branch and change.was_tried else as_warnings(found)
     if logged is not None:

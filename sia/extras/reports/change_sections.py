@@ -259,9 +259,8 @@ def story(tree: Tree, standings: Sequence[Standing], change: Change, verdict: Ve
     judged = [row for each in verdict["changes"] if each["id"] == change.id for row in each["requirements"]]
     proof, notice = judged or traced["requirements"], traced["notice"]
     checks, told = checks_of(change, tree, standings), {each["message"] for each in verdict["findings"]}
-    is_outdated = (
-        bool(proof) and not change.stage and any(row["status"] != "passed" for row in checks["rows"])
-    )
+    is_logged = bool(proof and change.proven_by and proof == change.proven_by["proof"])
+    is_outdated = is_logged and not change.stage and any(row["status"] != "passed" for row in checks["rows"])
     sections = [
         section(
             "waived",

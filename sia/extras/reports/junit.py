@@ -31,7 +31,9 @@ def _safe(words: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", text.plain(redact(words)))
 
 
-def _requirement(row: Proof | LivingRow, has_failed: bool) -> _Case:
+def _requirement(row: Proof | LivingRow, is_named: bool, failed: Sequence[Finding]) -> _Case:
+    # The verdict names a failing test once, though it may hold several requirements.
+    has_failed = is_named or bool(failed and row["status"] == "failing")
     holds = row["status"] in ("proven", "passed")
     return _Case(
         f"{row['id']}: {text.shorten(row['text'], 200)}",
@@ -44,13 +46,13 @@ def _requirement(row: Proof | LivingRow, has_failed: bool) -> _Case:
 def _requirements(rows: Sequence[Proof], failed: Sequence[Finding]) -> Iterator[_Case]:
     for row in rows:
         about = (each["message"] for each in failed if each["message"].startswith(f"{row['id']} "))
-        yield _requirement(row, any(f" {row['status']}: {row['reason']}" in each for each in about))
+        yield _requirement(row, any(f" {row['status']}: {row['reason']}" in each for each in about), failed)
 
 
 def _living(rows: Sequence[LivingRow], failed: Sequence[Finding]) -> Iterator[_Case]:
     named = {each.get("requirement") for each in failed}
     for row in rows:
-        yield _requirement(row, row["id"] in named or bool(failed and row["status"] == "failing"))
+        yield _requirement(row, row["id"] in named, failed)
 
 
 def _checks(verdict: Verdict) -> Iterator[_Case]:

@@ -95,6 +95,7 @@ def test_a_pull_request_passes_and_then_fails_with_its_summary_and_its_page(fold
         job = Job(clone, tmp_path_factory.mktemp("runner"), "main")
         assert job.artifact == ["junit.xml", "report.md", "review.html", "sia.sarif"], job.log
         assert Path(job.outputs["sarif"]).is_file() and not clone.git("status", "--porcelain")
+        assert clone.call("report", "pr", "--base", "origin/main").out == job.summary
         return job
 
     shipping.work(shipping.start(folder), shipping.case(shipping.BITES)).sia("advance", "--all")

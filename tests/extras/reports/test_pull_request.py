@@ -28,21 +28,23 @@ def test_it_opens_with_the_verdict_of_check_and_every_reason(built):
     words = built.call("check", "--format", "text").out.splitlines()[-1]
     assert (body.code, body.out.splitlines()[0]) == (0, f"## SIA: {words}")
     assert all(f"`{each['code']}`" in in_the_open(body.out) for each in verdict["findings"])
-    assert "**Fix:** `sia run`" in body.out and "| FR-001 |" not in in_the_open(body.out)
+    assert "**Fix:** Run `sia run`" in body.out and "| FR-001 |" not in in_the_open(body.out)
     assert built.call("report", "pr", "--format", "text").out.startswith(words)
     assert built.sia("report", "pr", "--json")["verdict"] == {"ok": False, "words": words}
     assert not (built / ".sia/local/runs").exists()
 
 
-def test_a_personal_rule_fails_the_verdict_and_keeps_its_words(solo):
+def test_a_personal_rule_fails_the_verdict_and_keeps_its_words(solo, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
     solo.commit()
-    solo.learn("Never trust zanzibar", "--scope", "*.py", "--never-touch", "--user")
+    solo.learn("Never trust zanzibar", "--scope", "*.py", "--never-touch", "--personal")
     solo.write("a.py", "x = 1\n")
     assert "zanzibar" in solo.call("check").out
     body = solo.call("report", "pr").out
     assert body.startswith("## SIA: Failed") and "personal rule" in body and "zanzibar" not in body
 
 
+@pytest.mark.slow
 def test_a_huge_report_fits_a_body_and_a_screen_and_keeps_its_counts():
     long = "Ünïcode | " * 80
     body = folded.body(
@@ -85,7 +87,7 @@ def test_a_detached_clone_tells_of_several_changes_or_of_none(folder, tmp_path_f
     found = clone.sia("report", "pr", "--base", "HEAD~2", "--json")
     rows = next(each["rows"] for each in found["sections"] if each["id"] == "requirements")
     assert [(row["change"], row["status"]) for row in rows] == [("free", "proven"), ("dearer", "proven")]
-    assert found["verdict"]["ok"] == clone.call("check", "--base", "HEAD~2").json["ok"]
+    assert found["verdict"]["ok"] and clone.sia("check", "--base", "HEAD~2")["ok"]
     assert "Postage rose" in in_the_open(clone.call("report", "pr", "--base", "HEAD~2").out)
 
     clone.write("shop.py", clone.read("shop.py").replace("sum(prices)", "0"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sia.base import git
-from sia.base.findings import count, describe, some
+from sia.base.findings import STOP, count, describe, some
 from sia.changes import lookup
 from sia.changes.change import Change
 from sia.extras.reports import change_sections
@@ -22,14 +22,15 @@ def _findings(store: Store, verdict: Verdict, severity: str) -> ReportSection:
     rows = (
         (each["code"], *hidden)
         if dict(each).get("rule") in personal
-        else (each["code"], describe(each).removesuffix(f" [{each['code']}]"), _as_code(each["fix"]))
+        else (each["code"], describe(each).removesuffix(f" [{each['code']}]"), _for_a_reviewer(each["fix"]))
         for each in verdict["findings"]
         if each["severity"] == severity
     )
     return section(f"{severity}s", f"{severity.capitalize()}s", "code finding fix", rows)
 
 
-def _as_code(fix: str) -> str:
+def _for_a_reviewer(fix: str) -> str:
+    fix = fix.replace(f" {STOP}", "")
     return f"`{fix}`" if fix.startswith("sia ") and "`" not in fix else fix
 
 
