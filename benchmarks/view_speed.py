@@ -3,9 +3,11 @@
 Timed: from starting `sia view` until a running headless Chromium, in a new profile, has painted the view.
 That holds Python's start, catching the caches up with the disk, reading and sending the whole graph, grouping it and
 laying it out. The caches are warm: the first opening, which may build them, is not counted.
+The first screen is timed with no cache at all, against `sia check` with none, and must not build the graph.
 Each project has as many notes as source files, and about two imports for each file and one edge for each note.
 """
 
+import contextlib
 import random
 import re
 import shutil
@@ -23,7 +25,7 @@ from timing import Bench, Place, Row, Sample, Unavailable, duration, summary
 from sia.base import clock, files
 from sia.base.hashes import digest
 from sia.notes import ontology
-from sia.store import log
+from sia.store import layout, log
 
 ROUNDS, SIZES, TARGET = 3, (500, 50_000), 3
 VIEWS = ("files", "communities", "knowledge")
@@ -83,10 +85,39 @@ def _open(browser: Browser, place: Place, view: str) -> Sample:
                 page.wait_for_function("() => document.querySelector('main').dataset.view", timeout=1_800_000)
                 page.evaluate(_PAINTED)
                 seconds = time.perf_counter() - began
-                assert page.locator("aside .item").count(), page.inner_text("main")
+                assert page.locator(".merge" if view == "change" else "aside .item").count(), page.inner_text(
+                    "main"
+                )
                 return Sample(seconds, _peak(server.pid))
             finally:
                 server.terminate()
+
+
+@contextlib.contextmanager
+def _cold(place: Place) -> Iterator[Path]:
+    """With the caches set aside, as in a new clone."""
+    cache, aside = place.root / ".sia/cache", place.root.with_name(f"{place.root.name}-cache")
+    shutil.rmtree(aside, ignore_errors=True)
+    cache.mkdir(exist_ok=True)
+    cache.rename(aside)
+    (place.root / ".sia/local/hashes.json").unlink(missing_ok=True)
+    try:
+        yield cache
+    finally:
+        shutil.rmtree(cache, ignore_errors=True)
+        aside.rename(cache)
+
+
+def _first_screen(browser: Browser, place: Place) -> Row:
+    with _cold(place):
+        began = time.perf_counter()
+        subprocess.run([place.program, "check"], cwd=place.root, capture_output=True)
+        checked = time.perf_counter() - began
+    with _cold(place) as cache:
+        shown = _open(browser, place, "change")
+        assert not any((cache / each).exists() for each in (layout.CODE_INDEX, layout.NOTE_INDEX))
+    what, baseline = "`view`, first screen, with no cache", f"`check`, with no cache ({duration(checked)})"
+    return Row(what, place.size, shown.seconds / checked, baseline, TARGET, shown.megabytes)
 
 
 def prepare(bench: Bench) -> list[Place]:
@@ -101,6 +132,7 @@ def prepare(bench: Bench) -> list[Place]:
 def rows(bench: Bench, places: list[Place]) -> Iterator[Row]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield _first_screen(browser, places[1])
         for view in VIEWS:
             rounds = range((bench.rounds or ROUNDS) + 1)
             _, *taken = [[_open(browser, place, view) for place in places] for _ in rounds]

@@ -92,7 +92,7 @@ def view(
     port: Annotated[Port | None, Input("The port to serve on. The default is a free one.", "N")] = None,
     no_open: Annotated[bool, Input("Print the address, and start no browser.")] = False,
 ) -> Viewed:
-    """See the proof, rules, notes, history and code in a browser.
+    """See in a browser whether the work can be merged, and its proof, rules, notes and code.
 
     The page is served to this machine alone until Ctrl-C. It only reads, runs no check, and loads nothing from the network.
     """

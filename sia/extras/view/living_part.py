@@ -79,7 +79,7 @@ def details(store: Store, scope: str) -> Json:
     rows: list[Json] = []
     for entry in entries:
         fate = "superseded" if any(each["by"] for each in entry["alterations"]) else "dropped"
-        ended = {"status": fate, "reason": "", "tests": [], "bite": None, "pending": None}
+        ended: Json = {"status": fate, "reason": "", "tests": [], "bite": None, "pending": None}
         row: Json = {**(judged.get(entry["id"]) or ended), "files": entry["files"]}
         if scope and not any(map(quoter.covers, (*entry["files"], *map(tests.path, entry["tests"])))):
             continue

@@ -53,14 +53,15 @@ def _waivers(rows: Sequence[Json], edited: Sequence[str]) -> Iterator[Json]:
         yield _remark("waived", row["id"], row["reason"], path)
 
 
-def _compared(path: str, old: bytes | None, tree: Tree, quoter: Quoter) -> Json:
-    is_there = path in tree.content
+def _compared(path: str, before: base.Base, tree: Tree, quoter: Quoter) -> Json:
+    old, is_there = before.files[path], path in tree.content
     found: Json = {"state": "added" if old is None else "edited" if is_there else "deleted"}
     if is_secret(path):
         return {**found, "withheld": "It may hold secrets, so it is not shown."}
     if quoter.room <= 0:
         return {**found, "withheld": "The page has no room for more. See `git diff`."}
-    was = text.decode(old or b"") if len(old or b"") <= text.MAX_TEXT_BYTES else None
+    is_plain = path not in before.links and len(old or b"") <= text.MAX_TEXT_BYTES
+    was = text.decode(old or b"") if is_plain else None
     after = quoter.file(path) if is_there else []
     if was is None or after is None or max(was.count("\n"), len(after)) > _MOST_COMPARED:
         return {**found, "withheld": "It is binary, very large or a link, so it is not shown."}
@@ -81,8 +82,9 @@ def of(
     is_at_hand: bool,
 ) -> Json:
     """Only a change that `is_at_hand` has a diff, since the files have moved on from the others."""
-    before = base.of(tree, change) if is_at_hand else None
-    old = before.files if isinstance(before, base.Base) else {}
+    found = base.of(tree, change) if is_at_hand else None
+    before = found if isinstance(found, base.Base) else base.Base("", {}, None)
+    old = before.files
     edited = sorted(filter(quoter.covers, old))
     remarks: dict[str | None, list[Json]] = {}
     of_tests = [*_of_trace(traced, tests), *_of_runs(change, standings, tests)]
@@ -91,13 +93,13 @@ def of(
     rest = [path for path in edited if path not in remarks]
     shown = [*sorted(remarks, key=lambda path: (path not in old, path or "")), *rest[:_MOST_FILES]]
     return {
-        "base": before.name if isinstance(before, base.Base) else None,
-        "cause": before if isinstance(before, str) else None,
+        "base": before.name,
+        "cause": found if isinstance(found, str) else None,
         "files": [
             {
                 "path": path,
                 "remarks": remarks.get(path, []),
-                **(_compared(path, old[path], tree, quoter) if path and path in edited else {}),
+                **(_compared(path, before, tree, quoter) if path and path in edited else {}),
             }
             for path in shown
         ],

@@ -154,6 +154,11 @@ class Base(NamedTuple):
     # For a link they are those of the file that it led to.
     files: dict[str, bytes | None]
     checks: dict[str, Check] | None
+    links: frozenset[str] = frozenset()
+
+
+def _links(old: dict[str, Old], files: dict[str, bytes | None]) -> frozenset[str]:
+    return frozenset(path for path in files if isinstance(old[path], rewinding.Link))
 
 
 def _checks(source: str | None) -> dict[str, Check] | None:
@@ -195,7 +200,7 @@ def _of(tree: Tree, change: Change) -> Base:
             for path, held in files.items()
             if ended.content.get(path) != (None if held is None else snapshot.of_bytes(path, held))
         }
-    return Base(name, files, _checks_of(tree, change))
+    return Base(name, files, _checks_of(tree, change), _links(old, files))
 
 
 def of(tree: Tree, change: Change) -> Base | str:
@@ -228,8 +233,9 @@ def at_start(tree: Tree, change: Change) -> Base:
 def at(tree: Tree, commit: str) -> Base | str:
     """The base at a commit or, as a clause, the cause why there is none."""
     try:
-        files = differing_files(tree, rewinding.at(tree, commit))
+        files = differing_files(tree, old := rewinding.at(tree, commit))
     except UnknownBase as cause:
         return str(cause)
     settings = git.contents(tree.store.root, commit, [CONFIG_PATH]).get(CONFIG_PATH, b"")
-    return Base(f"commit {commit[:7]}", files, _checks(settings.decode("utf-8-sig", "replace")))
+    checks = _checks(settings.decode("utf-8-sig", "replace"))
+    return Base(f"commit {commit[:7]}", files, checks, _links(old, files))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 
 import living
 import pytest
@@ -103,7 +104,7 @@ def agrees_with_check(page, project, tone):
     expect(page.locator(".merge")).to_have_attribute("data-tone", tone)
     expect(page.locator(".reasons .where")).to_contain_text([each["code"] for each in found])
     expect(page.locator(".reasons .fix")).to_have_text(
-        [f"Fix {each['fix'].replace('`', '')}" for each in found]
+        [f"→ {each['fix'].replace('`', '')}" for each in found]
     )
 
 
@@ -182,6 +183,7 @@ def test_a_new_project_or_clone_says_what_it_is_and_what_to_run(opened, shops, s
         agrees_with_check(page, shops.project(state), "plain")
         expect(page.locator(".answer")).to_contain_text(said)
         expect(page.locator(".next .command").first).to_have_text(command)
+        assert not re.search(r"undefined|NaN|null|false", page.inner_text("main"))
 
 
 # Each line of text, cut to the boxes that clip it, must lie in the window and clear of the others.

@@ -1,20 +1,20 @@
-"""`sia view`: what it serves and to whom, what it saves, and the page itself in Chromium."""
+"""`sia view`: what it serves and to whom, what it saves, and the page itself in a browser."""
 
 import contextlib
 import http.client
 import json
 import re
-import shutil
 import signal
 import socket
 import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from support import PYTHON, SIA, SPEC, codes, unittest_file
+from browsing import address, browser, expect, way  # noqa: F401
+from support import PYTHON, SIA, SPEC, UNITTEST, Scratch, codes, unittest_file
 
 HOSTILE = "</script><img src=x onerror=window.hit=1><!--"
-VIEWS = ("change", "rules", "knowledge", "timeline", "files", "communities")
+VIEWS = ("change", "requirements", "rules", "knowledge", "timeline", "files", "communities")
 
 
 def note(project, kind, title, *flags):
@@ -25,16 +25,6 @@ def saved(project, *flags):
     project.sia("view", "--output", "../page.html", *flags)
     found = re.findall(r'data-part="(\w+)">(.*?)</script>', project.read("../page.html"))
     return {bytes.fromhex(name).decode(): json.loads(body) for name, body in found}
-
-
-@contextlib.contextmanager
-def served(project):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*SIA, "view", "--no-open"], cwd=project.root, **pipes) as server:
-        try:
-            yield server.stderr.readline().split()[1]
-        finally:
-            server.terminate()
 
 
 def ask(url, path, method="GET", **headers):
@@ -100,7 +90,7 @@ def test_bad_input_is_refused_and_loses_nothing(solo, monkeypatch):
 
 
 def test_it_answers_only_its_own_address(solo):
-    with served(solo) as url:
+    with address(solo, "served") as url:
         home = urlsplit(url).path
         assert urlsplit(url).hostname == "127.0.0.1"
         assert "default-src 'none'" in ask(url, home)[1]
@@ -124,29 +114,17 @@ def test_ctrl_c_ends_it_cleanly(solo):
         assert server.returncode == 0
 
 
-@contextlib.contextmanager
-def browsing(url):
-    """The page, which must log no error and ask for nothing but its own address."""
-    api = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    with api.sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
-        page, faults = browser.new_page(), []
-        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("request", lambda asked: asked.url.startswith(url) or faults.append(asked.url))
-        page.goto(url)
-        yield page, api.expect
-        assert faults == []
-
-
 def show(page, view):
     page.keyboard.press(str(VIEWS.index(view) + 1))
     page.wait_for_selector(f"main[data-view={view}]")
     assert page.locator("[role=alert], img").count() == 0 and page.evaluate("window.hit") is None
+    assert not re.search(r"undefined|NaN|null|false", page.inner_text("main"))
 
 
-@pytest.fixture
-def busy(solo):
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
+    solo = Scratch(tmp_path_factory.mktemp("busy"))
+    solo.sia("init", "--mode", "solo", "--check", UNITTEST)
     solo.to_execution(SPEC + f"- FR-003: A receipt must show `{HOSTILE}` as it is.\n")
     solo.build()
     solo.write("tests/test_discount.py", unittest_file("discount", "shop.discount(200) == 1"))
@@ -163,24 +141,25 @@ def busy(solo):
     return solo
 
 
-def _drive_change(page, expect):
+def _drive_change(page):
     show(page, "change")
     rows = page.locator(".matrix .row")
     expect(page.locator(".score")).to_have_text("1 of 3 requirements proven")
-    expect(rows.locator("summary .badge")).to_contain_text(["failing", "unproven", "proven"])
+    expect(page.locator(".matrix .row > summary .badge")).to_contain_text(["failing", "unproven", "proven"])
     expect(rows.nth(1)).to_contain_text(HOSTILE)
+    page.locator(".failures summary").focus()
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("docs/spec.md:8")).to_be_visible()
+    expect(rows.get_by_text("docs/spec.md:8")).to_be_visible()
     page.keyboard.type("/add up")
     expect(rows).to_have_count(1)
     page.keyboard.press("Escape")
     expect(rows).to_have_count(3)
-    page.get_by_role("button", name="failing").click()
+    page.get_by_role("button", name="failing 1").click()
     expect(rows).to_have_count(1)
 
 
-def _drive_memory(page, expect, private):
+def _drive_memory(page, private):
     show(page, "rules")
     expect(page.locator(".rules summary").first).to_contain_text(HOSTILE)
     expect(page.locator(".chart")).to_be_visible()
@@ -196,7 +175,7 @@ def _drive_memory(page, expect, private):
     expect(held).to_have_text(["0", "0", "1"])
 
 
-def _drive_code(page, expect):
+def _drive_code(page):
     show(page, "files")
     expect(page.locator(".item", has_text="<img src=x")).to_have_count(1)
     page.locator(".item", has_text="part1/").press("Enter")
@@ -215,21 +194,11 @@ def _drive_code(page, expect):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_served", [True, False])
-def test_every_view_in_chromium(busy, is_served):
-    saved(busy)
-    file = contextlib.nullcontext((busy.root.parent / "page.html").as_uri())
-    with served(busy) if is_served else file as url, browsing(url) as (page, expect):
-        _drive_change(page, expect)
-        _drive_memory(page, expect, int(is_served))
-        _drive_code(page, expect)
+def test_every_view_is_driven_by_keys_and_shows_markup_as_text(busy, browser, way):  # noqa: F811
+    with address(busy, way) as url, browser.open(url) as page:
+        _drive_change(page)
+        show(page, "requirements")
+        _drive_memory(page, int(way == "served"))
+        _drive_code(page)
         page.keyboard.press("t")
         expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 23)")
-
-
-@pytest.mark.slow
-def test_every_view_of_an_empty_project(solo):
-    with served(solo) as url, browsing(url) as (page, _):
-        for view in VIEWS:
-            show(page, view)
-            assert not re.search(r"undefined|NaN|null|false", page.inner_text("main"))

@@ -111,11 +111,11 @@ function changePicker(project, change) {
 }
 
 async function changeView(project, wanted) {
-  const id =
-    project.changes.find((each) => each.id === wanted)?.id ?? project.current ?? project.changes[0]?.id;
-  const picked = project.changes.find((each) => each.id === id);
+  const known = (name) => project.changes.find((each) => each.id === name);
+  const picked = known(wanted) ?? known(project.current) ?? project.changes[0];
+  const id = picked?.id;
   // Plain `sia check` speaks for the checkout, and need not judge an open change that is not the current one.
-  const isOther = Boolean(wanted) && picked?.state === "open" && id !== project.current;
+  const isOther = known(wanted)?.state === "open" && id !== project.current;
   const verdict = await part(isOther ? `verdict/${id}` : "verdict");
   const top = [
     verdictCard(verdict, project, isOther ? `sia check --change ${picked.name}` : "sia check"),

@@ -37,7 +37,7 @@ async function livingView(project) {
       [
         h("span", badge(row.status)),
         h(
-          isStanding(row) ? "span" : "span.muted",
+          isStanding(row) ? "span.wording" : "span.wording.muted",
           h("code.id", row.id),
           " ",
           withCode(row.text),

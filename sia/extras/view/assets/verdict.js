@@ -45,7 +45,7 @@ function reasonLine(reason, at) {
     h(
       "div",
       h("p.said", reason.severity === "warning" && h("b", "Warning: "), withCode(reason.message)),
-      h("p.fix", h("b", "Fix "), fixOf(reason.fix)),
+      h("p.fix", h("span", { role: "img", "aria-label": "Fix" }, "→ "), fixOf(reason.fix)),
     ),
     h("small.where", { title: `sia explain ${reason.code}` }, reason.code, place && h("code", place)),
   );
