@@ -194,6 +194,7 @@ def shareable(context: Context, scope: str) -> Iterator[tuple[str, object]]:
             for prefix in _note_prefixes(book, scope):
                 yield f"notes/{prefix}", _notes(book, scope, prefix)
     of_changes = [f"change/{each['id']}" for each in project["changes"]]
-    of_changes += [f"verdict/{each['id']}" for each in project["changes"] if each["state"] == "open"]
+    still_open = [each["id"] for each in project["changes"] if each["state"] == "open"]
+    of_changes += [f"verdict/{each}" for each in still_open if each != project["current"]]
     for name in ("verdict", *of_changes, "living", "rules", "timeline", "files", "communities"):
         yield name, named(context, scope, name, personal=False)

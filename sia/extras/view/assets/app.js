@@ -6,6 +6,7 @@
 
 const VIEWS = new Map([
   ["change", changeView],
+  ["requirements", livingView],
   ["rules", rulesView],
   ["knowledge", knowledgeView],
   ["timeline", timelineView],
