@@ -116,8 +116,13 @@ runs:
       env:
         SIA_ACTION_PYTHON: ${{ steps.install.outputs.python }}
         SIA_ACTION_FOLDER: ${{ steps.check.outputs.folder }}
+        SIA_ACTION_BASE: ${{ steps.base.outputs.commit }}
+        SIA_ACTION_STRICT: ${{ inputs.strict }}
       run: |
-        "$SIA_ACTION_PYTHON" -I -m sia view --output "$SIA_ACTION_FOLDER/review.html" ||
+        flags=(--output "$SIA_ACTION_FOLDER/review.html")
+        if [ -n "$SIA_ACTION_BASE" ]; then flags+=(--base "$SIA_ACTION_BASE"); fi
+        if [ "$SIA_ACTION_STRICT" = true ]; then flags+=(--strict); fi
+        "$SIA_ACTION_PYTHON" -I -m sia view "${flags[@]}" ||
           echo "::warning title=SIA::The page could not be saved. The verdict stands."
 
     - id: artifact

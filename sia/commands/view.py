@@ -48,11 +48,13 @@ def _scope(context: Context, root: str, given: str | None) -> str:
     return path
 
 
-def _write(context: Context, root: str, scope: str, output: str) -> list[Finding]:
+def _write(
+    context: Context, root: str, scope: str, output: str, base: str | None, strict: bool
+) -> list[Finding]:
     from sia.extras.view import page, parts
 
     path = target(context, root, output)
-    save(path, output, page.render(parts.shareable(context, scope)), page.MARK)
+    save(path, output, page.render(parts.shareable(context, scope, base=base, strict=strict)), page.MARK)
     inside = paths.resolve(root, path)
     if inside is None or git.line(root, "check-ignore", "--", inside):
         return []
@@ -68,12 +70,12 @@ def _browse(url: str) -> None:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
-def _serve(context: Context, scope: str, port: int, browse: bool) -> None:
+def _serve(context: Context, scope: str, port: int, browse: bool, base: str | None, strict: bool) -> None:
     from sia.extras.view import parts
     from sia.extras.view.page import PageServer
 
     with (
-        PageServer(port, lambda name: parts.named(context, scope, name)) as server,
+        PageServer(port, lambda name: parts.named(context, scope, name, base=base, strict=strict)) as server,
         contextlib.suppress(KeyboardInterrupt),
     ):
         context.tell(f"Open {server.url}\nPress Ctrl-C to stop.")
@@ -91,6 +93,8 @@ def view(
     ] = None,
     port: Annotated[Port | None, Input("The port to serve on. The default is a free one.", "N")] = None,
     no_open: Annotated[bool, Input("Print the address, and start no browser.")] = False,
+    base: Annotated[str | None, Input("Give the verdict of `sia check --base REF`.", "REF")] = None,
+    strict: Annotated[bool, Input("Give the verdict of `sia check --strict`.")] = False,
 ) -> Viewed:
     """See in a browser whether the work can be merged, and its proof, rules, notes and code.
 
@@ -100,9 +104,11 @@ def view(
         raise Refusal.of("bad-input", "--output writes a file, and serves nothing.", "Leave out --port.")
     with Session(context, with_views=False) as store:
         root, within = store.root, _scope(context, store.root, scope)
+        if base:
+            git.fork_point(root, base)
         if not output:
             network.require(store.config, "serve the page, which --output FILE does without")
     if output:
-        return {"output": output, "findings": _write(context, root, within, output)}
-    _serve(context, within, port or 0, not no_open)
+        return {"output": output, "findings": _write(context, root, within, output, base, strict)}
+    _serve(context, within, port or 0, not no_open, base, strict)
     return {"output": None, "findings": []}

@@ -137,7 +137,16 @@ def _timeline(store: Store) -> Json:
     }
 
 
-def named(context: Context, scope: str, name: str, *, personal: bool = True) -> Json | None:
+def named(
+    context: Context,
+    scope: str,
+    name: str,
+    *,
+    personal: bool = True,
+    base: str | None = None,
+    strict: bool = False,
+) -> Json | None:
+    """`base` and `strict` are the flags of `sia check`, for the verdict."""
     if name == "files":
         return open_index.ask(context, lambda _, index: _files(index.graph, scope))
     if name == "communities":
@@ -154,7 +163,9 @@ def named(context: Context, scope: str, name: str, *, personal: bool = True) -> 
             case ["verdict", *wanted]:
                 from sia.extras.view import verdict_part
 
-                return verdict_part.details(context, store, scope, "/".join(wanted), personal=personal)
+                return verdict_part.details(
+                    context, store, scope, "/".join(wanted), personal=personal, base=base, strict=strict
+                )
             case ["living"]:
                 from sia.extras.view import living_part
 
@@ -179,7 +190,9 @@ def named(context: Context, scope: str, name: str, *, personal: bool = True) -> 
     return None
 
 
-def shareable(context: Context, scope: str) -> Iterator[tuple[str, object]]:
+def shareable(
+    context: Context, scope: str, *, base: str | None = None, strict: bool = False
+) -> Iterator[tuple[str, object]]:
     """Every part. The notes are folded from the log alone, so that no private record shows even by its effect."""
     from sia.extras.view import search_part
 
@@ -197,4 +210,4 @@ def shareable(context: Context, scope: str) -> Iterator[tuple[str, object]]:
     still_open = [each["id"] for each in project["changes"] if each["state"] == "open"]
     of_changes += [f"verdict/{each}" for each in still_open if each != project["current"]]
     for name in ("verdict", *of_changes, "living", "rules", "timeline", "files", "communities"):
-        yield name, named(context, scope, name, personal=False)
+        yield name, named(context, scope, name, personal=False, base=base, strict=strict)

@@ -1,5 +1,6 @@
 """The top of the first screen: the verdict of `sia check`, the tests that fail, and what to do next."""
 
+import shlex
 from collections.abc import Iterator
 
 from sia.base.json_types import Finding, Json
@@ -46,26 +47,38 @@ def _check(standing: Standing, tests: ShownTests, quoter: Quoter) -> Json:
     return found
 
 
-def details(context: Context, store: Store, scope: str, change_id: str, *, personal: bool) -> Json:
-    """Of plain `sia check`, or of `sia check --change`."""
+def details(
+    context: Context,
+    store: Store,
+    scope: str,
+    change_id: str,
+    *,
+    personal: bool,
+    base: str | None,
+    strict: bool,
+) -> Json:
+    """With a `base`, the verdict is the branch's, whichever change is looked at."""
+    change = lookup.find(store, change_id) if change_id and not base else None
+    flags = [*(["--base", base] if base else []), *(["--change", change.name] if change else [])]
     store.is_only_viewed = True
     verdict = ci_check.judge(
         context,
         store,
         rerun=False,
-        strict=False,
-        base=None,
+        strict=strict,
+        base=base,
         staged=False,
         message=None,
-        change=change_id or None,
+        change=change.id if change else None,
     )
     tree, quoter = Tree(store, [each["name"] for each in verdict["checks"]]), Quoter(store.root, scope)
     standings = runs.standings(tree)
     tests = ShownTests(tree, standings, quoter)
     failing = sorted(tests.failing(), key=lambda name: not quoter.covers(tests.path(name)))
-    at = position.Position(store, lookup.find(store, change_id)) if change_id else position.current(store)
+    at = position.Position(store, change) if change else position.current(store)
     advice = next_step.advise(store, at if at and not at.change.is_untouched else None)
     return {
+        "command": shlex.join(["sia", "check", *flags, *["--strict"] * strict]),
         "ok": verdict["ok"],
         "words": ci_check.in_words(verdict),
         "reasons": list(_reasons(store, verdict["findings"], quoter, personal)),

@@ -89,6 +89,19 @@ def test_bad_input_is_refused_and_loses_nothing(solo, monkeypatch):
     assert codes(solo.sia("view", "--output", "page.html")) == []
 
 
+def test_the_verdict_on_a_branch_is_that_of_check_with_the_same_base(solo):
+    solo.learn("Never print", "--forbid", r"print\(")
+    solo.commit()
+    solo.git("switch", "-qc", "work")
+    solo.write("shop.py", "print('open')\n")
+    solo.commit()
+    assert saved(solo)["verdict"]["ok"] and solo.sia("check")["ok"]
+    verdict = saved(solo, "--base", "main")["verdict"]
+    assert (verdict["ok"], verdict["command"]) == (False, "sia check --base main")
+    assert [each["code"] for each in verdict["reasons"]] == codes(solo.sia("check", "--base", "main", code=2))
+    assert "nowhere" in solo.refused("view", "--base", "nowhere")
+
+
 def test_it_answers_only_its_own_address(solo):
     with address(solo, "served") as url:
         home = urlsplit(url).path

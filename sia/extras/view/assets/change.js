@@ -118,7 +118,7 @@ async function changeView(project, wanted) {
   const isOther = known(wanted)?.state === "open" && id !== project.current;
   const verdict = await part(isOther ? `verdict/${id}` : "verdict");
   const top = [
-    verdictCard(verdict, project, isOther ? `sia check --change ${picked.name}` : "sia check"),
+    verdictCard(verdict, project),
     failuresCard(verdict),
   ];
   if (!picked) return { element: h("div.stack", top, checksCard(verdict.checks)) };

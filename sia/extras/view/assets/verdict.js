@@ -19,8 +19,8 @@ function headline(verdict, project) {
     return { tone: verdict.reasons.length ? "warn" : "plain", title: "Nothing to merge yet", hint };
   }
   if (early) {
-    const hint = `Change ${early.name} is at its ${early.stage} stage, so its work has not been judged.`;
-    return { tone: "plain", title: "Not built yet", hint };
+    const hint = `Change ${early.name} is at its ${early.stage} stage, where no code is tested.`;
+    return { tone: "plain", title: "No work judged yet", hint };
   }
   if (unrun) {
     const hint = `${unrun} The proof is from the log.`;
@@ -51,7 +51,7 @@ function reasonLine(reason, at) {
   );
 }
 
-function verdictCard(verdict, project, asked) {
+function verdictCard(verdict, project) {
   const { tone, title, hint, run } = headline(verdict, project);
   const next = run ? { action: "Run the checks here.", commands: ["sia run"] } : verdict.ok && verdict.next;
   const reasons = verdict.reasons.map((reason, at) => [reason, at]);
@@ -61,7 +61,7 @@ function verdictCard(verdict, project, asked) {
     h(
       "div.answer",
       h("span.seal", { "aria-hidden": true }, SIGNS[tone]),
-      h("div", h("h1", title), h("p.muted", h("code", asked), ` says: ${verdict.words} `, hint)),
+      h("div", h("h1", title), h("p.muted", h("code", verdict.command), ` says: ${verdict.words} `, hint)),
       h(
         "div.chips",
         verdict.checks.map((check) =>
@@ -77,7 +77,7 @@ function verdictCard(verdict, project, asked) {
         "ol.reasons",
         paged(reasons, (each) => reasonLine(...each), 10),
       ),
-    verdict.more_reasons > 0 && h("p.next", command(asked), `lists ${number(verdict.more_reasons)} more.`),
+    verdict.more_reasons > 0 && h("p.next", command(verdict.command), `lists ${number(verdict.more_reasons)} more.`),
     next && h("p.next", h("b", "Next"), h("span", withCode(next.action)), next.commands.map(command)),
   );
 }
