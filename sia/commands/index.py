@@ -35,7 +35,10 @@ def show_indexed(held: Indexed) -> Lines:
 def index(
     context: Context,
     embed: Annotated[
-        bool, Input("Search code by meaning too, and notes with a better model. The first time fetches a 23 MB model.")
+        bool,
+        Input(
+            "Search code by meaning too, and notes with a better model. The first time fetches a 23 MB model."
+        ),
     ] = False,
     model: Annotated[
         str | None, Input("Embed with the all-MiniLM-L6-v2 in this folder, and fetch nothing.", "DIR")

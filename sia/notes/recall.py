@@ -30,10 +30,10 @@ WEIGHTS = {
     "about": 1.5,
     "meant": 1.5,
 }
-_TRUST = {"user": 1.0, "analysis": 0.94, "inference": 0.88, "outside": 0.7}
-_FRESHNESS = {"fresh": 1.0, "stale": 0.8, "rotten": 0.5}
+TRUST = {"user": 1.0, "analysis": 0.94, "inference": 0.88, "outside": 0.7}
+FRESHNESS = {"fresh": 1.0, "stale": 0.8, "rotten": 0.5}
 # The kinds of note that each kind of task has most use for.
-_WANTED = {
+WANTED = {
     "bug": ("bug", "solution", "lesson"),
     "feature": ("decision", "convention", "preference"),
     "refactor": ("decision", "convention", "concept"),
@@ -181,10 +181,10 @@ class _Recall:
     def _weights(self, note: Note) -> dict[str, tuple[float, str]]:
         task = self._task
         return {
-            "trust": (_TRUST[note["trust"]], note["trust"]),
-            "freshness": (_FRESHNESS[note["freshness"]], note["freshness"]),
+            "trust": (TRUST[note["trust"]], note["trust"]),
+            "freshness": (FRESHNESS[note["freshness"]], note["freshness"]),
             "task": (
-                1.08 if note["kind"] in _WANTED.get(task, ()) else 1.0,
+                1.08 if note["kind"] in WANTED.get(task, ()) else 1.0,
                 f"a {note['kind']} suits a task of the kind {task}",
             ),
             "importance": (0.8 + 0.2 * note["importance"], f"its importance is {note['importance']:.2f}"),

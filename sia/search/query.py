@@ -150,7 +150,7 @@ TaskKind = Literal["bug", "feature", "refactor", "performance", "test", "docs", 
 
 _DOCS = r"(?:docs?|documentation|readme|changelog|docstrings?|tutorial)\b"
 # The first that is found in the first line wins, so what the line opens with comes before what it mentions.
-_TASK_KINDS: tuple[tuple[TaskKind, str], ...] = (
+TASK_KINDS: tuple[tuple[TaskKind, str], ...] = (
     ("docs", rf"^(?:document\b|(?:(?:add|write|update|fix|improve) (?:\w+ ){{0,3}})?{_DOCS})|\btypos?\b"),
     (
         "test",
@@ -181,7 +181,7 @@ def task_kind(task: str) -> TaskKind:
     title = re.sub(
         r"^(?:\W+|please |(?:can|could) you |i (?:want|need) (?:you )?to |we need to )+", "", title[:300]
     )
-    for name, pattern in _TASK_KINDS:
+    for name, pattern in TASK_KINDS:
         if re.search(pattern, title):
             return name
     return (

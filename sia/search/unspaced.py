@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 LETTERS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 # Japanese writes its particles and endings in hiragana, so a word most often ends where that starts or stops.
 _RUNS = "[\u3040-\u309f]+|[^\u3040-\u309f]+"
-_KOREAN_ENDING = (
+KOREAN_ENDING = (
     "(?:[하되]?[했됐였었았겠]?습니|[합됩입]?니)[다까]$|(?:해주|하)?(?:세요|십시오)$|[했됐였었았]?[어아해에예네]요$"
     "|(?<=..)(?:[하되][다는고면며지기게여어도]|[한된했됐이][다]|해[야서]|에서|에게|으로|부터|까지|[은는이가을를에의와과도로])[는도]?$"
 )
-_STOP = frozenset(
+STOP = frozenset(
     """する した して しな しま ます ませ せん まし です でし すか ない なか かっ った って てい いる いま いた ある あり
     りま あっ れる れた れて れま され られ せる させ でき きる きな きま なる なり なっ にな から まで ので のは のが のを
     には では とは ると こと ため よう うに この その これ それ てく くだ ださ さい たい だっ であ があ がで をし にし
@@ -27,7 +27,7 @@ _STOP = frozenset(
     的時 時候 不是 就是 还是 应该 應該 需要
     있 없 있다 없다 있는 없는 않 않는 는다 한다 하는 수 것 때 및 등 이 그""".split()  # noqa: SIM905
 )
-_THAI_STOP = "ครับ|ค่ะ|ไม่|ได้|และ|หรือ|เป็น|ที่|ของ|แล้ว|การ|ความ"
+THAI_STOP = "ครับ|ค่ะ|ไม่|ได้|และ|หรือ|เป็น|ที่|ของ|แล้ว|การ|ความ"
 
 
 def is_unspaced(term: str) -> bool:
@@ -37,16 +37,16 @@ def is_unspaced(term: str) -> bool:
 def _telling(run: str) -> list[str]:
     """A pair that only joins two pieces of grammar is grammar too."""
     found = [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
-    grammar = {at + step for at, each in enumerate(found) if each in _STOP for step in (0, 1)}
+    grammar = {at + step for at, each in enumerate(found) if each in STOP for step in (0, 1)}
     return [each for at, each in enumerate(found) if not {at, at + 1} <= grammar]
 
 
 def pairs(piece: str) -> list[str]:
     """A character that stands alone is a term too, unless it is a particle."""
     if "\uac00" <= piece[-1] <= "\ud7a3":
-        runs = [piece[:-8] + re.sub(_KOREAN_ENDING, "", piece[-8:])]
+        runs = [piece[:-8] + re.sub(KOREAN_ENDING, "", piece[-8:])]
     elif piece < "\u0e80":
-        runs = re.split(_THAI_STOP, piece)
+        runs = re.split(THAI_STOP, piece)
     else:
         runs = [run for run in re.findall(_RUNS, piece) if len(run) > 1 or not "\u3040" <= run <= "\u309f"]
     return [pair for run in runs if run for pair in _telling(run)]

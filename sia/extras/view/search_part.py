@@ -35,7 +35,7 @@ def words(book: Notebook, among: str, scope: str) -> Json:
     def entry(number: int, name: str, document: str) -> Json:
         note = book.shown(kept[name])
         around = book.using(lambda db: matching.neighbours(db, number, book.now)) if "source" in note else {}
-        weight = recall._TRUST[note["trust"]] * recall._FRESHNESS[note["freshness"]]
+        weight = recall.TRUST[note["trust"]] * recall.FRESHNESS[note["freshness"]]
         return {
             "id": name,
             "kind": note["kind"],
@@ -47,11 +47,11 @@ def words(book: Notebook, among: str, scope: str) -> Json:
     return {
         "notes": [entry(*row) for row in rows],
         "weights": recall.WEIGHTS,
-        "tasks": [(pattern, recall._WANTED[task]) for task, pattern in _TASK_KINDS],
+        "tasks": [(pattern, recall.WANTED[task]) for task, pattern in _TASK_KINDS],
         "language": {
-            "stop": sorted(terms.STOP | unspaced._STOP),
+            "stop": sorted(terms.STOP | unspaced.STOP),
             "unspaced": unspaced.LETTERS,
-            "koreanEnding": unspaced._KOREAN_ENDING,
-            "thaiStop": unspaced._THAI_STOP,
+            "koreanEnding": unspaced.KOREAN_ENDING,
+            "thaiStop": unspaced.THAI_STOP,
         },
     }
