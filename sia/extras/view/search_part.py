@@ -4,7 +4,7 @@ from sia.base.json_types import Json
 from sia.notes import matching, note_index, recall
 from sia.notes.notebook import Notebook
 from sia.search import terms, unspaced
-from sia.search.query import _TASK_KINDS
+from sia.search.query import TASK_KINDS
 from sia.search.search import MOST_RESULTS
 
 _WORDS = f"words_{note_index.COLLECTION}"
@@ -47,7 +47,7 @@ def words(book: Notebook, among: str, scope: str) -> Json:
     return {
         "notes": [entry(*row) for row in rows],
         "weights": recall.WEIGHTS,
-        "tasks": [(pattern, recall.WANTED[task]) for task, pattern in _TASK_KINDS],
+        "tasks": [(pattern, recall.WANTED[task]) for task, pattern in TASK_KINDS],
         "language": {
             "stop": sorted(terms.STOP | unspaced.STOP),
             "unspaced": unspaced.LETTERS,
