@@ -133,10 +133,14 @@ def check(
             change=change,
             list_living=bool(junit) or format == "junit",
         )
-        if destinations:
+        is_shared = format in ("github", "sarif", "junit")
+        if destinations or is_shared:
             from sia.extras.reports.sections import Question
+            from sia.project import for_reviewers
 
-            _write(context, Question(store, lambda: verdict, change, base), destinations)
+            shared: Verdict = {**verdict, "findings": for_reviewers.findings(store, verdict["findings"])}
+            _write(context, Question(store, lambda: shared, change, base), destinations)
+            verdict = shared if is_shared else verdict
     if format != "junit":
         verdict.pop("living_requirements", None)
     return verdict

@@ -51,6 +51,7 @@ def _table(section: ReportSection) -> Lines:
 def show_report(report: Report) -> Lines:
     if verdict := report.get("verdict"):
         yield styled(verdict["words"], "bold green" if verdict["ok"] else "bold red")
+        yield from map(styled, filter(None, [verdict["headline"]["caveat"]]))
     yield styled(sections.in_words(report["title"]), "bold")
     yield styled(sections.in_words(report["summary"]))
     for section in report["sections"]:

@@ -48,10 +48,19 @@ class Position:
             return {name: task["status"] for name, task in self.board.tasks.items()}
         if not self.follows_plan:
             return {}
-        frozen = self.change.state == "finished"
+        if self.change.state != "finished":
+            return dict(self.plan.states)
+        # Its plan may since have been moved or written over.
+        accepted, marks = self.change.latest["plan"].get("tasks", []), self.change.marks
+        present = {each["hash"]: self.plan.states[each["id"]] for each in self.plan.tasks}
+        states = {
+            each["id"]: present.get(each["hash"])
+            or (marks[each["hash"]]["state"] if each["hash"] in marks else "done")
+            for each in accepted
+        }
         return {
-            name: "done" if frozen and state not in SETTLED else state
-            for name, state in self.plan.states.items()
+            name: state if state in SETTLED else "done"
+            for name, state in (states or self.plan.states).items()
         }
 
     def drift_findings(self) -> list[Finding]:

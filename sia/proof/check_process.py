@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import git, process
+from sia.base import git, known_secrets, process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.tree import source_folders
@@ -104,7 +104,10 @@ def execute(
     written = [path for path, stamp in _stamps(reports).items() if before.get(path) != stamp]
     evidence = _gather(output, from_pytest, from_node, written, files)
 
-    printed, output = output, redact(output)
+    hide = known_secrets.hider({files.root, here}, env)
+    for test in (each for each in evidence.tests if each["message"]):
+        test["message"] = hide(test["message"])
+    printed, output = output, redact(hide(output))
     Path(output_path).parent.mkdir(parents=True, exist_ok=True)
     Path(output_path).write_bytes(output.encode())
     failed = finished.exit_code != 0 or evidence.totals.failed
@@ -112,7 +115,7 @@ def execute(
     headline = _headline(status, finished, evidence, timeout)
     if junit and not written:
         headline += f"\nThe command wrote no report at {junit}."
-    rest = output if evidence.rest == printed else redact(evidence.rest)
+    rest = output if evidence.rest == printed else redact(hide(evidence.rest))
     summary = compact.summarise(headline, evidence.tests, output, rest, status == "passed")
     tests, executed = evidence.tests, evidence.totals.executed
     cause = None if status == "passed" else _cause(finished, tests, printed, files)

@@ -12,7 +12,17 @@ MARK = "<!-- sia report pr -->"
 _REASONS = 5
 _OPEN_ROWS = 5
 # What a reviewer must not miss. It is open while the screen has room, and counted in bold after that.
-_EXCEPTIONS = ("waived", "ended", "rewritten", "old_tests", "kept", "overrides", "problems", "warnings")
+_EXCEPTIONS = (
+    "failures",
+    "waived",
+    "ended",
+    "rewritten",
+    "old_tests",
+    "kept",
+    "overrides",
+    "problems",
+    "warnings",
+)
 
 
 def _size(section: ReportSection) -> int:
@@ -46,9 +56,19 @@ def _fold(section: ReportSection) -> str:
     return "\n\n".join([f"<details><summary>{title}</summary>", *_content(section), "</details>"])
 
 
+def _verdict(report: Report) -> Iterator[str]:
+    words, headline = report["verdict"]["words"], report["verdict"]["headline"]
+    if not report["verdict"]["ok"] or not headline["caveat"]:
+        yield f"## SIA: {inline(words)}"
+        return
+    yield f"## SIA: {inline(headline['title'])}"
+    further = f" Run `{headline['command']}`." if headline["command"] else ""
+    yield inline(f"`sia check` says: {words} {headline['caveat']}{further}")
+
+
 def _blocks(report: Report, parts: list[ReportSection]) -> Iterator[str]:
     named = {each["id"]: each for each in parts if each["rows"]}
-    yield f"## SIA: {inline(report['verdict']['words'])}"
+    yield from _verdict(report)
     yield f"**{inline(report['title'])}**: {inline(report['summary'])}"
     room = _OPEN_ROWS
     if failed := named.pop("errors", None):

@@ -11,6 +11,7 @@ from sia.base.findings import some
 from sia.base.json_types import Json
 from sia.base.text import shorten
 from sia.context.code_targets import mermaid_label
+from sia.project.for_reviewers import Headline
 from sia.store.store import Store
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class ReportVerdict(TypedDict):
 
     ok: bool
     words: str
+    headline: Headline
 
 
 class Report(TypedDict):

@@ -1,5 +1,7 @@
 """One change for the page: its stages, its requirements with their tasks, tests and proof, and its diff."""
 
+from collections.abc import Iterator, Sequence
+
 from sia.base import paths
 from sia.base.json_types import Json
 from sia.base.redaction import redact
@@ -10,8 +12,10 @@ from sia.extras.view.quoting import Quoter
 from sia.extras.view.shown_tests import ShownTests
 from sia.project.position import Position
 from sia.project.traceability import trace_at
-from sia.proof import runs
+from sia.proof import living_proof, runs
+from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
+from sia.store.records import Proof
 from sia.store.store import Store
 
 
@@ -73,13 +77,29 @@ def _tasks(at: Position) -> list[Json]:
     return [{"id": name, "for": [], **each} for name, each in found.items()]
 
 
+def _as_today(
+    tree: Tree, standings: Sequence[Standing], change: Change, rows: list[Proof]
+) -> Iterator[Proof]:
+    """The log has a finished change's requirements as they were, and one of them may have been broken since."""
+    judged = living_proof.judged(tree, standings) if change.state == "finished" else []
+    broken = {
+        each.entry["accepted"]["id"]: each.row
+        for each in judged
+        if each.is_broken and each.entry["change_id"] == change.id
+    }
+    for row in rows:
+        now = broken.get(row["id"])
+        reason = now and f"{now['reason']}; it was {row['status']} when the change finished"
+        yield {**row, "status": now["status"], "reason": reason} if now and reason else row
+
+
 def details(store: Store, change: Change, scope: str) -> Json:
     at, tree, quoter = Position(store, change), Tree(store), Quoter(store.root, scope)
     standings = runs.standings(tree)
     traced, tests = trace_at(at, tree, standings), ShownTests(tree, standings, quoter)
     tasks, places = _tasks(at), {each["id"]: f"{each['path']}:{each['line']}" for each in change.requirements}
     rows: list[Json] = []
-    for row in traced["requirements"]:
+    for row in _as_today(tree, standings, change, traced["requirements"]):
         own = [each for each in tasks if each["id"] in row["tasks"] or row["id"] in each["for"]]
         files = [
             *(path for each in own for path in each["files"]),

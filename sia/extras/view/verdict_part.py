@@ -3,17 +3,17 @@
 import shlex
 from collections.abc import Iterator
 
+from sia.base.findings import some
 from sia.base.json_types import Finding, Json
 from sia.changes import lookup
 from sia.context import next_step
 from sia.extras.view.quoting import Quoter
 from sia.extras.view.shown_tests import ShownTests
-from sia.project import ci_check, position
+from sia.project import ci_check, for_reviewers, position
 from sia.project.caller import Context
 from sia.proof import compact, runs
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
-from sia.rules import book
 from sia.store.store import Store
 
 _MOST_FAILURES, _MOST_REASONS = 50, 500
@@ -22,17 +22,11 @@ _WITHHELD = {"fix": "sia check", "path": None, "line": None}
 
 def _reasons(store: Store, found: list[Finding], quoter: Quoter, personal: bool) -> Iterator[Json]:
     """Errors first. What the page may not tell still counts, so that it never passes where `sia check` fails."""
-    has_rules = not personal and any("rule" in each for each in found)
-    own = [each["id"] for each in book.learned(store) if each["origin"] == "user"] if has_rules else []
-    for each in sorted(found, key=lambda each: each["severity"] != "error")[:_MOST_REASONS]:
+    for each in for_reviewers.findings(
+        store, sorted(found, key=lambda each: each["severity"] != "error")[:_MOST_REASONS], personal=personal
+    ):
         told: Json = {key: each.get(key) for key in ("code", "severity", "path", "line")}
-        if any(name == each.get("rule") or name in each["message"] for name in own):
-            yield {
-                **told,
-                **_WITHHELD,
-                "message": "A personal rule is broken. A saved page leaves those out.",
-            }
-        elif "rule" in each and each["path"] and not quoter.covers(each["path"]):
+        if "rule" in each and each["path"] and not quoter.covers(each["path"]):
             yield {**told, **_WITHHELD, "message": f"A rule is broken outside {quoter.scope}."}
         else:
             yield {**told, "message": quoter.placeless(each["message"]), "fix": quoter.placeless(each["fix"])}
@@ -45,6 +39,22 @@ def _check(standing: Standing, tests: ShownTests, quoter: Quoter) -> Json:
         said = "\n".join(compact.excerpt(tests.log(standing)))
         found["output"] = quoter.excerpt(quoter.lines(said), 80)
     return found
+
+
+def _next(store: Store, at: position.Position | None) -> Json:
+    """The packet's words are orders for an agent, so an open change gets its own."""
+    advice = next_step.advise(store, at)
+    if at and at.change.stage and not advice.missing:
+        return {
+            "action": f"Take change {at.change.name} on from its {at.change.stage} stage.",
+            "commands": ["sia advance --all"],
+        }
+    action = (
+        f"Change {at.change.name} still needs {some(advice.missing, 3)}."
+        if at and at.change.stage
+        else advice.action
+    )
+    return {"action": action, "commands": advice.commands[:3]}
 
 
 def details(
@@ -76,23 +86,20 @@ def details(
     tests = ShownTests(tree, standings, quoter)
     failing = sorted(tests.failing(), key=lambda name: not quoter.covers(tests.path(name)))
     at = position.Position(store, change) if change else position.current(store)
-    advice = next_step.advise(store, at if at and not at.change.is_untouched else None)
     return {
         "command": shlex.join(["sia", "check", *flags, *["--strict"] * strict]),
         "ok": verdict["ok"],
         "words": ci_check.in_words(verdict),
         "reasons": list(_reasons(store, verdict["findings"], quoter, personal)),
         "more_reasons": max(0, len(verdict["findings"]) - _MOST_REASONS),
+        "headline": for_reviewers.headline(store, verdict, base),
         "changes": [
-            {
-                **{key: value for key, value in each.items() if key != "requirements"},
-                "is_executing": lookup.find(store, each["id"]).is_executing,
-            }
+            {key: value for key, value in each.items() if key != "requirements"}
             for each in verdict["changes"]
         ],
         "checks": [_check(each, tests, quoter) for each in standings],
         "living": verdict["living"],
         "failures": [tests.of(name) for name in failing[:_MOST_FAILURES]],
         "more_failures": max(0, len(failing) - _MOST_FAILURES),
-        "next": {"action": advice.action, "commands": advice.commands[:3]},
+        "next": _next(store, at if at and not at.change.is_untouched else None),
     }

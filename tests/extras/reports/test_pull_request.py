@@ -20,7 +20,10 @@ def in_the_open(body):
 
 
 def failing(*parts):
-    return {**report("pr", "shop", "Finished.", parts), "verdict": {"ok": False, "words": "Failed."}}
+    return {
+        **report("pr", "shop", "Finished.", parts),
+        "verdict": {"ok": False, "words": "Failed.", "headline": {}},
+    }
 
 
 def test_it_opens_with_the_verdict_of_check_and_every_reason(built):
@@ -30,7 +33,7 @@ def test_it_opens_with_the_verdict_of_check_and_every_reason(built):
     assert all(f"`{each['code']}`" in in_the_open(body.out) for each in verdict["findings"])
     assert "**Fix:** Run `sia run`" in body.out and "| FR-001 |" not in in_the_open(body.out)
     assert built.call("report", "pr", "--format", "text").out.startswith(words)
-    assert built.sia("report", "pr", "--json")["verdict"] == {"ok": False, "words": words}
+    assert built.sia("report", "pr", "--json")["verdict"].items() >= {"ok": False, "words": words}.items()
     assert not (built / ".sia/local/runs").exists()
 
 

@@ -3,34 +3,37 @@
 from collections.abc import Iterator, Sequence
 
 from sia.base import git
-from sia.base.findings import STOP, count, describe, some
+from sia.base.findings import count, describe, some
 from sia.changes import lookup
 from sia.changes.change import Change
 from sia.extras.reports import change_sections
 from sia.extras.reports.sections import Kind, Question, Report, ReportSection, report, section
-from sia.project import ci_check
+from sia.project import ci_check, for_reviewers
 from sia.project.ci_check import Verdict
 from sia.proof import checks_due, runs
+from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
-from sia.rules import book
 from sia.store.store import Store
 
 
 def _findings(store: Store, verdict: Verdict, severity: str) -> ReportSection:
-    personal = {rule["id"] for rule in book.learned(store) if rule["origin"] == "user"}
-    hidden = ("A personal rule of the author is broken.", "The author can read it with `sia check`.")
     rows = (
-        (each["code"], *hidden)
-        if dict(each).get("rule") in personal
-        else (each["code"], describe(each).removesuffix(f" [{each['code']}]"), _for_a_reviewer(each["fix"]))
-        for each in verdict["findings"]
+        (each["code"], describe(each).removesuffix(f" [{each['code']}]"), _as_code(each["fix"]))
+        for each in for_reviewers.findings(store, verdict["findings"])
         if each["severity"] == severity
     )
     return section(f"{severity}s", f"{severity.capitalize()}s", "code finding fix", rows)
 
 
-def _for_a_reviewer(fix: str) -> str:
-    fix = fix.replace(f" {STOP}", "")
+def _failures(standings: Sequence[Standing]) -> ReportSection:
+    failed = (
+        test for each in standings if not each.changed for test in each.tests if test["outcome"] == "failed"
+    )
+    rows = ((each["id"], each["message"].partition("\n")[0]) for each in failed)
+    return section("failures", "Tests that fail", "test message", rows)
+
+
+def _as_code(fix: str) -> str:
     return f"`{fix}`" if fix.startswith("sia ") and "`" not in fix else fix
 
 
@@ -85,6 +88,7 @@ def _build(question: Question) -> Report:
     outside = change_sections.outside_changes(store, fork) if fork else []
     parts = [
         _findings(store, verdict, "error"),
+        _failures(standings),
         *_merged(
             stories, outside if stories else [*outside, change_sections.checks_of(None, tree, standings)]
         ),
@@ -95,7 +99,11 @@ def _build(question: Question) -> Report:
         parts.insert(1, section("changes", "Changes", "change state", rows))
     title = some([each.name for each in changes], 3) or "No change"
     found = report("pr", title, _summary(stories, verdict), parts)
-    return {**found, "verdict": {"ok": verdict["ok"], "words": ci_check.in_words(verdict)}}
+    headline = for_reviewers.headline(store, verdict, question.base)
+    return {
+        **found,
+        "verdict": {"ok": verdict["ok"], "words": ci_check.in_words(verdict), "headline": headline},
+    }
 
 
 KIND = Kind(_build, ("change", "base", "strict"), limit=100)

@@ -42,7 +42,7 @@ function score(change) {
       { "aria-hidden": true },
       bestFirst.map((row) => h("i", { "data-tone": toneOf(row.status), title: `${row.id}: ${row.status}` })),
     ),
-    h("p.muted", said, change.state === "finished" && ", as recorded when the change finished"),
+    h("p.muted", said, change.state === "finished" && ". Statuses are from when the change finished, unless broken since."),
   );
 }
 
@@ -118,7 +118,7 @@ async function changeView(project, wanted) {
   const isOther = known(wanted)?.state === "open" && id !== project.current;
   const verdict = await part(isOther ? `verdict/${id}` : "verdict");
   const top = [
-    verdictCard(verdict, project),
+    verdictCard(verdict),
     failuresCard(verdict),
   ];
   if (!picked) return { element: h("div.stack", top, checksCard(verdict.checks)) };

@@ -7,35 +7,6 @@ const fixOf = (fix) =>
     ? command(fix)
     : withCode(fix).map((each) => (each?.textContent?.startsWith("sia ") ? command(each.textContent) : each));
 
-/** Green is kept for a pass that rests on fresh runs, with nothing to remark on. */
-function headline(verdict, project) {
-  const has = (...statuses) => verdict.checks.some((check) => statuses.includes(check.status));
-  const early = verdict.changes.find((change) => change.stage && !change.is_executing);
-  const unrun = has("not-run") && "Not every check has run in this checkout, as in a fresh clone.";
-  if (!verdict.ok) return { tone: "bad", title: "Not ready to merge", hint: unrun, run: unrun };
-  if (has("failed", "timeout")) return { tone: "warn", title: "Passes, though a check fails" };
-  if (!project.changes.length) {
-    const hint = "This page shows whether a change can be merged, and which tests prove it. No change has begun.";
-    return { tone: verdict.reasons.length ? "warn" : "plain", title: "Nothing to merge yet", hint };
-  }
-  if (early) {
-    const hint = `Change ${early.name} is at its ${early.stage} stage, where no code is tested.`;
-    return { tone: "plain", title: "No work judged yet", hint };
-  }
-  if (unrun) {
-    const hint = `${unrun} The proof is from the log.`;
-    return { tone: "plain", title: "Passes on the record", hint, run: true };
-  }
-  if (has("stale")) {
-    const hint = "Files have changed since the checks ran. The proof is from the log.";
-    return { tone: "warn", title: "Passes on the record", hint, run: true };
-  }
-  if (!verdict.checks.length) return { tone: "warn", title: "Passes, with no check to run" };
-  return verdict.reasons.length
-    ? { tone: "warn", title: "Ready to merge, with warnings" }
-    : { tone: "good", title: "Ready to merge" };
-}
-
 function reasonLine(reason, at) {
   const place = reason.path && `${reason.path}${reason.line ? `:${reason.line}` : ""}`;
   return h(
@@ -51,9 +22,9 @@ function reasonLine(reason, at) {
   );
 }
 
-function verdictCard(verdict, project) {
-  const { tone, title, hint, run } = headline(verdict, project);
-  const next = run ? { action: "Run the checks here.", commands: ["sia run"] } : verdict.ok && verdict.next;
+function verdictCard(verdict) {
+  const { tone, title, caveat, command: further } = verdict.headline;
+  const next = further ? { action: "For the whole verdict, run", commands: [further] } : verdict.ok && verdict.next;
   const reasons = verdict.reasons.map((reason, at) => [reason, at]);
   return h(
     "section.card.merge",
@@ -61,14 +32,14 @@ function verdictCard(verdict, project) {
     h(
       "div.answer",
       h("span.seal", { "aria-hidden": true }, SIGNS[tone]),
-      h("div", h("h1", title), h("p.muted", h("code", verdict.command), ` says: ${verdict.words} `, hint)),
+      h("div", h("h1", title), h("p.muted", h("code", verdict.command), ` says: ${verdict.words} `, caveat)),
       h(
         "div.chips",
         verdict.checks.map((check) =>
           h("span.chip", { title: check.reason }, sign(check.status), `${check.name}: ${check.status.replace("-", " ")}`),
         ),
         [...Object.entries(verdict.living)].map(([status, total]) =>
-          h("a.chip", { href: `#requirements?filter=${status}` }, sign(status), `${number(total)} living ${status}`),
+          h("a.chip", { href: `#requirements?filter=${status}` }, sign(status), `${count(total, "living requirement")} ${status}`),
         ),
       ),
     ),
