@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 ALTERING = ("requirement.superseded", "requirement.dropped", "requirement.restored", "requirement.renamed")
 RELINKING = ("requirement.linked", "requirement.unlinked")
+# A gate asks five times, and thousands of them are slow to parse. A stamp is random, so no two logs share one.
+_last: dict[str, list[Living]] = {}
 
 
 def stamp(store: Store) -> str:
@@ -187,7 +189,11 @@ def _fold(store: Store) -> list[Living]:
 
 def everything(store: Store) -> list[Living]:
     """Those that have ended too, the oldest change's first."""
-    return store.log.memo("living requirements", stamp(store), lambda: _fold(store))
+    if (found := _last.get(now := stamp(store))) is None:
+        found = store.log.memo("living requirements", now, lambda: _fold(store))
+        _last.clear()
+        _last[now] = found
+    return found
 
 
 def has_ended(entry: Living) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.base import paths, text
 from sia.base.hashes import digest
 from sia.base.lazy_pattern import lazy_pattern
-from sia.base.redaction import redact
+from sia.base.redaction import REDACTED, redact
 from sia.code import roles
 from sia.code.roles import is_test_file
 from sia.proof.collected_tests import SourceTest, WrittenFile, collected
@@ -156,13 +156,16 @@ _PREFIX = 6
 
 
 def pair(
-    results: Iterable[TestResult], tests_by_path: Mapping[str, Sequence[SourceTest]]
+    results: Sequence[TestResult], tests_by_path: Mapping[str, Sequence[SourceTest]]
 ) -> dict[str, tuple[str, SourceTest]]:
     """Result id to its file and test. Cases and subtests go to the test that made them.
 
     When two tests fit equally well, neither is chosen.
     """
-    index = _Index(tests_by_path)
+    index = _Index(
+        tests_by_path,
+        is_redacted=any(REDACTED in name for each in results for name in (*each["suite"], each["name"])),
+    )
     found = ((result["id"], _choose(result, index.candidates(result))) for result in results)
     return {id: test for id, test in found if test}
 
@@ -170,7 +173,9 @@ def pair(
 class _Index:
     """Tests by their whole title, since some runners join the enclosing names and some keep them apart."""
 
-    def __init__(self, tests_by_path: Mapping[str, Sequence[SourceTest]]) -> None:
+    def __init__(self, tests_by_path: Mapping[str, Sequence[SourceTest]], *, is_redacted: bool) -> None:
+        """Redacting every title is slow, and matters only when some result's title was."""
+        self._as_reported = redact if is_redacted else str
         self.exact: dict[tuple[str | None, str], list[_Found]] = {}
         self.computed: dict[tuple[str | None, str], list[tuple[list[str], _Found]]] = {}
         for path, tests in tests_by_path.items():
@@ -178,7 +183,7 @@ class _Index:
                 self._add(path, test)
 
     def _add(self, path: str, test: SourceTest) -> None:
-        names = [redact(name) for name in (*_modules(path), *test["suite"], test["name"])]
+        names = [self._as_reported(name) for name in (*_modules(path), *test["suite"], test["name"])]
         title = _title([name.replace(" ", "_") for name in names] if path.endswith(".go") else names)
         pieces = _COMPUTED.split(title)
         for file in (path, None):
