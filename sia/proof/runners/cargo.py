@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sia.base import manifests, text
@@ -44,6 +45,20 @@ class _Target(NamedTuple):
     after: str
 
 
+def _untangled(lines: list[str]) -> Iterator[str]:
+    """Behind a pipe, Cargo's own line can land in the middle of one that a test binary is writing."""
+    begun = ""
+    for line in lines:
+        at = max(line.rfind("     Running "), line.rfind("   Doc-tests "))
+        if at >= 0 and _TARGET.match(line[at:]):
+            begun += line[:at]
+            yield line[at:]
+        else:
+            yield begun + line
+            begun = ""
+    yield from filter(None, [begun])
+
+
 def read(lines: list[str], files: Files) -> Reading:
     tests: list[TestResult] = []
     rest: list[str] = []
@@ -51,7 +66,7 @@ def read(lines: list[str], files: Files) -> Reading:
     targets: list[_Target] = []
     block: list[str] = []
     planned, after = 0, ""
-    for line in lines:
+    for line in _untangled(lines):
         if target := _TARGET.match(line):
             path, crate = (target[1] or "").replace("\\", "/"), target[2] or target[3]
             after = crate if path.startswith("src/") else after

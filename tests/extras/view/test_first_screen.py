@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import re
 
 import living
 import pytest
@@ -103,9 +104,10 @@ def agrees_with_check(page, project, tone):
     expect(page.locator(".merge")).to_have_attribute("data-ok", json.dumps(verdict["ok"]))
     expect(page.locator(".merge")).to_have_attribute("data-tone", tone)
     expect(page.locator(".reasons .where")).to_contain_text([each["code"] for each in found])
-    expect(page.locator(".reasons .fix")).to_have_text(
-        [f"→ {each['fix'].replace('`', '')}" for each in found]
-    )
+    # The page leaves out what is meant for an agent, and a saved one the path of a local log.
+    fixes = [re.split(" If you cannot, stop| The full output is in", each["fix"])[0] for each in found]
+    expect(page.locator(".reasons .fix")).to_contain_text([f"→ {each.replace('`', '')}" for each in fixes])
+    expect(page.locator(".reasons .fix")).to_have_count(len(fixes))
 
 
 def test_two_failing_tests_are_named_with_their_messages_and_code_is_set_as_code(opened, shops):
