@@ -25,6 +25,11 @@ from sia.store.records import Stage
 
 PANEL = "Every day"
 
+OtherChange = Annotated[
+    str | None, Input("The change, when it is not the current one.", "NAME", positional=True)
+]
+Reason = Annotated[str | None, Input("Why, for the log.", "TEXT")]
+
 
 class ListedChange(ChangeSummary):
     current: bool
@@ -108,7 +113,7 @@ def switch(
 def back(
     context: Context,
     to: Annotated[Stage, Input("The stage to do again.", "STAGE")],
-    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+    reason: Reason = None,
 ) -> Packet:
     """Return to an earlier stage. It and the later ones must pass again; documents and done tasks stay."""
     with Session(context, thorough=True) as store, store.lock:
@@ -127,10 +132,8 @@ def back(
 @command("change reopen")
 def reopen(
     context: Context,
-    name: Annotated[
-        str | None, Input("The change, when it is not the current one.", "NAME", positional=True)
-    ] = None,
-    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+    name: OtherChange = None,
+    reason: Reason = None,
 ) -> Packet:
     """Return a finished change to execution, as a review asks. Every proof that still holds is kept."""
     with Session(context, thorough=True) as store:
@@ -141,10 +144,8 @@ def reopen(
 @command("change abandon")
 def abandon(
     context: Context,
-    name: Annotated[
-        str | None, Input("The change, when it is not the current one.", "NAME", positional=True)
-    ] = None,
-    reason: Annotated[str | None, Input("Why, for the log.", "TEXT")] = None,
+    name: OtherChange = None,
+    reason: Reason = None,
 ) -> Packet:
     """Give a change up. Its history and its files stay."""
     with Session(context) as store, store.lock:

@@ -112,17 +112,7 @@ def report(
     )
     with Session(context, thorough=True, with_views=False) as store, context.meter() as progress:
         period = period_of(store.root, since, until, None if decisions else kinds.named(kind).days)
-        verdict = partial(
-            ci_check.judge,
-            context,
-            store,
-            rerun=False,
-            strict=strict,
-            base=base,
-            staged=False,
-            message=None,
-            change=change,
-        )
+        verdict = partial(ci_check.judge, context, store, strict=strict, base=base, change=change)
         question = Question(
             store, verdict, change, base, *period, decisions, conversation, host, progress, _listed_tools
         )

@@ -98,8 +98,13 @@ WORDING: dict[str, Callable[[Any], str]] = {
 }
 
 
+def change_names(store: Store) -> dict[str, str]:
+    """By id."""
+    return {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+
+
 def in_words(record: Any, names: Mapping[str, str]) -> str:
-    """`names` has each change's name by its id."""
+    """`names` is from `change_names`."""
     named = {
         key: f"{names.get(record[key]['change'], '?')}/{record[key]['requirement']}"
         for key in ("target", "by")
@@ -111,7 +116,7 @@ def in_words(record: Any, names: Mapping[str, str]) -> str:
 def entries(store: Store, change: str | None = None, limit: int | None = None) -> list[LogEntry]:
     """The oldest first. `change` is a name or an id, and `limit` keeps the newest."""
     only = lookup.find(store, change).id if change else None
-    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+    names = change_names(store)
     unused = names.keys() - {each["id"] for each in lookup.summaries(store)}
 
     def words(record: Any) -> str:
@@ -126,7 +131,7 @@ def entries(store: Store, change: str | None = None, limit: int | None = None) -
             "user": transaction["actor"]["user"],
             "agent": transaction["actor"]["agent"],
             "type": record["type"],
-            "change": None if record.get("change") in unused else names.get(record.get("change")),
+            "change": None if record.get("change") in unused else names.get(str(record.get("change"))),
             "summary": shorten(words(record), 400),
         }
         for transaction in reversed(store.log.transactions(min(limit or -1, 2**31), only))

@@ -275,12 +275,12 @@ def judge(
     context: Context,
     store: Store,
     *,
-    rerun: bool,
     strict: bool,
     base: str | None,
-    staged: bool,
-    message: str | None,
     change: str | None,
+    rerun: bool = False,
+    staged: bool = False,
+    message: str | None = None,
     list_living: bool = False,
 ) -> Verdict:
     """The arguments are the flags of `sia check`. `list_living` adds `living_requirements`."""

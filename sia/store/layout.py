@@ -22,6 +22,8 @@ CONFIG = "config.json"
 POLICY = "policy.yml"
 # The files that people edit, from the project's root.
 SETTINGS = CONFIG_PATH, POLICY_PATH = f"{FOLDER}/{CONFIG}", f"{FOLDER}/{POLICY}"
+# The committed folders that only SIA writes, so that nothing in them is anyone's edit.
+WRITTEN_BY_SIA = (".sia/log/", ".sia/runs/", ".sia/checkpoints/")
 POINTERS = "current.json"
 CHECKPOINTS = "checkpoints"
 INDEX = "log-1.sqlite"

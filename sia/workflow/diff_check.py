@@ -18,6 +18,7 @@ from sia.rules.engine import Engine, for_edits, kind_of, override_command, viola
 from sia.rules.rule_types import Violation
 from sia.rules.scopes import EVERYTHING, Edit, Target
 from sia.store import layout
+from sia.store.layout import WRITTEN_BY_SIA
 from sia.store.staged import Staged
 from sia.store.store import Store
 
@@ -62,9 +63,7 @@ def _missing(engine: Engine, edits: Sequence[Edit], listing: Sequence[str]) -> I
 
 def broken_rules(engine: Engine, edits: Sequence[Edit], listing: Sequence[str] | None) -> list[Violation]:
     """`listing` is the project's files after the diff, when known. What SIA writes by itself breaks no rule."""
-    edits = [
-        edit for edit in edits if not edit.path.startswith((".sia/log/", ".sia/runs/", ".sia/checkpoints/"))
-    ]
+    edits = [edit for edit in edits if not edit.path.startswith(WRITTEN_BY_SIA)]
     return [
         *engine.on_edits(edits),
         *_untested(engine, edits),

@@ -16,7 +16,7 @@ from sia.dispatch import task_documents
 from sia.extras.reports import excerpts
 from sia.extras.reports.sections import Cell, Report, ReportSection, report, section
 from sia.project import execution_gate, traceability
-from sia.project.audit_trail import in_words
+from sia.project.audit_trail import change_names, in_words
 from sia.project.ci_check import Verdict
 from sia.project.position import Position
 from sia.proof import links, lost_tests, runs
@@ -171,7 +171,7 @@ def _reviews(at: Position) -> Rows:
 
 
 def _overrides(store: Store, change: Change | None, start: str, end: str, logged: Sequence[Any]) -> Rows:
-    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+    names = change_names(store)
     texts = {rule["id"]: f"{rule['text']!r}" for rule in committed_rules(store)}
     for transaction in logged:
         user, at = transaction["actor"]["agent"] or transaction["actor"]["user"], transaction["at"]

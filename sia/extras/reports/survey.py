@@ -19,6 +19,7 @@ from sia.rules import book, diffs
 from sia.rules.engine import for_edits, kind_of
 from sia.rules.rule_types import Rule
 from sia.search.index import Index
+from sia.store.layout import WRITTEN_BY_SIA
 from sia.store.store import Store
 from sia.workflow import diff_check
 from sia.workflow.skills.skill_text import committed_rules
@@ -214,7 +215,7 @@ def compliance(store: Store, commits: list[Commit]) -> list[Compliance]:
         edits = [
             each
             for each in diffs.of_commit(store.root, commit.sha)
-            if not each.path.startswith((".sia/log/", ".sia/runs/", ".sia/checkpoints/"))
+            if not each.path.startswith(WRITTEN_BY_SIA)
         ]
         broken = {
             each["rule"]

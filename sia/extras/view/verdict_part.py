@@ -44,17 +44,14 @@ def _check(standing: Standing, tests: ShownTests, quoter: Quoter) -> Json:
 def _next(store: Store, at: position.Position | None) -> Json:
     """The packet's words are orders for an agent, so an open change gets its own."""
     advice = next_step.advise(store, at)
-    if at and at.change.stage and not advice.missing:
-        return {
-            "action": f"Take change {at.change.name} on from its {at.change.stage} stage.",
-            "commands": ["sia advance --all"],
-        }
-    action = (
-        f"Change {at.change.name} still needs {some(advice.missing, 3)}."
-        if at and at.change.stage
-        else advice.action
-    )
-    return {"action": action, "commands": advice.commands[:3]}
+    action, commands = advice.action, advice.commands[:3]
+    if at and at.change.stage:
+        name, stage = at.change.name, at.change.stage
+        if advice.missing:
+            action = f"Change {name} still needs {some(advice.missing, 3)}."
+        else:
+            action, commands = f"Take change {name} on from its {stage} stage.", ["sia advance --all"]
+    return {"action": action, "commands": commands}
 
 
 def details(
@@ -71,16 +68,7 @@ def details(
     change = lookup.find(store, change_id) if change_id and not base else None
     flags = [*(["--base", base] if base else []), *(["--change", change.name] if change else [])]
     store.is_only_viewed = True
-    verdict = ci_check.judge(
-        context,
-        store,
-        rerun=False,
-        strict=strict,
-        base=base,
-        staged=False,
-        message=None,
-        change=change.id if change else None,
-    )
+    verdict = ci_check.judge(context, store, strict=strict, base=base, change=change.id if change else None)
     tree, quoter = Tree(store, [each["name"] for each in verdict["checks"]]), Quoter(store.root, scope)
     standings = runs.standings(tree)
     tests = ShownTests(tree, standings, quoter)

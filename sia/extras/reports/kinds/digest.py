@@ -17,7 +17,7 @@ from sia.extras.reports.periods import Commit
 from sia.extras.reports.sections import Cell, Kind, Question, Report, ReportSection, report, section
 from sia.notes.journal import Journal
 from sia.notes.notebook import Notebook
-from sia.project.audit_trail import in_words
+from sia.project.audit_trail import change_names, in_words
 from sia.rules import book as rules
 from sia.rules import outcomes
 from sia.store.store import Store
@@ -230,7 +230,7 @@ def _replay(question: Question, name: str) -> Report:
         for rule, times in outcomes.firing_times(store).items()
         for at in times
     ]
-    names = {each["change"]: each["name"] for each in store.log.of_type("change.started")}
+    names = change_names(store)
     logged = [
         (each["at"], "log", in_words(record, names))
         for each in reversed(store.log.transactions())
