@@ -45,7 +45,7 @@ def _script(event: Event) -> Script | None:
     from sia.rules.shell import script
 
     folder = paths.real(os.path.join(event.cwd, event.command_folder))
-    return script.read(event.command, folder, home=os.path.expanduser("~"))
+    return script.read(event.command, folder, home=os.path.expanduser("~"), shell=event.command_shell)
 
 
 def _roots(event: Event, script: Script | None) -> list[str]:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from sia.base.json_types import Json
+    from sia.rules.shell.effects import Shell
 
     Kind = Literal[
         "start", "subagent", "prompt", "before", "after", "stop", "subagent-stop", "compact", "request"
@@ -49,6 +50,7 @@ class Event:
         self.reads: list[str] = []
         self.command: str | None = None
         self.command_folder = ""
+        self.command_shell: Shell = "posix"
         # Whether SIA worked all that out from a tool that it does not know.
         self.is_inferred = False
         # A call to one of SIA's MCP tools: its name without `sia_`, and its arguments.

@@ -7,8 +7,11 @@ from sia.rules.shell import marks
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Literal
 
     from sia.rules.shell.options import Options
+
+    Shell = Literal["posix", "powershell", "cmd"]
 
 _SAME_PROGRAM = {
     "gsed": "sed",

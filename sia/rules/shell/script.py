@@ -15,7 +15,7 @@ from sia.rules.shell.state import BUILTINS, State, joined, perform_builtin
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.shell_scanner import Node
-    from sia.rules.shell.effects import Source, Target
+    from sia.rules.shell.effects import Shell, Source, Target
 
 
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
@@ -236,7 +236,7 @@ class Runner(Walker):
 _SOME_HOME = "/home/" + marks.UNKNOWN
 
 
-def read(text: str, cwd: str, *, home: str | None = None) -> Script:
+def read(text: str, cwd: str, *, home: str | None = None, shell: Shell = "posix") -> Script:
     """Never runs anything and never raises. A text that cannot be trusted has `unparsed` set."""
     script = Script()
     script.home = home or _SOME_HOME
