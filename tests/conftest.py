@@ -2,6 +2,7 @@ import os
 import signal
 
 import pytest
+import wine
 from hypothesis import settings
 from support import UNITTEST, Scratch
 
@@ -51,3 +52,10 @@ def built(solo):
     solo.to_execution()
     solo.build()
     return solo
+
+
+@pytest.fixture(scope="session")
+def windows(tmp_path_factory):
+    """Wine, with the wheel installed."""
+    with wine.started(tmp_path_factory.mktemp("windows")) as machine:
+        yield machine
