@@ -15,6 +15,7 @@ from typing_extensions import TypedDict
 from sia.base import resources, validation
 from sia.base.errors import Refusal
 from sia.base.json_types import Finding, Json
+from sia.hosts import hook_lines
 
 
 def is_hook(value: Any) -> bool:
@@ -78,6 +79,15 @@ class Loads(TypedDict, total=False):
 
 
 @_CLOSED
+class Switch(TypedDict):
+    """A setting with which a host skips the hooks."""
+
+    paths: list[str]
+    keys: list[str]
+    off: bool | str
+
+
+@_CLOSED
 class Host(TypedDict):
     """One file of `adapters/`. Its keys are described in `adapters/README.md`."""
 
@@ -95,6 +105,8 @@ class Host(TypedDict):
     files: list[WholeFile]
     regions: list[Region]
     settings: list[Settings]
+    switches: list[Switch]
+    probe: NotRequired[Json]
 
 
 class Entry(TypedDict):
@@ -187,7 +199,7 @@ def names() -> list[str]:
 @cache
 def load(name: str) -> Host:
     data = tomllib.loads(resources.read(f"adapters/{name}.toml"))
-    words = {"marker": MARKER, "hook": hook_command(name), "install": "{{parts/install-by-hand.md}}"}
+    words = {"marker": MARKER, "install": "{{parts/install-by-hand.md}}", **hook_lines.placeholders(name)}
     data = expand(data, words)
     if skills := data.pop("skills", None):
         for skill, part in _SKILLS.items():
@@ -195,7 +207,7 @@ def load(name: str) -> Host:
             file = {"path": f"{skills['folder']}/{skill}/SKILL.md", "text": text}
             file |= {"replaces": skills.get("replaces", [])} if skill == "sia" else {}
             data.setdefault("files", []).append(file)
-    lists = ("aliases", "detect", "programs", "files", "regions", "settings")
+    lists = ("aliases", "detect", "programs", "files", "regions", "settings", "switches")
     host = {"name": name, "note": "", **{key: [] for key in lists}, **data}
     for each in (*host["files"], *host["regions"]):
         each["text"] = each["text"].rstrip("\n") + "\n"
