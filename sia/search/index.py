@@ -80,8 +80,7 @@ class Index(caches.Cache):
                 self.graph = graph.Graph(self.db, self.root, self.languages)
                 self.commits = commits.Commits(self.db)
                 self.update = _catch_up(self, progress, briefly)
-                self.graph = graph.Graph(self.db, self.root, self.languages)
-                self.db.execute("BEGIN")
+                _begin_reading(self)
                 return work(self)
             finally:
                 self.close()
@@ -144,7 +143,7 @@ def _survey(
 def _jobs(index: Index, changed: dict[str, tuple[os.stat_result, int]]) -> list[Job]:
     from sia.search.file_reader import Job
 
-    root = os.path.realpath(index.root)
+    root = paths.real(index.root)
 
     @cache
     def is_linked(folder: str) -> bool:
@@ -185,23 +184,26 @@ def _forget(index: Index, path: str) -> int | None:
 
 
 def _store(index: Index, readings: Sequence[Reading], new: set[str]) -> None:
-    db, documents = index.db, []
+    db, documents, stored = index.db, [], set()
     with index.writing():
         for each in readings:
             path = each.file.path
-            if not each.is_new:
+            # Another process may have stored it meanwhile, and be about to read the links that storing would undo.
+            held = index.graph.file(path)
+            if not each.is_new or (held and held[1:] == each.file[1:]):
                 query = "UPDATE file SET signature = ? WHERE path = ? AND hash = ?"
                 db.execute(query, (each.signature, path, each.file.hash))
                 continue
             _forget(index, path)
             number = index.graph.put(each.file, each.signature, each.rows)
+            stored.add(path)
             if each.file.role:
                 db.execute("INSERT INTO passages VALUES (?, ?)", (number, each.passages))
                 documents.append((index.corpus_of(each.file.role), number, each.terms))
         # FTS5 writes out what it holds in memory whenever an id is out of order.
         for corpus, number, terms in sorted(documents, key=lambda each: each[1]):
             corpus.add(number, terms)
-        if stored := {each.file.path for each in readings if each.is_new}:
+        if stored:
             index.graph.unsettle(stored & new, stored - new)
 
 
@@ -240,6 +242,18 @@ def _update_commits(index: Index) -> None:
         index.note("head", stamp)
 
 
+def _begin_reading(index: Index) -> None:
+    """Start a transaction in which every import is linked, whatever other processes store meanwhile."""
+    while True:
+        index.db.execute("BEGIN")
+        index.graph = graph.Graph(index.db, index.root, index.languages)
+        if index.graph.is_linked():
+            return
+        index.db.rollback()
+        with index.writing():
+            index.graph.link()
+
+
 def _catch_up(index: Index, progress: Progress, briefly: bool) -> Update:
     now, known = time.time_ns(), dict(index.db.execute("SELECT path, signature FROM file"))
     present, watched = _survey(index, known, now)
@@ -260,9 +274,6 @@ def _catch_up(index: Index, progress: Progress, briefly: bool) -> Update:
                 index.graph.drop(number)
             index.graph.unsettle(gone, ())
     read = _read(index, _jobs(index, changed), new, progress) if changed else 0
-    if not index.graph.is_linked():
-        with index.writing():
-            index.graph.link()
     if watched is not None:
         with index.writing():
             index.note("watchlist", json.dumps(watched))

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from support import SIA, Scratch
 
-from sia.search import search
+from sia.search import index, search
 from sia.search.index import Index
 from sia.store import layout
 
@@ -374,3 +374,14 @@ def test_ctrl_c_in_the_middle_of_a_round_ends_the_watch_as_well(shop, monkeypatc
     held = shop.sia("index")
     monkeypatch.setattr("sia.context.indexing.index", mock.Mock(side_effect=[held, KeyboardInterrupt]))
     assert shop.sia("index", "--watch") == held
+
+
+def test_a_file_that_another_process_stores_meanwhile_is_linked_before_it_is_read(shop):
+    def another_process_stores(_):
+        shop.write("cart.py", "import tax\n\n\ndef otter():\n    return tax.rate()\n")
+        with mock.patch.object(index, "_update_commits"), mock.patch.object(index, "_begin_reading"):
+            Index(str(shop.root), str(shop / ".sia/cache")).use(lambda _: None)
+
+    with mock.patch.object(index, "_update_commits", another_process_stores):
+        edges = Index(str(shop.root), str(shop / ".sia/cache")).use(lambda held: held.graph.edges())
+    assert [(each.source, each.target) for each in edges] == [("cart.py", "tax.py")]
