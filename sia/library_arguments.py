@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sia.api import StrPath
+from sia.base import paths
 from sia.base.errors import Refusal
 
 Several = StrPath | Sequence[StrPath] | None
@@ -20,7 +21,7 @@ def checked_path(given: object) -> str:
 def checked_folder(given: object) -> str:
     if not os.path.isdir(path := checked_path(given)):
         raise Refusal.of("bad-input", f"{path} is not a folder.", "Give a folder that exists.")
-    return os.path.realpath(path)
+    return paths.real(path)
 
 
 def listed(given: object) -> Any:

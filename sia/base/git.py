@@ -80,7 +80,7 @@ def branch(root: str) -> str | None:
 
 def _is_in_bare(folder: str) -> bool:
     """A commit can hold a bare repository, whose config names programs for git to run."""
-    folder = os.path.realpath(folder)
+    folder = os.path.realpath(folder)  # noqa: TID251 - any spelling finds `.git`
     while not own_directory(folder) and folder != os.path.dirname(folder):
         head, *others = (
             os.path.lexists(os.path.join(folder, name)) for name in ("HEAD", "refs", "commondir")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 
+from sia.base import spelling
 from sia.base.errors import Refusal
 
 PROSE = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc")
@@ -16,13 +17,15 @@ def relative(root: str, path: str) -> str | None:
     if path == root:
         return ""
     prefix = root.rstrip(os.sep) + os.sep
-    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+    if not path.startswith(prefix):
+        return None
+    return spelling.composed(root, path[len(prefix) :].replace(os.sep, "/"))
 
 
 def real(path: str) -> str:
-    """`path` with its links followed, as far as the system lets them be."""
+    """`path` with its links followed, as far as the system lets them be, and spelled as its disk spells it."""
     try:
-        return os.path.realpath(path)
+        return spelling.on_disk(os.path.realpath(path))  # noqa: TID251
     except (OSError, ValueError):
         return os.path.normpath(path)
 

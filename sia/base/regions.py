@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sia.base import files, text
+from sia.base import files, paths, text
 from sia.base.errors import Refusal
 from sia.base.fences import code_lines, has_stray_fence
 
@@ -19,7 +19,7 @@ class Host:
     """A file that holds, or is to hold, a region. It keeps its own encoding and line endings."""
 
     def __init__(self, path: str, name: str, markers: Markers) -> None:
-        self.path, self.name, self._markers = os.path.realpath(path), name, markers
+        self.path, self.name, self._markers = paths.real(path), name, markers
         if os.path.exists(self.path) and not os.path.isfile(self.path):
             raise Refusal.of("not-a-file", f"{name} is not a regular file.", "Move it out of the way.", name)
         data = b""

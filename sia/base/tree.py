@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from sia.base import git, text
+from sia.base import git, spelling, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _walk(root: str, folder: str, ignored: Callable[[str], bool]) -> Iterator[st
         return ignored(path) if verdict is None else verdict
 
     for entry in entries:
-        path = folder + entry.name
+        path = spelling.composed(root, folder + entry.name)
         if not entry.is_dir(follow_symlinks=False):
             yield from () if is_ignored(path) else (path,)
         elif not is_left_out(entry.name) and not is_ignored(path + "/") and not git.is_worktree(entry.path):

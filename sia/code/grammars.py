@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import tree_sitter
 
+from sia.base import paths
 from sia.code.facts import SYMBOL_KINDS
 from sia.code.languages import QUERIES, Language
 
@@ -80,7 +81,7 @@ def _is_distribution(folder: str, name: str) -> bool:
 
 
 def _inside(path: str, folder: str) -> bool:
-    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+    return paths.real(path).startswith(os.path.join(paths.real(folder), ""))
 
 
 @cache

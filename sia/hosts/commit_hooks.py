@@ -26,9 +26,9 @@ def hooks_folder(root: str) -> str:
     named, common = git.line(root, "rev-parse", "--git-path", "hooks"), git.common_directory(root)
     if named is None or common is None:
         raise Refusal.of("bad-input", f"{root} is not in a git repository.", "git init")
-    folder = os.path.realpath(os.path.join(root, named))
+    folder = paths.real(os.path.join(root, named))
     top = root.removesuffix(git.prefix(root).rstrip("/")).rstrip(os.sep)
-    if all(paths.relative(os.path.realpath(own), folder) is None for own in (top, common)):
+    if all(paths.relative(paths.real(own), folder) is None for own in (top, common)):
         message = f"core.hooksPath sends this repository's hooks to {folder}, which other repositories share."
         raise Refusal.of(
             "outside-project", message, "Add `sia check --staged` to the pre-commit hook there yourself."
@@ -46,7 +46,7 @@ def _script(root: str, folder: str, arguments: str) -> str:
     project = paths.quoted("./" + git.prefix(root))
     check = f"--root {project} check {arguments} --format text || exit 1"
     ways = [f"command -v sia >/dev/null 2>&1; then sia {check}"]
-    if paths.relative(os.path.realpath(git.common_directory(root) or ""), folder) is not None:
+    if paths.relative(paths.real(git.common_directory(root) or ""), folder) is not None:
         # Editors often commit with another PATH. This machine's Python is named only where it is never committed.
         python = paths.quoted(sys.executable)
         ways.insert(0, f"[ -x {python} ]; then {python} -P -m sia {check}")

@@ -2,6 +2,7 @@
 
 import os
 
+from sia.base import paths
 from sia.base.errors import Refusal
 from sia.store import layout
 
@@ -23,7 +24,7 @@ def _implied_root(needed: bool) -> str:
     """A plugin's server starts in the plugin's cache, so a folder counts only if it is in a project."""
     named = [os.environ[name] for name in _HOST_VARIABLES if os.environ.get(name)]
     for folder in named or [os.curdir]:
-        if os.path.isdir(folder) and (root := layout.find_root(os.path.realpath(folder))):
+        if os.path.isdir(folder) and (root := layout.find_root(paths.real(folder))):
             return root
     if needed:
         raise Refusal.of(

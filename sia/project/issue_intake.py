@@ -7,7 +7,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from sia.base import text
+from sia.base import paths, text
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding
@@ -125,7 +125,7 @@ def _of_file(store: Store, ref: str, cwd: str) -> tuple[str, str] | None:
     path = next(filter(os.path.isfile, (os.path.join(each, ref) for each in (cwd, store.root))), None)
     if path is None:
         return None
-    if roles.reason_to_skip(os.path.realpath(path).replace(os.sep, "/")) == "secret":
+    if roles.reason_to_skip(paths.real(path).replace(os.sep, "/")) == "secret":
         raise Refusal.of("bad-input", f"{ref} is a file of secrets, and the intake is committed.", _FORMS)
     return text.read(path, ref, _MOST_BYTES), os.path.basename(path)
 

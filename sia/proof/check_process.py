@@ -11,12 +11,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import git, known_secrets, process
+from sia.base import git, known_secrets, paths, process
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.tree import source_folders
 from sia.proof import check_python, check_steps, compact
-from sia.proof.runners import javascript, junit, pytest, runner
+from sia.proof.runners import javascript, junit, local, pytest, runner
 from sia.proof.runners.failure_causes import of_command
 from sia.proof.runners.reported import Files, plain, result, strongest, worst
 
@@ -28,6 +28,13 @@ MAX_REPORT_BYTES = 200_000_000
 
 # Set when SIA itself runs inside a test; they would make the check's runner act as that test's child.
 _OUTER_RUNNER = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_", "NODE_TEST_CONTEXT")
+
+_USUAL_REPORTS = {
+    "pom.xml": "target/*-reports/TEST-*.xml",
+    "build.gradle": "build/test-results/*/TEST-*.xml",
+    "build.gradle.kts": "build/test-results/*/TEST-*.xml",
+    "Cargo.toml": "target/nextest/*/*.xml",
+}
 
 _Stamp = tuple[int, int, int, int]
 
@@ -86,10 +93,11 @@ def execute(
     with tempfile.TemporaryDirectory(prefix="sia-run-", ignore_cleanup_errors=True) as scratch:
         # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
         raw, home, node_home = (os.path.join(scratch, name) for name in ("output", "pytest", "node"))
-        node_option = javascript.offer(node_home, files, trial=trial, junit=bool(junit))
+        node_option = javascript.offer(node_home, files, asked, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
         added |= pytest.offer(home, env, command, files.root, asked, node_option, folder)
-        adapted = runner.extend(runner.adapt(command, asked), "PYTHONPATH", os.pathsep + home)
+        adapted = local.with_reports(runner.adapt(command, asked), scratch)
+        adapted = runner.extend(adapted, "PYTHONPATH", os.pathsep + home)
         adapted = runner.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
         with pytest.collecting(home):
             marking = check_steps.marking(adapted, past)
@@ -98,11 +106,13 @@ def execute(
         if marking != adapted:
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
+        own = {path: _read_report(path, files, "report") for path in local.reports(scratch)}
     reports = _reports(files, junit)
     if from_pytest is None:
         reports += pytest.own_reports(env, command, here, output)
     written = [path for path, stamp in _stamps(reports).items() if before.get(path) != stamp]
-    evidence = _gather(output, from_pytest, from_node, written, files)
+    reported = _reported([test for tests in own.values() for test in tests], written, files)
+    evidence = _gather(output, from_pytest, from_node, reported if own or written else None, files)
 
     hide = known_secrets.hider({files.root, here}, env)
     for test in (each for each in evidence.tests if each["message"]):
@@ -113,7 +123,7 @@ def execute(
     failed = finished.exit_code != 0 or evidence.totals.failed
     status: RunStatus = "timeout" if finished.timed_out else "failed" if failed else "passed"
     headline = _headline(status, finished, evidence, timeout)
-    if junit and not written:
+    if junit and not written and not own:
         headline += f"\nThe command wrote no report at {junit}."
     rest = output if evidence.rest == printed else redact(hide(evidence.rest))
     summary = compact.summarise(headline, evidence.tests, output, rest, status == "passed")
@@ -139,11 +149,18 @@ def _cause(finished: process.Finished, tests: list[TestResult], output: str, fil
     return strongest(causes) if causes else of_command(output, finished.exit_code, files)
 
 
+def _reported(own: list[TestResult], written: list[str], files: Files) -> list[TestResult]:
+    """What SIA had a runner report, and the rest. Gradle's reports give the same classes with display names."""
+    classes = {test["id"].partition("::")[0] for test in own}
+    others = (test for path in written for test in _read_report(path, files))
+    return [*own, *(test for test in others if test["id"].partition("::")[0] not in classes)]
+
+
 def _gather(
     output: str,
     from_pytest: list[TestResult] | None,
     from_node: list[TestResult],
-    reports: list[str],
+    reports: list[TestResult] | None,
     files: Files,
 ) -> _Evidence:
     others, pytest_spoke = pytest.outside_sessions(output)
@@ -152,7 +169,7 @@ def _gather(
     if from_pytest and not pytest_spoke and (printed.by_format or said.executed):
         # Another runner did the talking, so it was one of that runner's tests that started pytest.
         from_pytest = None
-    reported = [test for path in reports for test in _read_report(path, files)]
+    reported = reports or []
     if from_pytest:
         # pytest's own report calls an unexpected pass a pass, and does not know causes as well.
         ran = {test["file"] for test in from_pytest}
@@ -165,7 +182,9 @@ def _gather(
     tests = [_in_package(test, files.folder) for test in tests]
     if not tests:
         counted = runner.read_totals(output)
-        if counted.executed is None and (from_pytest is not None or reports or '"Action":"' in output):
+        if counted.executed is None and (
+            from_pytest is not None or reports is not None or '"Action":"' in output
+        ):
             counted = runner.Totals(0, counted.failed)
         return _Evidence([], "none", counted, printed.rest)
     outcomes = [test["outcome"] for test in tests]
@@ -202,9 +221,12 @@ def _headline(status: RunStatus, finished: process.Finished, evidence: _Evidence
 
 
 def _reports(files: Files, pattern: str | None) -> list[str]:
-    """The JUnit reports that the check names, and those that Maven writes unasked."""
-    modules = (os.path.dirname(path) for path in files.named("pom.xml"))
-    usual = (os.path.join(glob.escape(each), "target", "*-reports", "TEST-*.xml") for each in modules)
+    """The JUnit reports that the check names, and those that build tools leave in their usual places."""
+    usual = (
+        os.path.join(glob.escape(os.path.dirname(path)), place)
+        for manifest, place in _USUAL_REPORTS.items()
+        for path in files.named(manifest)
+    )
     return [path for each in (pattern, *usual) for path in _matching(files.root, each)]
 
 
@@ -217,13 +239,13 @@ def _matching(root: str, pattern: str | None) -> list[str]:
     return [os.path.join(root, path) for path in found]
 
 
-def _stamps(paths: Iterable[str]) -> dict[str, _Stamp]:
+def _stamps(reports: Iterable[str]) -> dict[str, _Stamp]:
     """Comparing a file with itself before the run needs no trust in anyone's clock."""
     stamps = {}
-    for path in filter(os.path.isfile, paths):
+    for path in filter(os.path.isfile, reports):
         with contextlib.suppress(OSError):
             status = os.stat(path)
-            stamps[os.path.realpath(path)] = (
+            stamps[paths.real(path)] = (
                 status.st_mtime_ns,
                 status.st_ctime_ns,
                 status.st_size,
@@ -232,8 +254,8 @@ def _stamps(paths: Iterable[str]) -> dict[str, _Stamp]:
     return stamps
 
 
-def _read_report(path: str, files: Files) -> list[TestResult]:
-    name = files.find(path) or os.path.basename(path)
+def _read_report(path: str, files: Files, name: str = "") -> list[TestResult]:
+    name = name or files.find(path) or os.path.basename(path)
     try:
         if os.path.getsize(path) <= MAX_REPORT_BYTES:
             return junit.read(Path(path).read_bytes(), files, name)

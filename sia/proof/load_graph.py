@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import TypedDict
 
+from sia.base import paths, spelling
 from sia.code import roles
 from sia.code.facts import Import
 from sia.code.graph import File, Graph
@@ -30,7 +31,7 @@ class Disk:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._root = os.path.realpath(graph.root)
+        self._root = paths.real(graph.root)
         self._entries = cache(self._list)
         self._code = cache(self._list_code)
         self._unindexed = cache(self._list_unindexed)
@@ -44,7 +45,8 @@ class Disk:
         ):
             return set()
         try:
-            return set(os.listdir(os.path.join(self._root, folder)))
+            place = os.path.join(self._root, folder)
+            return {spelling.composed(place, name) for name in os.listdir(place)}
         except (OSError, ValueError):
             return set()
 
@@ -94,7 +96,7 @@ class Disk:
         for above in upwards(folder) if name and not name.startswith(".") else ():
             link = inside(above, f"node_modules/{name}")
             if base_name(link) in self._entries(parent(link)):
-                real = os.path.realpath(os.path.join(self._root, link))
+                real = paths.real(os.path.join(self._root, link))
                 target = f"{real}{os.sep}".removeprefix(f"{self._root}{os.sep}")
                 if not os.path.isabs(target) and "node_modules" not in target.split(os.sep):
                     target = target.replace(os.sep, "/")

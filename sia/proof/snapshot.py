@@ -5,7 +5,7 @@ import os
 import stat
 import time
 
-from sia.base import text, tree
+from sia.base import paths, text, tree
 from sia.base.hashes import digest
 from sia.changes.documents.fingerprint import without_managed
 from sia.store.store import Store
@@ -33,7 +33,7 @@ def of_bytes(name: str, data: bytes) -> str:
 def _hash(path: str, status: os.stat_result) -> str:
     """Empty for a file that holds nothing but SIA's managed regions."""
     if not stat.S_ISREG(status.st_mode):
-        return digest(os.path.realpath(path), 16)
+        return digest(paths.real(path), 16)
     if path.endswith(_MANAGED) and (content := text.try_read(path)) is not None:
         return _of_prose(content)
     try:

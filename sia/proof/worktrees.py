@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
-from sia.base import git, tree
+from sia.base import git, paths, tree
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
 from sia.store import layout
@@ -49,10 +49,10 @@ def create(root: str, folder: str) -> str:
     add = ("worktree", "add", "--quiet", "--detach", "--force", folder, commit or "")
     is_tracked = commit and git.paths(root, "ls-files", "--cached")
     if is_tracked and git.output(root, *_NO_HOOKS, *add) is not None:
-        to = os.path.realpath(os.path.join(folder, git.prefix(root)))
+        to = paths.real(os.path.join(folder, git.prefix(root)))
         wanted = [*(git.changed_since(root, commit or "") or ()), *_submodule_files(root)]
     else:
-        to, wanted = os.path.realpath(folder), tree.listing(root)
+        to, wanted = paths.real(folder), tree.listing(root)
         os.makedirs(to, exist_ok=True)
         git.output(to, "init", "--quiet")  # hosts refuse to work outside a repository
     absent = [path for path in _store_files(root) if not os.path.lexists(os.path.join(to, path))]
@@ -69,11 +69,11 @@ def remove(root: str, folder: str) -> None:
     """Also one that is half made or half gone. `git worktree prune` would forget the user's own too."""
     shutil.rmtree(folder, ignore_errors=True)
     listed = os.path.join(git.common_directory(root) or folder, "worktrees")
-    marker = os.path.join(os.path.realpath(folder), ".git")
+    marker = os.path.join(paths.real(folder), ".git")
     for name in os.listdir(listed) if os.path.isdir(listed) else ():
         with contextlib.suppress(OSError), open(os.path.join(listed, name, "gitdir"), "rb") as file:
             pointed = os.path.join(listed, name, os.fsdecode(file.read()).strip())
-            if os.path.realpath(pointed) == marker:
+            if paths.real(pointed) == marker:
                 shutil.rmtree(os.path.join(listed, name))
 
 

@@ -72,7 +72,7 @@ def written_by(root: str, script: Script) -> list[Edit]:
 def parse(command: str, cwd: str) -> Script:
     from sia.rules.shell import script
 
-    found = script.read(command, os.path.realpath(cwd), home=os.path.expanduser("~"))
+    found = script.read(command, paths.real(cwd), home=os.path.expanduser("~"))
     if found.unparsed:
         message = f"The command cannot be judged: {found.unparsed.rstrip('.')}."
         raise Refusal.of(

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 
 import apsw
 
+from sia.base import paths
 from sia.base.errors import Refusal
 from sia.store import caches
 
@@ -50,7 +51,7 @@ ORDER BY similarity DESC, key LIMIT :limit
 class Vectors:
     def __init__(self, path: str) -> None:
         folder, name = os.path.split(path)
-        self._path = os.path.join(os.path.realpath(folder), name)
+        self._path = os.path.join(paths.real(folder), name)
 
     def __enter__(self) -> Self:
         try:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from sia.base import files, git
+from sia.base import files, git, paths
 from sia.base.hashes import digest
 from sia.store import json_files, layout
 
@@ -24,7 +24,7 @@ def folder() -> str:
 def _path(root: str, name: str) -> str:
     """The worktrees of a clone share their grants."""
     clone = git.common_directory(root)
-    project = f"{os.path.realpath(clone)}\n{git.prefix(root)}" if clone else os.path.realpath(root)
+    project = f"{paths.real(clone)}\n{git.prefix(root)}" if clone else paths.real(root)
     return os.path.join(folder(), f"{digest(project, 24)}-{name}.json")
 
 

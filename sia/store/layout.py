@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from sia.base import git
+from sia.base import git, paths
 from sia.base.errors import Refusal, StoreFault
 from sia.base.findings import error
 
@@ -77,7 +77,7 @@ def holds_store(folder: str) -> bool:
 
 def find_root(start: str) -> str | None:
     """The nearest project at or above `start`. The search stops at the top of a checkout."""
-    folder = os.path.realpath(start)
+    folder = paths.real(start)
     while not holds_store(folder):
         own = git.own_directory(folder)
         if (own and not git.is_submodule(own)) or folder == os.path.dirname(folder):
@@ -99,13 +99,13 @@ def enclosing(root: str) -> list[str]:
 def require_folder(start: str) -> str:
     if not os.path.isdir(start):
         raise Refusal.of("bad-input", f"{start} is not a folder.", "Pass an existing folder to --root.")
-    return os.path.realpath(start)
+    return paths.real(start)
 
 
 def require_root(start: str) -> str:
     root = find_root(require_folder(start))
     if root is None:
-        message = f"SIA is not initialized in {os.path.realpath(start)} or above it."
+        message = f"SIA is not initialized in {paths.real(start)} or above it."
         raise Refusal.of("not-initialized", message, "sia init --mode solo")
     return root
 

@@ -73,7 +73,7 @@ class Store:
     def _own(self, name: str) -> str:
         """The path of a file to change. Its name may come from the log, and its folder from a commit."""
         folder = os.path.dirname(name)
-        if paths.resolve(os.path.realpath(self.path()), folder) != folder:
+        if paths.resolve(paths.real(self.path()), folder) != folder:
             shown = f"{layout.FOLDER}/{folder}"
             fix = "Replace the link with what it points to."
             raise StoreFault.of("store-link", f"{shown} leads through a symbolic link.", fix, shown)

@@ -65,6 +65,35 @@ def test_a_bubblewrap_that_does_not_work_is_not_called_isolation(bare, tmp_path)
     assert "not-isolated" in bare.refused("exec", "echo hi", "--isolated")
 
 
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ('shift 4; exec "$@"', "it let a write through"),
+        ("echo 'sandbox_apply: Operation not permitted' >&2; exit 71", "Operation not permitted"),
+    ],
+)
+def test_a_sandbox_exec_that_does_not_isolate_is_refused(bare, tmp_path, body, reason):
+    (tmp_path / "tools/sandbox-exec").write_text(f"#!/bin/sh\n{body}\n")
+    (tmp_path / "tools/sandbox-exec").chmod(0o755)
+    assert reason in bare.refused("exec", "echo hi", "--isolated")
+
+
+def test_sandbox_exec_is_given_one_folder_to_write_in(walled, tmp_path, request):
+    """Bubblewrap stands in for it, and makes writable only the folder that `-D` names."""
+    stand_in = f'{shutil.which("bwrap")} --ro-bind / / --dev /dev --bind "$folder" "$folder"'
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    project = request.getfixturevalue("bare")
+    (tmp_path / "tools/sandbox-exec").write_text(
+        f'#!/bin/sh\nfolder=${{2#SCRATCH=}}; shift 4; exec {stand_in} "$@"\n'
+    )
+    (tmp_path / "tools/sandbox-exec").chmod(0o755)
+    report = project.sia(
+        "exec", 'echo kept > "$TMPDIR/a"; echo x 2>/dev/null > b; cat "$TMPDIR/a"', "--isolated"
+    )
+    assert (said(report), report["isolated"], (project / "b").exists()) == ("kept", True, False)
+
+
 def test_long_output_gives_what_matches_and_can_be_asked_again(bare):
     report = bare.sia("exec", LOG, "--runtime", "python", "--intent", "which orders time out at the gateway?")
     assert [(each["line"], "timed out" in each["text"]) for each in report["excerpts"]] == [(3208, True)]

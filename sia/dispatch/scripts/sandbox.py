@@ -1,4 +1,4 @@
-"""Isolation with bubblewrap: no network, and nothing writable but an empty /tmp.
+"""Isolation by bubblewrap, or by `sandbox-exec` on macOS: no network, and nothing writable but a scratch folder.
 
 A bench worker has a profile of its own, since it needs its network and its login.
 """
@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from sia.base import git, paths, process
+from sia.base import git, paths, process, system
 from sia.base.text import shorten
 
 # Services keep their sockets in these, and a read-only mount would not stop a connection to one.
@@ -18,6 +18,11 @@ _EMPTIED = ("/tmp", "/run")
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 _DISK = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 _SCRATCH = ("--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache")
+# A later line outranks an earlier one. Opening a program or an address would start something outside the sandbox.
+_PROFILE = """(version 1)
+(allow default)
+(deny network* file-write* lsopen appleevent-send job-creation)
+(allow file-write* (subpath (param "SCRATCH")) (literal "/dev/null") (subpath "/dev/fd"))"""
 
 
 def _installations() -> list[str]:
@@ -26,14 +31,13 @@ def _installations() -> list[str]:
     return [*folders, *(os.path.dirname(each) for each in folders if os.path.basename(each) == "bin")]
 
 
-def prefix(root: str, cwd: str, readable: Iterable[str]) -> list[str] | None:
-    """What goes before a command to isolate it, or None without bubblewrap. `readable` stay in sight, wherever they are."""
+def _bubblewrap(root: str, cwd: str, readable: Iterable[str]) -> list[str] | None:
     if not (program := shutil.which("bwrap")):
         return None
-    emptied = [os.path.realpath(each) for each in _EMPTIED if os.path.isdir(each)]
+    emptied = [paths.real(each) for each in _EMPTIED if os.path.isdir(each)]
     own = git.common_directory(root)
     top = root[: len(root) - len(git.prefix(root))] if own else root
-    wanted = {os.path.realpath(each) for each in (top, own or root, *readable, *_installations())}
+    wanted = {paths.real(each) for each in (top, own or root, *readable, *_installations())}
     hidden = {each for each in wanted if any(paths.relative(folder, each) for folder in emptied)} | {root}
     return [
         program,
@@ -46,13 +50,31 @@ def prefix(root: str, cwd: str, readable: Iterable[str]) -> list[str] | None:
     ]
 
 
+def _seatbelt(scratch: str) -> list[str] | None:
+    if not (program := shutil.which("sandbox-exec")):
+        return None
+    scratch = paths.real(scratch)
+    places = (f"TMPDIR={scratch}", f"XDG_CACHE_HOME={scratch}/.cache")
+    return [program, "-D", f"SCRATCH={scratch}", "-p", _PROFILE, "/usr/bin/env", *places]
+
+
+def prefix(root: str, cwd: str, scratch: str, readable: Iterable[str] = ()) -> list[str] | None:
+    """What goes before a command to isolate it, or None with no program for that. `readable` stay in sight."""
+    return _bubblewrap(root, cwd, (scratch, *readable)) or _seatbelt(scratch)
+
+
 def obstacle(root: str, cwd: str) -> str | None:
-    """Why nothing can be isolated here. Containers and some kernels forbid what an installed bubblewrap needs."""
-    if (words := prefix(root, cwd, ())) is None:
-        return "bubblewrap is not installed"
+    """Why nothing can be isolated here. Containers, kernels and outer sandboxes may forbid it, so it is tried."""
     with tempfile.TemporaryDirectory(prefix="sia-exec-") as folder:
-        said = Path(folder, "output")
-        if process.run([*words, "/bin/sh", "-c", ":"], cwd, timeout=10, output_path=str(said)).exit_code == 0:
+        scratch, said, outside = (Path(folder, name) for name in ("scratch", "output", "outside"))
+        scratch.mkdir()
+        if (words := prefix(root, cwd, str(scratch))) is None:
+            return "bubblewrap is not installed" if system.IS_POSIX else "SIA has no sandbox for Windows"
+        trying = [*words, "/bin/sh", "-c", 'echo > "$0"; exit 0', str(outside)]
+        if process.run(trying, cwd, timeout=10, output_path=str(said)).exit_code != 0:
+            reason = shorten(said.read_text("utf-8", "replace"), 200).rstrip(".") or "it gave no reason"
+        elif outside.exists():
+            reason = "it let a write through"
+        else:
             return None
-        reason = shorten(said.read_text("utf-8", "replace"), 200).rstrip(".")
-    return f"bubblewrap does not work here ({reason or 'it gave no reason'})"
+    return f"{os.path.basename(words[0])} does not work here ({reason})"

@@ -49,7 +49,9 @@ RUNTIMES = {
 _OWN_PROGRAMS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
 # Windows allows a command line 32,767 characters.
 _LONGEST_INLINE = 30_000
-_ISOLATE = "On Linux, install bubblewrap and allow user namespaces."
+_ISOLATE = (
+    "On Linux, install bubblewrap and allow user namespaces. On macOS, run SIA outside any other sandbox."
+)
 
 
 class Script(NamedTuple):
@@ -103,7 +105,7 @@ def of_file(root: str, path: str, name: str, runtime: str | None) -> Script:
     if not (runtime := runtime or by_suffix or (shebang[1] if shebang else None)):
         message = f"Neither the suffix nor the first line of {name} says what runs it."
         raise Refusal.of("runtime-unknown", message, _choices(root), name)
-    return Script(name, code, *_found(root, runtime), os.path.realpath(path))
+    return Script(name, code, *_found(root, runtime), paths.real(path))
 
 
 def _as_command(script: Script, file: str | None) -> str:
@@ -170,7 +172,7 @@ def run(
         with tempfile.TemporaryDirectory(prefix="sia-exec-", ignore_cleanup_errors=True) as folder:
             command, raw = _command(script, folder), Path(folder, "output")
             if is_isolated:
-                isolation = sandbox.prefix(root, cwd, filter(None, (folder, file, script.path)))
+                isolation = sandbox.prefix(root, cwd, folder, filter(None, (file, script.path)))
                 assert isolation, "a script that was promised isolation must not run without it"
                 command = [*isolation, *command]
             ended = process.run(

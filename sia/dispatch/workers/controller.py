@@ -310,7 +310,7 @@ class Controller:
         """The caller holds `exclusive`."""
         self._land_approved()
         self._clear()
-        folder = os.path.join(os.path.realpath(tempfile.gettempdir()), _PREFIX + os.urandom(8).hex())
+        folder = os.path.join(paths.real(tempfile.gettempdir()), _PREFIX + os.urandom(8).hex())
         self.store.write_local(_STATE, {"folder": folder})
         os.mkdir(folder, 0o700)
         with contextlib.ExitStack() as ending:

@@ -152,7 +152,7 @@ def _borrow(project: str, copy: Copy) -> None:
 def copy_of(past: Past, commit: str) -> Iterator[Copy]:
     """A new repository with one commit, and with no `.sia`."""
     with tempfile.TemporaryDirectory(prefix="sia-bench-", ignore_cleanup_errors=True) as made:
-        top = os.path.join(folder := os.path.realpath(made), "project")
+        top = os.path.join(folder := paths.real(made), "project")
         copy = Copy(folder, top, os.path.normpath(os.path.join(top, past.prefix)))
         os.makedirs(copy.root)
         _unpack(past, commit, top, lambda _: True)

@@ -40,7 +40,7 @@ def _places(root: str) -> list[str]:
     found += [os.path.join(root, up, url) for url in urls if url]
     counted = (git.line(root, "count-objects", "--verbose") or "").splitlines()
     found += [line.removeprefix("alternate: ") for line in counted if line.startswith("alternate: ")]
-    real = {os.path.realpath(each) for each in found if os.path.isdir(each)}
+    real = {paths.real(each) for each in found if os.path.isdir(each)}
     return sorted(each for each in real if not any(paths.relative(other, each) for other in real))
 
 
@@ -54,7 +54,7 @@ def _installed(root: str) -> Iterator[str]:
 class Isolation:
     def __init__(self, root: str) -> None:
         self._root, self._hidden = root, _places(root)
-        self.obstacle = sandbox.obstacle(root, root)
+        self.obstacle = sandbox.obstacle(root, root) if which("bwrap") else "bubblewrap is not installed"
 
     def around(
         self, argv: list[str], cwd: str, readable: Iterable[str], *, is_check: bool = False

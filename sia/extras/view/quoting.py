@@ -27,7 +27,7 @@ class Quoter:
     def placeless(self, said: str) -> str:
         """Without the folders of this machine, which a traceback names."""
         home = os.path.expanduser("~")
-        for folder, short in ((os.path.realpath(self.root), "."), (self.root, "."), (home, "~")):
+        for folder, short in ((paths.real(self.root), "."), (self.root, "."), (home, "~")):
             if len(folder) > 1 and folder in said:
                 said = re.sub(rf"(?<![\w.-]){re.escape(folder)}(?![\w.-])", short, said)
         return said

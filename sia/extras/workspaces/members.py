@@ -85,7 +85,7 @@ def delete(workspace: Workspace) -> None:
 def _identity(root: str) -> tuple[str, str]:
     """The worktrees of a clone are one repository."""
     clone = git.common_directory(root) if os.path.isdir(root) else None
-    return (os.path.realpath(clone), git.prefix(root)) if clone else (os.path.realpath(root), "")
+    return (paths.real(clone), git.prefix(root)) if clone else (paths.real(root), "")
 
 
 def name_of(workspace: Workspace, root: str) -> str | None:
@@ -96,7 +96,7 @@ def name_of(workspace: Workspace, root: str) -> str | None:
 def _root_at(folder: str) -> str:
     if not os.path.isdir(folder):
         raise Refusal.of("bad-input", f"{folder} is not a folder.", "Give the folder of a repository.")
-    top = os.path.realpath(folder)
+    top = paths.real(folder)
     return layout.find_root(top) or os.path.normpath(top + "/.." * git.prefix(top).count("/"))
 
 

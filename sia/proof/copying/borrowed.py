@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from sia.base import git, paths
+from sia.base import git, paths, spelling
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.proof.copying.mirror import Entries, Entry, File, Folder, Link, Route, Text, children, write
@@ -193,10 +193,14 @@ _SMALL_BYTES, _OUTPUT_BYTES = 50_000_000, 500_000_000
 
 def ignored_entries(route: Route, folders: Collection[str], known: Collection[str]) -> Found:
     """For all that stands in `folders` and is neither one of them nor `known`."""
+    listed = {paths.folded(name): name for name in (*known, *folders)}
     for folder in folders:
         for child in children(os.path.join(route.real, folder)):
             name = f"{folder}/{child.name}" if folder else child.name
-            if name not in known and name not in folders:
+            # Git may spell a name otherwise than a disk that ignores case does.
+            twin = listed.get(paths.folded(name))
+            is_twin = twin and twin != name and spelling.is_same(child.path, f"{route.real}/{twin}")
+            if name not in known and name not in folders and not is_twin:
                 with contextlib.suppress(OSError):
                     yield from _one(route, child, name, _folder)
 
@@ -205,7 +209,7 @@ def _is_own_worktree(route: Route, folder: str) -> bool:
     """One of another clone may be a dependency that the tests need."""
     if not git.is_worktree(folder):
         return False
-    theirs, ours = (os.path.realpath(git.common_directory(each) or "") for each in (folder, route.real))
+    theirs, ours = (paths.real(git.common_directory(each) or "") for each in (folder, route.real))
     return theirs == ours or not os.path.isdir(theirs)
 
 
@@ -219,7 +223,7 @@ def _one(
     if child.is_dir() and is_installed(child.path):
         yield from installed_entries(route, name)
     elif child.is_symlink():
-        if child.name not in _OUTPUTS or route.path(os.path.realpath(child.path)):
+        if child.name not in _OUTPUTS or route.path(paths.real(child.path)):
             yield name, route.link(child.path)
     elif child.is_dir():
         yield from within(route, child.path, name)

@@ -46,7 +46,7 @@ def _home(top: str) -> str:
     with tempfile.TemporaryFile() as file:
         user = os.fstat(file.fileno()).st_uid
     for parent in (tempfile.gettempdir(), "/tmp", os.path.expanduser("~/.cache")):
-        home = os.path.join(os.path.realpath(parent), f"sia-copies-{user}")
+        home = os.path.join(paths.real(parent), f"sia-copies-{user}")
         if not home.startswith(os.path.join(top, "")):
             with contextlib.suppress(OSError):
                 os.makedirs(home, 0o700, exist_ok=True)
@@ -150,7 +150,7 @@ def _surroundings(root: str) -> tuple[str, list[str]]:
     """The folder to copy, and its files outside the project. In a larger repository tests may need those."""
     below = git.prefix(root)
     top = os.path.normpath(os.path.join(root, *[".."] * below.count("/")))
-    if not below or top == os.path.realpath(os.path.expanduser("~")):
+    if not below or top == paths.real(os.path.expanduser("~")):
         return root, []
     tracked = git.paths(top, "ls-files", "--cached") or []
     siblings = [name for name in tracked if not name.startswith(below) and not keeper(name)]
@@ -282,16 +282,16 @@ class Copy:
 
 
 @contextlib.contextmanager
-def laid_out(root: str, paths: Collection[str]) -> Iterator[Copy]:
-    """A copy of the project, whose files are `paths`. It is kept, so that the next one costs only what changed."""
-    root, began = os.path.realpath(root), time.time_ns()
+def laid_out(root: str, names: Collection[str]) -> Iterator[Copy]:
+    """A copy of the project, whose files are `names`. It is kept, so that the next one costs only what changed."""
+    root, began = paths.real(root), time.time_ns()
     with contextlib.ExitStack() as stack:
         with _explained():
             top, siblings = _surroundings(root)
             place = stack.enter_context(_taken(root, top))
             route = _route(top, place, given := redirection.with_environment(root, os.environ))
             os.makedirs(os.path.dirname(route.copy), exist_ok=True)
-            entries = _entries(route, "" if top == root else git.prefix(root), paths, siblings)
+            entries = _entries(route, "" if top == root else git.prefix(root), names, siblings)
             copy = Copy(root, route, entries, place, given)
         stack.callback(lambda: _remember(place, copy.settled(began)))
         copy.show({})

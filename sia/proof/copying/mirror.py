@@ -146,6 +146,10 @@ class Mirror:
         path = f"{self.top}/{name}"
         try:
             write(path, entry, now)
+        except FileExistsError:
+            # The disk ignores case, and a file was renamed only in that. The later entry is the overlay's.
+            os.remove(path)
+            write(path, entry, now)
         except (FileNotFoundError, PermissionError) as cause:
             # A test in the project could not read it either.
             if isinstance(entry, File) and cause.filename == entry.source:

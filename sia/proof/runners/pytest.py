@@ -22,6 +22,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from sia.base import paths
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
 from sia.base.tree import source_folders
@@ -133,7 +134,7 @@ def _only(asked: Asked, root: str) -> dict[str, list[str]]:
         if test["file"] is None:
             return {}
         name = test["id"].partition("::")[2].partition("[")[0]
-        only.setdefault(os.path.realpath(os.path.join(root, test["file"])), []).append(name)
+        only.setdefault(paths.real(os.path.join(root, test["file"])), []).append(name)
     return only
 
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
+from sia.base import paths, spelling
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
 from sia.base.text import shorten, try_read
@@ -143,7 +144,7 @@ class Files:
 
     def __init__(self, root: str, command: str = "", folder: str = "") -> None:
         """`folder` is where the command ran, and so where the paths that it printed start."""
-        self.root = os.path.realpath(root)
+        self.root = paths.real(root)
         self.folder, self._lead = folder, f"{folder}/" if folder else ""
         self.words = [word.removeprefix("./").rstrip("/") for word in re.findall(r"[\w./-]+", command)]
         self._texts: dict[str, str] = {}
@@ -155,14 +156,15 @@ class Files:
         for folder, names in source_folders(self.root):
             prefix = folder[len(self.root) :].replace(os.sep, "/").lstrip("/")
             for name in names:
-                index.setdefault(name, []).append(f"{prefix}/{name}" if prefix else name)
+                path = spelling.composed(self.root, f"{prefix}/{name}" if prefix else name)
+                index.setdefault(path.rpartition("/")[2], []).append(path)
         return index
 
     def named(self, name: str) -> list[str]:
         return self._by_name.get(name, [])
 
     def every(self) -> list[str]:
-        return [path for paths in self._by_name.values() for path in paths if path.startswith(self._lead)]
+        return [path for named in self._by_name.values() for path in named if path.startswith(self._lead)]
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -190,7 +192,7 @@ class Files:
             return None
         if os.path.isabs(path):
             return self._inside(path)
-        path = path.removeprefix("./")
+        path = spelling.composed(os.path.join(self.root, self._lead), path.removeprefix("./"))
         if self._lead and path.startswith("../"):
             return self._inside(os.path.join(self.root, self._lead, path))
         found = [file for file in self.named(path.rpartition("/")[2]) if f"/{file}".endswith(f"/{path}")]
@@ -211,10 +213,9 @@ class Files:
 
     def _inside(self, path: str) -> str | None:
         folder, name = os.path.split(path)
-        lead = os.path.join(self.root, "")
-        for full in (os.path.normpath(path), os.path.join(os.path.realpath(folder), name)):
-            if full.startswith(lead) and os.path.isfile(full):
-                return full[len(lead) :].replace(os.sep, "/")
+        for full in (os.path.normpath(path), os.path.join(paths.real(folder), name)):
+            if (inside := paths.relative(self.root, full)) and os.path.isfile(full):
+                return inside
         return None
 
     def module(self, parts: Sequence[str]) -> tuple[str | None, list[str]]:

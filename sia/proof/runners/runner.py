@@ -17,6 +17,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 import sia.proof.runners
+from sia.base import spelling
 from sia.base.lazy_pattern import lazy_pattern
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, as_paths, parse
 from sia.proof.runners.reported import Files, Reading, TestResult, plain
@@ -177,6 +178,10 @@ def narrow(command: str, own_form: str | None, wanted: Wanted, folder: str = "")
             raise CannotNarrow("it runs tests outside its folder")
         found = narrow(command, own_form, inner)
         return found._replace(files=[posixpath.normpath(f"{folder}/{path}") for path in found.files])
+    if any(spelling.is_held_otherwise(wanted.root, path) for path in (*wanted.files, *wanted.spared)):
+        raise CannotNarrow(
+            "the disk spells a test file's name otherwise than git, and runners compare names as text"
+        )
     if own_form:
         listed = Command("", [], [], []).spelled(as_paths(wanted.files))
         found = Narrowed(own_form.replace("{files}", listed), list(wanted.files))

@@ -97,11 +97,8 @@ def _resolved(path: str, follows: bool) -> str:
     """rm removes a link itself, unless a slash follows its name."""
     parent, name = os.path.split(path)
     try:
-        return (
-            os.path.realpath(path)
-            if follows or name == ".."
-            else os.path.join(os.path.realpath(parent), name)
-        )
+        is_link = not follows and name != ".." and os.path.islink(path)
+        return os.path.join(paths.real(parent), name) if is_link else paths.real(path)
     except (OSError, ValueError):
         return os.path.normpath(path)
 
@@ -146,7 +143,7 @@ def remove_project(script: Script, root: str) -> Command | None:
         options = parse("rm", words[1:])
         if (command.program == "rm" and not options.has("recursive")) or options.has("help"):
             continue
-        real_root = os.path.realpath(root)
+        real_root = paths.real(root)
         if any(_removes_project(word, command.folder, real_root, script.home) for word in options.operands):
             return command
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from sia.base import paths
 from sia.rules.shell import marks
 from sia.rules.shell.options import parse
 
@@ -77,7 +78,7 @@ def _is_missing(folder: str, earlier: list[Command]) -> bool:
 def _moved(folder: str, word: str, physical: bool) -> str:
     path = joined(folder, word)
     if physical and marks.is_exact(path) and "\0" not in path and path.isprintable():
-        return os.path.realpath(path)
+        return paths.real(path)
     # `cd link/..` returns to where the link is, so here `..` is resolved by the text alone.
     return os.path.normpath(path) if path.startswith("/") else path
 
