@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 
+def move(source: str, target: str) -> None:
+    system.patiently(lambda: os.replace(source, target), target)
+
+
 def replace(path: str, make: Callable[[str], None], scratch: str | None = None) -> None:
     """Have `make` create a temporary file, and rename that to `path`.
 
@@ -23,7 +27,7 @@ def replace(path: str, make: Callable[[str], None], scratch: str | None = None) 
     temporary = os.path.join(scratch or folder, f"sia-{os.urandom(6).hex()}.tmp")
     try:
         make(temporary)
-        os.replace(temporary, path)
+        move(temporary, path)
     except BaseException:
         remove(temporary)
         raise
@@ -64,8 +68,35 @@ def rewrite(path: str, data: bytes | None) -> None:
 
 def remove(path: str) -> None:
     try:  # noqa: SIM105 - contextlib is not on the hot path
-        os.remove(path)
+        system.patiently(lambda: os.remove(path), path)
     except FileNotFoundError:
+        pass
+
+
+def is_link(entry: os.DirEntry[str] | str) -> bool:
+    return (os.path.islink(entry) if isinstance(entry, str) else entry.is_symlink()) or system.is_junction(
+        entry
+    )
+
+
+def remove_tree(path: str) -> None:
+    """Whatever is there, also if it is read-only. No link is followed."""
+    try:
+        if is_link(path) or not os.path.isdir(path):
+            return remove(path)
+        os.chmod(path, 0o700)
+        for name in os.listdir(path):
+            remove_tree(os.path.join(path, name))
+        system.patiently(lambda: os.rmdir(path), path)
+    except FileNotFoundError:
+        pass
+
+
+def discard_tree(path: str) -> None:
+    """For a scratch folder, which may as well stay if something still holds it."""
+    try:  # noqa: SIM105 - contextlib is not on the hot path
+        remove_tree(path)
+    except OSError:
         pass
 
 

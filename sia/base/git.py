@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sia.base import files
+from sia.base import files, system
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 
@@ -95,9 +95,10 @@ def output(root: str, *arguments: str, feed: bytes = b"") -> bytes | None:
     """What git prints, or None when it is absent or fails."""
     import subprocess
 
-    if _is_in_bare(root):
+    program = "git" if system.IS_POSIX else system.find_program("git")
+    if program is None or _is_in_bare(root):
         return None
-    command = ["git", "--no-optional-locks", "-c", "core.quotepath=off", *arguments]
+    command = [program, "--no-optional-locks", "-c", "core.quotepath=off", *arguments]
     # A git hook is given GIT_DIR alone, with which git would take a project's subfolder for the top.
     environment = {
         key: value for key, value in os.environ.items() if key != "GIT_DIR" or "GIT_WORK_TREE" in os.environ

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 
-from sia.base import spelling
+from sia.base import spelling, system
 from sia.base.errors import Refusal
 
 PROSE = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".adoc")
@@ -25,13 +25,16 @@ def relative(root: str, path: str) -> str | None:
 def real(path: str) -> str:
     """`path` with its links followed, as far as the system lets them be, and spelled as its disk spells it."""
     try:
-        return spelling.on_disk(os.path.realpath(path))  # noqa: TID251
+        return spelling.on_disk(os.path.realpath(system.native_path(path)))  # noqa: TID251
     except (OSError, ValueError):
         return os.path.normpath(path)
 
 
 def resolve(root: str, given: str, base: str | None = None) -> str | None:
     """Where `given` really leads within `root`, after `..` and symlinks. None when it leads outside."""
+    given = system.native_path(given)
+    if system.is_device(given):
+        return None
     path = os.path.join(base or root, given)
     if "\\" in given and not os.path.lexists(path):
         path = os.path.join(base or root, given.replace("\\", "/"))
@@ -72,6 +75,8 @@ def within(root: str, given: str, base: str | None = None) -> str:
     """The project-relative form of `given`, refused unless it is one of the project's own files."""
     if not given.strip() or "\0" in given:
         raise Refusal.of("bad-input", f"{given!r} is not a path.", "Give a path inside the project.")
+    if system.is_device(system.native_path(given)):
+        raise Refusal.of("bad-input", f"On Windows, {given} is a device and no file.", "Use another name.")
     path = resolve(root, given, base)
     if path is None:
         fix = "Keep the file itself inside the project; a link to it is not enough."
@@ -83,7 +88,11 @@ def within(root: str, given: str, base: str | None = None) -> str:
 
 
 def quoted(argument: str) -> str:
-    """`argument` as it must be typed in a shell."""
-    if argument and all(char.isalnum() or char in "._-/:@+=," for char in argument):
+    """`argument` as it must be typed in a shell. On Windows that may be cmd.exe, PowerShell or Git Bash."""
+    plain = "._-/:@+=," if system.IS_POSIX else "._-/:+="
+    if argument and all(char.isalnum() or char in plain for char in argument):
         return argument
+    # All three read double quotes alike, unless one of these is inside. cmd.exe knows no other quotes.
+    if not system.IS_POSIX and not any(sign in f"{argument}\0" for sign in (*'"$`“”„', "\\\\", "\\\0")):
+        return f'"{argument}"'
     return "'" + argument.replace("'", "'\\''") + "'"

@@ -15,7 +15,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -30,6 +30,7 @@ _TAIL_BYTES = 4_000_000
 _CUT = b"\n[... %d bytes of output left out ...]\n"
 _CUT_BYTES = len(_CUT % 10**15)
 _PR_SET_CHILD_SUBREAPER = 36
+_JOB_PROCESSES, _JOB_LIMITS, _KILL_ON_JOB_CLOSE = 3, 9, 0x2000
 
 
 class Finished(NamedTuple):
@@ -74,11 +75,18 @@ class Keeper:
             os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
             # An unwritable path should fail here, in the caller's process, before anything runs.
             open(path, "wb").close()
-        library = find_spec("psutil")
+        from sia.base import system
+
+        env, library, fault = os.environ if env is None else env, find_spec("psutil"), None
+        try:
+            command = system.launching(command, os.fspath(cwd), env)
+        except ValueError as cause:
+            fault = str(cause)
         job = {
-            "command": command if isinstance(command, str) else list(command),
+            "command": command,
+            "fault": fault,
             "cwd": os.fspath(cwd),
-            "env": {**(os.environ if env is None else env), self._mark: "1"},
+            "env": {**env, self._mark: "1"},
             "mark": self._mark,
             "timeout": max(0.0, min(timeout, threading.TIMEOUT_MAX)),
             "outputs": [os.fspath(path) for path in (output_path, error_path) if path],
@@ -89,7 +97,7 @@ class Keeper:
         }
         assert self._process.stdin
         self._started = time.monotonic()
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             self._process.stdin.write(json.dumps(job).encode() + b"\n")
             self._process.stdin.flush()
 
@@ -198,15 +206,16 @@ class _Output:
 
 
 def _keep(job: dict[str, Any], files: list[BinaryIO], adopted: bool) -> Finished:
-    wake = threading.Event()
+    wake, members = threading.Event(), _join_job()
     for number in _signals("SIGINT", "SIGTERM", "SIGHUP"):
         signal.signal(number, lambda *_: threading.Thread(target=wake.set).start())
     sources, sinks = zip(*(os.pipe() for _ in files), strict=True)
     started = time.monotonic()
     try:
+        if job["fault"]:
+            raise ValueError(job["fault"])
         child = subprocess.Popen(
             job["command"],
-            shell=isinstance(job["command"], str),
             cwd=job["cwd"],
             env=job["env"],
             stdin=subprocess.DEVNULL,
@@ -232,7 +241,9 @@ def _keep(job: dict[str, Any], files: list[BinaryIO], adopted: bool) -> Finished
     if exit_code is not None:
         # A filter such as `> >(tee log)` outlives the shell by a moment.
         reaper.join(0.2)
-    if reaper.is_alive() or not adopted:
+    if members:
+        _end_members(members)
+    elif reaper.is_alive() or not adopted:
         _end(job["mark"], child.pid, adopted)
     for pump in pumps:
         pump.join(_GRACE_SECONDS)
@@ -274,6 +285,39 @@ def _adopt_orphans() -> bool:
         return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
     except (ImportError, OSError, AttributeError):
         return False
+
+
+def _join_job() -> Callable[[], list[int]] | None:
+    """On Windows a job holds all that the keeper starts, and ends it if the keeper dies. Gives what lists it."""
+    if sys.platform != "win32":
+        return None
+    import ctypes
+    import struct
+
+    kernel = ctypes.WinDLL("kernel32")
+    kernel.CreateJobObjectW.restype = ctypes.c_void_p
+    job, own = ctypes.c_void_p(kernel.CreateJobObjectW(None, None)), ctypes.c_void_p(-1)
+    limits = struct.pack("16xI124x", _KILL_ON_JOB_CLOSE)
+    is_limited = kernel.SetInformationJobObject(job, _JOB_LIMITS, limits, len(limits))
+    if not is_limited or not kernel.AssignProcessToJobObject(job, own):
+        return None
+
+    def members() -> list[int]:
+        listed = (ctypes.c_uint64 * 4096)()
+        kernel.QueryInformationJobObject(job, _JOB_PROCESSES, listed, ctypes.sizeof(listed), None)
+        return [pid for pid in listed[1 : 1 + (listed[0] >> 32)] if pid != os.getpid()]
+
+    return members
+
+
+def _end_members(members: Callable[[], list[int]]) -> None:
+    """Until none is left, since a process holds its folder and its files until it is quite gone."""
+    deadline = time.monotonic() + _GIVE_UP_SECONDS
+    while (alive := members()) and time.monotonic() < deadline:
+        for pid in alive:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
+        time.sleep(0.01)
 
 
 def _end(mark: str, leader: int | None, adopted: bool) -> None:

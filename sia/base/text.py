@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
+from sia.base import system
 from sia.base.errors import Refusal
 
 MAX_TEXT_BYTES = 2_000_000
@@ -146,7 +147,7 @@ def read_bytes(path: str, name: str, limit: int = MAX_TEXT_BYTES) -> bytes:
             kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file"
             raise Refusal.of("not-a-file", f"{name} is {kind}.", "Name one text file.", name)
         require_size(status.st_size, name, limit)
-        with open(path, "rb") as file:
+        with system.patiently(lambda: open(path, "rb"), path, replaces=False) as file:
             return file.read(status.st_size)
     except (FileNotFoundError, NotADirectoryError):
         fix = "Write the file, or check the path."

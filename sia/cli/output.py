@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from sia.base import files, git
+from sia.base import files, git, system
 from sia.base.errors import Refusal
 from sia.base.findings import describe
 from sia.base.text import MAX_TEXT_BYTES, decode, plain
@@ -45,9 +45,14 @@ def github_annotations(root: str, findings: Iterable[Finding]) -> Iterator[str]:
 
 def _write(stream: TextIO | None, data: bytes) -> None:
     if stream is not None:
-        stream.flush()
-        stream.buffer.write(data)
-        stream.buffer.flush()
+        try:
+            stream.flush()
+            stream.buffer.write(data)
+            stream.buffer.flush()
+        except OSError as cause:
+            if system.is_closed_pipe(cause):
+                raise BrokenPipeError from cause
+            raise
 
 
 def say(text: str) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, NotRequired, cast
 
 from typing_extensions import TypedDict
 
+from sia.base import system
 from sia.base.bounds import Field
 from sia.base.errors import Refusal
 from sia.base.findings import as_warnings, count, some
@@ -287,7 +288,7 @@ def connect(
     The server is started once now, to check that it has the tool.
     """
     try:
-        words = shlex.split(command)
+        words = system.split(command)
     except ValueError as cause:
         raise Refusal.of("bad-input", f"COMMAND cannot be read: {cause}.", "Check its quotes.") from None
     server: Server = {"command": words, "tool": tool, "argument": argument, "timeout": timeout}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from sia.base import actor, resources
+from sia.base import actor, paths, resources
 from sia.base.errors import SiaError
 from sia.project.caller import Context
 
@@ -149,10 +148,10 @@ class _Walk:
 
     def write(self, name: str, content: str) -> None:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / name).write_text(content, encoding="utf-8")
+        (self.folder / name).write_bytes(content.encode())
 
     def sia(self, shows: str, *arguments: str, expect: int = 0) -> Any:
-        command = shlex.join(["sia", *arguments])
+        command = " ".join(map(paths.quoted, ["sia", *arguments]))
         self.tell(f"\n# {shows}\n$ {command}")
         done = subprocess.run(
             [sys.executable, "-m", "sia", "--root", ".", *arguments],

@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import paths, tree
+from sia.base import paths, system, tree
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.notes.contents import Content, Contents, GitHistory, PastCommit, likeness, sketch
@@ -123,7 +123,7 @@ class Tracker:
     @cached_property
     def stamp(self) -> str:
         """A value that changes with any file, so that what is gone is looked for once for each state of the tree."""
-        return f"tree {len(self._statuses)} {sum(each.st_ctime_ns for each in self._statuses.values())}"
+        return f"tree {len(self._statuses)} {sum(map(system.changed_at, self._statuses.values()))}"
 
     def _others(self, path: str) -> list[str]:
         """Where `path` may have gone: files of its name, then those that changed last, of its kind before others."""
@@ -131,7 +131,7 @@ class Tracker:
 
         def order(other: str) -> tuple[bool, bool, int, str]:
             own = os.path.splitext(os.path.basename(other))
-            return own[0] != stem, own[1] != ending, -statuses[other].st_ctime_ns, other
+            return own[0] != stem, own[1] != ending, -system.changed_at(statuses[other]), other
 
         return sorted(statuses.keys() - {path}, key=order)[:_MOST_SEARCHED]
 
@@ -149,7 +149,7 @@ class Tracker:
         def is_new(other: str, symbol: str | None) -> bool:
             if former:
                 return not former.has(other, symbol)
-            return not is_left or os.lstat(os.path.join(self._root, other)).st_ctime_ns >= since
+            return not is_left or system.changed_at(os.lstat(os.path.join(self._root, other))) >= since
 
         return is_new
 

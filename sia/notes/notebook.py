@@ -6,7 +6,7 @@ import json
 import os
 import time
 
-from sia.base import clock
+from sia.base import clock, system
 from sia.base.errors import Refusal
 from sia.base.findings import some
 from sia.base.text import shorten
@@ -103,8 +103,8 @@ class Anchors:
             status = os.stat(os.path.join(self._book.store.root, path))
         except (OSError, ValueError):
             return None
-        tick = _TICK if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-        is_young = 0 <= time.time_ns() - status.st_ctime_ns < tick
+        tick = _TICK if system.changed_at(status) % 1_000_000_000 else 2_000_000_000
+        is_young = 0 <= time.time_ns() - system.changed_at(status) < tick
         return None if is_young else f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
     def _seen(self, path: str, written: str) -> str | None:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from sia.base import paths, text
+from sia.base import paths, system, text
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding
@@ -70,7 +70,7 @@ class Issue(NamedTuple):
 
 def _from_gh(store: Store, ref: str) -> str:
     network.require(store.config, "fetch an issue with gh")
-    argv = ["gh", "issue", "view", ref, "--json", "title,body,url"]
+    argv = [system.find_program("gh") or "", "issue", "view", ref, "--json", "title,body,url"]
     try:
         done = subprocess.run(
             argv, cwd=store.root, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GH_SECONDS

@@ -177,7 +177,7 @@ def _start_afresh(store: Store) -> str:
 def _rename(store: Store, name: str, right: str) -> str:
     if os.path.lexists(store.path("log", right)):
         return put_aside(store, f"log/{name}")
-    os.replace(store.path("log", name), store.path("log", right))
+    files.move(store.path("log", name), store.path("log", right))
     return f"Renamed .sia/log/{name} back to {right}."
 
 

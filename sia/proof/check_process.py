@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import git, known_secrets, paths, process
+from sia.base import git, known_secrets, paths, process, system
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.tree import source_folders
@@ -102,8 +102,10 @@ def execute(
         with pytest.collecting(home):
             marking = check_steps.marking(adapted, past)
             finished = process.run(marking, here, timeout=timeout, env=env | added, output_path=raw)
-        output, stop = plain(Path(raw).read_bytes().decode("utf-8", "replace")), None
+        output, stop = plain(system.decode_output(Path(raw).read_bytes())), None
         if marking != adapted:
+            output, exit_code = check_steps.as_on_posix(adapted, output, finished.exit_code)
+            finished = finished._replace(exit_code=exit_code)
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
         own = {path: _read_report(path, files, "report") for path in local.reports(scratch)}

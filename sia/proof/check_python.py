@@ -6,11 +6,12 @@ The config is committed and the environment is not, so a command has to work bot
 import glob
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 
-from sia.base import paths
+from sia.base import system
 
+# On Windows an environment has only `python`, so `python3` would be some other Python.
+NAMES = ("python3", "python", "py") if system.IS_POSIX else ("python", "py", "python3")
 _START = r"((?:^|&&|\|\||;|\()\s*(?:\w+=\S* +)*)"
 _IN_ENVIRONMENT = r"((?:\.{1,2}[/\\])*\.?venv[/\\](?:bin|Scripts)[/\\]([\w.-]+?)(?:\.exe)?)(?=\s|$)"
 _MANAGED = r"((uv|poetry|pdm|pipenv) run python)(?=\s)"
@@ -40,7 +41,7 @@ def resolved(command: str, root: str, folder: str, env: Mapping[str, str]) -> st
     known, rest = (command[: moved.start()], command[moved.start() :]) if moved else (command, "")
 
     def on_path(name: str) -> str | None:
-        return shutil.which(name, path=env.get("PATH"))
+        return system.find_program(name, env.get("PATH"))
 
     def program(name: str) -> str:
         is_python = re.fullmatch(r"python[\d.]*", name)
@@ -49,7 +50,7 @@ def resolved(command: str, root: str, folder: str, env: Mapping[str, str]) -> st
                 return python
             if has_program(os.path.join(here, python), name):
                 return os.path.join(os.path.dirname(python), name)
-        return next(filter(on_path, ("python3", "python", "py")), name) if is_python else name
+        return next(filter(on_path, NAMES), name) if is_python else name
 
     def absent(found: re.Match[str]) -> str:
         is_there = any(os.path.isfile(os.path.join(here, found[2] + ending)) for ending in ("", ".exe"))
@@ -61,7 +62,7 @@ def resolved(command: str, root: str, folder: str, env: Mapping[str, str]) -> st
     def own(found: re.Match[str]) -> str:
         for python in () if env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX") else environments(root, folder):
             if found[3] != "pytest" or has_program(os.path.join(here, python), "pytest"):
-                return found[1] + paths.quoted(python) if os.sep == "/" else found[1] + python
+                return found[1] + system.quote(python)
         return found[0] if on_path(found[2]) else found[1] + program("python")
 
     for pattern, replace in ((_BARE, own), (_IN_ENVIRONMENT, absent), (_MANAGED, unmanaged)):

@@ -6,7 +6,6 @@ import glob
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
@@ -193,29 +192,33 @@ def _environment(root: str, folder: str = "") -> str | None:
         "pdm": _has(root, "pdm.lock"),
         "pipenv": _has(root, "Pipfile"),
     }
-    managed = [f"{name} run python" for name, used in managers.items() if used and shutil.which(name)]
-    return next(iter([*managed, *check_python.environments(_upwards(root, folder)[-1], folder)]), None)
+    managed = [f"{name} run python" for name, used in managers.items() if used and system.find_program(name)]
+    own = check_python.environments(_upwards(root, folder)[-1], folder)
+    # The config is committed, and a POSIX shell would drop backslashes.
+    return next(iter([*managed, *(path.replace(os.sep, "/") for path in own)]), None)
 
 
 def _interpreter(root: str, folder: str) -> str:
-    return _environment(root, folder) or next(filter(shutil.which, ("python3", "python", "py")), "python3")
+    return _environment(root, folder) or next(
+        filter(system.find_program, check_python.NAMES), check_python.NAMES[0]
+    )
 
 
 def _pytest(root: str, folder: str = "") -> str:
     """`python -m pytest` also puts the project on the path, but needs the Python that has pytest."""
-    script = None if _environment(root, folder) else shutil.which("pytest")
+    script = None if _environment(root, folder) else system.find_program("pytest")
     if script:
         beside = [
             name
             for name in ("python3", "python")
-            if os.path.dirname(shutil.which(name) or "") == os.path.dirname(script)
+            if os.path.dirname(system.find_program(name) or "") == os.path.dirname(script)
         ]
         return f"{beside[0]} -m pytest" if beside else "pytest"
     return f"{_interpreter(root, folder)} -m pytest"
 
 
 def _has_pytest(root: str) -> bool:
-    return _has(root, "*venv/*/pytest*") if _environment(root) else shutil.which("pytest") is not None
+    return _has(root, "*venv/*/pytest*") if _environment(root) else system.find_program("pytest") is not None
 
 
 def _json(root: str, name: str, *keys: str) -> Any:
@@ -261,7 +264,6 @@ def _script_flags(script: str) -> list[str] | None:
     watches = re.search(
         r"--watch(?:All)?(?![=\w-])|\bvitest (?:watch|dev)\b|\bnodemon\b|mocha.* -w\b", script
     )
-    has_reporter = re.search(r"reporter| -R ", last)
     if re.search(r"\b(?:react-scripts|craco) test\b", last) or (watches and re.search(r"\bjest\b", last)):
         return ["--watch=false", "--watchAll=false"] if watches else ["--watchAll=false"]
     if watches:
@@ -270,8 +272,6 @@ def _script_flags(script: str) -> list[str] | None:
         return [] if re.search(r"\brun\b", last) else ["--run"]
     if re.search(r"\bng test\b", last):
         return ["--watch=false"]
-    if re.search(r"\bmocha(?: |$)", last) and not has_reporter:
-        return ["--reporter=tap"]
     return []
 
 

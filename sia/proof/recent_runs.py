@@ -10,7 +10,7 @@ import os
 import time
 from binascii import crc32
 
-from sia.base import files, git
+from sia.base import files, git, system
 from sia.changes import lookup
 from sia.proof import check_scope
 from sia.store import config
@@ -118,7 +118,7 @@ def _marks(root: str, paths: Iterable[str], looked_at: int | None = None) -> lis
         except OSError:
             found.append(0)
             continue
-        changed = status.st_ctime_ns
+        changed = system.changed_at(status)
         is_young = looked_at and changed > looked_at - (
             _TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS
         )

@@ -5,7 +5,7 @@ import os
 import stat
 import time
 
-from sia.base import paths, text, tree
+from sia.base import paths, system, text, tree
 from sia.base.hashes import digest
 from sia.changes.documents.fingerprint import without_managed
 from sia.store.store import Store
@@ -64,7 +64,7 @@ def take(store: Store, listed: list[str] | None = None) -> Snapshot:
         seen, _, content = str(known.get(name, "")).partition(" ")
         if seen != signature:
             content = _hash(path, status)
-        if status.st_ctime_ns < settled:
+        if system.changed_at(status) < settled:
             kept[name] = f"{signature} {content}"
         if content:
             snapshot[name] = content

@@ -8,8 +8,9 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
-from sia.base import git, paths, tree
+from sia.base import files, git, paths, tree
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Route
 from sia.store import layout
@@ -20,7 +21,7 @@ _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 def _copy(root: str, to: str, path: str) -> None:
     source, target = os.path.join(root, path), os.path.join(to, path)
     if os.path.islink(target) or os.path.isfile(target):
-        os.remove(target)
+        files.remove(target)
     if os.path.islink(source) or os.path.isfile(source):
         os.makedirs(os.path.dirname(target), exist_ok=True)
         with contextlib.suppress(FileNotFoundError):
@@ -59,7 +60,7 @@ def create(root: str, folder: str) -> str:
     # What is gone goes first, since a folder may stand where a file was.
     for path in sorted({*wanted, *absent}, key=lambda path: os.path.lexists(os.path.join(root, path))):
         if os.path.isdir(os.path.join(to, path)) and os.path.isfile(os.path.join(root, path)):
-            shutil.rmtree(os.path.join(to, path), ignore_errors=True)
+            files.discard_tree(os.path.join(to, path))
         _copy(root, to, path)
     borrowed.borrow(Route(root, to))
     return to
@@ -67,14 +68,17 @@ def create(root: str, folder: str) -> str:
 
 def remove(root: str, folder: str) -> None:
     """Also one that is half made or half gone. `git worktree prune` would forget the user's own too."""
-    shutil.rmtree(folder, ignore_errors=True)
+    files.discard_tree(folder)
     listed = os.path.join(git.common_directory(root) or folder, "worktrees")
     marker = os.path.join(paths.real(folder), ".git")
     for name in os.listdir(listed) if os.path.isdir(listed) else ():
-        with contextlib.suppress(OSError), open(os.path.join(listed, name, "gitdir"), "rb") as file:
-            pointed = os.path.join(listed, name, os.fsdecode(file.read()).strip())
+        with contextlib.suppress(OSError):
+            # Closed again before its folder goes, or Windows would keep it.
+            pointed = os.path.join(
+                listed, name, os.fsdecode(Path(listed, name, "gitdir").read_bytes()).strip()
+            )
             if paths.real(pointed) == marker:
-                shutil.rmtree(os.path.join(listed, name))
+                files.remove_tree(os.path.join(listed, name))
 
 
 @contextlib.contextmanager

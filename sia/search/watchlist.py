@@ -12,7 +12,7 @@ import zlib
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from sia.base import git, tree
+from sia.base import git, system, tree
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -33,7 +33,7 @@ def signature(status: os.stat_result) -> int:
 
 def settled(status: os.stat_result, now: int) -> int:
     """Two changes within one tick of the clock look like one, so what is young gets a signature that never matches."""
-    changed = status.st_ctime_ns
+    changed = system.changed_at(status)
     is_young = changed > now - (20_000_000 if changed % 1_000_000_000 else 2_000_000_000)
     return UNSETTLED if is_young and changed < now + 60_000_000_000 else signature(status)
 

@@ -115,7 +115,7 @@ def restore(store: Store, path: str, image: str | None, root: str | None = None)
     if image is not None:
         _replace(target, image[0], content(store, image))
     elif os.path.islink(target) or os.path.isfile(target):
-        os.remove(target)
+        files.remove(target)
         while folder and not os.listdir(os.path.join(root, folder)):
             os.rmdir(os.path.join(root, folder))
             folder = os.path.dirname(folder)

@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from sia.base import git, paths
+from sia.base import files, git, paths
 from sia.base.errors import Refusal, StoreFault
 from sia.base.findings import error
 
@@ -159,7 +159,7 @@ def make_ignored(folder: str) -> None:
     """Make a folder that git ignores even on a commit from before `.sia/.gitignore`."""
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
-        with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8") as file:
+        with open(os.path.join(folder, ".gitignore"), "w", encoding="utf-8", newline="") as file:
             file.write("*\n")
 
 
@@ -169,10 +169,10 @@ def set_aside(root: str, name: str) -> str:
     unique = f"{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(2).hex()}-{os.path.basename(name)}"
     source = os.path.join(store, name)
     if name in ("local", _ASIDE):  # it stands where it is to be kept
-        os.replace(source, source := os.path.join(store, unique))
+        files.move(source, source := os.path.join(store, unique))
     make_ignored(os.path.join(store, "local"))
     os.makedirs(os.path.join(store, _ASIDE), exist_ok=True)
-    os.replace(source, os.path.join(store, _ASIDE, unique))
+    files.move(source, os.path.join(store, _ASIDE, unique))
     return f"{FOLDER}/{_ASIDE}/{unique}"
 
 

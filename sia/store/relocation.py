@@ -22,7 +22,7 @@ def _move(source: str, target: str) -> None:
     is_joined = source.endswith(".jsonl") and os.path.exists(target)
     try:
         if not is_joined:
-            return os.replace(source, target)
+            return files.move(source, target)
     except OSError:
         pass
     earlier, data, status = _bytes(target) if is_joined else b"", _bytes(source), os.stat(source)

@@ -74,6 +74,7 @@ def _check(store: Store, scratch: str, name: str, check: Check, timeout: float |
             timeout=limit,
             output_path=str(log),
             junit=check.get("junit"),
+            env=scratch_environment.variables(store.root, scratch),
             folder=config.folder(check),
         )
         text = log.read_text("utf-8", "replace")

@@ -3,7 +3,6 @@
 import glob
 import json
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from sia.base import paths, system
 from sia.base.text import try_read
 from sia.proof.copying import redirection
 from sia.proof.copying.borrowed import BORROWED, SITES
-from sia.proof.copying.mirror import NOT_COPIED, Route
+from sia.proof.copying.mirror import NOT_COPIED, Route, mentions
 
 
 def environment(root: str, scratch: str, given: Mapping[str, str]) -> dict[str, str]:
@@ -30,9 +29,14 @@ def redirected(root: str, scratch: str, command: str) -> str:
     return f"export {' '.join(settings)}; {led}" if system.IS_POSIX else led
 
 
+def variables(root: str, scratch: str) -> dict[str, str]:
+    """What a command from `redirected` has to be given. A line of cmd.exe is too short to set them itself."""
+    return {} if system.IS_POSIX else environment(root, scratch, os.environ)
+
+
 def _installs(root: str) -> Iterator[tuple[str, bool]]:
     """The project's own packages in the environments that a check is likely to use, and whether each is editable."""
-    programs = filter(None, map(shutil.which, ("python3", "python", "pytest")))
+    programs = filter(None, map(system.find_program, ("python3", "python", "pytest")))
     homes = [os.path.join(root, name) for name in BORROWED]
     homes += [os.path.dirname(os.path.dirname(program)) for program in programs]
     homes += filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
@@ -50,7 +54,7 @@ def _installs(root: str) -> Iterator[tuple[str, bool]]:
 def leaks(root: str, commands: list[str]) -> Iterator[str]:
     """What may lead a check to the unpatched code all the same."""
     for name, is_editable in dict(_installs(root)).items():
-        if not is_editable or not system.IS_POSIX:
+        if not is_editable:
             yield f"the installed package {name}"
-    if any(f"{root}/{name}/" in command for command in commands for name in NOT_COPIED):
+    if any(mentions(command, os.path.join(root, name, "")) for command in commands for name in NOT_COPIED):
         yield "a full path in a check's command"

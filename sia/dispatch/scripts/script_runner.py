@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sia.base import paths, process, text
+from sia.base import paths, process, system, text
 from sia.base.errors import Refusal
 from sia.base.findings import error, errors, some, warning
 from sia.base.json_types import Finding
@@ -16,6 +15,7 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.dispatch.scripts import sandbox, script_output
 from sia.dispatch.scripts.script_output import Ran
+from sia.proof import check_python
 from sia.proof.runners.reported import plain
 from sia.rules import book, outcomes, preflight
 from sia.rules.engine import for_edits
@@ -34,7 +34,7 @@ class Runtime(NamedTuple):
 
 RUNTIMES = {
     "shell": Runtime(("bash", "sh"), (".sh", ".bash"), is_shell=True),
-    "python": Runtime(("python3", "python"), (".py",), "-c"),
+    "python": Runtime(check_python.NAMES, (".py",), "-c"),
     "node": Runtime(("node",), (".js", ".mjs", ".cjs"), "-e"),
     "typescript": Runtime(("tsx", "bun run"), (".ts", ".mts")),
     "ruby": Runtime(("ruby",), (".rb",)),
@@ -47,8 +47,8 @@ RUNTIMES = {
     "elixir": Runtime(("elixir",), (".exs",)),
 }
 _OWN_PROGRAMS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
-# Windows allows a command line 32,767 characters.
-_LONGEST_INLINE = 30_000
+# Windows allows a command line 32,767 characters, and quoting can double them.
+_LONGEST_INLINE = 30_000 if system.IS_POSIX else 15_000
 _ISOLATE = (
     "On Linux, install bubblewrap and allow user namespaces. On macOS, run SIA outside any other sandbox."
 )
@@ -67,7 +67,7 @@ def _launcher(root: str, runtime: Runtime) -> list[str] | None:
     """The project's own environment comes first, so that a script finds the project's packages."""
     for folders in (os.pathsep.join(os.path.join(root, each) for each in _OWN_PROGRAMS), None):
         for program, *words in map(str.split, runtime.commands):
-            if found := shutil.which(program, path=folders):
+            if found := system.find_program(program, folders):
                 return [os.path.abspath(found), *words]
     return None
 
@@ -166,6 +166,8 @@ def run(
     done = script_output.Kept(script_output.new_id(), is_isolated, [], [])
     env = {name: value for name, value in os.environ.items() if name != "FILE"}
     env |= {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"} | ({"FILE": file} if file else {})
+    # Into a pipe on Windows, Python would refuse to print what the ANSI code page lacks.
+    env.setdefault("PYTHONIOENCODING", "utf-8")
     limit = script_output.MAX_BYTES // len(scripts)
     for number, script in enumerate(scripts, 1):
         # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
@@ -178,7 +180,7 @@ def run(
             ended = process.run(
                 command, cwd, timeout=timeout, env=env, output_path=str(raw), max_output_bytes=limit
             )
-            printed = redact(plain(raw.read_bytes().decode("utf-8", "replace")))
+            printed = redact(plain(system.decode_output(raw.read_bytes())))
         text = script_output.bounded(printed, script_output.MAX_LINES // len(scripts))
         ran: Ran = {
             "name": shorten(redact(script.name), 60),

@@ -4,7 +4,6 @@ import contextlib
 import os
 import queue
 import shlex
-import shutil
 import tempfile
 import threading
 import time
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from sia.base import paths
+from sia.base import files, paths
 from sia.base.errors import Refusal
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding
@@ -212,7 +211,7 @@ class Controller:
                 self._settle(job, finished)
             for name in os.listdir(folder):
                 jobs.discard(self.store, os.path.join(folder, name))
-            shutil.rmtree(folder, ignore_errors=True)
+            files.discard_tree(folder)
 
     def _has_room(self, attempt: Attempt) -> bool:
         limits, board = self.schedule.plan["concurrency"], self.schedule.board

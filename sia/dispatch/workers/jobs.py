@@ -6,14 +6,13 @@ Work moves between worktrees as images, not commits: a project may have uncommit
 import contextlib
 import json
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from typing import NotRequired
 
 import psutil
 from typing_extensions import TypedDict
 
-from sia.base import files, text
+from sia.base import files, system, text
 from sia.base.process import Finished, Keeper
 from sia.dispatch import prompts, reviews
 from sia.dispatch.schedule import Attempt, Schedule
@@ -28,6 +27,7 @@ NESTED = "SIA_ORCHESTRATED"
 BASE_ENVIRONMENT = (
     *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"),
     *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "TEMP", "TMP"),
+    *("SYSTEMDRIVE", "WINDIR", "USERNAME", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES"),
 )
 _FLOOD_FACTOR = 10
 _DYING_SECONDS = 10
@@ -44,7 +44,7 @@ STDOUT, STDERR, REPORT, _PROMPT, _RESULT, _JOB, _TREE = (
 
 def find_program(root: str, name: str) -> str | None:
     """A relative path is the project's, so a worker in a worktree runs what was approved."""
-    found = shutil.which(os.path.join(root, name) if os.path.dirname(name) else name)
+    found = system.find_program(os.path.join(root, name) if os.path.dirname(name) else name)
     return found and os.path.abspath(found)
 
 
@@ -224,4 +224,4 @@ def left_in(parent: str) -> Iterator[tuple[Job, Finished | None]]:
 def discard(store: Store, folder: str) -> None:
     files.remove(os.path.join(folder, _JOB))
     worktrees.remove(store.root, os.path.join(folder, _TREE))
-    shutil.rmtree(folder, ignore_errors=True)
+    files.discard_tree(folder)

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sia.base import files, git, paths, process
+from sia.base import files, git, paths, process, system
 from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.code import commits, roles
@@ -113,14 +113,11 @@ def _make_way(top: str, name: str) -> str:
     *folders, last = name.split("/")
     for each in folders:
         top = os.path.join(top, each)
-        if os.path.islink(top) or os.path.isfile(top):
-            os.remove(top)
+        if files.is_link(top) or os.path.isfile(top):
+            files.remove(top)
         os.makedirs(top, exist_ok=True)
     path = os.path.join(top, last)
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
-    elif os.path.lexists(path):
-        os.remove(path)
+    files.remove_tree(path)
     return path
 
 
@@ -132,7 +129,7 @@ def _unpack(past: Past, commit: str, top: str, is_wanted: Callable[[str], bool])
                 continue
             path = _make_way(top, name)
             if member.issym():
-                os.symlink(member.linkname, path)
+                system.link(member.linkname, path)
             elif content := archive.extractfile(member):
                 with open(path, "xb") as file:
                     shutil.copyfileobj(content, file)

@@ -113,7 +113,13 @@ class Judge(NamedTuple):
             )
         log = os.path.join(copy.folder, "check.log")
         return execute(
-            command, copy.root, timeout=self.timeout, output_path=log, junit=self.junit, folder=self.folder
+            command,
+            copy.root,
+            timeout=self.timeout,
+            output_path=log,
+            junit=self.junit,
+            folder=self.folder,
+            env=scratch_environment.variables(self.project, copy.root),
         )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import yaml
 
-from sia.base import git, process, text
+from sia.base import git, paths, process, text
 from sia.base.errors import Refusal
 from sia.base.findings import error
 from sia.base.hashes import canonical, digest
@@ -156,7 +156,7 @@ def fetch(config: Mapping[str, object], source: str, cwd: str) -> Fetched:
     try:
         return _gathered(os.path.normpath(source), _in_folder(os.path.join(cwd, source)))
     except OSError as cause:
-        path = os.path.relpath(cause.filename or source, cwd)
+        path = paths.relative(cwd, cause.filename or source) or cause.filename or source
         raise _unusable(f"{path} cannot be read: {cause.strerror}.", fix) from None
 
 

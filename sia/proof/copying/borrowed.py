@@ -12,10 +12,21 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from sia.base import git, paths, spelling
+from sia.base import files, git, paths, spelling, system
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import try_read
-from sia.proof.copying.mirror import Entries, Entry, File, Folder, Link, Route, Text, children, write
+from sia.proof.copying.mirror import (
+    Entries,
+    Entry,
+    File,
+    Folder,
+    Link,
+    Route,
+    Text,
+    children,
+    mentions,
+    write,
+)
 
 Found = Iterator[tuple[str, Entry]]
 
@@ -66,7 +77,7 @@ def _node(route: Route, folder: str, name: str) -> Found:
     for child in children(folder):
         inner = f"{name}/{child.name}"
         with contextlib.suppress(OSError):
-            if child.is_symlink():
+            if files.is_link(child):
                 yield inner, _package_link(route, child.path)
             elif child.is_file():
                 yield inner, File(child.path, child.stat(), is_ignored=True)
@@ -100,15 +111,15 @@ def has_project(real: str, environment: str) -> bool:
 
 
 def _mentions(real: str, path: str) -> bool:
-    return real in unquote(try_read(path) or "")
+    return mentions(unquote(try_read(path) or ""), real)
 
 
 def _python(route: Route, folder: str, name: str) -> Found:
     for child in children(folder):
         inner = f"{name}/{child.name}"
         with contextlib.suppress(OSError):
-            if child.is_symlink():
-                is_near = os.sep not in (target := os.readlink(child.path))
+            if files.is_link(child):
+                is_near = os.sep not in (target := system.link_target(child.path))
                 yield (
                     inner,
                     Link(target if is_near else os.path.normpath(os.path.join(paths.real(folder), target))),
@@ -136,7 +147,7 @@ def _site(route: Route, folder: str, name: str) -> Found:
                 child.name.endswith(_POINTERS) or child.name[0] == "_" or child.name in own
             ):
                 yield inner, _script(route, child)
-            elif child.is_symlink():
+            elif files.is_link(child):
                 yield inner, _package_link(route, child.path)
             elif child.name in own:
                 yield from _copied(route, child.path, inner)
@@ -154,7 +165,7 @@ def _own(route: Route, info: os.DirEntry[str]) -> Iterator[str]:
 
 def _copied(route: Route, folder: str, name: str) -> Found:
     for child in children(folder):
-        if child.is_dir(follow_symlinks=False) and child.name != "__pycache__":
+        if child.is_dir() and not files.is_link(child) and child.name != "__pycache__":
             yield from _copied(route, child.path, f"{name}/{child.name}")
         elif child.name == "RECORD":
             # Poetry lists the files to remove by their full paths.
@@ -222,7 +233,7 @@ def _one(
         return
     if child.is_dir() and is_installed(child.path):
         yield from installed_entries(route, name)
-    elif child.is_symlink():
+    elif files.is_link(child):
         if child.name not in _OUTPUTS or route.path(paths.real(child.path)):
             yield name, route.link(child.path)
     elif child.is_dir():

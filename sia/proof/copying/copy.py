@@ -13,11 +13,11 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from sia.base import git, paths, tree
+from sia.base import files, git, paths, system, tree
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.paths import keeper
 from sia.proof.copying import borrowed, mirror, redirection
-from sia.proof.copying.mirror import Entries, File, Link, Mirror, Route, Text, Written, children, remove
+from sia.proof.copying.mirror import Entries, File, Link, Mirror, Route, Text, Written, children
 
 _NAMES = ("go.mod", "go.work", "Cargo.toml", ".cargo/config.toml", ".cargo/config")
 _ENDINGS = tuple(f"/{name}" for name in _NAMES)
@@ -30,7 +30,7 @@ def _is_manifest(name: str) -> bool:
 
 def _neighbours(route: Route, name: str, content: bytes) -> Iterator[str]:
     """The folders outside the tree that this manifest needs, as `../library` from the top."""
-    for way in _UPWARD.findall(os.fsdecode(content)):
+    for way in _UPWARD.findall(content.decode("utf-8", "surrogateescape")):
         path = os.path.normpath(os.path.join(route.real, os.path.dirname(name), way))
         is_apart = paths.relative(route.real, path) is None and paths.relative(path, route.real) is None
         if is_apart and os.path.isdir(path):
@@ -86,7 +86,7 @@ def _sweep(home: str) -> None:
     for rank, place in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
         if rank >= _MOST_KEPT or used[place] < time.time() - _KEPT_SECONDS:
             with contextlib.suppress(OSError), _lock(place):
-                remove(place)
+                files.remove_tree(place)
 
 
 def _candidates(home: str, root: str) -> Iterator[str]:
@@ -105,7 +105,7 @@ def _taken(root: str, top: str) -> Iterator[str]:
                 stack.enter_context(_lock(place))
                 break
         if _project(place) != root:
-            remove(place)
+            files.remove_tree(place)
             os.mkdir(place)
             Path(place, _PROJECT).write_bytes(os.fsencode(root))
         os.utime(place)
@@ -199,7 +199,7 @@ def _link_neighbours(route: Route, name: str, content: bytes) -> None:
     for way in _neighbours(route, name, content):
         link = os.path.normpath(os.path.join(route.copy, way))
         if way.count("../") <= len(_ABOVE) and not os.path.lexists(link):
-            os.symlink(os.path.normpath(os.path.join(route.real, way)), link, target_is_directory=True)
+            mirror.write(link, Link(os.path.normpath(os.path.join(route.real, way))))
 
 
 class Copy:
@@ -227,15 +227,19 @@ class Copy:
     def show(self, overlay: Overlay) -> None:
         """Make the copy the working tree with exactly this overlay, whatever earlier runs did to it."""
         for name in overlay:
-            if {"", ".", ".."} & set(name.split("/")) or "\0" in name or os.path.splitdrive(name)[0]:
+            if (
+                {"", ".", ".."} & set(name.replace(os.sep, "/").split("/"))
+                or "\0" in name
+                or os.path.splitdrive(name)[0]
+            ):
                 raise CannotCopy(f"{name!r} is not a path in the project")
         swaps = {self._below + name: content for name, content in overlay.items()}
         gone = [name for name, content in swaps.items() if content is None and name in self._entries]
         with _explained():
             self._files.sync(self._with(swaps, gone), [*self._targets, self._below + ".tox"])
             os.makedirs(self.root, exist_ok=True)
-            for files, entries in self._beside:
-                files.sync(entries)
+            for folder, entries in self._beside:
+                folder.sync(entries)
             self._renew_beside(gone)
             for target in self._targets:
                 redirection.seed_cargo(self._route, target)
@@ -277,7 +281,7 @@ class Copy:
             name: held
             for name, held in self._files.written.items()
             if not isinstance(entry := self._entries.get(name), File)
-            or entry.status.st_ctime_ns < began - mirror.TICK_NS
+            or system.changed_at(entry.status) < began - mirror.TICK_NS
         }
 
 

@@ -3,7 +3,6 @@
 No link in the folder is followed.
 """
 
-import contextlib
 import os
 import re
 import shutil
@@ -12,7 +11,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sia.base import paths, system
+from sia.base import files, paths, system
 from sia.base.hashes import digest
 
 # Some file systems and build tools tell time in steps as long as this.
@@ -64,18 +63,6 @@ def children(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def remove(path: str) -> None:
-    """Also a folder that a test left read-only."""
-    with contextlib.suppress(FileNotFoundError):
-        if not stat.S_ISDIR(os.lstat(path).st_mode):
-            os.remove(path)
-            return
-        os.chmod(path, 0o700)
-        for child in children(path):
-            remove(child.path)
-        os.rmdir(path)
-
-
 def _look(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_mode}"
 
@@ -98,15 +85,22 @@ def _fill(path: str, content: bytes, mode: int) -> None:
         os.close(descriptor)
 
 
+def _link(target: str, path: str) -> None:
+    """Where the system allows no link, a copy stands in for it."""
+    if system.link(target, path):
+        return
+    reached = os.path.join(os.path.dirname(path), target)
+    if os.path.isdir(reached):
+        if paths.relative(paths.real(reached), paths.real(path)) is None:
+            shutil.copytree(reached, path, ignore_dangling_symlinks=True)
+    elif os.path.isfile(reached):
+        shutil.copy2(reached, path)
+
+
 def write(path: str, entry: Entry, now: int | None = None) -> None:
     """Nothing may be at `path`. A file keeps its time, unless it is source and `now` is given."""
     if isinstance(entry, Link):
-        os.symlink(
-            entry.target,
-            path,
-            target_is_directory=not system.IS_POSIX
-            and os.path.isdir(os.path.join(os.path.dirname(path), entry.target)),
-        )
+        _link(entry.target, path)
     elif isinstance(entry, Text):
         _fill(path, entry.content, entry.mode)
         if now:
@@ -127,6 +121,8 @@ def write(path: str, entry: Entry, now: int | None = None) -> None:
 class Mirror:
     def __init__(self, top: str, written: Written) -> None:
         self.top, self.written = top, written
+        # The copies that stand in for links to outside, which no overlay changes.
+        self._stand_ins: Entries = {}
 
     def sync(self, wanted: Mapping[str, Entry], spared: Iterable[str] = ()) -> None:
         """What is rewritten is dated now, so that a build sees it. `spared` folders stay as they are."""
@@ -138,9 +134,10 @@ class Mirror:
         for name in sorted(folders - right):
             os.makedirs(os.path.join(self.top, name), exist_ok=True)
         self.written = {name: held for name, held in self.written.items() if name in right}
-        for name, entry in wanted.items():
-            if name not in right and name not in folders:
-                self._write(name, entry, now)
+        missing = [name for name in wanted if name not in right and name not in folders]
+        # Links come last, since on Windows one can be made only to what is there.
+        for name in sorted(missing, key=lambda name: isinstance(wanted[name], Link)):
+            self._write(name, wanted[name], now)
 
     def _write(self, name: str, entry: Entry, now: int | None) -> None:
         path = f"{self.top}/{name}"
@@ -157,37 +154,59 @@ class Mirror:
             raise
         if isinstance(entry, File | Text):
             self.written[name] = _origin(entry), _look(os.lstat(path))
+        self._stand_ins.pop(name, None)
+        if not isinstance(entry, Link) or not os.path.isabs(entry.target) or files.is_link(path):
+            return
+        if paths.relative(self.top, entry.target) is None:
+            self._stand_ins[name] = entry
 
     def _prune(
         self, folder: str, wanted: Mapping[str, Entry], folders: set[str], spared: set[str], right: set[str]
     ) -> None:
         for child in children(f"{self.top}/{folder}"):
             name = folder + child.name
-            if not child.is_dir(follow_symlinks=False):
+            if name in self._stand_ins and self._stand_ins[name] == wanted.get(name) and name not in folders:
+                right.add(name)
+            elif not child.is_dir(follow_symlinks=False) or system.is_junction(child):
                 if name not in folders and self._is_right(name, child, wanted.get(name)):
                     right.add(name)
                 else:
-                    os.remove(child.path)
+                    files.remove(child.path)
             elif name in folders:
                 if child.stat().st_mode & 0o700 != 0o700:
                     os.chmod(child.path, 0o755)
                 right.add(name)
                 self._prune(name + "/", wanted, folders, spared, right)
             elif name in wanted or name not in spared:
-                remove(child.path)
+                files.remove_tree(child.path)
 
     def _is_right(self, name: str, child: os.DirEntry[str], entry: Entry | None) -> bool:
         if isinstance(entry, File | Text):
             return self.written.get(name) == (_origin(entry), _look(os.lstat(child.path)))
-        if isinstance(entry, Link) and child.is_symlink():
-            return os.readlink(child.path) == entry.target
+        if isinstance(entry, Link) and files.is_link(child):
+            return system.link_target(child.path) == system.native_path(entry.target)
         return False
 
 
 # A copy has none of these, so a program in one is run where it is.
 NOT_COPIED = (".sia", ".tox", ".nox")
-_BEFORE = r"(?:(?<![\w./~$})-])|(?<=file://)|(?<=\s-[A-Za-z])|(?<=:-))"
-_AFTER = rf"(?![\w.+@~-]|/(?:{'|'.join(map(re.escape, NOT_COPIED))})/)"
+_BEFORE = r"(?:(?<![\w./~$})-])|(?<=file://)|(?<=file:///)(?=[A-Za-z]:)|(?<=\s-[A-Za-z])|(?<=:-))"
+_AFTER = rf"(?![\w.+@~-]|(?:/|\\+)(?:{'|'.join(map(re.escape, NOT_COPIED))})[/\\])"
+
+
+def spellings(path: str) -> list[str]:
+    """How a command, a script or a manifest may write it. Where two are alike, the last is meant."""
+    if system.IS_POSIX:
+        return [path.replace(" ", "\\ "), path]
+    return [path.replace("\\", "/"), path.replace("\\", "\\\\"), path]
+
+
+def _folded(text: str) -> str:
+    return text if system.IS_POSIX else text.lower()
+
+
+def mentions(text: str, path: str) -> bool:
+    return any(_folded(each) in _folded(text) for each in spellings(path))
 
 
 class Route(NamedTuple):
@@ -210,18 +229,23 @@ class Route(NamedTuple):
     def text(self, text: str) -> str:
         """With each mention of the tree replaced, also by the name under which the shell entered it."""
         led = dict.fromkeys((self.copy, self.real, *self._aliases()), self.copy) | dict(self.environments)
-        led = {old.replace(" ", "\\ "): new.replace(" ", "\\ ") for old, new in led.items()} | led
-        if not any(old in text for old in led):
+        led = {
+            _folded(each): to
+            for old, new in led.items()
+            for each, to in zip(spellings(old), spellings(new), strict=True)
+        }
+        if not any(old in _folded(text) for old in led):
             return text
         names = "|".join(map(re.escape, sorted(led, key=len, reverse=True)))
-        return re.sub(f"{_BEFORE}(?:{names}){_AFTER}", lambda found: led[found[0]], text)
+        pattern = f"{_BEFORE}(?{'' if system.IS_POSIX else 'i'}:{names}){_AFTER}"
+        return re.sub(pattern, lambda found: led.get(_folded(found[0]), found[0]), text)
 
     def content(self, content: bytes) -> bytes:
-        return os.fsencode(self.text(os.fsdecode(content)))
+        return self.text(content.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
 
     def link(self, path: str) -> Link:
         """The link at `path` in the tree, as the copy must have it."""
-        target = os.readlink(path)
+        target = system.link_target(path)
         if os.path.isabs(target):
             return Link(self.path(target) or target)
         reached = os.path.normpath(os.path.join(os.path.dirname(path), target))

@@ -9,11 +9,12 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from sia.base import paths, process, system
+from sia.base import files, paths, process, system
 from sia.base.lazy_pattern import lazy_pattern
+from sia.base.system import cmd
 from sia.base.text import try_read
 from sia.proof.copying import borrowed
-from sia.proof.copying.mirror import Entries, Route, Text, children, remove
+from sia.proof.copying.mirror import Entries, Route, Text, children
 
 PYTHON_HOOK = str(Path(__file__).resolve().parents[1] / "injected" / "python_hook")
 
@@ -40,11 +41,11 @@ def _managed_environment(root: str, given: Mapping[str, str]) -> str | None:
     if given.get("VIRTUAL_ENV") or os.path.isdir(os.path.join(root, ".venv")):
         return None
     for mark, question in _MANAGERS.items():
-        if os.path.exists(os.path.join(root, mark)) and shutil.which(question[0]):
+        if os.path.exists(os.path.join(root, mark)) and system.find_program(question[0]):
             with tempfile.TemporaryDirectory(prefix="sia-env-") as folder:
                 said = Path(folder, "output")
                 process.run(list(question), root, timeout=30, env=given, output_path=str(said))
-                lines = os.fsdecode(said.read_bytes()).splitlines()
+                lines = system.decode_output(said.read_bytes()).splitlines()
             return next((line for line in lines if os.path.isfile(os.path.join(line, "pyvenv.cfg"))), None)
     return None
 
@@ -105,10 +106,22 @@ def guards(route: Route, root: str, given: Mapping[str, str]) -> Entries:
     return found
 
 
+def _for_cmd(route: Route, given: str) -> str:
+    def led(word: re.Match[str]) -> str:
+        # The temporary folder is in the user's, whose name may have a space where the project's path has none.
+        found = route.text(word[0])
+        return (
+            f'"{found}"' if found != word[0] and '"' not in found and re.search(r"[ &()^]", found) else found
+        )
+
+    line = cmd.with_value(re.sub(cmd.WORD, led, given), "PYTHONPATH", before=PYTHON_HOOK + os.pathsep)
+    return "".join(f'set "{name}="& ' for name in _GIT if name in os.environ) + line
+
+
 def command(route: Route, given: str) -> str:
-    led = route.text(given)
     if not system.IS_POSIX:
-        return led
+        return _for_cmd(route, given)
+    led = route.text(given)
     # `PYTHONPATH=src pytest` would drop the hook.
     quoted = paths.quoted(PYTHON_HOOK)
     if quoted == PYTHON_HOOK or not re.search(r"""["'].*PYTHONPATH=""", led):
@@ -175,4 +188,4 @@ def seed_cargo(route: Route, target: str) -> None:
             shutil.copytree(child.path, to) if child.is_dir() else shutil.copy2(child.path, to)
     except OSError:
         with contextlib.suppress(OSError):
-            remove(copy)
+            files.remove_tree(copy)

@@ -4,11 +4,11 @@ import json
 import os
 import posixpath
 import re
-import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sia.base import text
+from sia.base import system, text
+from sia.base.system import cmd
 from sia.code.imports.file_tree import base_name, inside, parent, upwards
 
 _WORD = r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
@@ -39,7 +39,12 @@ class Command(NamedTuple):
         return any(re.fullmatch(f"(?:{pattern})(?:=.*)?", word) for word in self.values)
 
     def spelled(self, first: Iterable[str] = (), last: Iterable[str] = ()) -> str:
-        return " ".join([*self.head, *map(shlex.quote, first), *self.arguments, *map(shlex.quote, last)])
+        try:
+            return " ".join(
+                [*self.head, *map(system.quote, first), *self.arguments, *map(system.quote, last)]
+            )
+        except ValueError as cause:
+            raise CannotNarrow(str(cause)) from None
 
     def without_paths(self, flags: str, valued: str) -> tuple["Command", list[str]]:
         """`flags` matches the options that take no value, and `valued` those that take one."""
@@ -60,21 +65,22 @@ class Command(NamedTuple):
 
 
 def unquoted(word: str) -> str:
-    return "".join(shlex.split(word))
+    return "".join(system.split(word))
 
 
 def _words(command: str) -> list[str]:
     bare = re.sub(r"""'[^']*'|"[^"$`\\]*\"""", "", command.strip())
-    if re.search(r"""[;&|<>$`()#\n'"\\]""", bare):
+    if re.search(r"""[;&|<>$`()#\n'"\\]""", bare) if system.IS_POSIX else not cmd.is_plain(command):
         raise CannotNarrow("it is more than one plain command")
-    return re.findall(_WORD, command)
+    return re.findall(_WORD if system.IS_POSIX else cmd.WORD, command)
 
 
 def _outline(words: Sequence[str]) -> str:
     """One word for each, with a program's folder left out, for the patterns above to match."""
     plain = (re.sub(r"\s", "_", unquoted(word)) or "_" for word in words)
     return " ".join(
-        word if "=" in word else os.path.basename(word).removesuffix(".exe") or "_" for word in plain
+        word if "=" in word else re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", os.path.basename(word)) or "_"
+        for word in plain
     )
 
 

@@ -13,7 +13,6 @@ import contextlib
 import glob
 import json
 import os
-import posixpath
 import re
 import shlex
 import threading
@@ -47,7 +46,7 @@ from sia.proof.runners.runner import (
 LOADER = Path(__file__).resolve().parents[1] / "injected" / "pytest_loader.py"
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "Makefile")
 # Nothing stands between SIA and such a pytest that could replace `PYTHONPATH`.
-_PLAIN = lazy_pattern(r"(?:\w+ run )?(?:[^\s=]+ -m |[^\s=]*/)?pytest(?: [^;&|\n]*)?")
+_PLAIN = lazy_pattern(r"(?:\w+ run )?(?:[^\s=]+ -m |[^\s=]*[/\\])?pytest(?:\.exe)?(?: [^;&|\n]*)?")
 _OWN_REPORT = lazy_pattern(r"""--junit-?xml(?:=|["',\s]+)(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&|]+))""")
 _ANNOUNCED = lazy_pattern(r"^-+ generated xml file: (.+?) -+$", re.MULTILINE)
 _OPENING = lazy_pattern(r"=+ (?:test session starts|FAILURES|ERRORS|PASSES|short test summary info) =+$")
@@ -277,7 +276,7 @@ def _narrow(command: Command, wanted: Wanted) -> Narrowed:
     spared = under(named, [path for path in wanted.spared if path.endswith(".py")])
     if any("*" in each for each in named):
         raise CannotNarrow("it names files by a pattern, and has not yet run all of them")
-    kept = [each for each in named if posixpath.normpath(each) not in spared]
+    kept = [each for each in named if os.path.normpath(each).replace(os.sep, "/") not in spared]
     return Narrowed(bare.spelled(kept, [*last, *(f"--ignore={path}" for path in spared)]), files)
 
 

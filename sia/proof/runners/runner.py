@@ -17,18 +17,18 @@ from importlib import import_module
 from typing import NamedTuple
 
 import sia.proof.runners
-from sia.base import spelling
+from sia.base import spelling, system
 from sia.base.lazy_pattern import lazy_pattern
+from sia.base.system import cmd
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, as_paths, parse
 from sia.proof.runners.reported import Files, Reading, TestResult, plain
 
-_WORD = r"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
+_POSIX_WORD = r"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
+_WORD = _POSIX_WORD if system.IS_POSIX else cmd.WORD
 # Such a program, like go-junit-report, expects the output as it is.
 _READ_BY_ANOTHER = lazy_pattern(r"(?: *2>&1)? *\|&? *+(?!\||tee\b|cat\b|tail\b)")
-_LONGEST_FILTER = 8_000
-
-
-_LONGEST_COMMAND = 30_000
+_LONGEST_COMMAND = 30_000 if system.IS_POSIX else cmd.LONGEST_LINE - 1_000
+_LONGEST_FILTER = 8_000 if system.IS_POSIX else 800
 _NONE_RAN = r"(?:\[\w+\] )?No tests? (?:files )?(?:were )?(?:found|executed|to run|is available|matches)"
 # How many tests ran, and how many of them failed.
 Count = tuple[int, int]
@@ -97,6 +97,8 @@ def _changed(command: str, start: str, change: Callable[[list[str], Asked], list
 
 def extend(command: str, variable: str, addition: str) -> str:
     """Keep `addition`, which starts with a separator, in a variable that the command sets for itself."""
+    if not system.IS_POSIX:
+        return cmd.with_value(command, variable, after=addition)
 
     def replace(found: re.Match[str]) -> str:
         sets = found[0].startswith(f"{variable}=") and not re.search(rf"\$\{{?{variable}|`|\$$", found[0])

@@ -170,9 +170,17 @@ def _cause(title: re.Match[str], trace: str, files: Files) -> Cause:
     return cause
 
 
+def _unescaped(name: str) -> str:
+    """Python escapes the letters that the encoding of its stderr lacks, as cp1252 lacks most."""
+    return re.sub(
+        r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})", lambda found: chr(int(found[0][2:], 16)), name
+    )
+
+
 def _result(
     name: str, owner: str, files: Files, outcome: Outcome, message: str, cause: Cause = "error"
 ) -> TestResult:
+    name, owner = _unescaped(name), _unescaped(owner)
     if owner.startswith("unittest.loader."):
         # A module that could not be imported, or skipped itself. Some versions print only its last part.
         dotted = owner.split(".", 3)[3] if owner.count(".") > 2 else name

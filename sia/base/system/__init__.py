@@ -1,0 +1,265 @@
+"""What differs between operating systems, each with a way round where it is missing. On the hot path.
+
+Ending a process tree is in `process.py`, which runs as a script and so can import nothing of SIA.
+"""
+
+# ruff: noqa: TID251
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal` builds enums, which the hot path has no time for
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import BinaryIO, Literal, TypeVar
+
+    T = TypeVar("T")
+
+IS_POSIX = os.name == "posix"
+# What a host's terminal tool runs here, unless its user has chosen another shell.
+TERMINAL_SHELL: Literal["posix", "powershell"] = "posix" if IS_POSIX else "powershell"
+if not IS_POSIX:
+    from sia.base.system import windows
+
+
+class Alarm:
+    """Raises `failure` in a block that outlasts `seconds`. On Windows a wait in the system is not cut short."""
+
+    def __init__(self, seconds: int, failure: type[BaseException]) -> None:
+        self._seconds, self._failure = seconds, failure
+
+    def _ring(self, *_: object) -> None:
+        raise self._failure
+
+    def __enter__(self) -> None:
+        if IS_POSIX:
+            self._outer = _signal.signal(_signal.SIGALRM, self._ring), _signal.alarm(self._seconds)
+        else:
+            self._stop = windows.start_alarm(self._seconds, self._ring)
+
+    def __exit__(self, *_: object) -> None:
+        if IS_POSIX:
+            handler, left = self._outer
+            _signal.alarm(left)
+            _signal.signal(_signal.SIGALRM, handler)
+        else:
+            self._stop()
+
+
+def appending(path: str, mode: int) -> BinaryIO:
+    """`path`, opened so that each write lands whole at its end. A link is refused where the system can."""
+    if sys.platform == "win32":
+        return open(windows.open_to_append(path), "wb", buffering=0)
+    return open(
+        path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, mode)
+    )
+
+
+def patiently(action: Callable[[], T], path: str, *, replaces: bool = True) -> T:
+    """Windows will not replace or remove a file that is read-only, or open in any process, such as a virus scanner.
+
+    Nor can a file be opened in the instant in which it is replaced.
+    """
+    return (
+        action() if IS_POSIX else windows.patiently(action, path, 3 if replaces else 0.1, replaces=replaces)
+    )
+
+
+def changed_at(status: os.stat_result) -> int:
+    """In nanoseconds. On Windows `st_ctime` is when the file was made."""
+    return status.st_ctime_ns if IS_POSIX else max(status.st_ctime_ns, status.st_mtime_ns)
+
+
+_JUNCTION = 0xA0000003
+
+
+def is_junction(entry: os.DirEntry[str] | str) -> bool:
+    """Windows's other link to a folder, which npm and pnpm make. Python takes it for a plain folder."""
+    if IS_POSIX:
+        return False
+    try:
+        status = os.lstat(entry) if isinstance(entry, str) else entry.stat(follow_symlinks=False)
+    except OSError:
+        return False
+    return getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def link_target(path: str) -> str:
+    return native_path(os.readlink(path))
+
+
+def link(target: str, path: str) -> bool:
+    """False where no link can be made. On Windows a symbolic link takes a privilege, and a junction a local folder."""
+    if sys.platform != "win32":
+        os.symlink(target, path)
+        return True
+    reached = os.path.join(os.path.dirname(path), target)
+    try:  # noqa: SIM105 - contextlib is not on the hot path
+        os.symlink(target, path, target_is_directory=os.path.isdir(reached))
+    except OSError:
+        pass
+    if not os.path.lexists(path) and os.path.isdir(reached):
+        try:
+            windows.make_junction(reached, path)
+        except OSError:
+            return False
+    return os.path.lexists(path)
+
+
+def native_path(path: str) -> str:
+    """Without the other spellings that Windows has for it, such as `/c/a`, `\\\\?\\C:\\a` and `a.`."""
+    return path if IS_POSIX else windows.native_path(path)
+
+
+def is_device(path: str) -> bool:
+    """Whether it is a name such as NUL, which on Windows is no file in any folder."""
+    return not IS_POSIX and windows.is_device(path)
+
+
+def find_program(name: str, path: str | None = None) -> str | None:
+    """Never from the working directory, where Windows looks first and a clone may have put one."""
+    if IS_POSIX:
+        import shutil
+
+        return shutil.which(name, path=path)
+    return windows.find_program(name, os.environ.get("PATH", "") if path is None else path)
+
+
+def launching(command: str | Sequence[str], cwd: str, env: Mapping[str, str]) -> str | list[str]:
+    """What `Popen` takes, with no `shell`, to run a shell's line or a program. ValueError says why it cannot be run."""
+    if IS_POSIX:
+        return ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
+    return windows.launching(command, cwd, env)
+
+
+def quote(word: str) -> str:
+    """As one argument of a check, which runs in sh, or on Windows in cmd.exe."""
+    import shlex
+
+    from sia.base.system import cmd
+
+    return shlex.quote(word) if IS_POSIX else cmd.quote(word)
+
+
+def split(line: str) -> list[str]:
+    """The arguments that `quote` wrote, or that a person typed on this system."""
+    import shlex
+
+    from sia.base.system import cmd
+
+    return shlex.split(line) if IS_POSIX else cmd.split(line)
+
+
+def decode_output(data: bytes) -> str:
+    """What a program printed."""
+    if IS_POSIX:
+        return data.decode("utf-8", "replace")
+    return "\n".join(map(windows.decode_line, data.split(b"\n")))
+
+
+def is_closed_pipe(cause: OSError) -> bool:
+    """Windows calls a write to one an invalid argument."""
+    return isinstance(cause, BrokenPipeError) or (not IS_POSIX and cause.errno == 22)
+
+
+def sync_folder(path: str) -> None:
+    """Make a rename in it survive a power cut. Windows cannot open a folder."""
+    if IS_POSIX:
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+_locked: set[int] = set()
+
+
+def _drop_inherited_locks() -> None:
+    """Otherwise a forked child would keep a lock alive after its holder was killed."""
+    while _locked:
+        os.close(_locked.pop())
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_drop_inherited_locks)
+
+
+def lock_if_free(path: str) -> Callable[[], None] | None:
+    """Take the `flock` that filelock takes, and give what releases it. None on Windows and on any hitch."""
+    if not IS_POSIX:
+        return None
+    import fcntl
+
+    try:
+        file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666)
+    except OSError:
+        return None
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # Some holders remove the file as they release it, and a lock on a removed file excludes nobody.
+        if os.path.isfile(path) and os.path.samestat(os.fstat(file), os.lstat(path)):
+            _locked.add(file)
+    except OSError:
+        pass
+    if file not in _locked:
+        os.close(file)
+        return None
+
+    def release() -> None:
+        if file in _locked:
+            _locked.remove(file)
+            try:
+                fcntl.flock(file, fcntl.LOCK_UN)
+            finally:
+                os.close(file)
+
+    return release
+
+
+def has_input(seconds: float) -> bool:
+    """Wait for stdin."""
+    if sys.platform == "win32":
+        return windows.has_input(seconds)
+    import select
+
+    return bool(select.select([0], [], [], max(seconds, 0))[0])
+
+
+def shares_stdin(pid: int) -> bool:
+    """False where there is no /proc to ask."""
+    try:
+        return os.path.samestat(os.stat(f"/proc/{pid}/fd/0"), os.fstat(0))
+    except OSError:
+        return False
+
+
+def restart_in_utf8() -> None:
+    """File names and arguments must mean the same under every locale. On Windows they already do."""
+    if IS_POSIX and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def limit_memory(most: int) -> None:
+    """Windows has no such limit, and macOS refuses it."""
+    if sys.platform != "win32":
+        import contextlib
+        import resource
+
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+
+
+def is_root() -> bool:
+    return sys.platform != "win32" and os.getuid() == 0
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
