@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _FORMS: dict[str, tuple[set[str], set[str]]] = {
     "next": ({"--json"}, set()),
     "status": ({"--json", "--line"}, set()),
-    "preflight": ({"--json"}, {"--scope", "--acknowledge", "--command"}),
+    "preflight": ({"--json"}, {"--scope", "--acknowledge", "--command", "--shell"}),
     "index": ({"--json"}, set()),
     "search": (
         {"--json", "--files", "--explain", "--diverse", "--vectors", "--no-vectors", "--paranoid"},
@@ -121,9 +121,9 @@ def attempt(arguments: list[str]) -> int | None:
     if words[0] == "preflight":
         from sia.context import preflight_request
 
-        command = options.get("--command", [None])[-1]
+        command, shell = (options.get(name, [None])[-1] for name in ("--command", "--shell"))
         verdict = preflight_request.ask(
-            context, options.get("--scope", []), options.get("--acknowledge", []), command
+            context, options.get("--scope", []), options.get("--acknowledge", []), command, shell=shell
         )
         output.show("preflight", verdict, form)
         return 0 if verdict["clear"] else 2

@@ -45,9 +45,15 @@ def preflight(
     read: Annotated[
         list[str] | None, Input("A file about to be read. Repeat it for several.", "PATH")
     ] = None,
+    shell: Annotated[
+        str | None,
+        Input("The command's shell: posix, powershell (the default on Windows) or cmd.", "NAME"),
+    ] = None,
 ) -> Preflight:
     """Ask the rules whether an edit, a read, a command or a reply may go ahead. It exits 2 when not.
 
     A medium or high rule blocks until it is acknowledged. A check that fails cannot be acknowledged away.
     """
-    return preflight_request.ask(context, scope or [], acknowledge or [], command, text, reply, read or [])
+    return preflight_request.ask(
+        context, scope or [], acknowledge or [], command, text, reply, read or [], shell
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from sia.base import system
 from sia.base.errors import Refusal
 from sia.project.caller import Context
 from sia.project.session import Session
@@ -17,6 +18,21 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from sia.rules.rule_types import Preflight, Violation
+    from sia.rules.shell.effects import Shell
+
+_SHELLS: dict[str, Shell] = {"posix": "posix", "powershell": "powershell", "cmd": "cmd"}
+_SHELLS |= {"sh": "posix", "bash": "posix", "zsh": "posix", "pwsh": "powershell"}
+
+
+def _shell_named(name: str | None) -> Shell:
+    if name is None:
+        # Git Bash sets MSYSTEM.
+        return "posix" if system.IS_POSIX or os.environ.get("MSYSTEM") else "powershell"
+    if found := _SHELLS.get(name.lower().removesuffix(".exe")):
+        return found
+    raise Refusal.of(
+        "bad-input", f"SIA cannot read commands for {name!r}.", "Give --shell posix, powershell or cmd."
+    )
 
 
 def ask(
@@ -27,7 +43,9 @@ def ask(
     text: str | None = None,
     reply: str | None = None,
     reads: Sequence[str] = (),
+    shell: str | None = None,
 ) -> Preflight:
+    written_for = _shell_named(shell)
     if not scopes and (text is not None or (command is None and reply is None and not reads)):
         raise Refusal.of(
             "bad-input",
@@ -46,6 +64,7 @@ def ask(
             text=text,
             reply=reply,
             reads=reads,
+            shell=written_for,
         )
     root = store.root
     cwd = context.cwd if spelling.spellings(root, context.cwd) else root
@@ -58,7 +77,7 @@ def ask(
     ]
     places = [*asked, *read]
     if command is not None:
-        script = preflight.parse(command, cwd)
+        script = preflight.parse(command, cwd, written_for)
         places += [each.path for each in script.writes] + [each.path for each in script.reads]
         places += [each.cwd for each in script.commands if each.cwd]
     around = layout.enclosing(root)
@@ -77,6 +96,7 @@ def ask(
                 reply=reply,
                 reads=read,
                 stays=True,
+                shell=written_for,
             )
         _add(found, theirs, nesting.retold(root, other, theirs["findings"]))
     return found

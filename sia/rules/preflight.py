@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from sia.rules.rule_types import Preflight, Violation
-    from sia.rules.shell.effects import Script, Write
+    from sia.rules.shell.effects import Script, Shell, Write
     from sia.store.store import Store
 
 _MAX_FILES = 2000
@@ -69,10 +69,10 @@ def written_by(root: str, script: Script) -> list[Edit]:
     ]
 
 
-def parse(command: str, cwd: str) -> Script:
+def parse(command: str, cwd: str, shell: Shell = "posix") -> Script:
     from sia.rules.shell import script
 
-    found = script.read(command, paths.real(cwd), home=os.path.expanduser("~"))
+    found = script.read(command, paths.real(cwd), home=os.path.expanduser("~"), shell=shell)
     if found.unparsed:
         message = f"The command cannot be judged: {found.unparsed.rstrip('.')}."
         raise Refusal.of(
@@ -132,6 +132,7 @@ def verdict(
     reply: str | None = None,
     reads: Sequence[str] = (),
     stays: bool = False,
+    shell: Shell = "posix",
 ) -> Preflight:
     """A command from outside the project is taken to run at its root, unless it `stays` in `cwd`."""
     targets = [target for given in queries for target in scopes.queried(store.root, cwd, given)]
@@ -142,7 +143,7 @@ def verdict(
         found += _on_asked_read(engine, here, given)
     writes, unseen = [], []
     if command is not None:
-        script = parse(command, here)
+        script = parse(command, here, shell)
         written = written_by(store.root, script)
         found += violations(engine, written, command, script)
         edits += written

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from sia.rules.shell import marks
 
 TYPE_CHECKING = False
@@ -23,6 +25,7 @@ _SAME_PROGRAM = {
     "gmake": "make",
     "gtimeout": "timeout",
     "nodejs": "node",
+    "py": "python",
     "egrep": "grep",
     "fgrep": "grep",
 }
@@ -31,9 +34,15 @@ _VERSIONED = frozenset(["python", "pip", "pypy", "ruby", "perl", "php", "lua"])
 
 def program_of(word: str) -> str:
     """`/usr/bin/pip3.12` is `pip`. Case is dropped because macOS and Windows ignore it."""
-    name = word.rpartition("/")[2].lower().removesuffix(".exe")
+    name = word.rpartition("/")[2].rpartition("\\")[2].lower()
+    name = name[:-4] if name.endswith((".exe", ".cmd", ".bat", ".com", ".ps1")) else name
     stem = name.rstrip("0123456789.")
     return stem if stem in _VERSIONED else _SAME_PROGRAM.get(name, name)
+
+
+def brief(source: str) -> str:
+    line = marks.as_text(source).partition("\n")[0]
+    return line if len(line) <= 80 else line[:77] + "..."
 
 
 class Command:
@@ -49,6 +58,8 @@ class Command:
         self.wrappers: list[list[str]] = []
         self.environment: dict[str, str] = {}
         self.runs_download = False
+        # The words of the PowerShell or cmd.exe command that this one stands for, in lower case.
+        self.typed: list[str] = []
         self.meaning: Options | None = None
 
     @property
@@ -57,7 +68,11 @@ class Command:
 
     @property
     def cwd(self) -> str | None:
-        return self.folder if marks.is_exact(self.folder) else None
+        return self.folder.replace("/", os.sep) if marks.is_exact(self.folder) else None
+
+    @property
+    def brief(self) -> str:
+        return brief(self.source)
 
     def __repr__(self) -> str:
         return f"Command({self.argv}, cwd={self.cwd!r})"
@@ -138,6 +153,7 @@ class Script:
         self.home = ""
         self.unseen: list[str] = []
         self.unparsed: str | None = None
+        self.translated: list[Command] = []
         self._by_program: dict[str, list[tuple[Command, list[str]]]] | None = None
 
     def uses_of(self, program: str) -> list[tuple[Command, list[str]]]:

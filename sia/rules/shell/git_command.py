@@ -8,7 +8,7 @@ from sia.rules.shell import marks
 from sia.rules.shell.destinations import entries, moved, somewhere_in
 from sia.rules.shell.effects import Target
 from sia.rules.shell.options import parse
-from sia.rules.shell.state import joined
+from sia.rules.shell.state import is_absolute, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def folder_of(command: Command, options: Options) -> str:
 
 
 def _top(folder: str) -> str:
-    top = os.path.normpath(folder)
-    while marks.is_exact(top) and top.startswith("/") and top.strip("/") and len(top) < 4096:
+    top = joined(os.path.normpath(folder), ".")
+    while marks.is_exact(top) and is_absolute(top) and os.path.dirname(top) != top and len(top) < 4096:
         if os.path.lexists(top + "/.git"):
             return top
         top = os.path.dirname(top)

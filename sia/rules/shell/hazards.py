@@ -9,7 +9,7 @@ from sia.base.git import paths as ask_git
 from sia.rules.shell import git_command, marks
 from sia.rules.shell.effects import Command
 from sia.rules.shell.options import parse
-from sia.rules.shell.state import joined
+from sia.rules.shell.state import is_absolute, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sia.rules.shell.options import Options
 
 
-_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
+_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/temp")
 _BUILT = (
     "build dist out target node_modules tmp temp cache coverage htmlcov venv __pycache__ pytest_cache mypy_cache "
     "ruff_cache tox next nuxt turbo gradle obj scratch"
@@ -67,7 +67,9 @@ def _may_go(names: list[str], kept: list[str]) -> bool:
 def is_temporary(place: str, rest: list[str], root: str, home: str) -> bool:
     """`place` has its links followed, and `rest` is the names after it, from the first that is not exact."""
     home = paths.real(home)
-    for top in map(paths.real, (*_TEMPORARY, os.environ.get("TMPDIR") or "/tmp")):
+    for top in map(
+        paths.real, (*_TEMPORARY, *(os.environ.get(name) or "/tmp" for name in ("TMPDIR", "TEMP")))
+    ):
         within = paths.relative(top, place)
         if within is None or top in ("/", home):
             continue
@@ -105,20 +107,21 @@ def _resolved(path: str, follows: bool) -> str:
 
 def _is_vital(path: str, follows: bool, root: str, home: str) -> bool:
     if path.startswith(marks.FRESH):
-        return ".." in os.path.normpath(path).split("/") or os.path.normpath(path) == "."
-    if not path.startswith("/"):
+        return ".." in os.path.normpath(path).split(os.sep) or os.path.normpath(path) == "."
+    if not is_absolute(path):
         return False
     path = (
         path
         if len(path) < 4096 and (marks.is_exact(path) or "/.." not in path)
-        else os.path.normpath(path)[:4096]
+        else joined(os.path.normpath(path), ".")[:4096]
     )
     parts = path.split("/")
     exact = next((at for at, part in enumerate(parts) if not marks.is_exact(part)), len(parts))
-    place, rest = _resolved("/".join(parts[:exact]) or "/", follows or exact < len(parts)), parts[exact:]
-    if not (place + "/").startswith(root.rstrip("/") + "/"):
+    # Without its slash, `C:` is the current folder of that drive.
+    known = "/".join(parts[:exact]) + "/" * (exact == 1)
+    place, rest = _resolved(known, follows or exact < len(parts)), parts[exact:]
+    if (inside := paths.relative(root, place)) is None:
         return not is_temporary(place, rest, root, home)
-    inside = place[len(root) :].strip("/")
     if not rest or not "".join(rest).strip(marks.STAR):
         return inside in ("", *_HISTORY) or is_source(root, inside)
     rest = rest[1:] if rest[0] == marks.STAR * 2 else rest

@@ -47,6 +47,7 @@ _OPERANDS = dict.fromkeys(["timeout", "flock", "taskset", "chrt", "direnv exec"]
             "cross-env",
             "dotenv",
             "uv run",
+            "wsl",
         ),
         *("poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run", "pipx run", "conda run"),
         *("bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"),
@@ -54,8 +55,10 @@ _OPERANDS = dict.fromkeys(["timeout", "flock", "taskset", "chrt", "direnv exec"]
     0,
 )
 _WITH_SUBCOMMAND = frozenset(key.partition(" ")[0] for key in _OPERANDS if " " in key)
-_RUNS_NOTHING = {"command": ("v", "V"), "sudo": ("list", "edit", "v", "K", "V")}
-_FOLDER_FLAGS = ("chdir", "directory", "cwd", "dir")
+_RUNS_NOTHING = {"command": ("v", "V"), "sudo": ("list", "edit", "v", "K", "V")} | {
+    "wsl": ("list", "install", "unregister", "terminate", "export", "import", "set-default", "set-version")
+}
+_FOLDER_FLAGS = ("chdir", "directory", "cwd", "dir", "cd")
 _BY_PACKAGE = ("npx", "bunx", "pnpx", "uvx", "npm exec", "pnpm dlx", "yarn dlx")
 
 
@@ -190,8 +193,6 @@ _INLINE = {
     "node": ("eval", "print"),
     "php": ("r", "R"),
     "lua": ("e",),
-    "pwsh": (),
-    "powershell": (),
     "iex": (),
     "rscript": ("e",),
     "osascript": ("e",),

@@ -31,6 +31,10 @@ def activate(text: str) -> str:
     return text.replace("[", BRACKET) if "]" in text and len(text) > 2 else text
 
 
+def deactivate(text: str) -> str:
+    return text if text.isascii() else text.translate(_DEACTIVATE)
+
+
 def has_unknown(text: str) -> bool:
     return not text.isascii() and any(mark in text for mark in UNKNOWNS)
 

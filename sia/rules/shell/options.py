@@ -175,6 +175,7 @@ FLAGS = {
         "u|user= g|group= C|close-from= D|chdir= h|host= p|prompt= R|chroot= r|role= t|type= "
         "T|command-timeout= U|other-user= s|shell i|login l|list e|edit"
     ),
+    "wsl": "d|distribution= u|user= cd= shell-type= e|exec l|list t|terminate s|set-default",
     "doas": "u= C= s|shell",
     "env": "u|unset= C|chdir= S|split-string= a|argv0= P= i|ignore-environment",
     "time": "f|format= o|output=",

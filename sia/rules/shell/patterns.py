@@ -268,6 +268,23 @@ def _meaning(command: Command, words: list[str]) -> Options:
     return command.meaning
 
 
+def _as_typed(words: list[str], script: Script) -> Iterator[Command]:
+    """A pattern in the words of PowerShell or cmd.exe, where case does not count and a name may be an alias."""
+    from sia.rules.windows_shells import binding
+
+    if words[0] in binding.ALSO_PROGRAMS and not any(
+        word[1:2].isupper() or word[:1] == "/" for word in words
+    ):
+        return
+    spellings = (binding.spelled_out(words), [word.lower().replace("\\", "/") for word in words])
+    for command in script.translated:
+        name, *given = map(marks.as_text, command.typed)
+        for first, *wanted in spellings:
+            is_same = marks.matches(first, name) or binding.cmdlet_named(first) == binding.cmdlet_named(name)
+            if is_same and all(any(_same_word(word, each) for each in given) for word in wanted):
+                yield command
+
+
 def _matching(words: list[str], script: Script) -> Iterator[Command]:
     if not words:
         return
@@ -278,6 +295,8 @@ def _matching(words: list[str], script: Script) -> Iterator[Command]:
     if program == "python" and words[1:2] == ["-m"] and words[2:]:
         yield from _matching(words[2:], script)
         return
+    if script.translated:
+        yield from _as_typed(words, script)
     uses = script.uses_of(program)
     if "*" in program or "?" in program:
         uses = [use for use in script.uses() if marks.matches(program, program_of(use[1][0]))]

@@ -8,9 +8,9 @@ from sia.base.shell_parser import parse
 from sia.base.shell_scanner import MAX_TEXT, BadSyntax, Unreadable, literal
 from sia.rules.shell import launchers, marks, reads, stdout, writes
 from sia.rules.shell.control_flow import Walker
-from sia.rules.shell.effects import Command, Feed, Read, Script, Write
+from sia.rules.shell.effects import Command, Feed, Read, Script, Write, brief
 from sia.rules.shell.expansion import assigned_name
-from sia.rules.shell.state import BUILTINS, State, joined, perform_builtin
+from sia.rules.shell.state import BUILTINS, State, is_absolute, joined, perform_builtin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
 _SAME_SHELL = ("eval", "source", ".")
 _OTHER_GRAMMARS = ("fish", "csh", "tcsh")
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 _NOT_FILES = ("/dev/", "/proc/self/fd/", marks.FRESH)
 
 
-def _brief(source: str) -> str:
-    line = marks.as_text(source).partition("\n")[0]
-    return line if len(line) <= 80 else line[:77] + "..."
+def _native(path: str) -> str:
+    return marks.as_glob(path).replace("/", os.sep)
 
 
 def _guessed(path: str, folder: str) -> str | None:
@@ -61,8 +61,8 @@ class Runner(Walker):
         self.budget.spend(1, len(folder) + len(target.text or ""))
         if not target.word or not path or (path.startswith(_NOT_FILES) and not path.startswith("/dev/shm/")):
             return
-        if not path.startswith("/") and not (path := _guessed(path, folder)):
-            self.script.unseen.append(f"the path that `{_brief(by)}` writes")
+        if not is_absolute(path) and not (path := _guessed(path, folder)):
+            self.script.unseen.append(f"the path that `{brief(by)}` writes")
             return
         text = (
             None
@@ -70,7 +70,7 @@ class Runner(Walker):
             else marks.as_text(target.text)
         )
         is_glob = not marks.is_exact(path)
-        write = Write(marks.as_glob(path), is_glob, target.whole, text, marks.as_text(by), target.removes)
+        write = Write(_native(path), is_glob, target.whole, text, marks.as_text(by), target.removes)
         self.script.writes.append(write)
 
     def record_read(self, source: Source, folder: str) -> None:
@@ -79,13 +79,13 @@ class Runner(Walker):
         name = path.rpartition("/")[2]
         if not source.word or marks.is_wholly_unknown(name) or path.startswith(_NOT_FILES):
             return
-        if not path.startswith("/"):
+        if not is_absolute(path):
             # In an unknown folder, the name is all there is to go by.
-            here = folder if folder.startswith("/") else "/"
+            here = folder if is_absolute(folder) else "/"
             path = _guessed(path, folder) or joined(here, name)
         elif marks.has_unknown(path) and marks.is_exact(name):
             path = marks.as_text(path)
-        read = Read(marks.as_glob(path), not marks.is_exact(path), source.sieve, source.only_loads)
+        read = Read(_native(path), not marks.is_exact(path), source.sieve, source.only_loads)
         self.script.reads.append(read)
         if source.only_loads and "env" in name.lower():
             self.loaded.append(read)
@@ -131,7 +131,7 @@ class Runner(Walker):
             command.environment = {name: " ".join(values) for name, values in assigned.items()}
             if arguments[0] in self.functions and arguments[0] not in self.calling:
                 return self._call(arguments, state, fed)
-            return self._execute(command, state, fed)
+            return self.execute(command, state, fed)
 
         return self.redirected(node, state, feed, act)
 
@@ -154,7 +154,7 @@ class Runner(Walker):
             each.leaves_by = "exit" if each.leaves_by == "exit" else ""
         return states
 
-    def _execute(self, command: Command, state: State, feed: Feed) -> list[State]:
+    def execute(self, command: Command, state: State, feed: Feed) -> list[State]:
         # Each look at the disk costs more in a deeper folder.
         self.budget.spend(2 + len(command.words) // 4 + max(0, command.folder.count("/") - 20))
         if command.program == "git":
@@ -175,7 +175,7 @@ class Runner(Walker):
             inner.wrappers = [*command.wrappers, command.words] if is_wrapper else []
             inner.environment = command.environment | launch.environment
             with self.budget:
-                states = self._execute(inner, state, feed if launch.has_input else Feed(""))
+                states = self.execute(inner, state, feed if launch.has_input else Feed(""))
         return states if is_wrapper else self._perform(command, state, feed)
 
     def _perform(self, command: Command, state: State, feed: Feed) -> list[State]:
@@ -185,9 +185,13 @@ class Runner(Walker):
         name = command.words[0]
         if marks.has_unknown(command.program):
             command.runs_download = name == marks.FETCHED
-            self.script.unseen.append(f"the program that `{_brief(command.source)}` runs")
+            self.script.unseen.append(f"the program that `{command.brief}` runs")
         if command.program in BUILTINS:
             return perform_builtin(command, state, feed, self.script.commands)
+        if command.program in _WINDOWS_SHELLS:
+            from sia.rules.windows_shells import launch
+
+            return launch.perform(self, command, state, feed)
         for target in writes.targets(command, content):
             self.record(target, command.folder, command.source)
             if command.program == "tee" and target.word not in self.sinks:
@@ -204,7 +208,7 @@ class Runner(Walker):
         command.runs_download = code.text.lstrip().startswith(marks.FETCHED)
         if not code.is_shell or marks.is_wholly_unknown(code.text):
             if code.is_shell and not code.is_file:
-                self.script.unseen.append(f"the script that `{_brief(command.source)}` runs")
+                self.script.unseen.append(f"the script that `{command.brief}` runs")
             state.printed += marks.FETCHED if marks.FETCHED in feed.text else marks.UNKNOWN
             return [state]
         self.budget.spend(1, len(code.text))
@@ -214,8 +218,8 @@ class Runner(Walker):
             # A line that we pieced together may be malformed only for want of the pieces we lack.
             is_pieced = marks.has_unknown(code.text) or (command.program == "eval" and "$" in command.source)
             if command.program not in _OTHER_GRAMMARS and (not is_pieced or "\n" in code.text.strip()):
-                raise BadSyntax(f"in the script that `{_brief(command.source)}` runs, {fault}") from None
-            self.script.unseen.append(f"the script that `{_brief(command.source)}` runs")
+                raise BadSyntax(f"in the script that `{command.brief}` runs, {fault}") from None
+            self.script.unseen.append(f"the script that `{command.brief}` runs")
             return [state]
         is_same_shell = command.program in _SAME_SHELL
         inner = state if is_same_shell else state.fork()
@@ -239,13 +243,19 @@ _SOME_HOME = "/home/" + marks.UNKNOWN
 def read(text: str, cwd: str, *, home: str | None = None, shell: Shell = "posix") -> Script:
     """Never runs anything and never raises. A text that cannot be trusted has `unparsed` set."""
     script = Script()
-    script.home = home or _SOME_HOME
+    script.home = joined(home, ".") if home else _SOME_HOME
     if len(text) > MAX_TEXT:
         script.unparsed = f"it is longer than {MAX_TEXT:,} characters"
         return script
-    state = State(marks.scrub(cwd), {"HOME": [script.home], "TMPDIR": ["/tmp"]})
+    state = State(joined(marks.scrub(cwd), "."), {"HOME": [script.home], "TMPDIR": ["/tmp"]})
+    text = marks.scrub(text).replace("\r\n", "\n").replace("\0", "")
     try:
-        Runner(script).everything(marks.scrub(text).replace("\r\n", "\n").replace("\0", ""), state)
+        if shell == "posix":
+            Runner(script).everything(text, state)
+        else:
+            from sia.rules.windows_shells import launch
+
+            launch.read(Runner(script), shell, text, state, Feed())
     except Unreadable as reason:
         script.unparsed = marks.as_text(str(reason))
     except RecursionError:

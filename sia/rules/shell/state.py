@@ -52,13 +52,37 @@ def merged(states: list[State], most: int = MAX_STATES) -> list[State]:
     return kept
 
 
+def has_drive(path: str) -> bool:
+    return path[1:3] in (":", ":/", ":\\") and path[0].isascii() and path[0].isalpha()
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith("/") or has_drive(path)
+
+
+def is_on_windows(folder: str) -> bool:
+    return has_drive(folder) or folder.startswith(("//", "\\\\"))
+
+
+def _on_windows(folder: str, word: str) -> str:
+    """Git Bash, WSL and Cygwin each write a drive as a folder: `/c/x`, `/mnt/c/x` and `/cygdrive/c/x`."""
+    if not word.startswith("/") or word.startswith(("//", "/dev/", "/proc/")):
+        return word
+    letter, _, rest = word[1:].removeprefix("mnt/").removeprefix("cygdrive/").partition("/")
+    return f"{letter}:/{rest}" if has_drive(letter + ":") else folder[: 2 * has_drive(folder)] + word
+
+
 def joined(folder: str, word: str) -> str:
-    """The path that a word names. It starts with a mark, and not with `/`, if its beginning is unknown."""
-    head = word.partition("/")[0]
-    is_anchored = word.startswith(("/", marks.FRESH)) or marks.is_wholly_unknown(head)
+    """The path that a word names, with `/` on any system. It starts with a mark if its beginning is unknown."""
+    if is_windows := is_on_windows(folder):
+        folder, word = folder.replace("\\", "/"), _on_windows(folder, word.replace("\\", "/"))
+    is_anchored = word.startswith(("/", marks.FRESH)) or marks.is_wholly_unknown(word.partition("/")[0])
+    is_anchored |= has_drive(word) and (is_windows or not folder.startswith("/"))
     path = word if is_anchored else f"{folder}/{word}"
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    return "/" * path.startswith("/") + "/".join(parts)
+    if has_drive(path):
+        return f"{path[:2].upper()}/{'/'.join(parts[1:])}"
+    return "/" * (path.startswith("/") + (is_windows and path.startswith("//"))) + "/".join(parts)
 
 
 _LEAVERS = ("exit", "return", "continue", "break")
@@ -69,7 +93,7 @@ _LONG_OPTIONS = {"errexit": "e", "nounset": "u"}
 
 
 def _is_missing(folder: str, earlier: list[Command]) -> bool:
-    if not folder.startswith("/") or not marks.is_exact(folder) or os.path.isdir(folder):
+    if not is_absolute(folder) or not marks.is_exact(folder) or os.path.isdir(folder):
         return False
     name = folder.rpartition("/")[2]
     return not any(name in each.source for each in earlier[-50:] if each.program not in ("cd", "pushd"))
@@ -78,9 +102,9 @@ def _is_missing(folder: str, earlier: list[Command]) -> bool:
 def _moved(folder: str, word: str, physical: bool) -> str:
     path = joined(folder, word)
     if physical and marks.is_exact(path) and "\0" not in path and path.isprintable():
-        return paths.real(path)
+        return joined(paths.real(path), ".")
     # `cd link/..` returns to where the link is, so here `..` is resolved by the text alone.
-    return os.path.normpath(path) if path.startswith("/") else path
+    return joined(os.path.normpath(path), ".") if is_absolute(path) else path
 
 
 def _change_folder(command: Command, state: State, earlier: list[Command]) -> list[State]:

@@ -1,0 +1,56 @@
+"""What is left of a listing of files after `Where-Object` or `Select-Object`."""
+
+from __future__ import annotations
+
+from sia.rules.shell import marks
+from sia.rules.windows_shells.translator import ANY_DEPTH
+from sia.rules.windows_shells.values import only_expression
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.base.shell_scanner import Node
+
+
+def _texts(node: Node) -> list[str]:
+    node = only_expression(node) or node
+    items = node.children if node.kind == "array" else [node]
+    return [item.name for item in items] if all(item.kind == "text" for item in items) else []
+
+
+def _compared(subject: str, operator: str, value: Node) -> list[str]:
+    if operator.lower().lstrip("-") not in ("eq", "like", "in") or subject not in ("name", "extension"):
+        return []
+    return [marks.activate("*" * (subject == "extension") + text) for text in _texts(value)]
+
+
+def names_kept(words: list[Node]) -> list[str]:
+    """The names that a condition lets through, if it says: `Name -like *.log`, `{ $_.Extension -eq '.log' }`."""
+    if [word.kind for word in words[:2]] == ["text", "parameter"] and words[2:]:
+        return _compared(words[0].name.lower(), words[1].name, words[2])
+    test = only_expression(words[-1].children[0]) if words and words[-1].kind == "code" else None
+    parts = test.children if test and test.kind == "operation" else []
+    tests = [
+        _compared(subject.name * (subject.kind == "member"), operator.name, value)
+        for subject, operator, value in zip(parts, parts[1:], parts[2:], strict=False)
+        if subject.kind != "operator"
+    ]
+    alternatives = sum(part.kind == "operator" and part.name == "-or" for part in parts)
+    if not alternatives:
+        return next(filter(None, tests), [])
+    found = list(filter(None, tests))
+    return [name for each in found for name in each] if len(found) > alternatives else []
+
+
+def some_of(paths: list[str], names: list[str], folder: str) -> list[str]:
+    """Where the names are unknown, so is all of a path that could be anywhere in the current folder."""
+    found = []
+    for path in paths:
+        above, slash, last = path.rpartition("/")
+        if marks.is_exact(last) or (last != marks.STAR and not names):
+            found.append(path)
+        elif names:
+            found += [above + slash + name for name in names]
+        else:
+            is_here = above.removesuffix(f"/{ANY_DEPTH}") in (folder, "", ".")
+            found.append(marks.UNKNOWN if is_here else above + slash + marks.UNKNOWN)
+    return found

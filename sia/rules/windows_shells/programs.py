@@ -1,0 +1,125 @@
+"""The file commands of cmd.exe, and Windows programs whose switches start with a slash."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from sia.rules.shell import marks
+from sia.rules.shell.state import joined
+from sia.rules.windows_shells.translator import ANY_DEPTH, operand
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from sia.rules.shell.effects import Feed
+    from sia.rules.shell.state import State
+    from sia.rules.windows_shells.translator import Translator
+
+_SWITCHES = re.compile(r"(?i)(?:/-?[a-z?]{1,8}(?::.*)?)|(?:/[a-z])+")
+
+
+class _Use:
+    def __init__(self, reader: Translator, words: list[str], state: State) -> None:
+        self.folder = state.folder
+        self.words = words
+        switches = [word.lower() for word in words if _SWITCHES.fullmatch(word)]
+        self.switches = {name.partition(":")[0] for word in switches for name in word.split("/")}
+        self.plain = [word for word in words if word and not _SWITCHES.fullmatch(word)]
+        self.paths = [operand(reader.path(word, state)) for word in self.plain]
+
+    def flag(self, flag: str, *switches: str) -> list[str]:
+        return [] if self.switches.isdisjoint(switches) else [flag]
+
+    def at_any_depth(self, path: str) -> str:
+        above, slash, name = path.rpartition("/")
+        return f"{above}{slash}{ANY_DEPTH}/{name}" if "s" in self.switches else path
+
+
+def removal(paths: list[str], is_recursive: bool, is_forced: bool) -> list[str]:
+    """Removing every file at every depth is no less than removing the folder."""
+    is_recursive |= any(path.endswith(f"{ANY_DEPTH}/{marks.STAR}") for path in paths)
+    return ["rm", *["-r"] * is_recursive, *["-f"] * is_forced, *paths]
+
+
+def renaming(path: str, name: str) -> list[str]:
+    above, slash, _ = path.rstrip("/").rpartition("/")
+    # A new name that cannot be told is still no reason to suspect every file beside it.
+    new = marks.UNKNOWN if marks.is_wholly_unknown(name) else above + slash + name.rpartition("/")[2]
+    return ["mv", "-T", path, new]
+
+
+def _delete(use: _Use) -> list[str]:
+    paths = [
+        f"{path}/{marks.STAR}" if os.path.isdir(joined(use.folder, path)) else path for path in use.paths
+    ]
+    return removal(list(map(use.at_any_depth, paths)), False, bool(use.flag("-f", "f", "q")))
+
+
+def _remove_folder(use: _Use) -> list[str]:
+    return removal(use.paths, True, "q" in use.switches) if "s" in use.switches else ["rmdir", *use.paths]
+
+
+def _with_destination(paths: list[str]) -> list[str]:
+    return paths if paths[1:] else [*paths, "."]
+
+
+def _copy(use: _Use) -> list[str]:
+    return ["cp", *_with_destination([each for path in use.paths for each in path.split("+") if each])]
+
+
+def _xcopy(use: _Use) -> list[str]:
+    paths = _with_destination(use.paths)[:2]
+    inside = "/." * os.path.isdir(joined(use.folder, paths[0]))
+    return ["cp", *use.flag("-r", "s", "e"), paths[0] + inside, *paths[1:]]
+
+
+def _robocopy(use: _Use) -> list[str]:
+    if len(use.paths) < 2 or "l" in use.switches:
+        return ["true"]
+    source, into = use.paths[:2]
+    # Names after /XD and /XF are left out, not copied.
+    end = next((at for at, word in enumerate(use.words) if word.lower() in ("/xd", "/xf")), len(use.words))
+    names = [path for word, path in zip(use.plain, use.paths, strict=True) if word in use.words[:end][:100]][
+        2:
+    ]
+    flags = use.flag("-r", "s", "e", "mir") + use.flag("--delete", "mir", "purge")
+    flags += use.flag("--remove-source-files", "mov", "move")
+    return ["rsync", *flags, *([f"{source}/{name}" for name in names] or [source + "/"]), into + "/"]
+
+
+def _findstr(use: _Use) -> list[str]:
+    whole = [word[3:] for word in use.words if word.lower().startswith("/c:")]
+    patterns = whole or "".join(use.plain[:1]).split()
+    flags = use.flag("-i", "i") + use.flag("-v", "v") + use.flag("-l", "m")
+    files = map(use.at_any_depth, use.paths[0 if whole else 1 :])
+    return ["grep", *flags, *(f"--regexp={each}" for each in patterns), *files]
+
+
+def _format(use: _Use) -> list[str]:
+    is_drive = re.fullmatch(r"[A-Za-z]:\\?", "".join(use.plain[:1]))
+    return removal(use.paths[:1], True, True) if is_drive else ["format", *use.words]
+
+
+Translation = dict[str, "Callable[[_Use], list[str]]"]
+TRANSLATED: Translation = {"xcopy": _xcopy, "robocopy": _robocopy, "findstr": _findstr, "format": _format}
+BUILT_IN: Translation = {
+    **dict.fromkeys(["del", "erase"], _delete),
+    **dict.fromkeys(["rd", "rmdir"], _remove_folder),
+    **dict.fromkeys(["md", "mkdir"], lambda use: ["mkdir", *use.paths]),
+    **dict.fromkeys(["ren", "rename"], lambda use: renaming(*use.paths[:2]) if use.paths[1:] else ["true"]),
+    **dict.fromkeys(["cd", "chdir"], lambda use: ["cd", " ".join(use.paths)] if use.paths else ["pwd"]),
+    **dict.fromkeys(["type", "more"], lambda use: ["cat", *use.paths]),
+    "copy": _copy,
+    "move": lambda use: ["mv", *_with_destination(use.paths)],
+    "mklink": lambda use: ["touch", *use.paths[:1]],
+    "dir": lambda use: ["ls", "-l", *use.paths],
+    "pushd": lambda use: ["pushd", " ".join(use.paths)],
+}
+
+
+def perform(reader: Translator, name: str, words: list[str], state: State, feed: Feed) -> list[State]:
+    use = _Use(reader, words, state)
+    same = ["true"] if "?" in use.switches else (TRANSLATED | BUILT_IN)[name](use)
+    return reader.perform(same, state, feed, [name, *(word.lower().replace("\\", "/") for word in words)])
