@@ -150,8 +150,9 @@ def named(catalog: Catalog, name: str) -> list[Test]:
 
 
 _COMPUTED = lazy_pattern(r"\$\{[^}]*+\}")
-# `test_a[1]`, `a(String)[2]`, `testA with data set #0`, xdist's `test_a@group`, Go's `case#01`.
-_CASE = lazy_pattern(r"(\w++)(?:[\[(@].*| with data set .*)|(.+)#\d\d", re.DOTALL)
+# `test_a[1]`, `a(String)[2]`, Surefire 2's `a{String}[2]`,
+# `testA with data set #0`, xdist's `test_a@group`, Go's `case#01`.
+_CASE = lazy_pattern(r"(\w++)(?:[\[({@].*| with data set .*)|(.+)#\d\d", re.DOTALL)
 _PREFIX = 6
 
 

@@ -5,15 +5,13 @@ FR-001 changes `fee`, FR-002 adds `tax`, and the test of FR-003 calls `tip` and 
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
-from pathlib import Path
 
-import filelock
 import pytest
+from runner_projects.common import link_packages, require
+from runner_projects.jvm import MAVEN_REPOSITORY, SUREFIRE, pom
 from support import PYTHON, UNITTEST
 
 from sia.proof.copying import copy
@@ -41,11 +39,6 @@ VERDICTS = {"FR-001": "proven", "FR-002": "proven", "FR-003": "hollow"}
 BEFORE = {"fee": "+ 1", "tip": "+ 4"}
 AFTER = {"fee": "+ 2", "tip": "+ 5", "tax": "* 3"}
 IGNORED = ".venv\nnode_modules\ntarget\n__pycache__\n.pytest_cache\n"
-MAVEN_REPOSITORY = Path("/usr/share/maven-repo")
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 def functions(form, sums):
@@ -147,33 +140,14 @@ def test_unittest(folder):
     expect(tried(folder, UNITTEST, {"shop.py": functions(PYTHON_FUNCTION, BEFORE)}, after))
 
 
-@pytest.fixture(scope="module")
-def packages():
-    tools = Path(os.environ.get("SIA_TOOLS") or Path(tempfile.gettempdir(), "sia-ci-tools"), "js-copy")
-    tools.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(tools / "lock"):
-        if not all((tools / "node_modules/.bin" / name).exists() for name in ("vitest", "jest")):
-            install = ["npm", "install", "--no-audit", "--no-fund", "--prefix", tools, "vitest@3", "jest@29"]
-            if subprocess.run(install, capture_output=True).returncode:
-                pytest.skip("npm could not install Vitest and Jest")
-    return tools / "node_modules"
-
-
-def install(project, packages):
-    """As pnpm does: a folder of the project's own, with a link for each package."""
-    (project / "node_modules").mkdir()
-    for each in packages.iterdir():
-        (project / "node_modules" / each.name).symlink_to(each)
-
-
 JS_CASE = 'test("ID NAME", () => {\n  BODY;\n});\n\n'
 JS_EXPECTS = "".join(cases(JS_CASE, "expect(shop.NAME(10)).toBe(WANTED)", "shop.NAME(10)"))
 COMMON_JS = "exports.NAME = function (amount) {\n  return amount SUM;\n};\n\n"
 
 
-@needs("npm")
-def test_vitest(folder, packages):
-    install(folder, packages)
+def test_vitest(folder):
+    require("npm", "vitest")
+    link_packages(folder.root)
     form = "export function NAME(amount: number): number {\n  return amount SUM;\n}\n\n"
     manifest = '{"type": "module", "scripts": {"test": "vitest run"}}'
     head = 'import { expect, test } from "vitest";\nimport * as shop from "./shop";\n\n'
@@ -182,9 +156,9 @@ def test_vitest(folder, packages):
     expect(tried(folder, check, {"package.json": manifest, "src/shop.ts": functions(form, BEFORE)}, after))
 
 
-@needs("npm")
-def test_jest(folder, packages):
-    install(folder, packages)
+def test_jest(folder):
+    require("npm", "jest")
+    link_packages(folder.root)
     before = {"package.json": '{"scripts": {"test": "jest"}}', "shop.js": functions(COMMON_JS, BEFORE)}
     after = {
         "shop.js": functions(COMMON_JS, AFTER),
@@ -193,8 +167,19 @@ def test_jest(folder, packages):
     expect(tried(folder, "npm test", before, after))
 
 
-@needs("node")
+def test_mocha_with_tests_that_need_an_earlier_one(folder):
+    require("npm", "mocha")
+    link_packages(folder.root)
+    before = {"package.json": '{"scripts": {"test": "mocha"}}', "shop.js": functions(COMMON_JS, BEFORE)}
+    head = 'const assert = require("assert");\nconst shop = require("../shop");\n\nlet amount;\n'
+    head += 'it("takes an order", () => {\n  amount = 10;\n});\n\n'
+    tests = cases(JS_CASE.replace("test(", "it("), "assert.equal(shop.NAME(amount), WANTED)", "shop.NAME(10)")
+    after = {"shop.js": functions(COMMON_JS, AFTER), "test/shop.js": head + "".join(tests)}
+    expect(tried(folder, "npm test", before, after))
+
+
 def test_node_in_a_workspace(folder):
+    require("node")
     (folder / "node_modules/@acme").mkdir(parents=True)
     (folder / "node_modules/@acme/shop").symlink_to("../../packages/shop")
     before = {
@@ -212,8 +197,8 @@ def test_node_in_a_workspace(folder):
     expect(tried(folder, "node --test", before, after))
 
 
-@needs("go")
 def test_go(folder):
+    require("go")
     form = "func NAME(amount int) int {\n\treturn amount SUM\n}\n\n"
     check = 'if got := NAME(10); got != WANTED {\n\t\tt.Errorf("got %d", got)\n\t}'
     tests = cases("// ID\nfunc Test_NAME(t *testing.T) {\n\tBODY\n}\n\n", check, "NAME(10)")
@@ -225,14 +210,17 @@ def test_go(folder):
     expect(tried(folder, "go test ./...", before, after))
 
 
-@needs("cargo")
-@pytest.mark.parametrize("is_inline", [True, False])
-def test_cargo(folder, is_inline):
+@pytest.mark.parametrize(
+    ("is_inline", "command"), [(True, "test"), (False, "test"), (True, "nextest run --locked")]
+)
+def test_cargo(folder, is_inline, command):
+    require("cargo", *(["cargo-nextest"] if "nextest" in command else []))
     form = "pub fn NAME(amount: i32) -> i32 {\n    amount SUM\n}\n\n"
     case = "// ID\n#[test]\nfn works_out_NAME() {\n    BODY;\n}\n\n"
     tests = "".join(cases(case, "assert_eq!(NAME(10), WANTED)", "NAME(10)"))
     before = {
         "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\nedition = "2021"\n',
+        "Cargo.lock": 'version = 3\n\n[[package]]\nname = "shop"\nversion = "1.0.0"\n',
         "src/lib.rs": functions(form, BEFORE),
     }
     after = {"src/lib.rs": functions(form, AFTER)}
@@ -240,45 +228,48 @@ def test_cargo(folder, is_inline):
         after["src/lib.rs"] += f"#[cfg(test)]\nmod tests {{\nuse super::*;\n\n{tests}}}\n"
     else:
         after["tests/shop.rs"] = f"use shop::*;\n\n{tests}"
-    expect(tried(folder, "cargo test --offline", before, after))
+    expect(tried(folder, f"cargo {command} --offline", before, after))
 
 
-def pom():
-    def newest(name):
-        found = (MAVEN_REPOSITORY / f"org/apache/maven/plugins/maven-{name}-plugin").glob("*/*.jar")
-        return max((each.parent.name for each in found), key=lambda each: [*map(int, each.split("."))])
-
-    plugins = "".join(
-        f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{newest(name)}</version></plugin>"
-        for name in ("resources", "compiler", "surefire")
-    )
-    return f"""<project><modelVersion>4.0.0</modelVersion>
-<groupId>acme</groupId><artifactId>shop</artifactId><version>1</version>
-<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
-<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
-<build><plugins>{plugins}</plugins></build></project>
-"""
-
-
-@needs("mvn")
-@pytest.mark.skipif(
-    not (MAVEN_REPOSITORY / "org/apache/maven/plugins/maven-surefire-plugin").is_dir(),
-    reason="Debian's Maven plugins are not installed",
-)
 def test_maven(folder, monkeypatch):
+    require("mvn", SUREFIRE)
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     form = "    static int NAME(int amount) {\n        return amount SUM;\n    }\n\n"
     case = "    // ID\n    @Test\n    public void NAME() {\n        BODY;\n    }\n\n"
     tests = "".join(cases(case, "assertEquals(WANTED, Shop.NAME(10))", "Shop.NAME(10)"))
     head = "import static org.junit.Assert.assertEquals;\n\nimport org.junit.Test;\n\n"
     source = "src/main/java/Shop.java"
-    before = {"pom.xml": pom(), source: f"class Shop {{\n{functions(form, BEFORE)}}}\n"}
+    before = {"pom.xml": pom("junit:junit:4.x"), source: f"class Shop {{\n{functions(form, BEFORE)}}}\n"}
     after = {
         source: f"class Shop {{\n{functions(form, AFTER)}}}\n",
         "src/test/java/ShopTest.java": f"{head}public class ShopTest {{\n{tests}}}\n",
     }
     check = f"mvn --offline --batch-mode -DforkCount=0 -Dmaven.repo.local={MAVEN_REPOSITORY} test"
     expect(tried(folder, check, before, after, junit="target/surefire-reports"))
+
+
+def test_phpunit(folder):
+    require("phpunit")
+    form = "function NAME($amount) {\n    return $amount SUM;\n}\n\n"
+    case = "    // ID\n    public function test_NAME() {\n        BODY;\n    }\n\n"
+    tests = "".join(cases(case, "$this->assertSame(WANTED, NAME(10))", "NAME(10)"))
+    head = "<?php\nrequire_once __DIR__ . '/../shop.php';\n\nclass ShopTest extends PHPUnit\\Framework\\TestCase {\n"
+    after = {"shop.php": "<?php\n" + functions(form, AFTER), "tests/ShopTest.php": f"{head}{tests}}}\n"}
+    expect(tried(folder, "phpunit tests", {"shop.php": "<?php\n" + functions(form, BEFORE)}, after))
+
+
+def test_bats(folder):
+    require("bats")
+    form = "NAME() {\n  echo $(($1 SUM))\n}\n\n"
+    tests = cases(
+        '@test "ID NAME" {\n  source shop.sh\n  BODY\n}\n\n', '[ "$(NAME 10)" = WANTED ]', "NAME 10"
+    )
+    after = {"shop.sh": functions(form, AFTER), "test/shop.bats": "".join(tests)}
+    # No mutants are made of a shell script, so the test of a new function cannot be tried.
+    expect(
+        tried(folder, "bats test", {"shop.sh": functions(form, BEFORE)}, after),
+        VERDICTS | {"FR-002": "passed"},
+    )
 
 
 def test_a_shell_script(folder):

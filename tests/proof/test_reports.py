@@ -1,4 +1,4 @@
-"""The files in `recorded/` are the output of the real runners on one small shopping cart project."""
+"""The files in `recorded/` are real output, from the versions and reporters that the other tests do not run."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.proof.runners import junit, runner
+from sia.proof.runners import junit, local, runner
 from sia.proof.runners.failure_causes import of_command
 from sia.proof.runners.reported import Files
 
@@ -15,10 +15,6 @@ RECORDED = Path(__file__).parent / "recorded"
 SOURCES = {
     "tests/test_shop.py": "",
     "tests/test_broken.py": "",
-    "go.mod": "module example.com/shop\n",
-    "cart/cart_test.go": "func TestAdd(t *testing.T) {}\n",
-    "boom/b_test.go": "",
-    "broken/b_test.go": "",
     "cart.test.mjs": "",
     "bad.test.mjs": "",
     "src/test/java/shop/CartTest.java": "",
@@ -43,32 +39,7 @@ VITEST = (
 EXPECTED = {
     "unittest-3.8.txt": UNITTEST,
     "unittest-3.13.txt": UNITTEST,
-    "go.jsonl": (
-        ["cart::TestAdd", "cart::TestSizes/small_one"],
-        ["boom::TestBoom", "broken", "cart::TestSizes/big", "cart::TestSizes"],
-        ["cart::TestRemote"],
-    ),
     "vitest.tap": VITEST,
-    "vitest.xml": VITEST,
-    "bats.tap": (["adds"], ["rounds"], ["remote"]),
-    "jest.xml": (
-        [title.replace(" >", "") for title in TITLES],
-        ["cart totals rounds"],
-        ["cart totals converts"],
-    ),
-    "nextest.xml": (
-        ["shop::cart::tests::adds", "shop::api::whole", "shop::cli::whole"],
-        ["shop::cart::tests::rounds"],
-        [],
-    ),
-    "phpunit.xml": (
-        [
-            f"Shop.Tests.CartTest::test{name}"
-            for name in ("Adds", *(f"Sizes with data set #{n}" for n in (0, 1)))
-        ],
-        ["Shop.Tests.CartTest::rounds"],
-        [],
-    ),
     "surefire.xml": (
         [
             "shop.CartTest::adds",
@@ -82,6 +53,13 @@ EXPECTED = {
 }
 LINES = sorted({line for name in EXPECTED for line in (RECORDED / name).read_text("utf-8").split("\n")})
 LINES += [
+    *(
+        json.dumps({"Action": action, "Package": "p", "Test": test, "Output": "ok  \tp\t0.1s\n"})
+        for action in ("run", "output", "pass", "fail")
+        for test in ("", "TestA", "TestA/b")
+    ),
+    "# (from function `a' in file b.sh, line 2,",
+    "/project/tests/CartTest.php:6",
     "     Running unittests src/lib.rs (target/debug/deps/shop-1f)",
     "   Doc-tests shop",
     "running 1 test",
@@ -120,13 +98,6 @@ def test_real_output(name, line_end, files):
         {test["id"] for test in tests if test["outcome"] == kind} for kind in ("passed", "failed", "skipped")
     ]
     assert found == [set(ids) for ids in EXPECTED[name]]
-
-
-def test_go_results_know_their_file_and_reason(files):
-    tests = {test["id"]: test for test in printed((RECORDED / "go.jsonl").read_text(), files)}
-    assert tests["cart::TestAdd"]["file"] == "cart/cart_test.go"
-    assert "undefined: missing" in tests["broken"]["message"]
-    assert tests["boom::TestBoom"]["message"].startswith("panic: out of range")
 
 
 @pytest.mark.parametrize(
@@ -217,6 +188,12 @@ def test_an_unexpected_pass_in_a_pytest_report_is_no_pass(tmp_path):
         ("go test -v ./... 2>&1 | go-junit-report", None),
         ("cargo -q test 2>&1 | tee log", "cargo test --no-fail-fast 2>&1 | tee log"),
         ("echo 'go test' && which mvn", None),
+        (
+            "CI=1 php vendor/bin/phpunit --stop-on-error",
+            f"CI=1 php vendor/bin/phpunit --log-junit {local.REPORT}",
+        ),
+        ("docker compose exec app vendor/bin/phpunit", None),
+        ("cd gradle && docker run --rm gradle gradle test", None),
     ],
 )
 def test_a_command_is_adapted_for_a_trial(command, adapted):

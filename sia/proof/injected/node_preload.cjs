@@ -51,6 +51,24 @@ function add(...words) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...words);
 }
 
+function escaped(name) {
+  return name.trim().replace(/[.*+?^${}()|[\]\\/]/g, "\\$&");
+}
+
+// Matches the full title of each wanted test. Empty when all have to run.
+function wanted() {
+  const titles = asked.only.map((names) => names.map(escaped).join("\\s+(?:> )?"));
+  return titles.length ? `^\\s*(?:${titles.join("|")})\\s*$` : "";
+}
+
+function narrow() {
+  if (wanted() && !has(/^(-t|--test-?name-?pattern)(=|$)/i)) add(`--testNamePattern=${wanted()}`);
+}
+
+function unfinished(file, names = []) {
+  write({ file, names, outcome: "failed", message: "The process ended before its tests did." });
+}
+
 function jest() {
   if (asked.trial) {
     drop(/^(-[bu]|--(bail|ci|coverage|collectCoverage|updateSnapshot|update-snapshot))(=|$)/);
@@ -58,11 +76,18 @@ function jest() {
   }
   const at = process.argv.findIndex((word) => /^--output-?file(=|$)/i.test(word));
   const report = at < 0 ? `${own}.json` : process.argv[at].split("=")[1] || process.argv[at + 1];
-  if (has(/^--(listTests|showConfig)$/) || (at < 0 && has(/^--json$/))) return;
+  const runsNothing = has(/^(-[hv]|--(list-?tests|show-?config|clear-?cache|version|help|init))$/i);
+  if (runsNothing || (at < 0 && has(/^--json$/))) return;
+  narrow();
   if (at < 0) add("--json", `--outputFile=${report}`);
   const stamp = () => fs.existsSync(report) && fs.statSync(report).mtimeMs;
   const before = stamp();
-  process.on("exit", () => quietly(() => stamp() !== before && fromJest(JSON.parse(fs.readFileSync(report)))));
+  process.on("exit", (code) =>
+    quietly(() => {
+      if (stamp() !== before) fromJest(JSON.parse(fs.readFileSync(report)));
+      else if (!code) unfinished("", ["jest"]);
+    }),
+  );
 }
 
 function fromJest(report) {
@@ -95,6 +120,7 @@ function vitest() {
     drop(/^(-u|--(bail|update|coverage|coverage\.enabled))(=|$)/);
     add("--coverage.enabled=false");
   }
+  narrow();
   const hasReporter = has(/^--reporters?(=|$)/);
   // A reporter on the command line takes the place of those in the settings.
   const usual = hasReporter ? [] : ["--reporter=default"];
@@ -138,6 +164,60 @@ function fromVitest(task, file, names) {
   }
 }
 
+// Mocha may start itself again in a new process, so this stays loaded until tests begin.
+function mocha(unload) {
+  const home = fs.realpathSync(process.argv[1]).replace(/[\\/](bin|lib[\\/]cli)[\\/][^\\/]+$/, "");
+  const { prototype } = require(home).Runner;
+  const { emit, run } = prototype;
+  let first;
+  let left = 0;
+  let current;
+  const goOn = (suite) => suite.bail(false).suites.forEach(goOn);
+  prototype.run = function (...given) {
+    quietly(() => {
+      if (first) return;
+      if (asked.trial) goOn(this.suite);
+      if (wanted() && this._grep === this._defaultGrep) this.grep(new RegExp(wanted()));
+    });
+    return run.apply(this, given);
+  };
+  prototype.emit = function (event, test, error) {
+    quietly(() => {
+      if (event === "start" && !first) {
+        first = this;
+        unload();
+      }
+      if (this !== first) return;
+      // `only` has been applied by now. In parallel mode the tests are in other processes.
+      if (event === "start") left = this.isParallelMode && this.isParallelMode() ? 0 : this.grepTotal(this.suite);
+      if (event === "end") left = 0;
+      if (event === "test") current = test;
+      if (event === "test end") left--;
+      if (["pass", "fail", "pending"].includes(event)) fromMocha(event, test, error);
+    });
+    return emit.apply(this, arguments);
+  };
+  process.on("exit", () =>
+    quietly(() => left > 0 && (current ? unfinished(current.file, current.titlePath()) : unfinished("", ["mocha"]))),
+  );
+}
+
+function fromMocha(event, test, error) {
+  write({
+    file: test.file || "",
+    names: test.titlePath(),
+    outcome: { pass: "passed", fail: "failed", pending: "skipped" }[event],
+    message: error ? told(error) : "",
+    flaky: !!test.currentRetry && test.currentRetry() > 0,
+  });
+}
+
+// `node --test` hands its own options to the process of each file. Node 20 matches only a test's last name.
+function nodeParent() {
+  if (process.execArgv.some((word) => word.startsWith("--test-name-pattern"))) return;
+  process.execArgv.push(...asked.only.map((names) => `--test-name-pattern=/^${escaped(names.at(-1))}$/`));
+}
+
 // Each file of `node --test` runs in a process that sends its events up through standard output.
 function nodeTest() {
   const file = process.argv[1];
@@ -151,14 +231,23 @@ function nodeTest() {
   };
   let message = "";
   process.on("uncaughtExceptionMonitor", (error) => quietly(() => (message = message || told(error))));
+  let hasDrained = process.execArgv.includes("--test-force-exit");
+  process.on("beforeExit", () => (hasDrained = true));
   process.on("exit", (code) =>
-    quietly(() => code && !open.failed && write({ file, names: [], outcome: "failed", message, unloaded: !!message })),
+    quietly(() => {
+      if (code && !open.failed) write({ file, names: [], outcome: "failed", message, unloaded: !!message });
+      // After `process.exit(0)`, Node passes the file whatever was still to come.
+      const hasTests = process.moduleLoadList.includes("NativeModule test");
+      if (!code && !hasDrained && hasTests && open.left !== 0) unfinished(file);
+    }),
   );
 }
 
 function fromNode({ type, data }, file, open) {
   if (type === "test:start") open.splice(data.nesting, Infinity, { name: data.name });
+  if (type === "test:enqueue") open.left = (open.left || 0) + 1;
   if (type !== "test:pass" && type !== "test:fail") return;
+  open.left--;
   const parents = open.slice(0, data.nesting);
   const names = [...parents.map((each) => each.name), data.name];
   const isExcused = data.todo !== undefined && data.todo !== false;
@@ -191,6 +280,7 @@ function runner() {
   if (process.env.NODE_TEST_CONTEXT === "child-v8") return nodeTest;
   if (/\/(\.bin\/jest|jest(-cli)?\/bin\/jest(\.js)?|react-scripts\/scripts\/test\.js)$/.test(script)) return jest;
   if (/\/(\.bin\/vitest|vitest\/vitest\.mjs)$/.test(script)) return vitest;
+  if (/\/(\.bin\/_?mocha|mocha\/(bin\/_?mocha(\.js)?|lib\/cli\/cli(\.js)?))$/.test(script)) return mocha;
 }
 
 module.exports = VitestReporter;
@@ -198,9 +288,13 @@ module.exports = VitestReporter;
 quietly(() => {
   const options = process.env.NODE_OPTIONS || "";
   const start = runner();
-  if (!start || !options.includes(asked.option)) return;
+  if (!options.includes(asked.option)) return;
+  if (!start) return process.execArgv.includes("--test") && nodeParent();
   // A runner that a test starts is that test's own business.
-  process.env.NODE_OPTIONS = options.replace(asked.option, "").trim();
-  if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
-  start();
+  const unload = () => {
+    process.env.NODE_OPTIONS = options.replace(asked.option, "").trim();
+    if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
+  };
+  if (start !== mocha) unload();
+  start(unload);
 });

@@ -1,4 +1,4 @@
-"""`cargo test`. It prints a block for each test binary, and each is held against its own closing count."""
+"""`cargo test` and nextest. Cargo prints a block for each test binary, and each is held against its own closing count."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sia.base import manifests, text
+from sia.base import manifests, system, text
 from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import parent, stem
-from sia.proof.runners import failure_causes
+from sia.proof.runners import failure_causes, local
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, refuse, under
 from sia.proof.runners.reported import UNFINISHED, Files, Outcome, Reading, TestResult, held_to, result, worst
 from sia.proof.runners.runner import (
@@ -276,7 +276,26 @@ def _narrow(command: Command, wanted: Wanted) -> Narrowed:
 
 def _adapt(words: list[str], asked: Asked) -> list[str]:
     added = ["--no-fail-fast"] if asked.trial and "--no-fail-fast" not in words else []
-    return [*added, *without_words(words, "-q|--quiet|--format=terse")]
+    names = [] if "--" in words else _wanted(asked)
+    chosen = ["--", "--exact", *names] if names else []
+    return [*added, *without_words(words, "-q|--quiet|--format=terse"), *chosen]
+
+
+def _wanted(asked: Asked) -> list[str]:
+    """Empty when all have to run, as for a doc test, whose name holds its line."""
+    tests = (each for each in asked.only if (each["file"] or ".rs").endswith(".rs"))
+    names = sorted({"::".join([*each["suite"], each["name"]]) for each in tests})
+    return names if len(names) < 50 and all(re.fullmatch(r"[\w:]+", name) for name in names) else []
+
+
+def _adapt_nextest(words: list[str], asked: Asked) -> list[str]:
+    added = ["--tool-config-file", f"sia:{local.REPORT}@nextest.toml"]
+    if asked.trial and words == without_words(words, "--max-fail(?:=.*)?"):
+        added, words = [*added, "--no-fail-fast"], without_words(words, "--(?:no-)?fail-fast|--n?ff")
+    # Filters add to each other, so one more would not narrow.
+    if words == without_words(words, "-E.*|--filter(?:set|-expr)(?:=.*)?"):
+        added += [word for name in _wanted(asked) for word in ("-E", system.quote(f"test(={name})"))]
+    return [*added, *words]
 
 
 RUNNERS = [
@@ -289,5 +308,9 @@ RUNNERS = [
         broken=r"error: (?:could not compile `|(?:doc)?test failed, to rerun)",
         narrowing=Narrowing("cargo", _narrow, "test", needs_subcommand=True),
     ),
-    Runner("nextest", totals=[closing(r" +Summary \[.{1,20}\] [\d/]+ tests? run: .*")]),
+    Runner(
+        "nextest",
+        launch=(local.start(r"cargo(?: +\+\S+)? +nextest +r(?:un)?"), _adapt_nextest),
+        totals=[closing(r" +Summary \[.{1,20}\] [\d/]+ tests? run: .*")],
+    ),
 ]

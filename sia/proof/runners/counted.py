@@ -33,16 +33,6 @@ RUNNERS = [
         ],
     ),
     Runner(
-        "phpunit",
-        totals=[
-            closing(r"OK \(\d+ tests?, \d+ assertions?\)", from_total("tests?", (), ())),
-            closing(
-                r"Tests: \d+, Assertions: .*",
-                from_total("Tests:", ("Skipped:", "Incomplete:"), ("Failures:", "Errors:")),
-            ),
-        ],
-    ),
-    Runner(
         "dotnet",
         totals=[
             closing(r"(?:Passed|Failed|Skipped)! +- Failed: .*", adding(("Passed:",), ("Failed:",))),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import os
 import re
 import warnings
 from collections.abc import Sequence
@@ -35,6 +36,11 @@ def of_test(text: str, files: Files, test_file: str | None, otherwise: Cause) ->
         return javascript_cause(text, files, test_file)
     if re.search(r"^goroutine \d+ \[", text, re.MULTILINE):
         return go_cause(text, files)
+    if frames := _PHP_FRAME.findall(text):
+        return _php_cause(text, frames, files, otherwise)
+    if (inner := _BATS_FRAME.search(text)) and not _NOT_BUILT.search(text):
+        file = files.own(os.path.normpath(inner[1]))
+        return "crash" if file and not files.is_test(file) else otherwise
     return "missing" if _NOT_BUILT.search(text) else otherwise
 
 
@@ -226,6 +232,12 @@ _JAVA_ASSERTION = lazy_pattern(
     r"[\w.$]*(?:Assert\w*|ComparisonFailure|MultipleFailuresError|\.verification\.[\w.]+)\b"
     r"|\s*(?:Wanted but not invoked|Argument\(s\) are different)"
 )
+_PHP_FRAME = lazy_pattern(r"^(\S.*\.php):\d+$", re.MULTILINE)
+_PHP_ABSENT = lazy_pattern(
+    r"Call to undefined (?:function|method)|(?:Class|Interface|Trait) .{1,200} (?:not found|does not exist)"
+    r"|Undefined (?:class )?constant|Unknown named parameter|Too few arguments|Failed opening required"
+)
+_BATS_FRAME = lazy_pattern(r"^\(from function `.+' in file (.+), line \d+,$", re.MULTILINE)
 _GO_FRAME = lazy_pattern(r"^\t(.+\.go):\d+(?: \+0x\w+)?$", re.MULTILINE)
 _RUST_PANIC = lazy_pattern(r"panicked at (?:'.*', )?(.+?):(\d{1,9}):\d+:?\n?(.*)")
 
@@ -282,6 +294,14 @@ def java_cause(text: str, files: Files, test_file: str | None = None) -> Cause:
     if _JAVA_ASSERTION.match(said) and in_test[:1] != [False]:
         return "assertion"
     return "error" if all(in_test) or _TIMED_OUT.search(said) else "crash"
+
+
+def _php_cause(text: str, frames: list[str], files: Files, otherwise: Cause) -> Cause:
+    """PHPUnit itself tells a failed assertion from an error."""
+    in_test = [files.is_test(file) for path in frames if (file := files.own(path))]
+    if _PHP_ABSENT.search(text) and (in_test[:1] != [False] or "Too few arguments" in text):
+        return "missing"
+    return otherwise if otherwise == "assertion" or all(in_test) else "crash"
 
 
 def go_cause(text: str, files: Files) -> Cause:

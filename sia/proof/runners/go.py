@@ -6,10 +6,9 @@ import json
 import os
 import posixpath
 import re
-import shlex
 from typing import Any
 
-from sia.base import text
+from sia.base import system, text
 from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import parent
 from sia.proof.runners import failure_causes
@@ -59,6 +58,11 @@ def read(lines: list[str], files: Files) -> Reading:
             output.setdefault(key, []).append(str(event.get("Output", "")))
         elif action == "run":
             running[key] = None
+        elif (
+            action == "pass" and key[1] and "".join(output.get(key, [])[-1:]).startswith(f"ok  \t{key[0]}\t")
+        ):
+            # The process ended with exit code 0, and Go gives the package's verdict to the test that was running.
+            output[key].pop()
         elif action in _OUTCOMES:
             running.pop(key, None)
             verdicts.append((key, _OUTCOMES[action]))
@@ -183,7 +187,7 @@ def _adapt(words: list[str], asked: Asked) -> list[str]:
     if asked.trial:
         added, words = [*added, "-failfast=false"], without_words(words, "--?failfast(?:=.*)?")
     if (names := asked.names("_test.go")) and words == without_words(words, "--?run(?:=.*)?"):
-        added.append(shlex.quote(f"-run=^({'|'.join(names)})$"))
+        added.append(system.quote(f"-run=^({'|'.join(names)})$"))
     # `-C` has to come first.
     cut = 2 if words[:1] == ["-C"] else int("".join(words[:1]).startswith("-C="))
     return [*words[:cut], *added, *words[cut:]]

@@ -1,4 +1,4 @@
-"""Jest, Vitest, `node --test` and Mocha. Any of the first three gives its results with no set-up.
+"""Jest, Vitest, `node --test` and Mocha. Each gives its results with no set-up.
 
 `NODE_OPTIONS` has Node load `injected/node_preload.cjs`, so package scripts and workspaces need not be understood.
 """
@@ -28,17 +28,18 @@ from sia.proof.runners.narrowing import (
 from sia.proof.runners.reported import Files, TestResult, not_passed, plain, result, worst
 from sia.proof.runners.runner import (
     PASSED_FAILED,
+    Asked,
     Runner,
     adding,
     closing,
 )
 
 _PRELOAD = Path(__file__).parents[1] / "injected" / "node_preload.cjs"
-_PROGRAMS = {"node", "npx", "jest", "vitest", "tsx"}
+_PROGRAMS = {"node", "npx", "jest", "vitest", "mocha", "tsx"}
 _FRAME = lazy_pattern(r"\s+at ")
 
 
-def offer(home: str, files: Files, *, trial: bool, junit: bool) -> str:
+def offer(home: str, files: Files, asked: Asked, *, junit: bool) -> str:
     """Put the script in `home`, and return the option that loads it. Empty where Node has no part."""
     if _PROGRAMS.isdisjoint(word.rpartition("/")[2] for word in files.words) and not files.named(
         "package.json"
@@ -49,13 +50,21 @@ def offer(home: str, files: Files, *, trial: bool, junit: bool) -> str:
     option = "--require " + json.dumps(str(script), ensure_ascii=False)
     script.write_bytes(_PRELOAD.read_bytes())
     Path(home, "asked.json").write_bytes(
-        json.dumps({"option": option, "trial": trial, "junit": junit}).encode()
+        json.dumps({"option": option, "trial": asked.trial, "junit": junit, "only": _only(asked)}).encode()
     )
     # Vite would take an `import` of the script for a module of the project.
     load = f"createRequire({json.dumps(str(script))})('./preload.cjs')"
     reporter = f"import {{ createRequire }} from 'node:module';\nexport default {load};\n"
     Path(home, "reporter.mjs").write_bytes(reporter.encode())
     return option
+
+
+def _only(asked: Asked) -> list[list[str]]:
+    """The names of each wanted test, outermost first. Empty when all have to run."""
+    tests = [each for each in asked.only if _SCRIPT.search(each["file"] or ".js")]
+    names = [[*each["suite"], each["name"]] for each in tests]
+    is_named = all(each["file"] and each["id"] != each["file"] for each in tests)
+    return names if is_named and len(json.dumps(names)) < 8_000 else []
 
 
 def read(home: str, files: Files) -> list[TestResult]:
@@ -96,6 +105,8 @@ def besides(recorded: list[TestResult], others: list[TestResult]) -> list[TestRe
     """`others` without what the same runners said again through a reporter of the user's."""
     titles = {test["name"].strip() for test in recorded} | {test["file"] for test in recorded}
     titles |= {" ".join([*test["suite"], test["name"]]).strip() for test in recorded}
+    # Mocha's TAP drops `#`.
+    titles |= {title.replace("#", "") for title in titles if title}
     ran = {test["file"] for test in recorded}
     return [
         test for test in others if (test["file"] not in ran if test["file"] else test["name"] not in titles)

@@ -10,14 +10,25 @@ from defusedxml.ElementTree import fromstring
 
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.text import decode
-from sia.proof.runners.failure_causes import of_test
-from sia.proof.runners.reported import Cause, Files, Outcome, TestResult, held_to, plain, result, worst
+from sia.proof.runners.failure_causes import of_test, rust_cause
+from sia.proof.runners.reported import (
+    UNFINISHED,
+    Cause,
+    Files,
+    Outcome,
+    TestResult,
+    held_to,
+    plain,
+    result,
+    worst,
+)
 
 _ILLEGAL = lazy_pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:27|x1[bB]|0|x0);")
 _SCRIPT = lazy_pattern(r"\.(?:[cm]?[jt]sx?|bats)$")
 _DOTTED = lazy_pattern(r"[\w$-]++(?:[.\\+][\w$-]++)*+")
 _FRAME = lazy_pattern(r"\s*(?:at |❯ |\d+: |stack backtrace:|note: .*RUST_BACKTRACE)")
 _LIBRARY = lazy_pattern(r"node_modules|node:|org\.junit|java\.base|<anonymous>\)|org\.opentest4j|/rustc/")
+_RISKY = lazy_pattern(r"PHPUnit\\Framework\\(?:RiskyTest|Output|UnintentionallyCoveredCode)Error")
 _CLASS_FILES = (".java", ".kt", ".scala", ".groovy")
 
 
@@ -28,6 +39,12 @@ def read(data: bytes, files: Files, source: str = "report") -> list[TestResult]:
         if data.startswith(b"<") and data[1:2] != b"\0"
         else decode(data) or ""
     )
+    if not text.strip():
+        return [
+            result(
+                source, source, [], None, "failed", "The report is empty: the run ended before its tests did."
+            )
+        ]
     try:
         tree = fromstring(_ILLEGAL.sub("", text).strip())
     except (ParseError, ValueError) as cause:
@@ -103,8 +120,12 @@ def _outcome(case: Element) -> tuple[Outcome, str]:
     if "skipped" in children and children["skipped"].get("type") == "todo":
         return "skipped", "todo"
     for tag in ("failure", "error", "rerunFailure", "rerunError"):
-        if tag in children:
+        # PHPUnit 9 writes a risky test as an error, even where its settings let it pass.
+        if tag in children and not _RISKY.fullmatch(children[tag].get("type", "")):
             return "failed", _message(children[tag])
+    printed = _printed(case)
+    if printed.startswith("\nrunning 1 test\n") and "test result: " not in printed:
+        return "failed", UNFINISHED
     if "skipped" in children:
         return "skipped", children["skipped"].get("message") or children["skipped"].text or ""
     status = case.get("status", "").lower()
@@ -113,11 +134,18 @@ def _outcome(case: Element) -> tuple[Outcome, str]:
     return ("skipped" if status in ("skipped", "notrun", "disabled", "ignored", "pending") else "passed"), ""
 
 
+def _printed(case: Element) -> str:
+    """For nextest, this is the output of a test binary that ran this test alone."""
+    return "".join(child.text or "" for child in case if _tag(child) == "system-out")
+
+
 def _cause(case: Element, files: Files, file: str | None) -> Cause:
     fault = next((child for child in case if _tag(child).lower().endswith(("failure", "error"))), case)
     if fault.get("message") == "collection failure":
         return "missing"
     text = fault.text or fault.get("message", "")
+    if fault is not case and (printed := _printed(case)).startswith("\nrunning 1 test\n"):
+        return rust_cause(f"{text}\n{printed}", files)
     return of_test(text, files, file, "assertion" if _tag(fault) == "failure" else "error")
 
 
@@ -126,6 +154,10 @@ def _message(element: Element) -> str:
     explained = [line[2:] for line in lines if line.startswith("E  ")]
     frames = [line for line in lines if line.lstrip().startswith(("at ", "❯ ")) and not _LIBRARY.search(line)]
     said = [line for line in lines if line.strip() and not _FRAME.match(line)]
+    # PHPUnit starts with the test's own name.
+    said = (
+        said[1:] if len(said) > 1 and re.fullmatch(r"[\w\\]+::\w+(?: with data set .*)?", said[0]) else said
+    )
     return "\n".join([*(explained or said or [element.get("message", "")]), *frames[:1]])
 
 

@@ -2,20 +2,26 @@
 
 import re
 
+from sia.base import system
+from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import stem
+from sia.proof.runners import local
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, refuse
 from sia.proof.runners.runner import (
     Asked,
     Runner,
     closing,
     from_total,
+    without_words,
 )
+
+_METHOD = lazy_pattern(r"(?:^|::)([\w.$]+)::([\w ]+)(?:[(\[{].*)?$")
 
 
 def _classes(command: Command, wanted: Wanted, tasks: str) -> list[str]:
     refuse(
         command,
-        rf"(?!(?:{tasks}|-[Bqo]|-ntp|--(?:batch-mode|offline|no-build-cache|no-daemon|console=\w+))$).*",
+        rf"(?!(?:{tasks}|-[Bqo]|-ntp|-Dmaven\.repo\.local=.*|--(?:batch-mode|offline|no-build-cache|no-daemon|console=\w+))$).*",
     )
     files = [path for path in wanted.files if "/src/test/" in f"/{path}"]
     if "test" not in command.values or not all(path.endswith(".java") for path in files):
@@ -44,6 +50,26 @@ def _narrow_gradle(command: Command, wanted: Wanted) -> Narrowed:
     return Narrowed(split.spelled([word for path in files for word in ("--tests", f"{stem(path)}*")]), files)
 
 
+def _methods(asked: Asked) -> list[tuple[str, str]]:
+    """The class and the method of each wanted test. Empty when all have to run."""
+    tests = (each for each in asked.only if (each["file"] or ".java").endswith((".java", ".kt")))
+    named = (_METHOD.search(each["id"]) for each in tests)
+    found = {(each[1], each[2]) if each else ("", "") for each in named}
+    return sorted(found) if len(found) < 50 and ("", "") not in found else []
+
+
+def _adapt_gradle(words: list[str], asked: Asked) -> list[str]:
+    # The script's listener cannot be kept in the configuration cache.
+    settings = ["org.gradle.configuration-cache=false", "org.gradle.unsafe.isolated-projects=false"]
+    settings += ["sia.trial=true"] if asked.trial else []
+    if methods := _methods(asked):
+        settings.append("sia.only=" + ",".join(f"{owner}.{name}" for owner, name in methods))
+    added = ["--init-script", system.quote(local.injected("results.gradle")), f"-Dsia.report={local.REPORT}"]
+    added += [system.quote(f"-D{each}") for each in settings]
+    words = without_words(words, "--configuration-cache" + ("|--fail-fast|--continue" if asked.trial else ""))
+    return [*added, *(["--continue"] if asked.trial else []), *words]
+
+
 def _adapt_maven(words: list[str], asked: Asked) -> list[str]:
     if {"test", "package", "verify", "install"}.isdisjoint(words):
         return words
@@ -51,8 +77,11 @@ def _adapt_maven(words: list[str], asked: Asked) -> list[str]:
     settings = {"trimStackTrace": "false"}
     if asked.trial:
         settings |= {"maven.test.failure.ignore": "true", "surefire.skipAfterFailureCount": "0"}
-    own = [word for word in words if word.partition("=")[0].removeprefix("-D") not in settings]
-    return [*(f"-D{name}={value}" for name, value in settings.items()), *own]
+    # Where no `-Dtest` is given yet, one would take the place of the choice that pom.xml makes.
+    if words != without_words(words, """['"]?-Dtest=.*""") and (methods := _methods(asked)):
+        settings["test"] = ",".join(f"{owner}#{name}+{name}[*]" for owner, name in methods)
+    own = without_words(words, f"""['"]?-D(?:{"|".join(map(re.escape, settings))})(?:=.*)?""")
+    return [*(system.quote(f"-D{name}={value}") for name, value in settings.items()), *own]
 
 
 RUNNERS = [
@@ -66,11 +95,13 @@ RUNNERS = [
             )
         ],
         none_ran=r"(?:\[\w+\] )?(?:Tests are skipped|There are no tests to run)",
-        broken=r"\[INFO\] BUILD FAILURE",
+        # Told to ignore failed tests, Maven also ignores a process that died.
+        broken=r"\[INFO\] BUILD FAILURE|(?:\[ERROR\] )?(?:The forked VM terminated|There was an? \w+ .{0,20}in the fork)",
         narrowing=Narrowing("mvn", _narrow_maven),
     ),
     Runner(
         "gradle",
+        launch=(local.start(r"gradlew?(?:\.bat)?", "sh|bash"), _adapt_gradle),
         totals=[closing(r"\d+ tests? completed, .*", from_total("tests?", ("skipped",), ("failed",)))],
         none_ran=r"(?:\[\w+\] )?> Task \S*:test NO-SOURCE",
         narrowing=Narrowing("gradle", _narrow_gradle),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -42,7 +41,10 @@ def read(lines: list[str], files: Files) -> Reading:
     """Plain `go test` and many scripts print "ok" too, so output is TAP only with a plan or a version."""
     texts = [line.strip() for line in lines]
     has_frame = any(_VERSION.match(text) or _PLAN.match(text) for text in texts)
-    if not has_frame or not any(_POINT.match(text) or _BAIL_OUT.match(text) for text in texts):
+    is_tap = (
+        _POINT.match(text) or _BAIL_OUT.match(text) or text.startswith("# bats warning") for text in texts
+    )
+    if not has_frame or not any(is_tap):
         return Reading([], lines)
     stream = _Stream(numbered=any((point := _POINT.match(text)) and point[2] for text in texts))
     for line in lines:
@@ -241,9 +243,4 @@ def _message(point: _Point, fields: dict[str, str], place: str) -> str:
     return "\n".join([point.reason, *(said or notes), f"at {place}" if place else ""])
 
 
-def _bats(root: str) -> str | None:
-    found = (folder for folder in ("test", "tests") if glob.glob(f"{folder}/*.bats", root_dir=root))
-    return next((f"bats --tap {folder}" for folder in found), None)
-
-
-RUNNERS = [Runner("tap", read=read, rank=90, none_ran=r"(?:\[\w+\] )?1\.\.0\b"), Runner("bats", detect=_bats)]
+RUNNERS = [Runner("tap", read=read, rank=90, none_ran=r"(?:\[\w+\] )?1\.\.0\b")]

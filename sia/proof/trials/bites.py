@@ -38,10 +38,18 @@ class Judge:
         self._old, self._suspects = old, suspects
         self._limit: float | None = None
         self._aside: Overlay = {}
+        self._whole_files = False
         self.verdicts: dict[str, TrialVerdict] = {}
 
     def _run(self, overlay: Overlay, subjects: Iterable[Subject], attempt: str = "") -> Trial:
-        return self._runner.on(self._standing, self._aside | overlay, subjects, attempt, self._limit)
+        return self._runner.on(
+            self._standing,
+            self._aside | overlay,
+            subjects,
+            attempt,
+            self._limit,
+            whole_files=self._whole_files,
+        )
 
     def _open(self, groups: Groups) -> list[Subject]:
         """The tests with no verdict, of the requirements for which none bites yet."""
@@ -78,6 +86,10 @@ class Judge:
         assert self._standing.receipt
         # Tied to the receipt, so that the next run tries again when the machine has been put right.
         again = self._run({}, failed, self._standing.receipt["id"]) if failed else control
+        if not self._whole_files and any(each.results and again.of(each).kind != "passed" for each in failed):
+            # A test may need those before it in its file, or have a name that the runner's filter misses.
+            self._whole_files, self._limit = True, None
+            return self._pass_in_the_copy(subjects)
         for each in failed:
             if again.of(each).kind != "passed":
                 reason = f"does not pass in a copy of the project ({again.of(each).message or 'skipped'})"
@@ -137,7 +149,9 @@ class Judge:
             self._bites(each, mutation.overlay(self._sides, batch), mutation.in_words(batch), message)
         for each in self._open(groups):
             name, tried = each.test.id, len(hunt.ran_on[each.test.id])
-            if not tried and each.test.lines and not re.search(_ASSERTS, self._text(each)):
+            # In bats, any command that fails ends the test.
+            asserts = re.search(_ASSERTS, self._text(each)) or (each.test.path or "").endswith(".bats")
+            if not tried and each.test.lines and not asserts:
                 self.verdicts[name] = {"status": "hollow", "reason": "asserts nothing"}
             elif not tried or hunt.is_out_of_time:
                 why = "time ran out while breaking the code" if tried else "SIA could not break that code"

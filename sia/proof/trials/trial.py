@@ -122,13 +122,15 @@ class TrialRunner:
         subjects: Iterable[Subject],
         attempt: str = "",
         limit: float | None = None,
+        *,
+        whole_files: bool = False,
     ) -> Trial:
-        """Run these tests, and as few others as the runner allows."""
+        """Run these tests or their files, and as few others as the runner allows."""
         subjects = list(subjects)
         only = [each for subject in subjects for each in subject.results]
         paths = {each["file"] for each in only} | {each.test.path for each in subjects if not each.results}
         known = None if None in paths else {path for path in paths if path}
-        return self.run(standing, overlay, known, only, attempt=attempt, limit=limit)
+        return self.run(standing, overlay, known, () if whole_files else only, attempt=attempt, limit=limit)
 
     def run(
         self,
