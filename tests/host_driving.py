@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import acp_client
 import pytest
 import scripted_chat
 from filelock import FileLock
@@ -143,6 +144,13 @@ class User:
         record = self.folder / "requests.jsonl"
         assert record.exists(), said
         return Turn([json.loads(line) for line in record.read_text().splitlines()], done.returncode, said)
+
+    def converse(self, project, command, prompts, *steps):
+        """Several turns in one process, as an editor holds them. A prompt of None is the `sia allow` line."""
+        editor = ["python3", acp_client.__file__, self.folder, json.dumps(prompts)]
+        turn = self.run(project, [*editor, *command], steps)
+        assert (turn.code, turn.played) == (0, list(steps)), turn.output[-3000:]
+        return turn
 
     def say(self, project, prompt, *steps, resume=False, flags=(), **options):
         """One turn, in which the host must play every step and end well."""

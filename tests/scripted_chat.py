@@ -7,6 +7,7 @@ Each request is added to FOLDER/requests.jsonl with the step that answered it.
 """
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -25,6 +26,7 @@ class Script:
         self.steps = json.loads((folder / "steps.json").read_text())
         self.record, self.lock = folder / "requests.jsonl", threading.Lock()
         self.record.write_text("")
+        self.extras = 0
 
     def answer(self, body):
         # A host asks for titles, summaries and verdicts with no tools, or with one that it forces.
@@ -32,6 +34,10 @@ class Script:
         with self.lock, self.record.open("a") as record:
             step = self.steps.pop(0) if self.steps and not is_side else None
             print(json.dumps({"side": is_side, "step": step, "body": body}), file=record)
+            self.extras += not (step or is_side)
+        # Some hosts ask again for ever until the model calls a certain tool.
+        if self.extras > 20:
+            os._exit(3)
         return step or {"reply": "Order totals" if is_side else "I have nothing to add."}
 
 

@@ -1,4 +1,4 @@
 #!/bin/sh
 # {{marker}}
 # Cline expects an object even when there is nothing to say.
-({{hook}}) | grep . || echo '{"cancel": false}'
+({{hook_sh}}) | grep . || echo '{"cancel": false}'

@@ -16,6 +16,9 @@ AGENT_MARKERS = {
     "GEMINI_CLI": "gemini",
     "CURSOR_AGENT": "cursor",
     "OPENCODE": "opencode",
+    "QWEN_CODE": "qwen",
+    "CLINE_WRAPPER_PATH": "cline",
+    "AMP_CURRENT_THREAD_ID": "amp",
     "SIA_ORCHESTRATED": "worker",
     "AI_AGENT": "agent",
 }

@@ -132,6 +132,9 @@ def _unhooks(store: Store, edit: Edit) -> bool:
         return True
     if not any(call in before for call in _HOOK_CALLS):
         return False
+    # Any line of a plugin can silence it, not only the one that calls SIA.
+    if before.startswith("// managed-by-sia-adapter"):
+        return after != before
     pieces = (
         piece for line in before.split("\n") for piece in (line.split(",") if len(line) > 400 else [line])
     )

@@ -25,3 +25,12 @@ def answer(call: Call) -> Answer:
     if everywhere:
         call.journal.add("shown", agent=event.agent, rules=everywhere)
     return Answer(context="\n".join(lines))
+
+
+def belated(call: Call) -> str:
+    """The briefing that the host dropped as the conversation began, once for each agent."""
+    briefed = [each["agent"] for each in call.journal.since(None, "briefed")]
+    if call.event.agent in briefed or not call.journal.since(None, "start", "prompt"):
+        return ""
+    call.journal.add("briefed", agent=call.event.agent)
+    return "\n".join([*where_it_stands(call.store), *rules(call.store, RULE_BYTES)[0]])

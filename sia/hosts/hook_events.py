@@ -66,6 +66,8 @@ class Event:
         self.has_background_work = False
         # Whether the host passes on context that is given before a tool runs.
         self.takes_context = True
+        # Whether the host may have dropped what SIA said at the start, so that a tool call must carry it.
+        self.brings_briefing = False
         # Whether the host will put a question to the person before the tool runs, and its id for the call.
         self.can_ask = False
         self.call_id = text_of(payload, "tool_use_id")

@@ -1,11 +1,15 @@
-"""The hooks of Cline. Its extension and its CLI name events and tools differently, but share a payload's keys."""
+"""Cline: the hook files that its extension runs, and SIA's own plugin, which its CLI loads."""
 
 from __future__ import annotations
 
+import os
 import re
 
+from sia.base import system
 from sia.hosts import tool_calls
+from sia.hosts.dialects import claude
 from sia.hosts.hook_events import Event, Reply, mapping_of, text_of
+from sia.store import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,37 +57,105 @@ def _commands(given: Any) -> list[str]:
     return lines
 
 
-def _read_tool(event: Event, details: Json) -> None:
-    tool = text_of(details, "toolName")
-    given = mapping_of(event.payload, "tool_call").get("input", details.get("parameters"))
+def _files(given: Any) -> list[str]:
+    """As with commands, Cline takes one or a list, bare or under one of several keys."""
+    key = next(
+        (key for key in ("files", "file_paths", "paths") if isinstance(given, dict) and key in given), ""
+    )
+    given = tool_calls.decoded(given[key]) if key else given
+    named = (
+        each if isinstance(each, str) else text_of(each, "path", "file_path", "filePath")
+        for each in (given if isinstance(given, list) else [given])
+    )
+    return list(filter(None, named))
+
+
+def _search(given: Any) -> str:
+    import shlex
+
+    given = tool_calls.decoded(given.get("queries")) if isinstance(given, dict) else given
+    queries = [each for each in (given if isinstance(given, list) else [given]) if isinstance(each, str)]
+    return "\n".join(shlex.join(["rg", "--ignore-case", "--regexp", each, "."]) for each in queries)
+
+
+def _read_tool(event: Event, tool: str, given: Any, output: Any) -> None:
     if tool == "run_commands":
+        lines, event.command_shell = _commands(given), system.TERMINAL_SHELL
         # Each has a shell of its own, so a `cd` in one must not move the next.
-        lines = _commands(given)
-        event.command = "\n".join(f"(\n{line}\n)" for line in lines) if len(lines) > 1 else "".join(lines)
+        apart = "(\n{}\n)" if event.command_shell == "posix" else "Push-Location .\n{}\nPop-Location"
+        event.command = "\n".join(map(apart.format, lines)) if len(lines) > 1 else "".join(lines)
+    elif tool == "read_files":
+        tool_calls.read(event, {}, tool, {"paths": _files(given)})
+    elif tool == "search_codebase":
+        event.command, event.is_inferred = _search(given) if event.kind == "before" else None, True
     elif tool == "use_mcp_tool" and isinstance(given, dict):
         tool_calls.read(event, {}, text_of(given, "tool_name"), given.get("arguments"))
     elif diff := text_of(given, "diff"):
         tool_calls.read(event, _ROLES, tool, {"path": text_of(given, "path"), "edits": _edits(diff)})
     else:
         tool_calls.read(event, _ROLES, tool, given)
-    event.failed = True if details.get("success") is False else None
+        event.command_shell = system.TERMINAL_SHELL if tool == "execute_command" else "posix"
+    # A tool that ran and failed is a success to Cline, with the failure in its results.
+    output = tool_calls.decoded(output)
+    results = [
+        each for each in tool_calls.objects(output) or tool_calls.objects([output]) if "success" in each
+    ]
+    if results:
+        event.text = "\n".join(text_of(each, "result") or text_of(each, "error") for each in results)
+        event.failed = not all(each["success"] for each in results)
 
 
-def read(payload: Json) -> Event | None:
+def _typed(prompt: str) -> str:
+    """Cline wraps the person's words, and may put notices before them and attachments after."""
+    found = re.match(
+        r"(?s)\s*(?:<mode_notice>.*?</mode_notice>\s*)?<user_input\b[^>]*>(.*)</user_input>", prompt
+    )
+    return found[1] if found else "" if prompt.startswith("[SYSTEM]") else prompt
+
+
+def _has_plugin(event: Event) -> bool:
+    """SIA's plugin leaves this mark while it judges a conversation itself."""
+    mark = os.path.join(event.cwd, layout.FOLDER, "local", "cline-plugin", event.session)
+    return event.session.isidentifier() and os.path.isfile(mark)
+
+
+def _of_hook_file(payload: Json) -> Event | None:
     key = next((key for key in _KINDS if isinstance(payload.get(key), dict)), None)
     if key is None:
         return None
-    event = Event(_KINDS[key], payload)
+    event, details = Event(_KINDS[key], payload), payload[key]
     event.session, event.cwd = text_of(payload, "taskId"), tool_calls.first_of(payload, "workspaceRoots")
+    if _has_plugin(event):
+        return None
     # The CLI gives its main agent an id too.
     event.agent = event.agent if payload.get("parent_agent_id") else ""
-    event.text = text_of(payload[key], "prompt", "result")
+    event.text = text_of(details, "prompt", "result")
     if event.kind in ("before", "after"):
-        _read_tool(event, payload[key])
+        event.brings_briefing = True
+        event.failed = True if details.get("success") is False else None
+        given = mapping_of(payload, "tool_call").get("input", details.get("parameters"))
+        _read_tool(event, text_of(details, "toolName"), given, details.get("result"))
+    return event
+
+
+def _of_plugin(payload: Json) -> Event | None:
+    event = claude.read(payload)
+    if event and event.kind in ("before", "after"):
+        output = mapping_of(payload, "tool_response").get("output")
+        _read_tool(event, text_of(payload, "tool_name"), payload.get("tool_input"), output)
+    return event
+
+
+def read(payload: Json) -> Event | None:
+    event = _of_plugin(payload) if "hook_event_name" in payload else _of_hook_file(payload)
+    if event and event.kind == "prompt":
+        event.text = _typed(event.text)
     return event
 
 
 def write(event: Event, answer: Answer) -> Reply:
+    if "hook_event_name" in event.payload:
+        return claude.write(event, answer)
     if answer.refusal:
         return Reply({"cancel": True, "errorMessage": answer.refusal})
     said = answer.context or answer.notice

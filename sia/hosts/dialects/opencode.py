@@ -1,29 +1,43 @@
-"""OpenCode, through SIA's own plugin, which wraps OpenCode's tool calls in Claude Code's protocol."""
+"""OpenCode 1 and 2, through SIA's own plugin."""
 
 from __future__ import annotations
 
-from sia.hosts import tool_calls
+import re
+
+from sia.base import system
+from sia.hosts import relayed, tool_calls
 from sia.hosts.dialects import claude
-from sia.hosts.hook_events import text_of
+from sia.hosts.hook_events import mapping_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.json_types import Json
     from sia.hosts.hook_events import Event
+    from sia.rules.shell.effects import Shell
 
 _ROLES: dict[str, tool_calls.Role] = {
-    "write": "write",
-    "edit": "write",
-    "apply_patch": "patch",
-    "bash": "shell",
+    **dict.fromkeys(("write", "edit", "experimental_image_generate"), "write"),
+    **dict.fromkeys(("apply_patch", "patch"), "patch"),
+    **dict.fromkeys(("bash", "shell"), "shell"),
 }
+_SHELLS: dict[str, Shell] = {"pwsh": "powershell", "powershell": "powershell", "cmd": "cmd"}
 
 write = claude.write
 
 
 def read(payload: Json) -> Event | None:
-    event = claude.read(payload)
-    if event and event.kind in ("before", "after"):
-        event.takes_context = False
-        tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    tool = text_of(payload, "tool_name")
+    schedules = tool.endswith("schedule_create")
+    event = relayed.read(payload, _ROLES, [tool] * schedules)
+    if event is None:
+        return None
+    # `opencode run` puts quotes round an argument that has spaces.
+    if event.kind == "prompt" and (quoted := re.fullmatch(r'"((?:[^"]|(?<=\\)")*+)"', event.text.strip())):
+        event.text = quoted[1].replace('\\"', '"')
+    elif schedules or _ROLES.get(tool) == "shell":
+        if schedules and not event.command:
+            checks = (mapping_of(mapping_of(payload, "tool_input"), key) for key in ("if", "until"))
+            event.command = "\n".join(text_of(check, "run") for check in checks).strip()
+        shell = text_of(payload, "shell").lower()
+        event.command_shell = _SHELLS.get(shell, "posix") if shell else system.TERMINAL_SHELL
     return event
