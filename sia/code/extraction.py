@@ -88,6 +88,15 @@ def problems(languages: Languages) -> list[Finding]:
     ]
 
 
+def missing_grammar(language: Language) -> Finding:
+    package = language.grammar.replace("_", "-")
+    return warning(
+        "language-unusable",
+        f"The language {language.name} is searched only by chunks: {package} is not installed.",
+        f"Install {package} where SIA is installed. Where it has no wheel, that takes a C compiler.",
+    )
+
+
 def _source(language: Language, text: str) -> bytes:
     if language.name in ("vue", "svelte"):
         text = _scripts_only(text)

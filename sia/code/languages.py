@@ -150,11 +150,23 @@ class Languages:
     def names(self) -> list[str]:
         return sorted({*_BY_NAME, *self._added})
 
+    def without_grammar(self) -> list[str]:
+        """The languages whose grammar is not installed, as where it has no wheel."""
+        from importlib.util import find_spec
+
+        return [
+            name
+            for name in self.names()
+            if (language := self.named(name))
+            and language.grammar.isidentifier()
+            and find_spec(language.grammar) is None
+        ]
+
     def stamp(self) -> str:
         """Changes when the same text might give other facts."""
         paths = sorted(entry.path for entry in os.scandir(QUERIES))
         paths += [path for each in self._added.values() if each.root for path in each.queries]
-        state = (sorted(self.configured.items()), [_version(path) for path in paths])
+        state = (sorted(self.configured.items()), [_version(path) for path in paths], self.without_grammar())
         return f"{zlib.crc32(ascii(state).encode()):08x}"
 
     def _by_ending(self, name: str) -> Language | None:

@@ -86,7 +86,13 @@ def index(context: Context) -> Indexed:
             from sia.code.extraction import problems
 
             context.notify(problems(opened.languages))
-        return opened.use(work, progress)
+        held = opened.use(work, progress)
+        for name in opened.languages.without_grammar():
+            if name in held["languages"] and (language := opened.languages.named(name)) and not language.root:
+                from sia.code.extraction import missing_grammar
+
+                context.notify([missing_grammar(language)])
+        return held
 
 
 def follow_edits(context: Context, held: Indexed) -> Indexed:

@@ -26,16 +26,26 @@ CHARACTERS_PER_TOKEN = 32
 FIX = f"Put {TOKENIZER} and onnx/{QUANTISED} of {REPOSITORY} in a folder, and run `sia index --embed --model DIR`."
 
 
-def fetch(folder: str | None) -> str:
-    """A folder with a working model. Keep the answer: finding the hub's cache costs a slow import."""
+def missing_packages() -> list[str]:
+    """Those that search by meaning needs, and nothing else does. None is imported."""
     from importlib.util import find_spec
 
-    if find_spec("onnxruntime") is None:
-        message = "Search by meaning needs onnxruntime, which SIA installs only on Python 3.14 and earlier."
-        fix = (
-            "Add onnxruntime to SIA's environment if it has a build for this Python, or install SIA on 3.14."
-        )
+    needed = ("onnxruntime", "tokenizers", "apsw", "sqlite-vec")
+    return [name for name in needed if find_spec(name.replace("-", "_")) is None]
+
+
+def require_packages() -> None:
+    if missing := missing_packages():
+        message = f"Search of code by meaning needs {' and '.join(missing)}, which this Python lacks."
+        fix = "Install SIA again, with its dependencies. Search by words works as it is."
+        if "onnxruntime" in missing:
+            fix += " onnxruntime has builds up to Python 3.14, or 3.13 on Intel Macs and macOS 13: use such a Python."
         raise Refusal.of("model-unavailable", message, fix)
+
+
+def fetch(folder: str | None) -> str:
+    """A folder with a working model. Keep the answer: finding the hub's cache costs a slow import."""
+    require_packages()
     found = _download() if folder is None else os.path.abspath(os.path.expanduser(folder))
     Model(found).embed(["a first try"])
     return found
@@ -100,6 +110,10 @@ class Model:
         try:
             session, tokenizer = _load(self._weights, self._tokenizer, identity, tokens)
             rows = _rows(session, tokenizer, [_cut(text, tokens) for text in texts] or [""])
+        except ImportError as problem:
+            message = f"A library that runs the model does not load: {_first_line(problem)}."
+            fix = "Install SIA again. On Windows, onnxruntime also needs the Visual C++ Redistributable."
+            raise Refusal.of("model-unavailable", message, fix) from problem
         # Neither onnxruntime nor tokenizers has a base class for its errors.
         except Exception as problem:
             raise self._unusable(problem) from problem

@@ -35,8 +35,12 @@ def model_folder(cache: str | None) -> str | None:
 
 
 def is_ready(cache: str | None) -> bool:
-    """Without its model a search goes on by words alone."""
-    return os.path.isdir(model_folder(cache) or "")
+    """Without its model, or what runs it, a search goes on by words alone."""
+    if not os.path.isdir(model_folder(cache) or ""):
+        return False
+    from sia.search.embedding import missing_packages
+
+    return not missing_packages()
 
 
 def enable(cache: str, folder: str | None) -> None:
@@ -55,7 +59,9 @@ def opened(cache: str | None, name: str) -> tuple[Model, Vectors]:
     folder = model_folder(cache)
     if cache is None or folder is None:
         raise Refusal.of("not-embedded", "There are no embeddings here yet.", "sia index --embed")
-    from sia.search.embedding import Model
+    from sia.search.embedding import Model, require_packages
+
+    require_packages()
     from sia.search.vectors import Vectors
 
     return Model(folder), Vectors(os.path.join(cache, f"{name}-vectors-1.sqlite"))
