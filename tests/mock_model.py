@@ -48,14 +48,34 @@ def raw(body: bytes, status: int = 200, headers: dict[str, str] | None = None) -
     return answer
 
 
-def says(content: Any, finish: str = "stop") -> Answer:
-    choice = {"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": finish}
-    usage = {"prompt_tokens": 20, "completion_tokens": 5, "total_tokens": 25}
-    return raw(json.dumps({"object": "chat.completion", "choices": [choice], "usage": usage}).encode())
+def completion(content: Any, finish: str = "stop", refusal: str | None = None) -> dict[str, Any]:
+    message = {"role": "assistant", "content": content, "refusal": refusal}
+    return {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "mock",
+        "choices": [{"index": 0, "message": message, "finish_reason": finish, "logprobs": None}],
+        "usage": {"prompt_tokens": 20, "completion_tokens": 5, "total_tokens": 25},
+    }
 
 
-def fails(status: int, message: str = "No.", retry_after: str = "0") -> Answer:
-    return raw(json.dumps({"error": {"message": message}}).encode(), status, {"Retry-After": retry_after})
+def error(message: str = "No.", **fields: Any) -> dict[str, Any]:
+    return {
+        "error": {"message": message, "type": "invalid_request_error", "param": None, "code": None, **fields}
+    }
+
+
+def gives(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Answer:
+    return raw(json.dumps(value).encode(), status, headers)
+
+
+def says(content: Any, finish: str = "stop", refusal: str | None = None) -> Answer:
+    return gives(completion(content, finish, refusal))
+
+
+def fails(status: int, message: str = "No.", retry_after: str = "0", **fields: Any) -> Answer:
+    return gives(error(message, **fields), status, {"Retry-After": retry_after})
 
 
 def hangs(exchange: Exchange) -> None:

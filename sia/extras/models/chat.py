@@ -9,7 +9,10 @@ from sia.base.errors import Refusal
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Json
 from sia.base.redaction import redact
+from sia.extras.models import complaints
+from sia.extras.models.complaints import at, decoded
 from sia.extras.models.model_settings import Provider
+from sia.notes import screening
 
 MOST_BYTES = 2_000_000
 
@@ -17,6 +20,7 @@ MOST_BYTES = 2_000_000
 # Code runs at three to four, so this errs towards too many tokens.
 BYTES_PER_TOKEN = 3
 CHECK_SERVER = "Try again, or run `sia model doctor` and read the server's log."
+OTHER_MODEL = "Use another model for this text."
 
 
 def tokens_in(text: str) -> int:
@@ -69,58 +73,27 @@ def request(provider: Provider, asked: Prompt) -> Json:
     if asked.schema is not None:
         body["response_format"] = {
             "type": "json_schema",
-            "json_schema": {"name": "reply", "schema": asked.schema},
+            "json_schema": {"name": "reply", "strict": True, "schema": asked.schema},
         }
     return body
-
-
-def adapted(body: Json, complaint: str) -> Json | None:
-    """The request without the option that the server named in refusing it. None when it named none."""
-    for option, sign in (
-        ("max_tokens", "max_completion_tokens"),
-        ("temperature", "temperature"),
-        ("response_format", "response_format"),
-    ):
-        if option in body and sign in complaint:
-            rest = {name: value for name, value in body.items() if name != option}
-            return rest if sign == option else {**rest, sign: body[option]}
-    return None
 
 
 def _not_json(constant: str) -> NoReturn:
     raise ValueError(constant)
 
 
-def _at(value: Any, *steps: str | int) -> Any:
-    try:
-        for step in steps:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
-
-
-def decoded(body: bytes) -> Any:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        return None
-
-
-def complaint(body: bytes) -> str:
-    """What the server says is wrong. Some wrap the error in a list, and some give a bare string."""
-    value = decoded(body)
-    error = _at(value, "error") or _at(value, 0, "error")
-    said = _at(error, "message") or error
-    return said if isinstance(said, str) else ""
+def quoted(said: str) -> str:
+    """A server's or a model's words, to end a message with."""
+    said = "".join(each if each.isprintable() else " " for each in redact(said)[:300]).strip(" .")
+    return f": {said}" if said and not screening.planted(said) else ""
 
 
 def usage(body: bytes, asked: Prompt) -> tuple[int, int]:
     """Tokens in and out, as the server counts them. Where it does not, the most that was expected."""
-    counts = _at(decoded(body), "usage")
+    counts = at(decoded(body), "usage")
 
     def count(name: str, otherwise: int) -> int:
-        value = _at(counts, name)
+        value = at(counts, name)
         return value if type(value) is int and 0 < value < 10**9 else otherwise
 
     taken = count("prompt_tokens", asked.tokens)
@@ -129,8 +102,8 @@ def usage(body: bytes, asked: Prompt) -> tuple[int, int]:
 
 
 def _content(choice: Any) -> str:
-    content = _at(choice, "message", "content")
-    parts = [_at(part, "text") for part in content] if isinstance(content, list) else [content]
+    content = at(choice, "message", "content")
+    parts = [at(part, "text") for part in content] if isinstance(content, list) else [content]
     text = "".join(part for part in parts if isinstance(part, str)).strip()
     text = text.partition("</think>")[2].strip() if text.startswith("<think>") else text
     return text.encode("utf-8", "replace").decode()
@@ -142,17 +115,22 @@ def text_of(provider: Provider, body: bytes, asked: Prompt) -> str:
 
     if len(body) > MOST_BYTES:
         raise failure("model-broken", f"answered with more than {MOST_BYTES} bytes")
-    choice = _at(decoded(body), "choices", 0)
-    if body.strip() and not isinstance(_at(choice, "message"), dict):
-        fix = 'Check that "url" is the base of an OpenAI-compatible API. Most end in /v1.'
-        raise failure("model-broken", "answered with something that is not a chat completion", fix)
-    if _at(choice, "finish_reason") == "length":
+    choice = at(decoded(body), "choices", 0)
+    finish, refusal = str(at(choice, "finish_reason")), at(choice, "message", "refusal")
+    if isinstance(refusal, str) and refusal:
+        raise failure("model-refused", f"declined to answer{quoted(refusal)}", OTHER_MODEL)
+    if finish in ("length", "model_length"):
         fix = 'Give it less text. If the model thinks before it answers, raise its "thinking_tokens".'
         raise failure("model-cut-off", f"did not finish within {asked.max_tokens} tokens", fix)
-    if _at(choice, "finish_reason") == "content_filter":
-        raise failure(
-            "model-cut-off", "was stopped by its content filter", "Use another model for this text."
-        )
+    # Google adds its reason after a colon, and may send no message.
+    if finish.startswith("content_filter"):
+        raise failure("model-cut-off", "was stopped by its content filter", OTHER_MODEL)
+    # A gateway that has already sent its status can report a failure only in the body.
+    if finish == "error" or (choice is None and at(decoded(body), "error")):
+        raise failure("model-down", f"failed while it answered{quoted(complaints.read(200, body).message)}")
+    if body.strip() and not isinstance(at(choice, "message"), dict):
+        fix = 'Check that "url" is the base of an OpenAI-compatible API. Most end in /v1.'
+        raise failure("model-broken", "answered with something that is not a chat completion", fix)
     if not (text := _content(choice)):
         raise failure("model-empty", "answered with nothing")
     if asked.schema is None:

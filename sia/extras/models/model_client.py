@@ -11,7 +11,9 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from typing_extensions import TypedDict
@@ -20,9 +22,9 @@ from sia.base import clock, http_client
 from sia.base.errors import Refusal, StoreFault
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding, Json
-from sia.base.redaction import REDACTED, redact
+from sia.base.redaction import REDACTED
 from sia.base.version import __version__
-from sia.extras.models import chat, model_settings
+from sia.extras.models import chat, complaints, model_settings
 from sia.extras.models.chat import MOST_BYTES
 from sia.extras.models.model_settings import Provider, Settings, key_for
 from sia.store import json_files, layout, network
@@ -31,7 +33,13 @@ from sia.store.store import Store
 _LEDGER = "model-budget.json"
 LONGEST_WAIT_SECONDS = 30
 _FIRST_WAIT_SECONDS = 0.5
-_PASSING = (408, 429, 500, 502, 503, 504, 529)
+_PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
+_FIXES = {
+    "model-quota": "Add credit or raise the account's limit, or list another model after this one.",
+    "model-too-long": 'Lower its "context_tokens" to what the server takes.',
+    "model-refused": chat.OTHER_MODEL,
+    "unusable-answer": "Try again, or set another model for this role.",
+}
 _REPLY_TOKENS = 800
 _INSTRUCTION_TOKENS = 500
 
@@ -39,9 +47,24 @@ _INSTRUCTION_TOKENS = 500
 @dataclass(frozen=True)
 class Response:
     status: int
-    retry_after: str | None
+    headers: Message
     # One byte over `MOST_BYTES` when there was more.
     body: bytes
+
+    @cached_property
+    def complaint(self) -> complaints.Complaint:
+        return complaints.read(self.status, self.body)
+
+    @property
+    def wait(self) -> float | None:
+        """The seconds that the server asks for, in whichever way it does."""
+        if milliseconds := seconds_asked(self.headers["Retry-After-Ms"], time.time()):
+            return milliseconds / 1000
+        return seconds_asked(self.headers["Retry-After"] or self.complaint.retry_delay, time.time())
+
+    @property
+    def may_pass(self) -> bool:
+        return self.status in _PASSING and self.headers["X-Should-Retry"] != "false"
 
 
 def _admitted(host: str, addresses: Sequence[str]) -> Sequence[str]:
@@ -61,7 +84,7 @@ def _send(provider: Provider, key: str | None, request: Json) -> Response:
     url, body = urlsplit(f"{provider.url}/chat/completions"), json.dumps(request).encode()
     with http_client.request("POST", url, headers, body, deadline=deadline, admit=_admitted) as response:
         answer = http_client.read_body(response, MOST_BYTES)
-        return Response(response.status, response.getheader("Retry-After"), answer)
+        return Response(response.status, response.headers, answer)
 
 
 @dataclass(frozen=True)
@@ -132,10 +155,11 @@ def _without_keys(settings: Settings, asked: chat.Prompt) -> chat.Prompt:
 
 def _rejection(provider: Provider, response: Response, key: str | None) -> Refusal:
     status = response.status
-    said = redact(_hidden(chat.complaint(response.body), key))[:300]
-    said = "".join(each if each.isprintable() else " " for each in said).strip(" .")
-    message = f"{provider.label} answered with HTTP {status}{said and ': '}{said}."
-    if wait := seconds_asked(response.retry_after, time.time()):
+    said = chat.quoted(_hidden(response.complaint.message, key))
+    message = f"{provider.label} answered with HTTP {status}{said}."
+    if fault := response.complaint.fault:
+        return Refusal.of(fault, message, _FIXES[fault])
+    if wait := response.wait:
         message += f" It asks for a wait of {wait:.0f} seconds."
     if status == 429:
         return Refusal.of("model-rate-limited", message, "Try later, or list another model after this one.")
@@ -186,18 +210,20 @@ def call(store: Store, settings: Settings, provider: Provider, asked: chat.Promp
     asked = replace(_without_keys(settings, asked), max_tokens=asked.max_tokens + provider.thinking_tokens)
     body, retried = chat.request(provider, asked), 0
     while (response := _post(store, settings.daily_tokens, provider, key, asked, body)).status != 200:
-        if response.status in (400, 422) and (plainer := chat.adapted(body, chat.complaint(response.body))):
+        if response.complaint.fault:
+            raise _rejection(provider, response, key)
+        if response.status in (400, 422) and (plainer := complaints.adapted(body, response.complaint)):
             body = plainer
             continue
-        wait = seconds_asked(response.retry_after, time.time())
+        wait = response.wait
         wait = _FIRST_WAIT_SECONDS * 2**retried if wait is None else wait
-        if response.status not in _PASSING or retried == settings.retries or wait > LONGEST_WAIT_SECONDS:
+        if not response.may_pass or retried == settings.retries or wait > LONGEST_WAIT_SECONDS:
             raise _rejection(provider, response, key)
         time.sleep(wait)
         retried += 1
-    return Answer(
-        _hidden(chat.text_of(provider, response.body, asked), key), *chat.usage(response.body, asked)
-    )
+    # The key is hidden before, for a failure that quotes the answer, and after, in case JSON escaped it.
+    answer = _hidden(response.body.decode("latin-1"), key).encode("latin-1")
+    return Answer(_hidden(chat.text_of(provider, answer, asked), key), *chat.usage(answer, asked))
 
 
 @dataclass(frozen=True)
@@ -239,7 +265,7 @@ def _fresh(store: Store, provider: Provider, asked: chat.Prompt, is_usable: Call
     answer = asdict(call(store, model_settings.read(store), provider, asked))
     if not is_usable(answer["text"]):
         message = f"{provider.label} answered with JSON that is not of the shape asked for."
-        raise Refusal.of("unusable-answer", message, "Try again, or set another model for this role.")
+        raise Refusal.of("unusable-answer", message, _FIXES["unusable-answer"])
     # The answer is paid for, and is good without a cache.
     with contextlib.suppress(OSError, StoreFault):
         layout.make_ignored(store.path("cache"))

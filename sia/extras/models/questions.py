@@ -87,7 +87,7 @@ _MOST_ITEMS = 50
 # After this many failures in a row, the server is taken to be out of order.
 _PATIENCE = 2
 # These come of one question, and say nothing of the server.
-_OF_ONE_ANSWER = ("model-cut-off", "model-too-long", "unusable-answer")
+_OF_ONE_ANSWER = ("model-cut-off", "model-refused", "model-too-long", "unusable-answer")
 # No less than the longest numbered line, twice over.
 _LEAST_ROOM = 1_000
 

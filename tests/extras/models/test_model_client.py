@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mock_model import MockModel, down, fails, hangs, raw, says, trickles
+from mock_model import MockModel, down, error, fails, gives, hangs, raw, says, trickles
 from support import Scratch
 
 from sia.base.errors import Refusal
-from sia.extras.models import chat, model_client
+from sia.extras.models import chat, complaints, model_client
 from sia.extras.models.model_settings import Provider
 from sia.store.store import Store
 
@@ -167,6 +167,72 @@ def test_options_that_a_server_rejects_are_replaced_or_left_out(using):
     assert server.requests[-1].body["max_completion_tokens"] == 1800
 
 
+@pytest.mark.parametrize(
+    ("answer", "code", "words"),
+    [
+        (fails(429, "Check your plan.", code="insufficient_quota"), "model-quota", "Check your plan"),
+        (fails(429, type="insufficient_quota"), "model-quota", "Add credit"),
+        (fails(400, type="billing_error"), "model-quota", "Add credit"),
+        (fails(402), "model-quota", "Add credit"),
+        (
+            fails(400, "Lower max_completion_tokens", code="context_length_exceeded"),
+            "model-too-long",
+            "Lower",
+        ),
+        (fails(413), "model-too-long", "context_tokens"),
+        (fails(400, code="content_filter", param="prompt"), "model-refused", "another model"),
+        (fails(400, "Not as json_schema says", code="json_validate_failed"), "unusable-answer", "Not as"),
+        (fails(400, "No model temperature-1", param="model"), "model-rejected", "temperature-1"),
+        (fails(400, "Too large", param="max_tokens", code="invalid_value"), "model-rejected", "Too large"),
+        (says(None, refusal="I cannot help.\x1b"), "model-refused", "declined to answer: I cannot help."),
+        (gives({"choices": [{"finish_reason": "content_filter: OTHER"}]}), "model-cut-off", "filter"),
+        (says("{}", finish="model_length"), "model-cut-off", "did not finish"),
+        (says("{}", finish="error"), "model-down", "failed while"),
+        (gives(error("Upstream died")), "model-down", "Upstream died"),
+        (gives(error(), 503, {"x-should-retry": "false"}), "model-down", "503"),
+        (gives({"object": "error", "message": "No such model"}, 404), "model-rejected", "No such model"),
+    ],
+)
+def test_a_final_failure_is_named_and_not_tried_again(using, answer, code, words):
+    with MockModel(answer) as server, pytest.raises(Refusal) as refused:
+        ask(using(default=server.provider()), schema=SCHEMA)
+    (finding,) = refused.value.findings
+    assert (finding["code"], len(server.requests)) == (code, 1)
+    assert words in finding["message"] + finding["fix"]
+
+
+def test_a_wait_is_read_in_each_makers_way(using, waits):
+    in_body = [{"error": {"code": 429, "details": [{"links": []}, {"retryDelay": "12s"}]}}]
+    in_milliseconds = {"retry-after-ms": "1500", "retry-after": "2"}
+    with MockModel(gives(in_body, 429), gives(error(), 429, in_milliseconds), "ok") as server:
+        assert (ask(using(default=server.provider())).text, waits) == ("ok", [12, 1.5])
+
+
+def test_an_option_that_only_param_names_is_given_up(using):
+    named = ("max_tokens", "temperature", "response_format.type", "messages[0].role")
+    with MockModel(*(fails(400, param=each, code="unsupported_parameter") for each in named), "{}") as server:
+        ask(using(default=server.provider()), schema=SCHEMA)
+    first, last = server.requests[0], server.requests[-1]
+    assert set(last.body) == {"model", "messages", "max_completion_tokens"}
+    assert [each["role"] for each in last.body["messages"]] == ["user"]
+    assert last.prompt.split() == first.prompt.split()
+
+
+def test_a_schema_is_strict_and_is_given_up_a_step_at_a_time(using):
+    with MockModel(
+        fails(400, "maxItems is not supported in `json_schema`", param="response_format")
+    ) as server:
+        schema = {"type": "array", "maxItems": 2}
+        assert failures(using(default=server.provider()), schema=schema) == ["model-rejected"]
+    strict = {"name": "reply", "strict": True}
+    assert [each.body.get("response_format") for each in server.requests] == [
+        {"type": "json_schema", "json_schema": {**strict, "schema": schema}},
+        {"type": "json_schema", "json_schema": {**strict, "schema": {"type": "array"}}},
+        {"type": "json_object"},
+        None,
+    ]
+
+
 def test_no_redirect_or_proxy_carries_a_prompt_elsewhere(using, monkeypatch):
     with MockModel("stolen") as elsewhere:
         for name in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
@@ -230,7 +296,21 @@ def test_parallel_requests_cannot_share_the_same_room(using):
         assert sum(pool.map(reserves, range(8))) == 3
 
 
-KEYS = st.sampled_from(["choices", "message", "content", "text", "usage", "total_tokens", "error"])
+KEYS = st.sampled_from(
+    [
+        "choices",
+        "message",
+        "content",
+        "text",
+        "usage",
+        "total_tokens",
+        "error",
+        "details",
+        "code",
+        "param",
+        "refusal",
+    ]
+)
 VALUES = st.recursive(
     st.none() | st.integers() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
@@ -246,7 +326,7 @@ def test_any_answer_is_json_text_or_a_refusal(outer, content, retry_after):
     for value in (outer, {"choices": [{"message": {"content": content}}], "usage": outer}):
         body = json.dumps(value).encode()
         assert min(chat.usage(body, asked)) > 0
-        assert isinstance(chat.complaint(body), str)
+        assert isinstance(complaints.read(400, body).message, str)
         try:
             text = chat.text_of(provider, body, asked)
         except Refusal:
