@@ -27,7 +27,7 @@ _SHELLS |= {"sh": "posix", "bash": "posix", "zsh": "posix", "pwsh": "powershell"
 def _shell_named(name: str | None) -> Shell:
     if name is None:
         # Git Bash sets MSYSTEM.
-        return "posix" if system.IS_POSIX or os.environ.get("MSYSTEM") else "powershell"
+        return "posix" if os.environ.get("MSYSTEM") else system.TERMINAL_SHELL
     if found := _SHELLS.get(name.lower().removesuffix(".exe")):
         return found
     raise Refusal.of(

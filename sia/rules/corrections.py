@@ -33,6 +33,16 @@ def _alone(root: str, rule: Rule) -> Engine:
     return Engine(root, {"rules": [rule], "scopes": {rule["id"]: scope}, "needles": {}, "overrides": []})
 
 
+def _hits_command(engine: Engine, example: str) -> bool:
+    """An example does not say which shell it is for, so it is read for both."""
+    from sia.rules.shell import script
+
+    home = os.path.expanduser("~")
+    readings = [script.read(example, engine.root, home=home, shell=each) for each in ("posix", "powershell")]
+    readable = [each for each in readings if not each.unparsed] or [preflight.parse(example, engine.root)]
+    return any(engine.on_command(example, each) for each in readable)
+
+
 def stops_example(root: str, rule: Rule, example: str) -> bool:
     """An example is a path for a rule about paths, a command for one about commands, and otherwise text."""
     check, engine = rule["check"], _alone(root, rule)
@@ -47,7 +57,7 @@ def stops_example(root: str, rule: Rule, example: str) -> bool:
     if check["kind"] == "forbid-import":  # the example is a file or a module that is imported
         return layers.names(check["value"], example)
     if check["kind"] in ("block-command", "no-new-dependency"):
-        return bool(engine.on_command(example, preflight.parse(example, root)))
+        return _hits_command(engine, example)
     if check["kind"] == "forbid":
         return any(checks.forbidden(check["value"], example))
     judge = checks.KINDS[check["kind"]].on_edit

@@ -41,6 +41,16 @@ def names_kept(words: list[Node]) -> list[str]:
     return [name for each in found for name in each] if len(found) > alternatives else []
 
 
+def only_spares(words: list[Node]) -> bool:
+    """Whether a condition lets everything through but a few names: `{ $_.Name -ne '.git' }`."""
+    test = only_expression(words[-1].children[0]) if words and words[-1].kind == "code" else None
+    parts = test.children if test else words
+    tests = {part.name.lower().lstrip("-") for part in parts if part.kind in ("operator", "parameter")}
+    subjects = {part.name.lower() for part in parts if part.kind == "member"} or {"name"}
+    is_on_names = subjects == {"name"} and any(part.name.lower() == "name" for part in parts)
+    return is_on_names and bool(tests) and tests <= {"ne", "notin", "notcontains", "and"}
+
+
 def some_of(paths: list[str], names: list[str], folder: str) -> list[str]:
     """Where the names are unknown, so is all of a path that could be anywhere in the current folder."""
     found = []

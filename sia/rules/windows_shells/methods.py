@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from sia.rules.shell.state import State
     from sia.rules.windows_shells.values import Evaluator
 
-_SAME = ("fullname", "path", "pspath", "providerpath", "tostring", "trim", "trimend", "trimstart")
+# Stands for a name made at random, which is that of nothing that exists.
+RANDOM = "random-name"
+_SAME = ("source", "fullname", "path", "pspath", "providerpath", "tostring", "trim", "trimend", "trimstart")
 _READS = ("readall", "readlines", "openread", "opentext")
 _WRITES = ("writeall", "appendall", "appendtext", "create", "openwrite")
 _FILE_TYPES = ("io.file", "io.directory", "io.streamreader", "io.streamwriter")
@@ -29,6 +31,8 @@ def parent_of(path: str) -> str:
 
 
 def member(value: str, name: str) -> str:
+    if value == RANDOM:
+        return value
     if value == marks.FETCHED:
         return value if name in ("content", "rawcontent", *_SAME) else marks.UNKNOWN
     if name in ("parent", "directory", "directoryname"):
@@ -57,6 +61,13 @@ def _on_file(kind: str, name: str, paths: list[str], given: list[str]) -> list[s
     return ["tee", paths[0]] if name.startswith(_WRITES) or (kind, name) == ("io.streamwriter", "new") else []
 
 
+def made(reader: Evaluator, given: list[str], state: State) -> list[str]:
+    """The command that `New-Object TYPE PATH` amounts to, if any."""
+    kind, *rest = [word for word in given if not word.startswith("-")] or [""]
+    paths = [operand(reader.path(each, state, is_literal=True)) for each in rest[:1]]
+    return _on_file(kind.lower().removeprefix("system."), "new", paths, rest) if paths else []
+
+
 def _static(reader: Evaluator, kind: str, name: str, given: list[str], state: State) -> str:
     first = "".join(given[:1])
     if (kind, name) == ("io.path", "gettemppath"):
@@ -65,6 +76,8 @@ def _static(reader: Evaluator, kind: str, name: str, given: list[str], state: St
         return "/".join(given)
     if (kind, name) == ("io.path", "getfullpath") or (kind in _MAKES_OBJECT and name == "new"):
         return joined(state.folder, reader.path(first, state, is_literal=True))
+    if name in ("newguid", "getrandomfilename"):
+        return RANDOM
     if (kind, name) == ("io.path", "gettempfilename"):
         return marks.FRESH
     if (kind, name) == ("environment", "getenvironmentvariable"):

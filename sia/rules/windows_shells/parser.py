@@ -8,6 +8,7 @@ It accepts more than PowerShell does. That is safe, since PowerShell runs no par
 | `value` | | An expression, then `redirect`s |
 | `assign` | The operator | The target and a statement |
 | `operation` | | Operands, with an `operator` between each two |
+| `branches` | | The words and script blocks of a `switch` or a class |
 | `foreach` | The variable | A statement and the body |
 | `function` | Its name | The body, in which `parameters` holds an `assign` for each |
 | `leave` | `exit`, `return`, `break` or `continue` | What it gives, if anything |
@@ -84,14 +85,16 @@ class _Parser(Scanner):
             body = self._within("{}")
             body.children[:0] = head
             return Node("function", [body], name=name[0].rpartition(":")[2].lower() if name else "")
-        if keyword == "using" or (keyword in ("class", "enum") and self.take(r"[^{;]{1,300}\{")):
-            _ = self.take(r"[^\n;]*") if keyword == "using" else self.loose_words("}")
+        if keyword == "using":
+            self.take(r"[^\n;]*")
             return Node("block")
+        if keyword in ("class", "enum") and self.take(r"[^{;]{1,300}\{"):
+            return Node("value", [Node("branches", self.loose_words("}"))])
         if keyword == "switch":
             self.take(r"(?:-\w+\s*)*")
             subject = self.argument()
             self.expect("{")
-            return Node("value", [Node("operation", [subject, *self.loose_words("}")])])
+            return Node("value", [Node("branches", [subject, *self.loose_words("}")])])
         if keyword in ("if", "foreach", "for", "while", "param"):
             return self._with_head(keyword) if self._goes_on_with(r"\(") else None
         return self._with_body(keyword) if self._goes_on_with(r"(?:\[[^\n{]{1,200}\]\s*)?\{") else None

@@ -7,7 +7,7 @@ import os
 from sia.base.shell_scanner import Node
 from sia.rules.shell import marks
 from sia.rules.shell.effects import Feed
-from sia.rules.windows_shells import binding, cmdlets, filters, launch
+from sia.rules.windows_shells import binding, cmdlets, filters, launch, methods
 from sia.rules.windows_shells.parser import parse
 from sia.rules.windows_shells.translator import split_line
 from sia.rules.windows_shells.values import Evaluator, as_printed, lines_of, only_expression, unscoped
@@ -22,9 +22,16 @@ if TYPE_CHECKING:
 # Cmdlets that only look, or pass on what they are given, with the program that has the same part in a POSIX line.
 _PLUMBING = {
     **dict.fromkeys(["out-string", "out-host", "format-table", "format-list", "convertto-json"], "cat"),
-    "where-object": "grep", "select-object": "head", "sort-object": "sort", "measure-object": "wc",
-    "test-path": "ls", "get-location": "pwd", "pop-location": "popd", "out-null": "true",
-    "new-temporaryfile": "mktemp", "get-command": "which",
+    "where-object": "grep",
+    "select-object": "head",
+    "sort-object": "sort",
+    "measure-object": "wc",
+    "test-path": "ls",
+    "get-location": "pwd",
+    "pop-location": "popd",
+    "out-null": "true",
+    "new-temporaryfile": "mktemp",
+    "get-command": "which",
 }
 _REMOTE = ("computername", "cn", "session", "hostname", "vmname", "containerid")
 
@@ -40,6 +47,7 @@ class PowerShell(Evaluator):
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
         self.calling: list[Node] = []
+        self.aliases: dict[str, str] = {}
 
     def everything(self, text: str, state: State, feed: Feed) -> list[State]:
         states = self.run(parse(text, self.budget), state, Feed("", feed.commands))
@@ -171,7 +179,8 @@ class PowerShell(Evaluator):
         code = self.held.get(unscoped(first.name), first) if first.kind == "variable" else first
         if code.kind == "code":
             return self._invoke(code.children[0], words, state, feed)
-        name, count = self.text(first, state) or marks.UNKNOWN, len(self.script.commands)
+        name = self.text(first, state) or marks.UNKNOWN
+        name = self.aliases.get(name.lower(), name)
         cmdlet = binding.cmdlet_named(name)
         if body := self.functions.get(name.lower()):
             return self._invoke(body, words, state, feed)
@@ -185,10 +194,22 @@ class PowerShell(Evaluator):
             bound = binding.bind(binding.PARAMETERS[cmdlet], words)
             if name.lower() not in binding.ALSO_PROGRAMS or _is_for_cmdlet(name.lower(), bound, words):
                 return self._cmdlet(cmdlet, bound, state, feed)
+        return self._without_binding(name, words, state, feed)
+
+    def _without_binding(self, name: str, words: list[Node], state: State, feed: Feed) -> list[State]:
+        cmdlet, count = binding.cmdlet_named(name), len(self.script.commands)
         given = [each for word in words for each in self._as_arguments(word, state)]
         feed = Feed(feed.text, feed.commands + self.since(count))
         if cmdlet in _PLUMBING:
             return self._plumbing(cmdlet, words, given, state, feed)
+        if cmdlet in ("new-guid", "get-random"):
+            state.printed += methods.RANDOM + "\n"
+            return [state]
+        if cmdlet == "new-object" and (same := methods.made(self, given, state)):
+            return self.perform(same, state, Feed())
+        if cmdlet in ("set-alias", "new-alias", "sal", "nal"):
+            names = [word for word in given if not word.startswith("-")]
+            self.aliases.update(zip(map(str.lower, names[:1]), names[1:2], strict=False))
         if name.lower().endswith(".ps1"):
             self._script_file(name, state)
         is_cmdlet = (
@@ -239,7 +260,8 @@ class PowerShell(Evaluator):
         if program == "grep" or (program == "head" and not _only_unwraps(given)):
             names = filters.names_kept(words) if program == "grep" else []
             self.budget.spend(len(names) * len(passed))
-            passed = filters.some_of(passed, names, state.folder)
+            is_all = filters.only_spares(words) and passed == [f"{state.folder}/{marks.STAR}"]
+            passed = passed if is_all else filters.some_of(passed, names, state.folder)
         if program == "which":
             return call.same_as([program], [os.path.basename("".join(given[:1])) or marks.UNKNOWN])
         return call.same_as(

@@ -65,7 +65,7 @@ class Translator(Walker):
 
         def fill(found: re.Match[str]) -> str:
             value = state.folder if found[1].lower() == "cd" else self.environment(found[1], state)
-            self.budget.spend(1, len(value))
+            self.budget.spend(1 + len(value) // 10)
             return marks.UNKNOWN if found[2] else value
 
         return re.sub(r"%([A-Za-z_][\w()]{0,100})(:[^%\n]{1,100})?%", fill, line)

@@ -81,6 +81,10 @@ class Evaluator(Translator):
             return self.result(children[0], state)
         if kind == "operation":
             return self._operation(children, state)
+        if kind == "branches":
+            for child in children:
+                self.values(child, state)
+            return [marks.UNKNOWN]
         if kind == "member":
             return self._member(node, state)
         if kind == "method":
@@ -111,10 +115,6 @@ class Evaluator(Translator):
 
     def _operation(self, parts: list[Node], state: State) -> list[str]:
         left, is_list = self.values(parts[0], state), parts[0].kind == "array"
-        if parts[1:2] and parts[1].kind != "operator":
-            for part in parts[1:]:
-                self.values(part, state)
-            return []
         for operator, operand in zip(parts[1::2], parts[2::2], strict=True):
             left = _applied(operator.name, left, self.values(operand, state), is_list)
             self.budget.spend(1 + len(left) // 10, sum(map(len, left)))

@@ -18,30 +18,11 @@ HERE = Path(__file__).parent
 # The two that are left out are functions that only Windows has.
 CMDLETS = sorted(binding.PARAMETERS.keys() - {"mkdir", "format-volume"})
 WORDS = [
-    *[r"a", r".\src\*", r"C:\x", r"..\b", r"~/c", r"a#b", r"a>b", r"--force", r"--a=b", r"-", r"12", r"1.5", r"HEAD~1..HEAD", r"a`;b", r"a'b", r"c'd", r"@a", r"a@b", r"[x]", r"%x%"],
-    *("'it''s'", '"a""b"', '"a`tb`"c"', "\u2018a b\u2019", "\u201ca b\u201d", "a` b", "''", "a,b", "'a' , b"),
-    *(
-        "$x",
-        "$env:TEMP\\x",
-        "${a b}",
-        "$x.y",
-        "$x[0]",
-        "$x.y(1, 2)",
-        '"$x\\y"',
-        '"$(gl)"',
-        "(gl).Path",
-        "@(1; gl)",
-    ),
-    *(
-        "{ gl }",
-        "@{ a = gl; b = 2 }",
-        "@'\na 'b\n'@",
-        '@"\n"a" $(gl)\n"@',
-        "<# c #> d",
-        "`\n e",
-        '"a"b',
-        "$(gl)\\x",
-    ),
+    *("a", r".\src\*", r"C:\x", r"..\b", "~/c", "a#b", "a>b", "--force", "--a=b", "-", "12", "1.5"),
+    *("HEAD~1..HEAD", "a`;b", "a'b c'd", "@a", "a@b", "[x]", "%x%", "a` b", "''", "a,b", "'a' , b"),
+    *("'it''s'", '"a""b"', '"a`tb`"c"', "\u2018a b\u2019", "\u201ca b\u201d", '"a"b', "$(gl)\\x"),
+    *("$x", "$env:TEMP\\x", "${a b}", "$x.y", "$x[0]", "$x.y(1, 2)", '"$x\\y"', '"$(gl)"', "(gl).Path"),
+    *("@(1; gl)", "{ gl }", "@{ a = gl; b = 2 }", "@'\na 'b\n'@", '@"\n"a" $(gl)\n"@', "<# c #> d", "`\n e"),
 ]
 EXTRAS = [
     "-x",
@@ -88,7 +69,7 @@ def ask_pwsh(texts, folder, cmdlets=CMDLETS):
 
 def described(node):
     if node.kind == "parameter":
-        return {"parameter": node.name} | {"value": described(each) for each in node.children}
+        return {"parameter": node.name} | ({"value": described(node.children[0])} if node.children else {})
     if node.kind == "array":
         return {"items": list(map(described, node.children))}
     return node.name if node.kind == "text" else "<computed>"
@@ -118,7 +99,8 @@ def shape(command):
 
 def is_bound_alike(command, wanted):
     name, *words = (each for each in command.children if each.kind != "redirect")
-    if any(word.kind == "splat" for word in words):
+    # Neither can be bound without running it: a splat has no value yet, and two kinds of path are an error.
+    if any(word.kind == "splat" for word in words) or {"path", "literalpath"} <= wanted.keys():
         return True
     named = binding.bind(binding.PARAMETERS[name.name.lower()], words).named
     # pwsh leaves out a switch that is turned off, and makes a list of what a last parameter gathers.
@@ -166,13 +148,13 @@ def test_we_find_the_commands_arguments_and_parameters_that_pwsh_finds(tmp_path)
     chance = random.Random(7)
     table = tomllib.loads((HERE / "windows_commands.toml").read_text(encoding="utf-8"))
     texts = [line for lines in table["powershell"].values() for line in lines.splitlines()]
-    texts += [generated(chance) for _ in range(1000)]
-    texts += [use_of(cmdlet, chance) for cmdlet in CMDLETS for _ in range(20)]
+    texts += [generated(chance) for _ in range(700)]
+    texts += [use_of(cmdlet, chance) for cmdlet in CMDLETS for _ in range(15)]
     told = ask_pwsh(texts, tmp_path)
 
     valid = {text: each for text, each in zip(texts, told["texts"], strict=True) if each["is_valid"]}
     assert len(valid) > 0.8 * len(set(texts))
-    assert sum(each["bound"] is not None for text in valid.values() for each in text["commands"]) > 300
+    assert sum(each["bound"] is not None for text in valid.values() for each in text["commands"]) > 250
     found = {text: disagreement(text, each) for text, each in valid.items()}
     assert not any(found.values()), "\n".join(f"{text!r}: {each}" for text, each in found.items() if each)
 

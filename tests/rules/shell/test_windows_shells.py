@@ -136,6 +136,12 @@ def test_preflight_holds_a_posix_policy_for_powershell(solo):
     assert solo.is_clear("--command", "if (Test-Path build) { ri build -r -fo }", "--shell", "pwsh")
 
 
+def test_a_rule_can_be_learned_from_examples_in_powershell(solo):
+    examples = ("--bad", "if ($a) { ri .\\docs -rec }", "--good", "Remove-Item docs\\a.md")
+    solo.learn("Keep the docs", "--block-command", "Remove-Item -Recurse docs", *examples)
+    assert not solo.is_clear("--command", "pwsh -c 'del docs -r'")
+
+
 def test_a_posix_command_loads_no_reader_of_another_shell():
     code = "import sys; from sia.rules.shell import patterns, script as s; "
     code += "patterns.find('rm -rf', s.read('rm -r a', '/'), '/'); print(*sys.modules)"
