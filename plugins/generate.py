@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sia.base.version import __version__
-from sia.hosts import codex_trust, host_table
+from sia.hosts import hook_lines, host_table, trust
 
 ROOT = Path(__file__).resolve().parent.parent
 # How each host names the plugin's own folder in a hook command.
@@ -15,19 +15,44 @@ PLUGIN_ROOTS = {"claude": "${CLAUDE_PLUGIN_ROOT}", "codex": "${PLUGIN_ROOT}", "g
 SUMMARY = 'Makes a coding agent\'s "done" true, and makes a correction stick'
 MANIFEST = {"name": "sia", "version": __version__, "description": SUMMARY}
 SET_UP = "skills/sia-set-up-project"
+NOT_INSTALLED = (
+    "This project uses SIA, but no SIA that answers hooks is installed, so its rules are not enforced. "
+    "Tell the user once, and offer the sia-set-up-project skill."
+)
 
 
 def _json(value: Any) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
+def _in_powershell(name: str, job: str) -> str:
+    """What launch.sh does. It is no script of its own, since by default Windows runs none."""
+    if job == "notice":
+        said = {"hookEventName": "SessionStart", "additionalContext": NOT_INSTALLED}
+        fields = "; ".join(f'{key} = "{value}"' for key, value in said.items())
+        is_needed = "(Test-Path .sia/config.json) -and -not (Get-Command sia -ErrorAction Ignore)"
+        telling = f"ConvertTo-Json -Compress @{{ hookSpecificOutput = @{{ {fields} }} }}"
+        return hook_lines.attempted(f"if ({is_needed}) {{ {telling} }}")
+    answering = hook_lines.piped(f"sia hook {name} 2>$null")
+    if name == "codex":  # whether it trusts the project's adapter is too much to work out here
+        return hook_lines.attempted(answering)
+    settings = f'"${{env:{name.upper()}_PROJECT_DIR}}/.{name}/settings.json"'
+    has_adapter = (
+        f'(Get-Content -LiteralPath {settings} -ErrorAction Ignore) -match "sia hook {name} 2>.null"'
+    )
+    return hook_lines.attempted(f"if (-not ({has_adapter})) {{ {answering} }}")
+
+
 def _hooks(name: str) -> dict[str, Any]:
-    launcher = f'"{PLUGIN_ROOTS[name]}/launch.sh"'
+    launcher = f"{PLUGIN_ROOTS[name]}/launch.sh"
 
     def launching(group: dict[str, Any], job: str) -> dict[str, Any]:
         # An update can delete the folder under a running host, and `sh MISSING` would exit 2, which denies.
-        command = f"[ ! -f {launcher} ] || exec sh {launcher} {job} {name}"
-        return {**group, "hooks": [{**hook, "command": command} for hook in group["hooks"]]}
+        sh = f'[ ! -f "$1" ] || exec sh "$1" {job} {name}'
+        commands = {"command": hook_lines.joined(sh, _in_powershell(name, job), argument=launcher)}
+        if name == "codex":
+            commands = {"command": sh.replace("$1", launcher), "commandWindows": commands["command"]}
+        return {**group, "hooks": [{**hook, **commands} for hook in group["hooks"]]}
 
     groups = {entry["keys"][-1]: entry["value"] for entry in host_table.hook_entries(host_table.load(name))}
     hooks = {event: [launching(group, "hook")] for event, group in groups.items()}
@@ -55,9 +80,9 @@ def _plugin(name: str) -> dict[str, str]:
     words = {
         "host": name,
         "version": __version__,
-        "private_bin": host_table.PRIVATE_BIN,
-        **{f"{each}_hook": json.dumps(host_table.hook_command(each)) for each in ("claude", "gemini")},
-        "codex_seal": codex_trust.seal(guard),
+        "private_bin": hook_lines.PRIVATE_BIN,
+        "not_installed": NOT_INSTALLED,
+        "codex_seal": trust.codex_seal(guard),
         "marker": "Written by `make plugins`.",
         "install": "{{parts/install-by-script.md}}",
     }

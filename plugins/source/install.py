@@ -1,6 +1,7 @@
 """Install SIA into a private environment, from the repository that this plugin came from."""
 
 import argparse
+import filecmp
 import json
 import os
 import shutil
@@ -12,6 +13,9 @@ HOST = "{{host}}"
 HERE = Path(__file__).resolve()
 PRIVATE_BIN = Path.home() / "{{private_bin}}"
 ENVIRONMENT = PRIVATE_BIN.parent / "env"
+# Where a virtual environment keeps its programs, and how their names end.
+PROGRAMS, SUFFIX = ("Scripts", ".exe") if os.name == "nt" else ("bin", "")
+SIA = f"sia{SUFFIX}"
 
 
 def use_a_new_enough_python():
@@ -66,8 +70,9 @@ def run(fix, *command):
 def link(folder, target):
     """Someone else's `sia` is never replaced."""
     folder.mkdir(parents=True, exist_ok=True)
-    if not os.path.lexists(folder / "sia"):
-        (folder / "sia").symlink_to(target)
+    if not os.path.lexists(folder / SIA):
+        # On Windows a link takes a privilege, and a copy still names the environment's Python.
+        shutil.copy(target, folder / SIA) if SUFFIX else (folder / SIA).symlink_to(target)
 
 
 def main():
@@ -81,17 +86,17 @@ def main():
             "SIA's source was not found. Ask the user for their checkout of it, and pass that with --from DIR."
         )
     run("Install Python's venv module (python3-venv on Debian).", sys.executable, "-m", "venv", ENVIRONMENT)
-    pip = [ENVIRONMENT / "bin/python", "-m", "pip", "install", "--quiet"]
+    pip = [ENVIRONMENT / PROGRAMS / f"python{SUFFIX}", "-m", "pip", "install", "--quiet"]
     run("pip must be able to reach a package index, for SIA's dependencies.", *pip, source)
-    link(PRIVATE_BIN, ENVIRONMENT / "bin/sia")
+    link(PRIVATE_BIN, ENVIRONMENT / PROGRAMS / SIA)
     usual = [Path.home() / ".local/bin", Path.home() / "bin"]
     shared = next((folder for folder in usual if str(folder) in os.get_exec_path()), usual[0])
-    link(shared, PRIVATE_BIN / "sia")
+    link(shared, PRIVATE_BIN / SIA)
     print(f"Installed SIA from {source} into {ENVIRONMENT}.")
     found = shutil.which("sia")
     if found is None:
-        print(f"{shared} is not on the PATH. Until the user adds it, run {PRIVATE_BIN / 'sia'} for `sia`.")
-    elif Path(found).resolve() != (PRIVATE_BIN / "sia").resolve():
+        print(f"{shared} is not on the PATH. Until the user adds it, run {PRIVATE_BIN / SIA} for `sia`.")
+    elif not filecmp.cmp(found, PRIVATE_BIN / SIA, shallow=False):
         print(f"{found} is another `sia`, and hides this one from the hooks. Ask the user to uninstall it.")
     print("The MCP tools appear when the host is next started.")
 

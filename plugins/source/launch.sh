@@ -5,11 +5,16 @@ private="$HOME/{{private_bin}}"
 sia=sia
 command -v sia >/dev/null 2>&1 || sia="$private/sia"
 
+# Git passes over a `.git` with no HEAD, such as the empty one that a sandbox can leave behind.
+is_top() {
+  [ -e "$1/.git/HEAD" ] || { [ -f "$1/.git" ] && grep -qs '^gitdir:.*/worktrees/[^/]*$' "$1/.git"; }
+}
+
 # Sets $folder to the nearest folder that holds $1, going no higher than the top of a checkout.
 find_up() {
   folder=$PWD
   until [ -e "$folder/$1" ]; do
-    [ -n "$folder" ] && [ ! -d "$folder/.git" ] || return 1
+    [ -n "$folder" ] && ! is_top "$folder" || return 1
     folder=${folder%/*}
   done
 }
@@ -17,8 +22,8 @@ find_up() {
 # Whether the project's own adapter answers this event. Standing aside for one that the host skips would leave none.
 adapter_answers() {
   case $1 in
-  claude) grep -qsF '{{claude_hook}}' "${CLAUDE_PROJECT_DIR:-.}/.claude/settings.json" ;;
-  gemini) grep -qsF '{{gemini_hook}}' "${GEMINI_PROJECT_DIR:-.}/.gemini/settings.json" ;;
+  claude) grep -qsF 'sia hook claude 2>/dev/null || true' "${CLAUDE_PROJECT_DIR:-.}/.claude/settings.json" ;;
+  gemini) grep -qsF 'sia hook gemini 2>/dev/null || true' "${GEMINI_PROJECT_DIR:-.}/.gemini/settings.json" ;;
   codex)
     find_up .codex/hooks.json && grep -qs 'sia hook codex' "$folder/.codex/hooks.json" || return 1
     grep -sF -A3 "$folder/.codex/hooks.json:pre_tool_use:" "${CODEX_HOME:-$HOME/.codex}/config.toml" |
@@ -37,9 +42,8 @@ notice() {
     echo 'export PATH="$PATH:$HOME/{{private_bin}}"' >>"$CLAUDE_ENV_FILE"
   fi
   find_up .sia/config.json || return
-  skill='Tell the user once, and offer the sia-set-up-project skill.'
   if ! "$sia" hook "$1" </dev/null >/dev/null 2>&1; then
-    tell "This project uses SIA, but no SIA that answers hooks is installed, so its rules are not enforced. $skill"
+    tell '{{not_installed}}'
   elif [ "$sia" != sia ] && [ "$1" != claude ]; then
     tell 'SIA is installed but is not on the PATH. Wherever you are told to run sia, run ~/{{private_bin}}/sia.'
   fi

@@ -87,7 +87,7 @@ def doctor(
         ),
     ] = False,
 ) -> Diagnosis:
-    """Examine the store and the adapters for damage. It exits 1 when it finds any."""
+    """Examine the store and the adapters. It exits 1 for damage, or for hooks that enforce nothing."""
     start = layout.require_folder(context.start)
     root = layout.find_root(start)
     checks: list[Examination] = [

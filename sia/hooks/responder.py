@@ -10,7 +10,7 @@ from sia.base import actor, paths, system
 from sia.base.errors import SiaError
 from sia.base.findings import describe
 from sia.hooks.call import Call
-from sia.hosts import dialects
+from sia.hosts import dialects, guests, heard, tool_calls
 from sia.hosts.hook_events import Answer, Reply
 from sia.project import permission
 from sia.project.caller import Context
@@ -37,15 +37,22 @@ _HANDLERS = {
     "stop": "end_of_turn",
     "subagent-stop": "end_of_turn",
 }
+# On Windows their users may have Git Bash in place of PowerShell, and no event says so.
+_WITH_EITHER_SHELL = ("antigravity", "codex", "copilot", "cursor", "windsurf")
 
 
-def _script(event: Event) -> Script | None:
+def _script(event: Event, host: str) -> Script | None:
     if not event.command:
         return None
     from sia.rules.shell import script
 
     folder = paths.real(os.path.join(event.cwd, event.command_folder))
-    return script.read(event.command, folder, home=os.path.expanduser("~"), shell=event.command_shell)
+    home = os.path.expanduser("~")
+    found = script.read(event.command, folder, home=home, shell=event.command_shell)
+    if found.unparsed and event.command_shell != "posix" and host in _WITH_EITHER_SHELL:
+        other = script.read(event.command, folder, home=home)
+        return found if other.unparsed else other
+    return found
 
 
 def _roots(event: Event, script: Script | None) -> list[str]:
@@ -75,9 +82,16 @@ def _in_project(event: Event, root: str, script: Script | None, host: str, home:
     handle: Callable[[Call], Answer] = __import__(f"sia.hooks.{handler}", fromlist=["answer"]).answer
     try:
         with Session(Context(root, root), with_views=False) as store:
+            heard.note(root, host)
             if event.kind in ("before", "prompt", "stop"):
                 permission.withdraw_unanswered(store)
-            return handle(Call(event, store, script, host, home if is_nested else ""))
+            call = Call(event, store, script, host, home if is_nested else "")
+            answer = handle(call)
+            if event.brings_briefing and not answer.refusal:
+                from sia.hooks import session_start
+
+                answer.context = "\n".join(filter(None, [session_start.belated(call), answer.context]))
+            return answer
     except SiaError as failure:
         finding = failure.findings[0]
         trouble = f"SIA cannot read this project's rules: {describe(finding)} Fix: {finding['fix']}"
@@ -98,9 +112,10 @@ def _routed(event: Event, host: str) -> Answer:
     # Gemini CLI sends every request, and only those of an operation's subagent matter.
     if event.kind == "request" and "# SIA operation " not in event.text:
         return Answer()
+    tool_calls.use_local_paths(event)
     event.cwd = event.cwd.partition("\0")[0] or os.getcwd()
     actor.act_as(host)
-    script = _script(event)
+    script = _script(event, host)
     roots = _roots(event, script)
     answers = [_in_project(event, root, script, host, roots[0]) for root in roots]
 
@@ -185,11 +200,12 @@ def respond(host: str, payload: Json | None) -> Reply:
             error=f"sia: There are no hooks for {host!r}. Use one of: {', '.join(dialects.names())}.",
             exit_code=1,
         )
-    dialect = dialects.load(host)
-    event = dialect.read(payload) if payload else None
-    if event is None:
+    if not payload or not (caller := guests.caller(host, payload)):
         return Reply()
-    answer = _answer(event, host)
+    dialect = dialects.load(caller)
+    if (event := dialect.read(payload)) is None:
+        return Reply()
+    answer = _answer(event, caller)
     answer.refusal, answer.context, answer.notice = map(_cut, (answer.refusal, answer.context, answer.notice))
     answer.question = _cut(answer.question)
     return dialect.write(event, answer)

@@ -44,7 +44,7 @@ def placeholders(host: str) -> dict[str, str]:
     powershell_code = attempted(
         f"{call}; if ($LASTEXITCODE -eq 2) {{ $null | {quiet}; if ($LASTEXITCODE -eq 0) {{ exit 2 }} }}"
     )
-    cmd_code = f"{call} & if errorlevel 2 ({call} <nul >nul 2>nul && exit 2 || exit 0) else (exit 0)"
+    cmd_code = f"{call} & (if not errorlevel 2 exit 0) & {call} <nul >nul 2>nul & if errorlevel 1 (exit 0) else (exit 2)"
     return {
         "hook": joined(f"{sh} || true", attempted(piped(quiet))),
         "hook_with_cmd": joined(f"{sh} || true", attempted(quiet), f"{call} 2>nul & exit 0"),

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -12,7 +11,7 @@ from typing import Any, Literal, NotRequired, cast
 from pydantic import with_config
 from typing_extensions import TypedDict
 
-from sia.base import resources, validation
+from sia.base import resources, system, validation
 from sia.base.errors import Refusal
 from sia.base.json_types import Finding, Json
 from sia.hosts import hook_lines
@@ -161,20 +160,12 @@ class Adapters(TypedDict):
 
 
 MARKER = "managed-by-sia-adapter-v1"
-# Where a plugin's set-up puts `sia`. It ignores XDG_DATA_HOME, which Codex hides from MCP servers.
-PRIVATE_BIN = ".local/share/sia/bin"
-# Hosts read exit 2, and Gemini 127 too, as a denial, so a missing or older `sia` must end in 0.
-HARMLESS = " 2>/dev/null || true"
 _SKILLS = {
     "sia": "work-skill.md",
     "sia-set-up-project": "set-up-skill.md",
     "sia-debug-with-memory": "debug-skill.md",
     "sia-orchestrate": "orchestrate-skill.md",
 }
-
-
-def hook_command(name: str) -> str:
-    return f'PATH="$PATH:$HOME/{PRIVATE_BIN}" sia hook {name}{HARMLESS}'
 
 
 def expand(value: Any, words: dict[str, str]) -> Any:
@@ -236,7 +227,7 @@ def is_used(host: Host, root: str) -> bool:
 
 
 def is_on_path(host: Host) -> bool:
-    return any(map(shutil.which, host["programs"]))
+    return any(map(system.find_program, host["programs"]))
 
 
 def entries(settings: Settings) -> Iterator[Entry]:
@@ -255,7 +246,7 @@ def replaced(path: str) -> list[str]:
 
 
 def has_hooks(host: Host) -> bool:
-    return is_hook([host["files"], host["settings"]])
+    return host["support"]["hooks"] != "no"
 
 
 def hook_entries(host: Host) -> list[Entry]:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 
+from sia.base import system
 from sia.base.text import encodable
 from sia.hosts.hook_events import FileWrite, text_of
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from sia.base.json_types import Json
     from sia.hosts.hook_events import Event
 
-    Role = Literal["write", "append", "delete", "patch", "shell"]
+    # `shell` is a POSIX one, `terminal` the system's own, and `typing` sends input to a program that runs there.
+    Role = Literal["write", "append", "delete", "patch", "shell", "powershell", "terminal", "typing"]
 
 
 def _hunks(lines: list[str]) -> list[tuple[str, str, bool]]:
@@ -57,7 +59,7 @@ def _of_patch(patch: str) -> list[FileWrite]:
     return found
 
 
-_PATH = ("file_path", "filePath", "path", "notebook_path", "targetFile", "TargetFile")
+_PATH = ("file_path", "filePath", "path", "notebook_path", "target_notebook", "targetFile", "TargetFile")
 _CONTENT = ("content", "contents", "file_text", "text", "CodeContent")
 _OLD = ("old_string", "oldString", "old_str", "oldStr", "old_text", "oldText", "TargetContent")
 _NEW = (
@@ -69,6 +71,7 @@ _NEW = (
     "newText",
     "ReplacementContent",
     "new_source",
+    "insert_text",
     "code",
 )
 _EVERYWHERE = ("replace_all", "replaceAll", "allow_multiple", "AllowMultiple")
@@ -84,6 +87,24 @@ def decoded(value: Any) -> Any:
         return json.loads(value)
     except (ValueError, RecursionError):
         return value
+
+
+def local_path(path: str) -> str:
+    """Editors name a file by its URI, or by the path of that, in which a drive comes after a slash."""
+    if path[:7].lower() == "file://":
+        from urllib.parse import unquote
+
+        server, slash, rest = unquote(path[7:]).partition("/")
+        path = slash + rest if server in ("", "localhost") else f"{'//' * (':' not in server)}{server}/{rest}"
+    return path[1:] if path[:1] == "/" and path[2:3] == ":" and os.path.splitdrive(path[1:3])[0] else path
+
+
+def use_local_paths(event: Event) -> None:
+    event.cwd, event.command_folder = local_path(event.cwd), local_path(event.command_folder)
+    event.reads = [local_path(path) for path in event.reads]
+    for write in event.writes:
+        write.path = local_path(write.path)
+        write.moved_from = write.moved_from and local_path(write.moved_from)
 
 
 def first_of(payload: Json, key: str) -> str:
@@ -127,14 +148,20 @@ def read(event: Event, roles: Mapping[str, Role], tool: str, given: Any) -> None
     text = text or (text_of(arguments, "command") if role == "patch" else "")
     # A dialect that builds on another has the call read twice.
     event.reads, event.writes, event.command = [], [], None
-    event.is_inferred = False
+    event.is_inferred, event.command_shell = False, "posix"
     if role is None:
         event.call = _own_call(tool, arguments)
         if event.call is None and arguments:
             _read_unknown(event, tool, arguments)
-    elif role == "shell":
+    elif role in ("shell", "powershell", "terminal"):
         event.command = text_of(arguments, "command", "command_line", "CommandLine")
         event.command_folder = text_of(arguments, *FOLDER)
+        if role != "shell":
+            event.command_shell = "powershell" if role == "powershell" else system.TERMINAL_SHELL
+    elif role == "typing":
+        # The program may be no shell, so what does not parse is let through.
+        event.command = text_of(arguments, "input", "Input", "text_input", "command") or None
+        event.is_inferred, event.command_shell = True, system.TERMINAL_SHELL
     elif role == "patch" or (role == "write" and text):
         event.writes = _of_patch(text)
     else:
@@ -150,7 +177,7 @@ _VERBS = {
         "list": "list ls glob tree stat info exists",
         "write": "write create save put overwrite",
         "edit": "edit replace insert append prepend update modify patch apply reformat",
-        "mv": "move rename mv",
+        "mv": "move rename relocate mv",
         "cp": "copy cp",
         "rm": "delete remove rm unlink trash",
         "shell": "shell bash terminal process",
@@ -163,6 +190,7 @@ _SHELLS = ("execute_command", "run_command")
 _PATH_KEY = r"(?:(?:file|relative|absolute|target|notebook|output)?(?:path|file(?:name)?)s?|pathinproject|(?:file)?uri)"
 _SOURCE_KEY = r"(?:source|src|from|old)(?:path|file)?"
 _DESTINATION_KEY = r"(?:destination|dest|dst|to|new|target)(?:path|file)?"
+_PATTERN = ("pattern", "query", "Query")
 _TEXT_KEYS = ("content", "contents", "text", "body", "repl", "replacement", "code", "data", "file_text")
 # No file holds this, so the edit is judged as a fragment whose place is unknown.
 _SOMEWHERE = "\0"
@@ -172,8 +200,8 @@ def _named(arguments: Json, key_pattern: str) -> Iterator[str]:
     for key, value in arguments.items():
         if re.fullmatch(key_pattern, re.sub("[_-]", "", key).lower()):
             for each in value[:200] if isinstance(value, list) else [value]:
-                if isinstance(each, str) and each and "://" not in each.removeprefix("file://"):
-                    yield os.path.expanduser(encodable(each).removeprefix("file://").replace("\0", ""))
+                if isinstance(each, str) and each and "://" not in (path := local_path(encodable(each))):
+                    yield os.path.expanduser(path.replace("\0", ""))
 
 
 def _unknown_write(verb: str | None, path: str, arguments: Json) -> FileWrite:
@@ -189,7 +217,7 @@ def _as_command(verb: str, arguments: Json) -> str | None:
     """Moving and removing are judged as the shell's are, since a folder may be meant."""
     import shlex
 
-    sources = [*_named(arguments, _SOURCE_KEY)] or [*_named(arguments, _PATH_KEY)]
+    sources = [*_named(arguments, _SOURCE_KEY)] or [*_named(arguments, _PATH_KEY + "|dirpath")]
     destination = [*_named(arguments, _DESTINATION_KEY)][:1] if verb in ("mv", "cp") else []
     if not sources or (verb in ("mv", "cp") and not destination):
         return None
@@ -202,11 +230,15 @@ def _as_search(tool: str, arguments: Json) -> str:
     import shlex
 
     mode = arguments.get("output_mode", "" if tool == "Grep" else "content")
-    flags = ["--hidden", "--ignore-case", "--regexp", text_of(arguments, "pattern")]
-    flags += ["-l"] * (mode != "content" or arguments.get("names_only") is True)
-    flags += ["--no-ignore"] * (arguments.get("no_ignore") is True)
-    flags += ["--glob", only] if (only := text_of(arguments, "glob", "include_pattern", "include")) else []
-    return shlex.join(["rg", *flags, "--", text_of(arguments, "path", "dir_path") or "."])
+    flags = ["--hidden", "--ignore-case", "--regexp", text_of(arguments, *_PATTERN)]
+    only_names = arguments.get("names_only") is True or arguments.get("MatchPerLine") is False
+    flags += ["-l"] * (mode != "content" or only_names)
+    flags += ["--fixed-strings"] * (False in map(arguments.get, ("isRegexp", "IsRegex")))
+    flags += ["--no-ignore"] * (True in map(arguments.get, ("no_ignore", "includeIgnoredFiles")))
+    only = text_of(arguments, "glob", "include_pattern", "include", "includePattern")
+    flags += ["--glob", only] if only else []
+    places = [*_named(arguments, "(?:dir|search)?paths?")] or ["."]
+    return shlex.join(["rg", *flags, "--", *places])
 
 
 def _to_read(event: Event, arguments: Json) -> list[str]:
@@ -239,9 +271,10 @@ def _read_unknown(event: Event, tool: str, arguments: Json) -> None:
     if verb == "shell":
         event.command = text_of(arguments, "command", "cmd") or None
         event.command_folder = text_of(arguments, *FOLDER)
+        event.command_shell = "posix" if "bash" in words else system.TERMINAL_SHELL
     elif verb in ("mv", "cp", "rm", "mkdir") and (command := _as_command(verb, arguments)):
         event.command = command
-    elif "grep" in words and text_of(arguments, "pattern"):
+    elif "grep" in words and text_of(arguments, *_PATTERN):
         event.command = _as_search(tool, arguments) if event.kind == "before" else None
     elif verb == "read":
         event.reads = [path for each in files for path in _to_read(event, each)]

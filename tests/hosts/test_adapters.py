@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import sys
 import tomllib
 
@@ -222,11 +221,13 @@ def test_hosts_that_share_files_can_go_in_any_order(folder):
 
 def test_a_file_that_sia_began_keeps_the_version_that_the_users_hooks_need(folder):
     install(folder, host="cursor")
-    folder.replace(".cursor/hooks.json", '"hooks": {', '"hooks": {\n    "stop": [{"command": "./ours"}],')
+    folder.replace(
+        ".cursor/hooks.json", '"hooks": {', '"hooks": {\n    "sessionEnd": [{"command": "./ours"}],'
+    )
     remove(folder, host="cursor")
     assert json.loads(folder.read(".cursor/hooks.json")) == {
         "version": 1,
-        "hooks": {"stop": [{"command": "./ours"}]},
+        "hooks": {"sessionEnd": [{"command": "./ours"}]},
     }
 
 
@@ -241,36 +242,3 @@ def test_auto_finds_the_hosts_in_use_and_a_dry_run_writes_nothing(folder):
     assert remove(folder, host="auto")["hosts"] == ["codex", "gemini"]
     assert tree(folder) == before
     assert "claude" in folder.refused("adapter", "install", "--host", "../claude")
-
-
-@pytest.fixture
-def programs(tmp_path, monkeypatch):
-    """A PATH with no `sia`, and a folder on it to put one in."""
-    (tmp_path / "bin").mkdir()
-    others = [each for each in os.get_exec_path() if not os.path.exists(f"{each}/sia")]
-    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path / "bin"), *others]))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("CODEX_HOME", raising=False)
-    return tmp_path / "bin"
-
-
-def test_doctor_says_why_the_hooks_would_not_run(solo, programs):
-    install(solo, host="codex")
-    assert codes(solo.sia("doctor")) == ["sia-not-on-path", "hooks-untrusted"]
-    (programs / "sia").write_text("#!/bin/sh\necho usage >&2; exit 2\n")
-    (programs / "sia").chmod(0o755)
-    assert "hook-failed" in codes(solo.sia("doctor", code=1))
-    harmless = subprocess.run(host_table.hook_command("codex"), shell=True, capture_output=True)
-    assert (harmless.returncode, harmless.stdout, harmless.stderr) == (0, b"", b"")
-    (programs / "sia").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m sia "$@"\n')
-    (solo / ".codex/hooks.json").unlink()
-    assert codes(solo.sia("doctor")) == ["adapter-stale", "hooks-untrusted"]
-
-
-def test_doctor_never_runs_a_command_from_a_settings_file(solo, programs, tmp_path):
-    install(solo)
-    (programs / "sia").write_text("#!/bin/sh\n")
-    (programs / "sia").chmod(0o755)
-    solo.replace(SETTINGS, "|| true", f"; touch {tmp_path}/ran")
-    assert set(codes(solo.sia("doctor"))) == {"left-alone"}
-    assert not (tmp_path / "ran").exists()

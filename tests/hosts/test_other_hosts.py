@@ -1,4 +1,4 @@
-"""The adapters of the hosts that were read about and not run."""
+"""The files of the other hosts' adapters."""
 
 import json
 import os
@@ -38,6 +38,8 @@ SETTINGS = [
     ("opencode", "opencode.json", "mcp.sia", {"type": "local", "command": ["sia", "mcp"]}),
     ("qwen", ".qwen/settings.json", "mcpServers.sia", SERVER),
     ("qwen", ".qwen/settings.json", "hooks.Stop.0.hooks.0.timeout", 30000),
+    ("windsurf", ".devin/hooks.v1.json", "PreToolUse.0.hooks.0.type", "command"),
+    ("windsurf", ".devin/mcp_config.json", "mcpServers.sia", SERVER),
     ("windsurf", ".windsurf/hooks.json", "hooks.pre_write_code.0.show_output", True),
     ("zed", ".zed/settings.json", "context_servers.sia", SERVER),
 ]
@@ -71,7 +73,7 @@ def test_an_install_repeats_unchanged_and_a_remove_gives_back_the_users_bytes(fo
     assert (folder / result["path"]).is_file()
     assert install(folder, host)["status"] == "unchanged"
     (listed,) = (each for each in folder.sia("adapter", "list")["hosts"] if each["host"] == host)
-    assert (listed["status"], listed["checked"]) == ("installed", "read")
+    assert listed["status"] == "installed"
     assert folder.sia("adapter", "remove", "--host", host)["status"] == "removed"
     assert contents(folder) == before
 

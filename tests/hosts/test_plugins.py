@@ -9,7 +9,7 @@ import sys
 import pytest
 from support import REPOSITORY
 
-from sia.hosts import codex_trust, host_table
+from sia.hosts import hook_lines, host_table, trust
 
 
 def test_the_committed_plugins_are_current():
@@ -39,9 +39,9 @@ def launch(tmp_path):
 
 
 def private_sia(home, script):
-    (home / host_table.PRIVATE_BIN).mkdir(parents=True)
-    (home / host_table.PRIVATE_BIN / "sia").write_text(f"#!/bin/sh\n{script}\n")
-    (home / host_table.PRIVATE_BIN / "sia").chmod(0o755)
+    (home / hook_lines.PRIVATE_BIN).mkdir(parents=True)
+    (home / hook_lines.PRIVATE_BIN / "sia").write_text(f"#!/bin/sh\n{script}\n")
+    (home / hook_lines.PRIVATE_BIN / "sia").chmod(0o755)
 
 
 def test_with_no_sia_only_a_sia_project_hears_of_it(launch, solo, tmp_path):
@@ -74,8 +74,8 @@ def test_the_plugin_stands_aside_only_for_hooks_that_codex_trusts(launch, folder
     (tmp_path / ".codex").mkdir()
     with open(tmp_path / ".codex/config.toml", "w") as config:
         for entry in host_table.hook_entries(host_table.load("codex")):
-            key = f"{folder / codex_trust.HOOKS}:{codex_trust.event(entry)}:0:0"
-            config.write(f'[hooks.state."{key}"]\ntrusted_hash = "{codex_trust.seal(entry)}"\n')
+            key = f"{folder / trust.CODEX_HOOKS}:{trust.codex_event(entry)}:0:0"
+            config.write(f'[hooks.state."{key}"]\ntrusted_hash = "{trust.codex_seal(entry)}"\n')
     assert launch(folder.root, "hook", "codex") == ""
 
 
@@ -88,3 +88,12 @@ def test_the_plugin_stands_aside_for_the_adapter_and_not_for_a_mention_of_it(lau
     assert launch(folder.root, "hook", host) == "answered\n"
     folder.sia("adapter", "install", "--host", host)
     assert launch(folder.root, "hook", host) == ""
+
+
+def test_the_search_for_a_project_stops_at_a_checkout_and_not_at_an_empty_git_folder(launch, solo):
+    (solo / "src/.git").mkdir(parents=True)
+    solo.write("module/.git", "gitdir: ../.git/modules/module\n")
+    solo.write("other/.git/HEAD", "ref: refs/heads/main\n")
+    solo.write("tree/.git", f"gitdir: {solo.root}/.git/worktrees/tree\n")
+    told = [name for name in ("src", "module", "other", "tree") if launch(solo / name, "notice", "codex")]
+    assert told == ["src", "module"]

@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 from support import CODE, REPOSITORY, SHARED, needs_shared
 
-from sia.hosts import codex_trust, host_table
+from sia.hosts import host_table, trust
 
 pytestmark = [pytest.mark.slow, needs_shared]
 RIG = SHARED / "hosts/rig"
@@ -268,15 +268,15 @@ def test_doctor_and_codex_agree_on_which_hooks_are_trusted(rig, guarded, monkeyp
     entries = host_table.hook_entries(host_table.load("codex"))
     rig.play(guarded.root, {"reply": "Hello."}, RIG_TRUST_HOOKS="0")
     assert rig.events() == []
-    assert len(codex_trust.untrusted(str(guarded.root), entries)) == len(entries)
+    assert len(trust.skipped_by_codex(str(guarded.root), entries)) == len(entries)
 
     with open(rig.home / ".codex/config.toml", "a") as config:
         for entry in entries:
-            key = f"{guarded / codex_trust.HOOKS}:{codex_trust.event(entry)}:0:0"
-            config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{codex_trust.seal(entry)}"\n')
+            key = f"{guarded / trust.CODEX_HOOKS}:{trust.codex_event(entry)}:0:0"
+            config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{trust.codex_seal(entry)}"\n')
     rig.play(guarded.root, FORBIDDEN, {"reply": "I was stopped."}, RIG_TRUST_HOOKS="0")
     assert {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"} <= set(rig.events())
-    assert codex_trust.untrusted(str(guarded.root), entries) == []
+    assert trust.skipped_by_codex(str(guarded.root), entries) == []
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])

@@ -1,6 +1,7 @@
 """The doctor names the command that upgrades SIA, and afterwards refreshes what the older version wrote."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -59,6 +60,7 @@ def test_the_command_follows_the_installer_and_the_source(
 @pytest.fixture
 def older(solo, monkeypatch):
     """A project whose adapter and git hook are as another version wrote them."""
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     with monkeypatch.context() as patch:
         read = host_table.resources.read
         patch.setattr(host_table.resources, "read", lambda name: read(name).replace("sia next", "sia former"))

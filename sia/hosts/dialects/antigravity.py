@@ -1,4 +1,4 @@
-"""The hooks of Antigravity. A payload does not name its event, so only two that look different are wired."""
+"""The hooks of Antigravity. A payload need not name its event, so only two that look different are wired."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ _ROLES: dict[str, tool_calls.Role] = {
     "write_to_file": "write",
     "replace_file_content": "write",
     "multi_replace_file_content": "write",
-    "run_command": "shell",
+    "run_command": "terminal",
+    "send_command_input": "typing",
+    "manage_task": "typing",
 }
 _OF_OTHER_EVENTS = ("invocationNum", "initialNumSteps", "executionNum", "terminationReason", "error")
 
@@ -29,7 +31,11 @@ def read(payload: Json) -> Event | None:
     )
     event.takes_context = False
     call = mapping_of(payload, "toolCall")
-    tool_calls.read(event, _ROLES, text_of(call, "name"), call.get("args"))
+    tool, arguments = text_of(call, "name"), call.get("args")
+    if tool == "call_mcp_tool" and isinstance(arguments, dict):
+        tool_calls.read(event, {}, text_of(arguments, "ToolName"), arguments.get("Arguments"))
+    else:
+        tool_calls.read(event, _ROLES, tool, arguments)
     return event
 
 

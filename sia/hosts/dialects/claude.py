@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from sia.hosts import tool_calls
 from sia.hosts.hook_events import Event, Reply, flattened, mapping_of, text_of
 
@@ -28,9 +26,10 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "write"),
     "apply_patch": "patch",
     "Bash": "shell",
+    "Monitor": "shell",
+    "PowerShell": "powershell",
 }
 _SPAWNERS = ("Agent", "collaborationspawn_agent")
-_TRANSCRIPT_TAIL = 1_000_000
 
 
 def _can_ask(event: Event) -> bool:
@@ -53,28 +52,12 @@ def _read_tool(event: Event) -> None:
         event.failed = False
 
 
-def _last_reply(transcript: str) -> str:
-    """For a version of the host whose stop event lacks the reply."""
-    import os
+def reply_of(payload: Json) -> str:
+    if "last_assistant_message" in payload:
+        return text_of(payload, "last_assistant_message")
+    from sia.hosts import transcripts
 
-    if not os.path.isfile(transcript):
-        return ""
-    with open(transcript, "rb") as file:
-        file.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
-        lines = file.read().splitlines()
-    for line in reversed(lines):
-        try:
-            message = mapping_of(json.loads(line), "message")
-        except (ValueError, RecursionError):
-            continue
-        if message.get("role") == "assistant":
-            content = message.get("content")
-            return (
-                "\n".join(text_of(part, "text") for part in content)
-                if isinstance(content, list)
-                else flattened(content)
-            )
-    return ""
+    return transcripts.last_reply(text_of(payload, "transcript_path"))
 
 
 def read(payload: Json) -> Event | None:
@@ -90,12 +73,7 @@ def read(payload: Json) -> Event | None:
     elif kind == "prompt":
         event.text = text_of(payload, "prompt")
     elif kind in ("stop", "subagent-stop"):
-        has_reply = "last_assistant_message" in payload or kind != "stop"
-        event.text = (
-            text_of(payload, "last_assistant_message")
-            if has_reply
-            else _last_reply(text_of(payload, "transcript_path"))
-        )
+        event.text = reply_of(payload) if kind == "stop" else text_of(payload, "last_assistant_message")
         event.is_retry = bool(payload.get("stop_hook_active"))
         running = payload.get("background_tasks")
         event.has_background_work = isinstance(running, list) and any(

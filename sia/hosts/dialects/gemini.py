@@ -22,7 +22,7 @@ _KINDS: dict[str, Kind] = {
     "PreCompress": "compact",
     "BeforeModel": "request",
 }
-_ROLES: dict[str, Role] = {"write_file": "write", "replace": "write", "run_shell_command": "shell"}
+_ROLES: dict[str, Role] = {"write_file": "write", "replace": "write", "run_shell_command": "terminal"}
 
 
 def _read_tool(event: Event) -> None:

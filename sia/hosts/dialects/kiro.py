@@ -17,7 +17,11 @@ _ROLES: dict[str, tool_calls.Role] = {
     "fs_append": "append",
     "delete_file": "delete",
     "execute_bash": "shell",
-    "shell": "shell",
+    "control_bash_process": "shell",
+    "execute_pwsh": "powershell",
+    "control_pwsh_process": "powershell",
+    "execute_cmd": "terminal",
+    "shell": "terminal",
 }
 
 

@@ -1,0 +1,208 @@
+"""The doctor fails for an adapter that enforces nothing, and raises no alarm about a host that is not here."""
+
+import json
+import os
+import sys
+
+import pytest
+from hooking import Conversation
+from support import codes
+
+from sia.base import system
+from sia.hosts import hook_lines, host_table, trust, wiring
+
+SETTINGS = ".claude/settings.json"
+REAL = f'exec "{sys.executable}" -m sia "$@"'
+WITH_HOOKS = [host["name"] for host in host_table.every() if host_table.has_hooks(host)]
+
+
+@pytest.fixture
+def put(tmp_path, monkeypatch):
+    """Puts a program on the PATH of a new user, who has no `sia` and no host."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(system.find_program("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("CODEX_HOME", "COPILOT_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "COPILOT_ALLOW_ALL"):
+        monkeypatch.delenv(name, raising=False)
+
+    def put(name, script=""):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+
+    return put
+
+
+def install(project, *hosts):
+    return [project.sia("adapter", "install", "--host", host) for host in hosts]
+
+
+def failures(project, host):
+    """What the project's files and the user's settings show, with no probe."""
+    root, host = str(project.root), host_table.load(host)
+    found = [*wiring.faults(root, host), *trust.faults(root, host)]
+    return [each["code"] for each in found if each["severity"] == "error"]
+
+
+def at_home(tmp_path, name, text):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(text)
+
+
+@pytest.mark.slow
+def test_a_teammate_with_sia_and_no_host_passes_and_is_told_which_hooks_were_never_heard(
+    solo, put, monkeypatch
+):
+    put("sia", REAL)
+    install(solo, *host_table.names())
+    solo.commit()
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(solo.root))
+    for unheard in (len(WITH_HOOKS), len(WITH_HOOKS) - 1):
+        found = codes(solo.sia("doctor"))
+        assert (found.count("hooks-unheard"), found.count("no-hooks")) == (unheard, 2)
+        Conversation(solo).prompt("Hello.")
+    assert not solo.git("status", "--porcelain")
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "words"),
+    [
+        (None, "sia-not-on-path", "not on the PATH"),
+        ("echo usage >&2; exit 2", "hook-failed", "exited with 2 (usage)"),
+        ("exit 0", "hook-failed", "let a forbidden write through"),
+        (f"echo Welcome; {REAL}", "hook-failed", "other than JSON"),
+    ],
+)
+def test_a_sia_that_does_not_refuse_fails_the_doctor(solo, put, script, code, words):
+    install(solo, "claude")
+    if script:
+        put("sia", script)
+    report = solo.sia("doctor", code=1)
+    assert codes(report) == [code, "hooks-unheard"]
+    assert words in report["findings"][0]["message"]
+
+
+def test_doctor_never_runs_a_command_from_a_settings_file(solo, put, tmp_path):
+    install(solo, "claude")
+    put("sia", REAL)
+    solo.replace(SETTINGS, "|| true", f"; : > {tmp_path}/ran")
+    assert set(codes(solo.sia("doctor"))) == {"left-alone", "hooks-unheard"}
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("host", WITH_HOOKS)
+def test_hooks_that_were_deleted_are_missed(folder, put, host):
+    (result,) = install(folder, host)
+    assert failures(folder, host) == []
+    for name in (each["path"] for each in result["files"] if not each["path"].startswith(".sia/")):
+        (folder / name).unlink()
+    assert set(failures(folder, host)) == {"hooks-removed"}
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "old", "new", "expected"),
+    [
+        ("claude", SETTINGS, '"PreToolUse"', '"Notification"', ["hooks-removed"]),
+        ("claude", SETTINGS, "^(Write|", "^(", ["hooks-removed"]),
+        ("claude", SETTINGS, '"timeout": 30', '"async": true', ["hooks-removed"]),
+        ("claude", SETTINGS, '"hooks": {', '"hooks": {{', ["hooks-removed"]),
+        ("claude", SETTINGS, '"timeout": 30', '"timeout": 60', []),
+        ("claude", SETTINGS, '"hooks": {', '"disableAllHooks": true, "hooks": {', ["hooks-off"]),
+        ("claude", SETTINGS, '"hooks": {', '"disableAllHooks": false, "hooks": {', []),
+        (
+            "codex",
+            ".codex/config.toml",
+            "[mcp_servers",
+            "[features]\nhooks = false\n[mcp_servers",
+            ["hooks-off"],
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '"hooks": {',
+            '"hooksConfig": {"enabled": false}, "hooks": {',
+            ["hooks-off"],
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '"hooks": {',
+            '"hooksConfig": {"disabled": ["lint"]}, "hooks": {',
+            [],
+        ),
+        (
+            "copilot",
+            ".github/hooks/sia.json",
+            '"version"',
+            '"disableAllHooks": true, "version"',
+            ["hooks-off"],
+        ),
+        ("antigravity", ".agents/hooks.json", '"sia": {', '"sia": {"enabled": false,', ["hooks-off"]),
+        ("kiro", ".kiro/hooks/sia.json", '"PreToolUse"', '"PreToolUse", "enabled": false', ["hooks-removed"]),
+    ],
+)
+def test_an_edit_fails_only_if_it_takes_the_guard_away(folder, put, host, path, old, new, expected):
+    install(folder, host)
+    folder.replace(path, old, new)
+    assert failures(folder, host) == expected
+
+
+def test_a_users_own_switch_counts_only_if_they_have_the_host_and_the_project_does_not_undo_it(
+    folder, put, tmp_path
+):
+    install(folder, "claude")
+    at_home(tmp_path, SETTINGS, '{"disableAllHooks": true}')
+    assert failures(folder, "claude") == []
+    put("claude")
+    assert failures(folder, "claude") == ["hooks-off"]
+    folder.write(".claude/settings.local.json", '{"disableAllHooks": false}')
+    assert failures(folder, "claude") == []
+
+
+def test_a_host_that_is_here_must_trust_the_project(folder, put, tmp_path):
+    hosts = ("codex", "copilot", "gemini")
+    assert "copilot -p" in install(folder, *hosts)[1]["hints"][0]
+    at_home(tmp_path, ".copilot/config.json", json.dumps({"trustedFolders": [f"{tmp_path}/my", 7]}))
+    rules = {str(tmp_path): "TRUST_FOLDER", str(folder.root): "DO_NOT_TRUST"}
+    at_home(tmp_path, ".gemini/trustedFolders.json", json.dumps(rules))
+    assert [failures(folder, host) for host in hosts] == [[]] * 3
+    for host in hosts:
+        put(host)
+    assert [failures(folder, host) for host in hosts] == [["hooks-untrusted"]] * 3
+    at_home(
+        tmp_path, ".copilot/config.json", "// Managed\n" + json.dumps({"trustedFolders": [str(tmp_path)]})
+    )
+    at_home(tmp_path, ".gemini/trustedFolders.json", json.dumps({str(tmp_path): "TRUST_FOLDER"}))
+    approvals = (
+        f'[hooks.state."{folder / trust.CODEX_HOOKS}:{trust.codex_event(entry)}:0:0"]\n'
+        f'trusted_hash = "{trust.codex_seal(entry)}"\n'
+        for entry in host_table.hook_entries(host_table.load("codex"))
+    )
+    at_home(tmp_path, ".codex/config.toml", "".join(approvals))
+    assert [failures(folder, host) for host in hosts] == [[]] * 3
+
+
+def test_older_adapters_fail_only_where_they_do_not_load_and_the_fix_mends_them(solo, put, monkeypatch):
+    read, lines = host_table.resources.read, hook_lines.placeholders
+
+    def older(name):
+        text = read(name).replace(".devin/hooks.v1.json", ".windsurf/older.json")
+        return text + "// Older\n" if name.endswith("opencode-plugin.js") else text
+
+    with monkeypatch.context() as patch:
+        patch.setattr(host_table.resources, "read", older)
+        patch.setattr(
+            hook_lines, "placeholders", lambda host: dict.fromkeys(lines(host), lines(host)["hook_sh"])
+        )
+        host_table.load.cache_clear()
+        install(solo, "claude", "windsurf", "opencode")
+    host_table.load.cache_clear()
+    found = [failures(solo, host) for host in ("claude", "windsurf", "opencode")]
+    assert found == [[], ["hooks-removed"], ["adapter-stale"]]
+    with monkeypatch.context() as patch:
+        patch.setattr(wiring, "system", type("Windows", (), {"IS_POSIX": False}))
+        assert failures(solo, "claude") == ["adapter-stale"]
+    put("sia", REAL)
+    assert set(codes(solo.sia("doctor", "--fix"))) == {"hooks-unheard"}
+    assert solo.read(SETTINGS).count("|| true") == len(host_table.hook_entries(host_table.load("claude")))
+    assert not os.path.exists(solo / ".windsurf/older.json")
