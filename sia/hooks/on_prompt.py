@@ -49,8 +49,10 @@ _NUDGE = (
     "`sia rule learn --text RULE --user-quote THEIR_WORDS --scope GLOB`, adding a check such as --never-touch, "
     "--forbid REGEX or --block-command CMD when a machine can test it. Then do as they asked."
 )
-_BY_A_HOST_OR_HOOK = r"\s*(?:$|<(?:task-notification|system-reminder|system_notification|subagent|hook)"
+_BY_A_HOST_OR_HOOK = (
+    r"\s*(?:$|<(?:task-notification|system-reminder|system_notification|subagent|hook)"
     r"|SIA (?:stopped|sent|cannot|could))"
+)
 
 
 def _allowed(call: Call, code: str) -> str:
