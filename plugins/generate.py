@@ -120,6 +120,10 @@ def _marketplaces() -> dict[str, str]:
     }
 
 
+def _in_brief(path: str) -> str:
+    return re.sub(r"(?<=/skills/sia).*|(?<=/agents/sia-).*|(?<=^\.clinerules/hooks/).*", "*", path)
+
+
 def _page() -> str:
     hosts = sorted(host_table.every(), key=lambda host: (host["checked"] != "run", host["title"].lower()))
     columns = ("instructions", "skills", "mcp", "hooks", "agents")
@@ -139,7 +143,7 @@ def _page() -> str:
     written = [["Host", "Writes", "Merges into", "Each user must"], ["---"] * 4]
     for host in hosts:
         cells = [
-            ", ".join(dict.fromkeys(f"`{part['path']}`" for part in parts)) or "nothing"
+            ", ".join(dict.fromkeys(f"`{_in_brief(part['path'])}`" for part in parts)) or "nothing"
             for parts in (host["files"], [*host["regions"], *host["settings"]])
         ]
         written.append([host["title"], *cells, " ".join(host["note"].split()) or "do nothing more"])

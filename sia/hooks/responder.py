@@ -38,7 +38,7 @@ _HANDLERS = {
     "subagent-stop": "end_of_turn",
 }
 # On Windows their users may have Git Bash in place of PowerShell, and no event says so.
-_WITH_EITHER_SHELL = ("antigravity", "codex", "copilot", "cursor", "windsurf")
+_WITH_EITHER_SHELL = ("antigravity", "cline", "codex", "copilot", "cursor", "windsurf")
 
 
 def _script(event: Event, host: str) -> Script | None:

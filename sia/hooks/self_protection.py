@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from sia.base import git, globs, paths
 from sia.base.text import try_read
+from sia.hosts import guests
 from sia.rules import book
 from sia.store.layout import SETTINGS
 
@@ -43,6 +44,13 @@ FOR_A_PERSON = {
 # How the hosts' settings, their scripts and git's hooks call SIA.
 _HOOK_CALLS = ("sia hook", '"$sia" hook', '["hook"', "# sia:start")
 _MATCHERS = ("sia_", "|mcp__.*)$", "|mcp_.*)$", "|MCP:.*")
+# The settings with which a host runs no hooks: in any file, and in these.
+_OFF = r'disableAllHooks"\s*:\s*true|chat\.useHooks"\s*:\s*false|"hooksConfig"\s*:[^}]*(?:"enabled"\s*:\s*false|sia hook)'
+_OFF_IN = {
+    ".codex/config.toml": r"\bhooks\s*=\s*false",
+    ".agents/hooks.json": r'"enabled"\s*:\s*false',
+    ".kiro/hooks/sia.json": r'"enabled"\s*:\s*false',
+}
 
 
 def without_options(words: Sequence[str]) -> list[str]:
@@ -127,8 +135,12 @@ def _unhooks(store: Store, edit: Edit) -> bool:
     """Every host keeps its hooks in a hidden folder. A line that calls SIA, or matches tools for it, must stay."""
     before = (try_read(os.path.join(store.root, edit.path)) or "") if edit.before is None else edit.before
     after = edit.after or ""
-    was_off, is_off = (re.search(r'disableAllHooks"\s*:\s*true', side) for side in (before, after))
-    if is_off and not was_off:
+    path = globs.fold(edit.path)
+    for off in filter(None, (_OFF, _OFF_IN.get(path))):
+        if len(re.findall(off, after)) > len(re.findall(off, before)):
+            return True
+    # Claude Code's hook stands aside for a host whose own file seems to call SIA.
+    if path in guests.OWN_HOOKS.values() and "sia hook" in after.lower() and "sia hook" not in before:
         return True
     if not any(call in before for call in _HOOK_CALLS):
         return False

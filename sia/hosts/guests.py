@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.json_types import Json
 
-_OWN_HOOKS = {
+OWN_HOOKS = {
     "copilot": ".github/hooks/sia.json",
     "cursor": ".cursor/hooks.json",
     "windsurf": ".devin/hooks.v1.json",
@@ -34,7 +34,7 @@ def caller(host: str, payload: Json) -> str | None:
     if host != "claude" or not (guest := _guest(payload)):
         return host
     opened = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-    own = (text.try_read(os.path.join(opened, _OWN_HOOKS[guest])) or "").lower()
+    own = (text.try_read(os.path.join(opened, OWN_HOOKS[guest])) or "").lower()
     # Only Copilot's event for a subagent has no name in it.
     event = text_of(payload, "hook_event_name", "hookEventName").lower() or "subagentstart"
     answers = f"sia hook {guest}" in own and f'"{event}"' in own and "disableallhooks" not in own

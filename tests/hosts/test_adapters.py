@@ -147,7 +147,7 @@ def test_an_upgrade_replaces_only_what_is_unedited(folder, monkeypatch):
 
     left = [".claude/agents/sia-reviewer.md", ".mcp.json"]
     assert [each["path"] for each in install(folder)["findings"]] == left
-    assert folder.read(SETTINGS).count("sia hook") == folder.read(SETTINGS).count('"timeout": 30') == 9
+    assert folder.read(SETTINGS).count("|| true") == folder.read(SETTINGS).count('"timeout": 30') == 9
     assert "job" not in folder.read(".claude/agents/sia-implementer.md")
     assert [each["path"] for each in remove(folder)["findings"]] == left
     assert sorted(name for name, data in tree(folder).items() if data) == sorted(

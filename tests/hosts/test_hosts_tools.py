@@ -219,3 +219,18 @@ def test_claude_codes_hook_answers_another_host_until_that_has_its_own(
     assert said("claude", payload) == ""
     own = {**before("claude", "Bash", {"command": REDIRECT}), "transcript_path": "s.jsonl"}
     assert VENDOR in said("claude", own)
+
+
+def test_an_agent_may_not_switch_any_hosts_hooks_off(project):
+    def asks(path, content):
+        return "switch them off" in said(
+            "claude", before("claude", "Write", {"file_path": path, "content": content})
+        )
+
+    assert asks(".gemini/settings.json", '{"hooksConfig": {"enabled": false}}')
+    assert asks(".codex/config.toml", "[features]\nhooks = false\n")
+    assert asks(".vscode/settings.json", '{"chat.useHooks": false}')
+    assert asks(".agents/hooks.json", '{"sia": {"enabled": false}}')
+    assert asks(".github/hooks/sia.json", '{"PreToolUse": "sia hook copilot"}')
+    assert not asks(".gemini/settings.json", '{"hooksConfig": {}, "telemetry": {"enabled": false}}')
+    assert not asks(".cursor/hooks.json", '{"hooks": {"stop": [{"command": "./ours"}]}}')
