@@ -1,15 +1,49 @@
 import os
 import signal
+import traceback
+from pathlib import Path
 
 import pytest
 import wine
 from hypothesis import settings
 from support import UNITTEST, Scratch
 
+import sia
+from sia.base import system
 from sia.base.actor import AGENT_MARKERS
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+# These send signals, fork or write for sh throughout.
+_POSIX_FILES = [
+    "base/test_process.py",
+    "base/test_system.py",
+    "dispatch/test_workers.py",
+    "store/test_crashes_and_crowds.py",
+    "store/test_every_write_under_strain.py",
+    "test_macos.py",
+]
+collect_ignore = [] if system.IS_POSIX else _POSIX_FILES
+_NO_PRIVILEGE_TO_LINK = 1314
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """On Windows a test skips where it asks for a fifo, a signal or a link itself. SIA doing so is a failure."""
+    try:
+        return (yield)
+    except (AttributeError, OSError) as cause:
+        files = [Path(frame.filename) for frame in traceback.extract_tb(cause.__traceback__)]
+        is_sias = any(file.is_relative_to(Path(sia.__file__).parent) for file in files)
+        is_absent = getattr(cause, "obj", None) in (os, signal)
+        if (
+            system.IS_POSIX
+            or is_sias
+            or not (is_absent or getattr(cause, "winerror", 0) == _NO_PRIVILEGE_TO_LINK)
+        ):
+            raise
+        pytest.skip(f"it needs POSIX: {cause}")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -14,11 +13,13 @@ from typing import NamedTuple
 
 import pytest
 
+from sia.base import system
 from sia.cli.entry import main
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 SHARED = REPOSITORY.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data in ../shared is absent")
+posix_only = pytest.mark.skipif(not system.IS_POSIX, reason="it needs a POSIX shell, signals or modes")
 
 # What the hot path may import beyond what `json` already does.
 HOT_IMPORTS = {
@@ -35,7 +36,7 @@ HOT_IMPORTS = {
 }
 
 SIA = [sys.executable, "-m", "sia"]
-PYTHON = shlex.quote(sys.executable)
+PYTHON = system.quote(sys.executable)
 UNITTEST = f"{PYTHON} -m unittest discover -v -s tests"
 
 INTAKE = "# Intake\n\nShop staff add up each order by hand and often get the discount wrong. They want it computed.\n"
@@ -123,7 +124,7 @@ class Scratch:
         self.write(".sia/config.json", json.dumps({**json.loads(self.read(".sia/config.json")), **keys}))
 
     def git(self, *arguments):
-        done = subprocess.run(["git", *arguments], cwd=self.root, capture_output=True, text=True)
+        done = subprocess.run(["git", *arguments], cwd=self.root, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

@@ -88,6 +88,8 @@ class Windows:
         """A virtual environment that has pytest and SIA's dependencies."""
         self.must(BASE_PYTHON, "-m", "venv", "--without-pip", path)
         packages = self.here(path) / "Lib/site-packages"
+        # Wine 8 lacks this call, and `shutil` does without it.
+        (packages / "no_copy_file.pth").write_text("import _winapi; vars(_winapi).pop('CopyFile2', None)\n")
         (packages / "packages.pth").write_text("import site; site.addsitedir(r'C:\\packages')\n")
 
     def boot(self):

@@ -110,7 +110,8 @@ def signature(path: str) -> str | None:
 
 
 def signature_of(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    # On Windows `stat` and `fstat` need not mean the same by the last.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns if system.IS_POSIX else 0}"
 
 
 def pretty(value: object) -> str:

@@ -78,14 +78,15 @@ class Keeper:
         from sia.base import system
 
         env, library, fault = os.environ if env is None else env, find_spec("psutil"), None
+        cwd = system.working_folder(os.fspath(cwd))
         try:
-            command = system.launching(command, os.fspath(cwd), env)
+            command = system.launching(command, cwd, env)
         except ValueError as cause:
             fault = str(cause)
         job = {
             "command": command,
             "fault": fault,
-            "cwd": os.fspath(cwd),
+            "cwd": cwd,
             "env": {**env, self._mark: "1"},
             "mark": self._mark,
             "timeout": max(0.0, min(timeout, threading.TIMEOUT_MAX)),

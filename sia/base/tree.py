@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from sia.base import git, spelling, text
+from sia.base import git, spelling, system, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def _walk(root: str, folder: str, ignored: Callable[[str], bool]) -> Iterator[st
 
     for entry in entries:
         path = spelling.composed(root, folder + entry.name)
-        if not entry.is_dir(follow_symlinks=False):
+        if not entry.is_dir(follow_symlinks=False) or system.is_junction(entry):
             yield from () if is_ignored(path) else (path,)
         elif not is_left_out(entry.name) and not is_ignored(path + "/") and not git.is_worktree(entry.path):
             yield from _walk(root, path + "/", is_ignored)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 def words(name: str, result: Any, width: int | None) -> str:
     console = Console(highlight=False, markup=False, emoji=False, width=width)
+    if console.legacy_windows:  # it would show the escapes as they are
+        console = Console(highlight=False, markup=False, emoji=False, width=width, color_system=None)
     with console.capture() as captured:
         for line in (commands(name.split()[0])[name].prints or show_fields)(result):
             console.print(line, soft_wrap=isinstance(line, Text))

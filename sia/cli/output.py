@@ -64,11 +64,11 @@ def tell(text: str) -> None:
 
 
 def is_terminal() -> bool:
-    return sys.stdout is not None and sys.stdout.isatty()
+    return system.is_terminal(sys.stdout)
 
 
 def _meter() -> Meter:
-    if sys.stderr is None or not sys.stderr.isatty():
+    if not system.is_terminal(sys.stderr):
         return Meter()
     from sia.cli.human import Bar
 

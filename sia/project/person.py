@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from sia.base import actor
+from sia.base import actor, system
 from sia.base.errors import Refusal
 from sia.notes.journal import Journal
 from sia.project import permission
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def acting(store: Store, step: str) -> str | None:
     """How the person is acting, for the log. None when an agent is acting on its own."""
     if actor.agent() is None:
-        return "terminal" if sys.stdin is not None and sys.stdin.isatty() else "script"
+        return "terminal" if system.is_terminal(sys.stdin) else "script"
     journal = Journal.latest(store)
     is_allowed = permission.spend(store, step) or (journal and permission.is_granted(journal, step))
     return "prompt" if is_allowed else None

@@ -1,5 +1,4 @@
 import os
-import pty
 import subprocess
 import sys
 
@@ -52,7 +51,7 @@ def test_the_status_line_is_short_and_silent_outside_a_project(built, tmp_path):
 
 
 def on_a_terminal(project, *arguments):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     process = subprocess.Popen(
         [*SIA, *arguments], cwd=project.root, stdout=theirs, env={**os.environ, "NO_COLOR": "1"}
     )

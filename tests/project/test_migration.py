@@ -17,7 +17,19 @@ from store.damage import (
     remove,
     set_aside,
 )
-from support import INSTRUCTIONS, INTAKE, PLAN, SHARED, SIA, SPEC, Scratch, codes, needs_shared, old_store
+from support import (
+    INSTRUCTIONS,
+    INTAKE,
+    PLAN,
+    SHARED,
+    SIA,
+    SPEC,
+    Scratch,
+    codes,
+    needs_shared,
+    old_store,
+    posix_only,
+)
 
 RUN = "20260112T093000Z-0a1b2c3d"
 VIEWS = ("state.json", "rules.json", "events.jsonl")
@@ -210,6 +222,7 @@ def test_many_first_sights_at_once_migrate_once(old, readers):
     assert len(old.log_files()) == len(list((old / ".sia/local").glob("backup*"))) == 1
 
 
+@posix_only
 @pytest.mark.parametrize("kills", [3, pytest.param(60, marks=pytest.mark.slow)])
 def test_a_migration_that_is_killed_is_finished_by_the_next_command(old, tmp_path, kills):
     before = {name: load(old, name) for name in VIEWS}

@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-import pty
 import random
 import shutil
 import signal
@@ -359,7 +358,7 @@ def test_watch_reads_an_edit_and_stops_at_ctrl_c(shop):
 @pytest.mark.slow
 def test_a_long_index_shows_a_bar_on_a_terminal(shop):
     crowd(shop, 400)
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     shown = b""
     with start(shop, "index", stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
         os.close(theirs)

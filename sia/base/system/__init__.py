@@ -14,7 +14,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
-    from typing import BinaryIO, Literal, TypeVar
+    from typing import BinaryIO, Literal, TextIO, TypeVar
 
     T = TypeVar("T")
 
@@ -128,6 +128,11 @@ def find_program(name: str, path: str | None = None) -> str | None:
     return windows.find_program(name, os.environ.get("PATH", "") if path is None else path)
 
 
+def working_folder(path: str) -> str:
+    """Following links turns a mapped drive into the name of its share, in which cmd.exe cannot work."""
+    return path if IS_POSIX or not path.startswith("\\\\") else windows.on_its_drive(path)
+
+
 def launching(command: str | Sequence[str], cwd: str, env: Mapping[str, str]) -> str | list[str]:
     """What `Popen` takes, with no `shell`, to run a shell's line or a program. ValueError says why it cannot be run."""
     if IS_POSIX:
@@ -160,6 +165,13 @@ def decode_output(data: bytes) -> str:
     return "\n".join(map(windows.decode_line, data.split(b"\n")))
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    """Windows says so of NUL too, which is what a script is given."""
+    if stream is None or not stream.isatty():
+        return False
+    return IS_POSIX or "Console" in type(getattr(stream.buffer, "raw", stream.buffer)).__name__
+
+
 def is_closed_pipe(cause: OSError) -> bool:
     """Windows calls a write to one an invalid argument."""
     return isinstance(cause, BrokenPipeError) or (not IS_POSIX and cause.errno == 22)
@@ -190,7 +202,7 @@ if sys.platform != "win32":
 
 def lock_if_free(path: str) -> Callable[[], None] | None:
     """Take the `flock` that filelock takes, and give what releases it. None on Windows and on any hitch."""
-    if not IS_POSIX:
+    if sys.platform == "win32":
         return None
     import fcntl
 

@@ -1,4 +1,4 @@
-"""What only Windows needs. The package imports this there, and nowhere else."""
+"""What only Windows needs. The package imports it only there."""
 
 # ruff: noqa: TID251
 
@@ -107,6 +107,14 @@ def native_path(path: str) -> str:
     return (drive.upper() if drive[1:2] == ":" else drive) + "\\".join(parts)
 
 
+def on_its_drive(path: str) -> str:
+    for drive in (f"{letter}:\\" for letter in "ZYXWVUTSRQPONMLKJIHGFEDC"):
+        share = os.path.isdir(drive) and os.path.join(os.path.realpath(drive), "").lower()
+        if share and os.path.join(path, "").lower().startswith(share):
+            return drive + path[len(share) :]
+    return path
+
+
 _DEVICES = {"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}
 
 
@@ -118,10 +126,11 @@ def is_device(path: str) -> bool:
 
 def _is_stand_in(path: str) -> bool:
     """A `python` that only opens the Store, or a `bash` that starts Linux."""
-    folder, name = os.path.split(path.lower())
+    folder = os.path.dirname(path)
+    above, name = os.path.basename(folder).lower(), os.path.basename(path).lower()
     if name == "bash.exe":
-        return os.path.basename(folder) in ("system32", "windowsapps")
-    if name.startswith("python") and os.path.basename(folder) == "windowsapps":
+        return above in ("system32", "windowsapps")
+    if name.startswith("python") and above == "windowsapps":
         return not any(each.startswith("PythonSoftwareFoundation.") for each in os.listdir(folder))
     return False
 

@@ -77,10 +77,10 @@ def offer(
     (info / "entry_points.txt").write_bytes(b"[pytest11]\nsia_results = _sia_results\n")
     Path(home, "plugin.txt").write_bytes(LOADER.with_name("pytest_plugin.py").read_bytes())
     link = Path(home, "_sia_results.py")
-    try:
+    with contextlib.suppress(OSError):
         # `coverage run` may note the loader, and its report fails on a file that has since been deleted.
         link.symlink_to(LOADER)
-    except OSError:
+    if not link.exists():
         link.write_bytes(LOADER.read_bytes())
     wishes = {"added": added, "trial": asked.trial, "only": _only(asked, root)}
     Path(home, "asked.json").write_bytes(json.dumps(wishes).encode())
