@@ -146,6 +146,23 @@ def test_to_end_the_process_after_the_last_test_is_no_failure(bench, program, co
     assert (run.status, run.executed) == ("passed", 1), run.summary
 
 
+def test_node_sees_an_exit_in_a_test_that_is_declared_late(bench):
+    text = """import { test } from "node:test";
+await test("adds", () => {});
+await new Promise((done) => setTimeout(done, 50));
+await test("dies", () => process.exit(0));
+"""
+    bench.lay_out(PROJECTS["node"]._replace(files={"a.test.mjs": text}))
+    assert verdicts(bench.run("node --test")) == {"adds": "passed", "a.test.mjs": "error"}
+
+
+def test_nextest_in_a_script_is_read_from_the_report_of_its_profile(bench):
+    project = PROJECTS["nextest"]
+    settings = '[profile.default]\nfail-fast = false\njunit.path = "junit.xml"\n'
+    bench.lay_out(project, {".config/nextest.toml": settings, "test.sh": "cargo nextest run"})
+    assert verdicts(bench.run("sh test.sh")) == project.verdicts
+
+
 def test_code_that_does_not_compile_fails_behind_a_pipe(bench):
     bench.lay_out(PROJECTS["cargo"], {"tax/src/lib.rs": "#[test]\nfn adds() { rate(); }\n"})
     run = bench.run("cargo test | tee log")

@@ -238,7 +238,10 @@ function nodeTest() {
       if (code && !open.failed) write({ file, names: [], outcome: "failed", message, unloaded: !!message });
       // After `process.exit(0)`, Node passes the file whatever was still to come.
       const hasTests = process.moduleLoadList.includes("NativeModule test");
-      if (!code && !hasDrained && hasTests && open.left !== 0) unfinished(file);
+      // A test that exits at once does so before the event of its start is sent.
+      Error.stackTraceLimit = 100;
+      const isInTest = /at Test\.runInAsyncScope /.test(new Error().stack);
+      if (!code && !hasDrained && hasTests && (open.left !== 0 || isInTest)) unfinished(file);
     }),
   );
 }
