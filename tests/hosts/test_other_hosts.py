@@ -13,6 +13,7 @@ THEIR_SERVERS = '{\n\t"mcpServers": {"db": {"command": "db"}}\n}'
 # What the user has before the install.
 THEIRS = {
     "aider": {".aider.conf.yml": "read: CONVENTIONS.md\n"},
+    "amp": {".amp/settings.jsonc": '// Ours\n{"amp.showCosts": false}\n'},
     "antigravity": {".agents/hooks.json": '{"lint": {"Stop": []}}', ".agents/mcp_config.json": THEIR_SERVERS},
     "cline": {".clinerules/style.md": "Use tabs.\n"},
     "copilot": {".mcp.json": THEIR_SERVERS, ".vscode/mcp.json": '{"servers": {}}\r\n'},
