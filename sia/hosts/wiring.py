@@ -80,7 +80,8 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
     path, title = file["path"], host["title"]
     stem, suffix = os.path.splitext(os.path.basename(path))
     is_plugin = suffix in (".js", ".ts")
-    if not _CALL.search(file["text"]) or not (is_plugin or stem.lower() in _BEFORE_A_TOOL):
+    is_script = stem.lower() in _BEFORE_A_TOOL and (suffix == ".ps1") != system.IS_POSIX
+    if not _CALL.search(file["text"]) or not (is_plugin or is_script):
         return
     content, receipt = draft.read(path), read_receipt(draft, host["name"])
     written = receipt and receipt["files"].get(path)
