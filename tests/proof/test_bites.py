@@ -263,3 +263,15 @@ def test_a_test_that_only_the_old_lines_fail_is_proven(folder):
     body = "import kinds, rates; self.assertIs(rates.DEFAULT, kinds.free)"
     work(project, case(body), code=OLD).sia("run")
     assert "put back" in row(project)["bite"]["on"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("check", [PYTEST, UNITTEST], ids=["pytest", "unittest"])
+def test_a_test_that_fails_only_for_want_of_an_earlier_one_proves_nothing(folder, check):
+    wrapped = "- FR-002: Gifts must be wrapped for a charge of two.\n"
+    start(folder, FREE + wrapped, check)
+    code = OLD + "\n\ndef is_free(amount):\n    return amount >= 50\n\n\ndef wrapping():\n    return 2\n"
+    first = case("Shop.seen = True; self.assertTrue(shop.is_free(50))", "a")
+    second = case("shop.wrapping(); self.assertTrue(hasattr(Shop, 'seen'))", "b", "FR-002")
+    work(folder, first + second, code).call("run")
+    assert folder.proof() == {"FR-001": "proven", "FR-002": "hollow"}

@@ -53,7 +53,6 @@ UNITTEST = Project(
     {"shop.py": SHOP_PY, "test_cart.py": PYTHON_TESTS.replace("BASE", "unittest.TestCase") + UNITTEST_MORE},
     PYTHON_VERDICTS | {f"{IN_PYTHON}test_sizes": "assertion"},
     f"{IN_PYTHON}test_adds",
-    ("one", "other"),
 )
 
 SHOP_JS = (

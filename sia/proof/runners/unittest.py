@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from sia.base import system
 from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import stem
 from sia.proof.runners import failure_causes
@@ -202,10 +203,19 @@ def _narrow(command: Command, wanted: Wanted) -> Narrowed:
     return Narrowed(command.spelled(last=[word for each in modules for word in ("-k", f"*{each}.*")]), files)
 
 
+_MOST_NAMED = 20
+
+
 def _adapt(words: list[str], asked: Asked) -> list[str]:
     cut = int(words[:1] == ["discover"])
     dropped = "-q|--quiet|-f|--failfast" if asked.trial else "-q|--quiet"
-    return [*words[:cut], "-v", *without_words(words[cut:], dropped)]
+    rest = without_words(words[cut:], dropped)
+    own = (test for test in asked.only if (test["file"] or ".py").endswith(".py"))
+    names = sorted({".".join([*test["suite"], test["name"]]) for test in own})
+    if 0 < len(names) < _MOST_NAMED and all(re.fullmatch(r"[\w.]+\.test\w*", name) for name in names):
+        rest = [word for before, word in zip(["", *rest], rest, strict=False) if "-k" not in (before, word)]
+        rest += [word for name in names for word in ("-k", system.quote(f"*.{name}"))]
+    return [*words[:cut], "-v", *rest]
 
 
 RUNNERS = [

@@ -1,7 +1,7 @@
 """Whether a passing test would have caught the mistake: it must fail without the change."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from sia.base.findings import count
 from sia.proof.edit_reach import Edits
@@ -41,8 +41,8 @@ class Judge:
         self._whole_files = False
         self.verdicts: dict[str, TrialVerdict] = {}
 
-    def _run(self, overlay: Overlay, subjects: Iterable[Subject], attempt: str = "") -> Trial:
-        return self._runner.on(
+    def _run(self, overlay: Overlay, subjects: Sequence[Subject], attempt: str = "") -> Trial:
+        trial = self._runner.on(
             self._standing,
             self._aside | overlay,
             subjects,
@@ -50,6 +50,14 @@ class Judge:
             self._limit,
             whole_files=self._whole_files,
         )
+        failed = [each for each in subjects if overlay and trial.of(each).kind in ("assertion", "crash")]
+        if failed and not self._whole_files:
+            # A test that needs an earlier one fails in a smaller company, whatever the code does.
+            control = self._run({}, subjects)
+            if any(control.of(each).kind != "passed" for each in failed):
+                self._whole_files, self._limit = True, None
+                return self._run(overlay, subjects, attempt)
+        return trial
 
     def _open(self, groups: Groups) -> list[Subject]:
         """The tests with no verdict, of the requirements for which none bites yet."""
