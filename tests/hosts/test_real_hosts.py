@@ -240,6 +240,7 @@ def test_a_plugin_user_needs_only_python(rig, guarded, host):
     script = next(rig.home.glob(f".{host}/**/sia-set-up-project/scripts/install.py"))
     real = Path.home()
     pip = {"XDG_CACHE_HOME": str(real / ".cache"), "XDG_CONFIG_HOME": str(real / ".config")}
+    pip["PIP_COMPILE"] = "0"  # compiling every dependency is most of an install
     environment = {
         name: value for name, value in rig.environment.items() if not name.startswith(("CODEX", "CLAUDE"))
     }
