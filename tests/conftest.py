@@ -20,6 +20,8 @@ _POSIX_FILES = [
     "base/test_process.py",
     "base/test_system.py",
     "dispatch/test_workers.py",
+    "proof/test_copy.py",
+    "proof/test_narrowing.py",
     "store/test_crashes_and_crowds.py",
     "store/test_every_write_under_strain.py",
     "test_macos.py",

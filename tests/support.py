@@ -32,6 +32,7 @@ HOT_IMPORTS = {
     "_sqlite3",
     "binascii",
     "gc",
+    "msvcrt",
     "unicodedata",
 }
 

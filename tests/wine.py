@@ -21,6 +21,8 @@ from support import REPOSITORY, Result, Scratch
 
 TOOLS = Path(os.environ.get("SIA_TOOLS") or Path(tempfile.gettempdir(), "sia-ci-tools"), "windows")
 WINE, SERVER = "/usr/lib/wine/wine64", "/usr/lib/wine/wineserver64"
+# With random addresses, about one start in a thousand finds the page that Wine needs already taken.
+_LAUNCH = ("setarch", "--addr-no-randomize", WINE)
 needs_wine = pytest.mark.skipif(
     not (os.path.exists(WINE) and (TOOLS / "prefix/ready").exists()),
     reason="Wine and a Windows Python are absent; .ci/windows-tools installs them",
@@ -49,6 +51,8 @@ class Windows:
         self.environment = {
             "HOME": str(self.folder),
             "LANG": "C.UTF-8",
+            # Otherwise a thread may be loading it just as its process ends, which loses the exit code.
+            "LD_PRELOAD": "libgcc_s.so.1",
             "SIA_DEBUG": "1",
             "WINEPREFIX": str(self.prefix),
             "WINEPATH": rf"{HOME}\Scripts",
@@ -65,7 +69,7 @@ class Windows:
         """`out` and `err` keep their CRLF. Bytes that are not UTF-8 come as surrogates."""
         # Wine's own services would hold a pipe open, so it is the boot that starts them.
         done = subprocess.run(
-            [WINE, *argv],
+            [*_LAUNCH, *argv],
             cwd=self.here(cwd),
             env=self.environment | environment,
             input=stdin if isinstance(stdin, bytes) else stdin.encode(),
@@ -107,7 +111,7 @@ class Windows:
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         # Should the tests be killed, the server ends by itself once it has been idle for this many seconds.
         subprocess.run([SERVER, "--persistent=600"], env=self.environment, check=True, **quiet)
-        subprocess.run([WINE, "wineboot"], env=self.environment, check=True, **quiet)
+        subprocess.run([*_LAUNCH, "wineboot"], env=self.environment, check=True, **quiet)
 
     def install(self):
         dist = self.here("C:\\dist")

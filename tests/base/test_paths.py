@@ -1,3 +1,4 @@
+import os
 import posixpath
 import shlex
 
@@ -14,7 +15,7 @@ def test_a_path_resolves_as_its_normal_form_does(parts):
     given_path = "./" + "/".join(parts)
     normal = posixpath.normpath(given_path)
     expected = None if normal.startswith("..") else "" if normal == "." else normal
-    assert paths.resolve("/no/such/root", given_path) == expected
+    assert paths.resolve(os.path.abspath("/no/such/root"), given_path) == expected
 
 
 def test_a_sibling_that_shares_a_prefix_is_outside():
