@@ -244,6 +244,7 @@ def test_a_rule_holds_however_windows_spells_the_path(shop):
     spellings = [
         r"d:\my shop\VENDOR\lib.py",
         r"D:/My Shop/vendor./new.py",
+        "/d/My Shop/vendor/lib.py",
         r"\\?\D:\My Shop\vendor\lib.py::$DATA",
     ]
     for path in spellings:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from sia.base import git
+from sia.base import git, system
 from sia.base.findings import count, some
 from sia.hooks.after_tool import is_code
 from sia.hooks.call import Call
@@ -18,8 +18,6 @@ from sia.proof.working_tree import Tree, is_source
 
 # After one of these, a committed file that has changed is somebody else's work.
 _BRINGS_IN = r"\bgit\b.* (?:checkout|switch|pull|merge|rebase|reset|restore|stash|cherry-pick|revert)\b"
-# A file's clock runs up to a tick behind the system's.
-_TICK_NS = 4_000_000
 
 
 def touched_at(root: str, path: str) -> int:
@@ -27,12 +25,12 @@ def touched_at(root: str, path: str) -> int:
     place = os.path.join(root, path)
     while not os.path.lexists(place):
         place = os.path.dirname(place)
-    return os.lstat(place).st_ctime_ns
+    return system.changed_at(os.lstat(place))
 
 
 def turn_began(call: Call) -> int | None:
     prompts = call.journal.since(None, "prompt")
-    return prompts[-1]["ns"] - _TICK_NS if prompts and "ns" in prompts[-1] else None
+    return prompts[-1]["ns"] - system.FILE_CLOCK_LAG_NS if prompts and "ns" in prompts[-1] else None
 
 
 class Turn:

@@ -16,7 +16,7 @@ from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.tree import source_folders
 from sia.proof import check_python, check_steps, compact
-from sia.proof.runners import javascript, junit, local, pytest, runner
+from sia.proof.runners import javascript, junit, pytest, report_paths, runner
 from sia.proof.runners.failure_causes import of_command
 from sia.proof.runners.reported import Files, plain, result, strongest, worst
 
@@ -96,7 +96,7 @@ def execute(
         node_option = javascript.offer(node_home, files, asked, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
         added |= pytest.offer(home, env, command, files.root, asked, node_option, folder)
-        adapted = local.with_reports(runner.adapt(command, asked), scratch)
+        adapted = report_paths.with_reports(runner.adapt(command, asked), scratch)
         adapted = runner.extend(adapted, "PYTHONPATH", os.pathsep + home)
         adapted = runner.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
         with pytest.collecting(home):
@@ -108,7 +108,7 @@ def execute(
             finished = finished._replace(exit_code=exit_code)
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
-        own = {path: _read_report(path, files, "report") for path in local.reports(scratch)}
+        own = {path: _read_report(path, files, "report") for path in report_paths.reports(scratch)}
     reports = _reports(files, junit)
     if from_pytest is None:
         reports += pytest.own_reports(env, command, here, output)

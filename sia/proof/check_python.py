@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping
 from sia.base import system
 
 # On Windows an environment has only `python`, so `python3` would be some other Python.
-NAMES = ("python3", "python", "py") if system.IS_POSIX else ("python", "py", "python3")
 _START = r"((?:^|&&|\|\||;|\()\s*(?:\w+=\S* +)*)"
 _IN_ENVIRONMENT = r"((?:\.{1,2}[/\\])*\.?venv[/\\](?:bin|Scripts)[/\\]([\w.-]+?)(?:\.exe)?)(?=\s|$)"
 _MANAGED = r"((uv|poetry|pdm|pipenv) run python)(?=\s)"
@@ -50,7 +49,7 @@ def resolved(command: str, root: str, folder: str, env: Mapping[str, str]) -> st
                 return python
             if has_program(os.path.join(here, python), name):
                 return os.path.join(os.path.dirname(python), name)
-        return next(filter(on_path, NAMES), name) if is_python else name
+        return next(filter(on_path, system.PYTHON_NAMES), name) if is_python else name
 
     def absent(found: re.Match[str]) -> str:
         is_there = any(os.path.isfile(os.path.join(here, found[2] + ending)) for ending in ("", ".exe"))

@@ -200,7 +200,7 @@ def _environment(root: str, folder: str = "") -> str | None:
 
 def _interpreter(root: str, folder: str) -> str:
     return _environment(root, folder) or next(
-        filter(system.find_program, check_python.NAMES), check_python.NAMES[0]
+        filter(system.find_program, system.PYTHON_NAMES), system.PYTHON_NAMES[0]
     )
 
 

@@ -3,8 +3,6 @@
 Ending a process tree is in `process.py`, which runs as a script and so can import nothing of SIA.
 """
 
-# ruff: noqa: TID251
-
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal` builds enums, which the hot path has no time for
@@ -19,6 +17,9 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 IS_POSIX = os.name == "posix"
+# How far the time that a file is stamped with may run behind the system's clock.
+FILE_CLOCK_LAG_NS = 4_000_000 if IS_POSIX else 20_000_000
+PYTHON_NAMES = ("python3", "python", "py") if IS_POSIX else ("python", "py", "python3")
 # What a host's terminal tool runs here, unless its user has chosen another shell.
 TERMINAL_SHELL: Literal["posix", "powershell"] = "posix" if IS_POSIX else "powershell"
 if not IS_POSIX:

@@ -1,7 +1,5 @@
 """What only Windows needs. The package imports it only there."""
 
-# ruff: noqa: TID251
-
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]

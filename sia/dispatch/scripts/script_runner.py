@@ -15,7 +15,6 @@ from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.dispatch.scripts import sandbox, script_output
 from sia.dispatch.scripts.script_output import Ran
-from sia.proof import check_python
 from sia.proof.runners.reported import plain
 from sia.rules import book, outcomes, preflight
 from sia.rules.engine import for_edits
@@ -34,7 +33,7 @@ class Runtime(NamedTuple):
 
 RUNTIMES = {
     "shell": Runtime(("bash", "sh"), (".sh", ".bash"), is_shell=True),
-    "python": Runtime(check_python.NAMES, (".py",), "-c"),
+    "python": Runtime(system.PYTHON_NAMES, (".py",), "-c"),
     "node": Runtime(("node",), (".js", ".mjs", ".cjs"), "-e"),
     "typescript": Runtime(("tsx", "bun run"), (".ts", ".mts")),
     "ruby": Runtime(("ruby",), (".rb",)),

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 
 from sia.base import system
-from sia.proof.runners import local
+from sia.proof.runners import report_paths
 from sia.proof.runners.runner import Asked, Runner, without_words
 
 
@@ -30,4 +30,4 @@ def _adapt(words: list[str], asked: Asked) -> list[str]:
     return ["--filter", system.quote(f"^({'|'.join(escaped)})$".replace("\0", "..?")), *words]
 
 
-RUNNERS = [Runner("bats", detect=_detect, launch=(local.start("bats", "npx"), _adapt))]
+RUNNERS = [Runner("bats", detect=_detect, launch=(report_paths.start("bats", "npx"), _adapt))]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sia.base import manifests, system, text
 from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import parent, stem
-from sia.proof.runners import failure_causes, local
+from sia.proof.runners import failure_causes, report_paths
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, refuse, under
 from sia.proof.runners.reported import UNFINISHED, Files, Outcome, Reading, TestResult, held_to, result, worst
 from sia.proof.runners.runner import (
@@ -289,7 +289,7 @@ def _wanted(asked: Asked) -> list[str]:
 
 
 def _adapt_nextest(words: list[str], asked: Asked) -> list[str]:
-    added = ["--tool-config-file", f"sia:{local.REPORT}@nextest.toml"]
+    added = ["--tool-config-file", f"sia:{report_paths.REPORT}@nextest.toml"]
     if asked.trial and words == without_words(words, "--max-fail(?:=.*)?"):
         added, words = [*added, "--no-fail-fast"], without_words(words, "--(?:no-)?fail-fast|--n?ff")
     # Filters add to each other, so one more would not narrow.
@@ -310,7 +310,7 @@ RUNNERS = [
     ),
     Runner(
         "nextest",
-        launch=(local.start(r"cargo(?: +\+\S+)? +nextest +r(?:un)?"), _adapt_nextest),
+        launch=(report_paths.start(r"cargo(?: +\+\S+)? +nextest +r(?:un)?"), _adapt_nextest),
         totals=[closing(r" +Summary \[.{1,20}\] [\d/]+ tests? run: .*")],
     ),
 ]

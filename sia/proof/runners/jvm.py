@@ -5,7 +5,7 @@ import re
 from sia.base import system
 from sia.base.lazy_pattern import lazy_pattern
 from sia.code.imports.file_tree import stem
-from sia.proof.runners import local
+from sia.proof.runners import report_paths
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, refuse
 from sia.proof.runners.runner import (
     Asked,
@@ -64,7 +64,11 @@ def _adapt_gradle(words: list[str], asked: Asked) -> list[str]:
     settings += ["sia.trial=true"] if asked.trial else []
     if methods := _methods(asked):
         settings.append("sia.only=" + ",".join(f"{owner}.{name}" for owner, name in methods))
-    added = ["--init-script", system.quote(local.injected("results.gradle")), f"-Dsia.report={local.REPORT}"]
+    added = [
+        "--init-script",
+        system.quote(report_paths.injected("results.gradle")),
+        f"-Dsia.report={report_paths.REPORT}",
+    ]
     added += [system.quote(f"-D{each}") for each in settings]
     words = without_words(words, "--configuration-cache" + ("|--fail-fast|--continue" if asked.trial else ""))
     return [*added, *(["--continue"] if asked.trial else []), *words]
@@ -101,7 +105,7 @@ RUNNERS = [
     ),
     Runner(
         "gradle",
-        launch=(local.start(r"gradlew?(?:\.bat)?", "sh|bash"), _adapt_gradle),
+        launch=(report_paths.start(r"gradlew?(?:\.bat)?", "sh|bash"), _adapt_gradle),
         totals=[closing(r"\d+ tests? completed, .*", from_total("tests?", ("skipped",), ("failed",)))],
         none_ran=r"(?:\[\w+\] )?> Task \S*:test NO-SOURCE",
         narrowing=Narrowing("gradle", _narrow_gradle),

@@ -3,7 +3,7 @@
 import re
 
 from sia.base import system
-from sia.proof.runners import local
+from sia.proof.runners import report_paths
 from sia.proof.runners.runner import Asked, Runner, closing, from_total, without_words
 
 
@@ -11,7 +11,7 @@ def _adapt(words: list[str], asked: Asked) -> list[str]:
     def has(option: str) -> bool:
         return words != without_words(words, f"{option}(?:=.*)?")
 
-    added = [] if has("--log-junit") else ["--log-junit", local.REPORT]
+    added = [] if has("--log-junit") else ["--log-junit", report_paths.REPORT]
     methods = {each["name"].partition(" ")[0] for each in asked.only if (each["file"] or "").endswith(".php")}
     if methods and len(methods) < 200 and all(re.fullmatch(r"\w+", each) for each in methods):
         added += (
@@ -23,7 +23,7 @@ def _adapt(words: list[str], asked: Asked) -> list[str]:
 RUNNERS = [
     Runner(
         "phpunit",
-        launch=(local.start(r"phpunit(?:\.phar)?", r"php[\d.]*(?: +-d *\S+)*"), _adapt),
+        launch=(report_paths.start(r"phpunit(?:\.phar)?", r"php[\d.]*(?: +-d *\S+)*"), _adapt),
         totals=[
             closing(r"OK \(\d+ tests?, \d+ assertions?\)", from_total("tests?", (), ())),
             closing(
