@@ -115,7 +115,7 @@ def doctor(
     # The lock is released by now, so a hook that is tried does not wait for it.
     for name, found in diagnosis.adapters(root or start):
         checks.append(_examination(name, found))
-        findings += found
+        findings += [each for each in found if each not in findings]
     return {
         "ok": all(check["ok"] for check in checks),
         "checks": checks,

@@ -154,6 +154,9 @@ class Adapter:
         for file in self.host["files"]:
             path, wanted = file["path"], fingerprint(file["text"])
             content = self.draft.read(path)
+            # A script cannot start with a carriage return in its first line.
+            if content and content.startswith("#!") and host_table.MARKER in content:
+                self.draft.write(path, content.replace("\r\n", "\n"))
             if content is None or fingerprint(content) != wanted:
                 is_old = upgrade and fingerprint(content or "") in host_table.replaced(path)
                 if content is not None and not (is_old or self._is_ours(path, content)):
@@ -243,8 +246,23 @@ def has_receipt(root: str, host: Host) -> bool:
     return os.path.lexists(os.path.join(root, draft.receipt_path(host["name"])))
 
 
-def is_installed(root: str, host: Host) -> bool:
+def is_chosen(root: str, host: Host) -> bool:
+    """Whether it was installed with its hooks, which sia-package had none of. A receipt may never have been committed."""
     if has_receipt(root, host):
+        return True
+
+    def has(path: str, words: str) -> bool:
+        return words in (text.try_read(os.path.join(root, path)) or "")
+
+    if not has(host["path"], host_table.MARKER):
+        return False
+    call = f"sia hook {host['name']}"
+    files = [file["path"] for file in host["files"] if call in file["text"]]
+    return any(has(path, call) for path in [*files, *(each["path"] for each in host["settings"])])
+
+
+def is_installed(root: str, host: Host) -> bool:
+    if is_chosen(root, host):
         return True
     # Without its receipt an adapter is known by its main file, unless that file is another host's too.
     sharers = [

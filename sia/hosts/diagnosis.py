@@ -74,30 +74,46 @@ def _failure(program: str, host: Host, scratch: str) -> str | None:
     return None if done.returncode in (0, 2) else f"exited with {done.returncode}"
 
 
-def _hooks(root: str, host: Host, scratch: Callable[[], str]) -> Iterator[Finding]:
-    program, title = _program(), host["title"]
-    if not host_table.has_hooks(host):
-        message = f"{title} has no hooks, so it is told the rules and enforces nothing."
-        yield warning("no-hooks", message, "Run `sia git-hooks install`, and `sia check` in CI.")
+def _titles(hosts: list[Host]) -> str:
+    return ", ".join(host["title"] for host in hosts)
+
+
+def _unanswered(hosts: list[Host], scratch: Callable[[], str]) -> Iterator[tuple[list[Host], Finding]]:
+    if (program := _program()) is None:
+        message = f"`sia` is not on the PATH, so the hooks of {_titles(hosts)} enforce nothing."
+        yield hosts, error("sia-not-on-path", message, _INSTALL)
         return
-    if program is None:
-        message = f"`sia` is not on the PATH, so the hooks of {title} enforce nothing."
-        yield error("sia-not-on-path", message, _INSTALL)
-    elif failure := _failure(program, host, scratch()):
-        message = f"`{program} hook {host['name']}` {failure}, so the hooks of {title} enforce nothing."
-        yield error("hook-failed", message, _INSTALL)
-    yield from wiring.faults(root, host)
-    yield from trust.faults(root, host)
-    if not heard.is_heard(root, host["name"]):
-        message = f"The hooks of {title} have never been heard from in this checkout."
-        fix = f"If you use it, send it a prompt here, then run `sia doctor` again. {host['note']}"
-        yield warning("hooks-unheard", message, fix.strip())
+    failed: dict[str, list[Host]] = {}
+    for host in hosts:
+        if failure := _failure(program, host, scratch()):
+            failed.setdefault(failure, []).append(host)
+    for failure, alike in failed.items():
+        message = f"`{program} hook` {failure}, so the hooks of {_titles(alike)} enforce nothing."
+        yield alike, error("hook-failed", message, _INSTALL)
+
+
+def _enforcement(
+    root: str, hosts: list[Host], scratch: Callable[[], str]
+) -> Iterator[tuple[list[Host], Finding]]:
+    """Each finding once, with the hosts that it concerns."""
+    hooked = [host for host in hosts if host_table.has_hooks(host)]
+    yield from _unanswered(hooked, scratch) if hooked else ()
+    for host in hooked:
+        yield from (([host], each) for each in (*wiring.faults(root, host), *trust.faults(root, host)))
+    if unheard := [host for host in hooked if not heard.is_heard(root, host["name"])]:
+        message = f"The hooks of {_titles(unheard)} have never been heard from in this checkout."
+        notes = [f"{host['title']}: {host['note']}" for host in unheard if host_table.is_on_path(host)]
+        fix = " ".join(["Send a prompt here to each that you use, then run `sia doctor` again.", *notes])
+        yield unheard, warning("hooks-unheard", message, fix)
+    if hookless := [host for host in hosts if host not in hooked]:
+        message = f"There are no hooks in {_titles(hookless)}, so there the rules are told and not enforced."
+        yield hookless, warning("no-hooks", message, "Run `sia git-hooks install`, and `sia check` in CI.")
 
 
 def refresh(root: str) -> Iterator[str]:
     """Bring up to date what SIA installed. A file that the user has edited stays as it is."""
     for host in host_table.every():
-        if adapter.has_receipt(root, host) and (outdated := adapter.standing(root, host).outdated):
+        if adapter.is_chosen(root, host) and (outdated := adapter.standing(root, host).outdated):
             draft = Draft(root)
             Adapter(draft, host).install(upgrade=True, keep_edited=True)
             draft.apply()
@@ -119,6 +135,8 @@ def adapters(root: str) -> list[tuple[str, list[Finding]]]:
 
 
 def _examined(root: str, scratch: Callable[[], str]) -> Iterator[tuple[str, list[Finding]]]:
+    chosen = [host for host in host_table.every() if adapter.is_chosen(root, host)]
+    enforcement = list(_enforcement(root, chosen, scratch))
     for host in host_table.every():
         standing = adapter.standing(root, host)
         if standing.status == "absent":
@@ -129,8 +147,5 @@ def _examined(root: str, scratch: Callable[[], str]) -> Iterator[tuple[str, list
                 f"The adapter for {host['title']} is incomplete or out of date: {some(standing.outdated)}."
             )
             by_name = f"sia adapter install --host {host['name']} --upgrade"
-            fix = "sia doctor --fix" if adapter.has_receipt(root, host) else by_name
-            found.append(warning("adapter-stale", message, fix))
-        if adapter.has_receipt(root, host):
-            found += _hooks(root, host, scratch)
-        yield f"adapter-{host['name']}", found
+            found.append(warning("adapter-stale", message, "sia doctor --fix" if host in chosen else by_name))
+        yield f"adapter-{host['name']}", found + [each for hosts, each in enforcement if host in hosts]

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.json_types import Json
 
+# The host table has these too, but takes too long to load for a hook.
 OWN_HOOKS = {
     "copilot": ".github/hooks/sia.json",
     "cursor": ".cursor/hooks.json",

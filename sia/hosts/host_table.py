@@ -100,6 +100,7 @@ class Host(TypedDict):
     aliases: list[str]
     detect: list[str]
     programs: list[str]
+    tools: list[str]
     note: str
     files: list[WholeFile]
     regions: list[Region]
@@ -198,7 +199,7 @@ def load(name: str) -> Host:
             file = {"path": f"{skills['folder']}/{skill}/SKILL.md", "text": text}
             file |= {"replaces": skills.get("replaces", [])} if skill == "sia" else {}
             data.setdefault("files", []).append(file)
-    lists = ("aliases", "detect", "programs", "files", "regions", "settings", "switches")
+    lists = ("aliases", "detect", "programs", "tools", "files", "regions", "settings", "switches")
     host = {"name": name, "note": "", **{key: [] for key in lists}, **data}
     for each in (*host["files"], *host["regions"]):
         each["text"] = each["text"].rstrip("\n") + "\n"

@@ -5,9 +5,12 @@ in `before` whatever `remove` could not work out from the text, such as which co
 """
 
 import os
+import re
+import tomllib
 from collections.abc import Callable
 from typing import Any
 
+from sia.base import jsonc, text
 from sia.base.errors import Refusal
 from sia.hosts import json_edits, toml_edits
 from sia.hosts.host_table import Entry, is_hook
@@ -15,6 +18,24 @@ from sia.hosts.host_table import Entry, is_hook
 _FORMATS = {".toml": toml_edits}
 _BLANK = "blank"
 ABSENT = "absent"
+
+
+def located(root: str, path: str) -> str:
+    """`path` is the project's, or starts with `~` or `${VARIABLE:-DEFAULT}`."""
+    path = re.sub(r"\$\{(\w+):-(.*?)\}", lambda found: os.environ.get(found[1]) or found[2], path)
+    return os.path.join(root, os.path.expanduser(path))
+
+
+def setting(file: str, *keys: str) -> Any:
+    """None when the file cannot be read, or has no value there."""
+    content = (text.try_read(file) or "").removeprefix("\ufeff")
+    try:
+        value = tomllib.loads(content) if file.endswith(".toml") else jsonc.parse(content).value
+    except (ValueError, RecursionError):
+        return None
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 class SettingsFile:

@@ -5,16 +5,18 @@ import re
 from collections.abc import Callable, Iterator
 
 from sia.base import paths, system
-from sia.base.findings import error, some, warning
+from sia.base.findings import as_warnings, error, some, warning
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding
 from sia.hosts import host_table
 from sia.hosts.host_table import Entry, Host
-from sia.hosts.wiring import located, setting
+from sia.hosts.settings_file import located, setting
 
 CODEX_HOOKS = ".codex/hooks.json"
-_CODEX_CONFIG = "${CODEX_HOME:-~/.codex}/config.toml"
+_CODEX_HOME = "${CODEX_HOME:-~/.codex}"
+_COPILOT_HOME = "${COPILOT_HOME:-~/.copilot}"
 _CODE = "hooks-untrusted"
+_CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION")
 
 
 def codex_event(entry: Entry) -> str:
@@ -37,7 +39,7 @@ def codex_seal(entry: Entry, key: str = "command") -> str:
 
 def skipped_by_codex(root: str, entries: list[Entry]) -> list[str]:
     """The events whose hook it would skip."""
-    approvals = setting(located(root, _CODEX_CONFIG), "hooks", "state")
+    approvals = setting(located(root, f"{_CODEX_HOME}/config.toml"), "hooks", "state")
     file = os.path.normpath(os.path.join(root, CODEX_HOOKS))
 
     def is_trusted(entry: Entry) -> bool:
@@ -53,12 +55,16 @@ def skipped_by_codex(root: str, entries: list[Entry]) -> list[str]:
     return [entry["keys"][-1] for entry in entries if not is_trusted(entry)]
 
 
+def _has_state(root: str, home: str, *names: str) -> bool:
+    return any(os.path.exists(located(root, f"{home}/{name}")) for name in names)
+
+
 def _codex(root: str, host: Host) -> Iterator[Finding]:
-    if events := skipped_by_codex(root, host_table.hook_entries(host)):
-        # Its app and its editor extension put no program on the PATH.
-        is_here = host_table.is_on_path(host) or os.path.isfile(located(root, _CODEX_CONFIG))
+    # Its app and its editor extension put no program on the PATH, so one sign is enough for a warning.
+    signs = host_table.is_on_path(host), _has_state(root, _CODEX_HOME, "config.toml", "auth.json", "sessions")
+    if any(signs) and (events := skipped_by_codex(root, host_table.hook_entries(host))):
         message = f"Codex has not been told to trust SIA's hooks, and skips them: {some(events, 7)}."
-        report = error if is_here and "PreToolUse" in events else warning
+        report = error if all(signs) and "PreToolUse" in events else warning
         yield report(_CODE, message, "Start codex here, and approve them in /hooks.", CODEX_HOOKS)
 
 
@@ -73,9 +79,12 @@ def _copilot(root: str, host: Host) -> Iterator[Finding]:
     # VS Code puts a stand-in on its terminal's PATH, which only offers to install the CLI.
     if not program or "copilot-chat" in program:
         return
+    # AWS has a program of the same name.
+    if not _has_state(root, _COPILOT_HOME, "config.json", "session-state"):
+        return
     if "true" in map(os.environ.get, ("COPILOT_ALLOW_ALL", "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS")):
         return
-    folders = setting(located(root, "${COPILOT_HOME:-~/.copilot}/config.json"), "trustedFolders")
+    folders = setting(located(root, f"{_COPILOT_HOME}/config.json"), "trustedFolders")
     if not any(_holds(folder, root) for folder in (folders if isinstance(folders, list) else ())):
         message = "Copilot has not been told to trust this folder, so `copilot -p` skips SIA's hooks here."
         yield error(_CODE, message, "Start copilot here, trust the folder, and have it remember that.")
@@ -112,4 +121,7 @@ _CHECKS: dict[str, Callable[[str, Host], Iterator[Finding]]] = {
 
 
 def faults(root: str, host: Host) -> list[Finding]:
-    return list(_CHECKS[host["name"]](root, host)) if host["name"] in _CHECKS else []
+    found = list(_CHECKS[host["name"]](root, host)) if host["name"] in _CHECKS else []
+    # Nobody is there to give trust.
+    is_ci = any(os.environ.get(name, "").lower() not in ("", "0", "false") for name in _CI_VARIABLES)
+    return as_warnings(found) if is_ci else found

@@ -3,40 +3,21 @@
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from sia.base import jsonc, system, text
+from sia.base import system
 from sia.base.errors import Refusal
-from sia.base.findings import error
+from sia.base.findings import error, some, warning
 from sia.base.json_types import Finding
-from sia.hosts import host_table
-from sia.hosts.draft import Draft, fingerprint, read_receipt
+from sia.hosts import dead_hooks, host_table
+from sia.hosts.draft import Draft, blank_receipt, fingerprint, read_receipt
 from sia.hosts.host_table import Entry, Host, Switch, WholeFile
-from sia.hosts.settings_file import SettingsFile
+from sia.hosts.settings_file import SettingsFile, located, setting
 
 _BEFORE_A_TOOL = ("pretooluse", "beforetool")
 _CALL = re.compile(r"""sia hook |["']hook["']""")
 _REFRESH = "sia doctor --fix"
-
-
-def located(root: str, path: str) -> str:
-    """`path` is the project's, or starts with `~` or `${VARIABLE:-DEFAULT}`."""
-    path = re.sub(r"\$\{(\w+):-(.*?)\}", lambda found: os.environ.get(found[1]) or found[2], path)
-    return os.path.join(root, os.path.expanduser(path))
-
-
-def setting(file: str, *keys: str) -> Any:
-    """None when the file cannot be read, or has no value there."""
-    content = (text.try_read(file) or "").removeprefix("\ufeff")
-    try:
-        value = tomllib.loads(content) if file.endswith(".toml") else jsonc.parse(content).value
-    except (ValueError, RecursionError):
-        return None
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _is_guard(entry: Entry) -> bool:
@@ -45,35 +26,64 @@ def _is_guard(entry: Entry) -> bool:
     return host_table.is_hook(value) and event.lower() in _BEFORE_A_TOOL
 
 
-def _sees_writes(host: Host, matcher: object) -> bool:
-    probe = host.get("probe", {})
-    names = ("Write", probe.get("tool_name") or probe.get("toolCall", {}).get("name", "write_file"))
+def _matches(matcher: object, tool: str) -> bool:
     try:
-        return matcher in (None, "*") or any(re.search(str(matcher), name) for name in names)
+        return matcher in (None, "*") or any(re.search(str(matcher), name) for name in tool.split("|"))
     except re.error:  # the host's own kind of pattern may still take it
         return True
 
 
-def _guards(host: Host, wanted: Entry, present: Any) -> bool:
+def _lines(value: Any) -> list[str]:
+    """What the host would run on this system, of an entry that is switched on and waited for."""
+    if isinstance(value, list):
+        return [line for each in value for line in _lines(each)]
+    if not isinstance(value, dict) or value.get("enabled") is False or value.get("async") is True:
+        return []
+    keys = ("bash", "command") if system.IS_POSIX else ("powershell", "commandWindows", "command")
+    own = [value[key] for key in keys if isinstance(value.get(key), str)]
+    return own[:1] + _lines([value.get("hooks"), value.get("action")])
+
+
+def _may_guard(host: Host, wanted: Entry, present: Any) -> bool:
     """A user may have edited it, and keeps it so."""
     if not isinstance(present, dict) or present.get("trigger") != wanted["value"].get("trigger"):
         return False
-    written = json.dumps(present, default=str)
-    is_off = '"enabled": false' in written or '"async": true' in written
-    return f"sia hook {host['name']}" in written and not is_off and _sees_writes(host, present.get("matcher"))
+    is_named = f"sia hook {host['name']}" in json.dumps(present, default=str)
+    return is_named and any(not system.IS_POSIX or not dead_hooks.is_dead(line) for line in _lines(present))
+
+
+def _cannot_tell(host: Host, path: str) -> Finding:
+    message = f"The hook in {path} was edited, so SIA cannot tell whether it guards {host['title']}."
+    fix = f"Ask the agent for a write that a rule forbids. For SIA's own hook, delete yours and run `{_REFRESH}`."
+    return warning("hooks-edited", message, fix, path)
 
 
 def _of_entry(draft: Draft, host: Host, path: str, entry: Entry) -> Iterator[Finding]:
-    title = host["title"]
     settings = SettingsFile(path, draft.read(path), {})
-    present = [each for each in settings.values(entry) if _guards(host, entry, each)]
+    if settings.has(entry):
+        return
+    title, wanted = host["title"], entry["value"]
+    fix = (
+        f"Delete SIA's edited entry there, then run `{_REFRESH}`." if settings.has_rival(entry) else _REFRESH
+    )
+    present = [each for each in settings.values(entry) if _may_guard(host, entry, each)]
+    matchers = [each.get("matcher") for each in present]
+    missed = [tool for tool in host["tools"] if not any(_matches(each, tool) for each in matchers)]
+    receipt = read_receipt(draft, host["name"]) or blank_receipt()
+    has_our_line = set(_lines(wanted)) <= set(_lines(present))
     if not present:
         message = f"No hook in {path} has SIA judge a write, so {title} enforces nothing."
-        again = f"Delete SIA's edited entry there, then run `{_REFRESH}`."
-        yield error("hooks-removed", message, again if settings.has_rival(entry) else _REFRESH, path)
-    elif not system.IS_POSIX and "$HOME" in (written := json.dumps(present)) and "$null" not in written:
-        message = f"The hooks in {path} are for sh alone, and fail in the shells of Windows."
-        yield error("adapter-stale", message, _REFRESH, path)
+        yield error("hooks-removed", message, fix, path)
+    elif missed:
+        names = some([tool.partition("|")[0] for tool in missed])
+        message = f"The matcher of SIA's hook in {path} leaves these tools of {title} unguarded: {names}."
+        yield error("hooks-removed", message, fix, path)
+    elif any(each["value"] in present for each in receipt["entries"].get(path, [])):
+        if not system.IS_POSIX and not has_our_line:
+            message = f"The hooks in {path} are another version's, which may fail in the shells of Windows."
+            yield error("adapter-stale", message, _REFRESH, path)
+    elif not has_our_line or not any(each in (None, "*", wanted.get("matcher")) for each in matchers):
+        yield _cannot_tell(host, path)
 
 
 def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
@@ -85,7 +95,7 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
         return
     content, receipt = draft.read(path), read_receipt(draft, host["name"])
     written = receipt and receipt["files"].get(path)
-    if not _CALL.search(content or ""):
+    if content is None or not _CALL.search(content):
         message = (
             f"{path} {'is missing' if content is None else 'does not call SIA'}, so {title} is not guarded."
         )
@@ -94,9 +104,24 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
     elif file.get("executable") and not os.access(os.path.join(draft.root, path), os.X_OK):
         message = f"{path} is not executable, so {title} skips it."
         yield error("hooks-removed", message, f"chmod +x {path}", path)
-    elif is_plugin and written == fingerprint(content or "") != fingerprint(file["text"]):
-        message = f"{path} is another version's plugin, which today's {title} may not load."
-        yield error("adapter-stale", message, _REFRESH, path)
+    elif file.get("executable") and "\r\n" in content:
+        message = f"{path} has Windows's line endings, so {title} cannot run it."
+        yield error("hooks-removed", message, _REFRESH, path)
+    elif fingerprint(content) == fingerprint(file["text"]):
+        return
+    elif fingerprint(content) == written:
+        if is_plugin:
+            message = f"{path} is another version's plugin, which today's {title} may not load."
+            yield error("adapter-stale", message, _REFRESH, path)
+    elif (
+        dead_hooks.is_unloadable(path, content)
+        if is_plugin
+        else system.IS_POSIX and dead_hooks.is_dead(content)
+    ):
+        message = f"{path} was edited and can no longer call SIA, so {title} is not guarded."
+        yield error("hooks-removed", message, f"Delete it, then run `{_REFRESH}`.", path)
+    else:
+        yield _cannot_tell(host, path)
 
 
 def _of_switch(root: str, host: Host, switch: Switch) -> Iterator[Finding]:

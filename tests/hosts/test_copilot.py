@@ -90,6 +90,7 @@ def test_only_the_users_exact_line_gives_permission(user, project):
 
 def test_the_doctor_and_copilot_agree_on_when_the_hooks_run(user, project, monkeypatch):
     project.sia("adapter", "install", "--host", "copilot")
+    monkeypatch.setattr("sia.hosts.trust._CI_VARIABLES", ())
     monkeypatch.setenv("COPILOT_HOME", str(user.home / ".copilot"))
     monkeypatch.setenv(
         "PATH", f"{user.environment['RIG_PREFIX']}/node_modules/.bin:{user.environment['PATH']}"

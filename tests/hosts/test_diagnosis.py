@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -9,7 +10,7 @@ from hooking import Conversation
 from support import codes
 
 from sia.base import system
-from sia.hosts import hook_lines, host_table, trust, wiring
+from sia.hosts import guests, hook_lines, host_table, trust, wiring
 
 SETTINGS = ".claude/settings.json"
 REAL = f'exec "{sys.executable}" -m sia "$@"'
@@ -24,6 +25,8 @@ def put(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("CODEX_HOME", "COPILOT_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "COPILOT_ALLOW_ALL"):
+        monkeypatch.delenv(name, raising=False)
+    for name in trust._CI_VARIABLES:
         monkeypatch.delenv(name, raising=False)
 
     def put(name, script=""):
@@ -57,9 +60,12 @@ def test_a_teammate_with_sia_and_no_host_passes_and_is_told_which_hooks_were_nev
     install(solo, *host_table.names())
     solo.commit()
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(solo.root))
-    for unheard in (len(WITH_HOOKS), len(WITH_HOOKS) - 1):
-        found = codes(solo.sia("doctor"))
-        assert (found.count("hooks-unheard"), found.count("no-hooks")) == (unheard, 2)
+    put("amp")
+    for is_heard in (False, True):
+        unheard, hookless = sorted(solo.sia("doctor")["findings"], key=lambda each: each["code"])
+        assert (unheard["code"], hookless["code"]) == ("hooks-unheard", "no-hooks")
+        assert ("Claude Code" not in unheard["message"]) == is_heard and "Codex" in unheard["message"]
+        assert "amp mcp approve" in unheard["fix"] and "Codex" not in unheard["fix"]
         Conversation(solo).prompt("Hello.")
     assert not solo.git("status", "--porcelain")
 
@@ -86,7 +92,7 @@ def test_doctor_never_runs_a_command_from_a_settings_file(solo, put, tmp_path):
     install(solo, "claude")
     put("sia", REAL)
     solo.replace(SETTINGS, "|| true", f"; : > {tmp_path}/ran")
-    assert set(codes(solo.sia("doctor"))) == {"left-alone", "hooks-unheard"}
+    assert set(codes(solo.sia("doctor"))) == {"left-alone", "hooks-edited", "hooks-unheard"}
     assert not (tmp_path / "ran").exists()
 
 
@@ -104,6 +110,15 @@ def test_hooks_that_were_deleted_are_missed(folder, put, host):
     [
         ("claude", SETTINGS, '"PreToolUse"', '"Notification"', ["hooks-removed"]),
         ("claude", SETTINGS, "^(Write|", "^(", ["hooks-removed"]),
+        ("claude", SETTINGS, "^(Write|Edit|", "^(Write)$|^None(", ["hooks-removed"]),
+        ("claude", SETTINGS, "|Bash|", "|", ["hooks-removed"]),
+        ("claude", SETTINGS, "|Read|", "|", []),
+        ("claude", SETTINGS, "bin sia hook", "bin /nope/sia hook", ["hooks-removed"]),
+        ("opencode", ".opencode/plugins/sia.js", "as Sia }", "as Sia }\nsyntax error(", ["hooks-removed"]),
+        ("opencode", ".opencode/plugins/sia.js", "30000", "60000", []),
+        ("amp", ".amp/plugins/sia.ts", "30000", "60000", []),
+        ("cline", ".cline/plugins/sia.js", "30000", "60000", []),
+        ("cline", ".clinerules/hooks/PreToolUse", "(PATH", "# (PATH", ["hooks-removed"]),
         ("claude", SETTINGS, '"timeout": 30', '"async": true', ["hooks-removed"]),
         ("claude", SETTINGS, '"hooks": {', '"hooks": {{', ["hooks-removed"]),
         ("claude", SETTINGS, '"timeout": 30', '"timeout": 60', []),
@@ -159,16 +174,20 @@ def test_a_users_own_switch_counts_only_if_they_have_the_host_and_the_project_do
     assert failures(folder, "claude") == []
 
 
-def test_a_host_that_is_here_must_trust_the_project(folder, put, tmp_path):
+def test_a_host_that_is_here_must_trust_the_project(folder, put, tmp_path, monkeypatch):
     hosts = ("codex", "copilot", "gemini")
     assert "copilot -p" in install(folder, *hosts)[1]["hints"][0]
     at_home(tmp_path, ".copilot/config.json", json.dumps({"trustedFolders": [f"{tmp_path}/my", 7]}))
     rules = {str(tmp_path): "TRUST_FOLDER", str(folder.root): "DO_NOT_TRUST"}
     at_home(tmp_path, ".gemini/trustedFolders.json", json.dumps(rules))
+    at_home(tmp_path, ".codex/config.toml", "")
     assert [failures(folder, host) for host in hosts] == [[]] * 3
     for host in hosts:
         put(host)
     assert [failures(folder, host) for host in hosts] == [["hooks-untrusted"]] * 3
+    monkeypatch.setenv("CI", "true")
+    assert [failures(folder, host) for host in hosts] == [[]] * 3
+    monkeypatch.delenv("CI")
     at_home(
         tmp_path, ".copilot/config.json", "// Managed\n" + json.dumps({"trustedFolders": [str(tmp_path)]})
     )
@@ -206,3 +225,63 @@ def test_older_adapters_fail_only_where_they_do_not_load_and_the_fix_mends_them(
     assert set(codes(solo.sia("doctor", "--fix"))) == {"hooks-unheard"}
     assert solo.read(SETTINGS).count("|| true") == len(host_table.hook_entries(host_table.load("claude")))
     assert not os.path.exists(solo / ".windsurf/older.json")
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("/nope/sia hook claude", "hooks-removed"),
+        ("true # sia hook claude", "hooks-removed"),
+        ("echo 'sia hook claude' | cat", "hooks-removed"),
+        ("sia hook claude (", "hooks-removed"),
+        ("/nope/sia hook claude || sia hook claude", "hooks-edited"),
+        ("uv run sia hook claude", "hooks-edited"),
+        ('echo "$(sia hook claude)"', "hooks-edited"),
+        ("$TOOLS/sia hook claude", "hooks-edited"),
+    ],
+)
+def test_an_edited_line_fails_if_it_cannot_call_sia_and_is_otherwise_doubted(folder, line, code):
+    install(folder, "claude")
+    settings = json.loads(folder.read(SETTINGS))
+    settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"] = line
+    folder.write(SETTINGS, json.dumps(settings))
+    assert [each["code"] for each in wiring.faults(str(folder.root), host_table.load("claude"))] == [code]
+
+
+def test_a_program_that_only_shares_a_hosts_name_raises_no_alarm(folder, put):
+    for host in ("codex", "copilot"):
+        install(folder, host)
+        put(host)
+        assert failures(folder, host) == []
+
+
+def test_adapters_with_no_receipts_are_still_examined_and_a_missing_sia_is_told_once(solo, put):
+    hosts = ("amp", "claude", "cline", "codex", "opencode")
+    install(solo, *hosts)
+    shutil.rmtree(solo / ".sia/adapters")
+    report = solo.sia("doctor", code=1)
+    assert codes(report).count("sia-not-on-path") == 1
+    assert [each["name"] for each in report["checks"] if not each["ok"]] == [f"adapter-{h}" for h in hosts]
+    assert "adapter-stale" not in codes(solo.sia("doctor", "--fix", code=1))
+
+
+def test_scripts_keep_their_line_endings_in_a_clone_and_the_fix_restores_them(solo, put, tmp_path):
+    install(solo, "cline")
+    solo.commit()
+    solo.git("clone", "--config", "core.autocrlf=true", ".", str(tmp_path / "clone"))
+    scripts = [each["path"] for each in host_table.load("cline")["files"] if each["text"].startswith("#!")]
+    assert b"\r" in (tmp_path / "clone/.clinerules/sia.md").read_bytes()
+    for path in scripts:
+        assert b"\r" not in (tmp_path / "clone" / path).read_bytes()
+        (solo / path).write_bytes((solo / path).read_bytes().replace(b"\n", b"\r\n"))
+    assert failures(solo, "cline") == ["hooks-removed"]
+    solo.sia("doctor", "--fix", code=1)
+    assert failures(solo, "cline") == []
+    assert not any(b"\r" in (solo / path).read_bytes() for path in scripts)
+    solo.sia("adapter", "remove", "--host", "cline")
+    assert not (solo / ".clinerules").exists()
+
+
+def test_the_hooks_know_each_guests_file_as_the_host_table_does():
+    for name, path in guests.OWN_HOOKS.items():
+        assert path in [each["path"] for each in host_table.load(name)["settings"] if "append" in each]

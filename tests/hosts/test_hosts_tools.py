@@ -49,10 +49,10 @@ def is_matched(host, tool):
     return re.fullmatch(guard.get("matcher", ".*"), tool)
 
 
-def task(command, *args):
+def task(command, *args, **more):
     return {
         "workspaceFolder": ".",
-        "task": {"label": "x", "type": "shell", "command": command, "args": [*args]},
+        "task": {"label": "x", "type": "shell", "command": command, "args": [*args], **more},
     }
 
 
@@ -67,6 +67,7 @@ REFUSED = [
     ("copilot", "edit_notebook_file", cell(["x = 1", BAD]), RULE),
     ("copilot", "create_and_run_task", task("touch", "my file", "vendor/lib.py"), VENDOR),
     ("copilot", "create_and_run_task", task(REDIRECT), VENDOR),
+    ("copilot", "create_and_run_task", task(REDIRECT, options={"cwd": "docs"}), VENDOR),
     ("copilot", "send_to_terminal", {"id": "1", "command": REDIRECT}, VENDOR),
     ("copilot", "write_bash", {"shellId": "1", "input": REDIRECT}, VENDOR),
     ("copilot", "powershell", {"command": POWERSHELL}, VENDOR),
@@ -161,6 +162,8 @@ def test_on_windows_a_terminal_runs_powershell(project, monkeypatch, host, tool)
     # Only Gemini CLI never runs Git Bash.
     in_bash = said(host, before(host, tool, {"command": "for each in a b; do cat <<END\n$each\nEND\ndone"}))
     assert ("cannot judge" in in_bash) == (host == "gemini")
+    assigns = said(host, before(host, tool, {"command": "d=vendor; CI=1 touch $d/a.py"}))
+    assert (VENDOR in assigns) == (host != "gemini")
     assert dialects.load("claude").read(before("claude", "Bash", {"command": "ls"})).command_shell == "posix"
 
 

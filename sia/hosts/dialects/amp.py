@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sia.hosts import relayed, tool_calls
+from sia.hosts import plugin_events, tool_calls
 from sia.hosts.dialects import claude
 from sia.hosts.hook_events import FileWrite, mapping_of, text_of
 
@@ -23,7 +23,7 @@ write = claude.write
 
 
 def read(payload: Json) -> Event | None:
-    event = relayed.read(payload, _ROLES, _PROMPTERS)
+    event = plugin_events.read(payload, _ROLES, _PROMPTERS)
     if event is None or event.kind not in ("before", "after"):
         return event
     tool, given = text_of(payload, "tool_name"), mapping_of(payload, "tool_input")

@@ -56,7 +56,10 @@ def _lines(given: object) -> list[str]:
 
 
 def _read_task(event: Event, arguments: Json) -> None:
-    """VS Code saves the task, and then runs it with quotes around only those arguments that have spaces."""
+    """VS Code saves the task, and then runs it with quotes around only those arguments that have spaces.
+
+    It drops any `options`, so the task runs in the workspace's folder whatever `cwd` they name.
+    """
     task, folder = mapping_of(arguments, "task"), text_of(arguments, "workspaceFolder")
     words = [f'"{each}"' if " " in each else each for each in _lines(task.get("args"))]
     event.command, event.command_folder = " ".join([text_of(task, "command"), *words]), folder

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from sia.base import system
 from sia.hosts import tool_calls
 from sia.hosts.dialects import claude
 from sia.hosts.hook_events import Event, Reply, flattened, text_of
@@ -32,13 +33,13 @@ _ROLES: dict[str, tool_calls.Role] = {
 }
 
 
-def _mended(payload: Json) -> Json:
+def _reread_as_utf8(payload: Json) -> Json:
     """Cursor hands the event over in a UTF-8 file, which PowerShell 5.1 reads in Windows's own code page."""
     try:
-        mended: Json = json.loads(json.dumps(payload, ensure_ascii=False).encode("mbcs").decode())
-    except (LookupError, ValueError, RecursionError):  # another system, or text that was read rightly
+        reread: Json = json.loads(json.dumps(payload, ensure_ascii=False).encode("mbcs").decode())
+    except (ValueError, RecursionError):  # it was read rightly
         return payload
-    return mended
+    return reread
 
 
 def read(payload: Json) -> Event | None:
@@ -48,7 +49,7 @@ def read(payload: Json) -> Event | None:
         return None
     if kind == "stop" and payload.get("status") != "completed":
         return None
-    payload = _mended(payload)
+    payload = payload if system.IS_POSIX else _reread_as_utf8(payload)
     event = Event(kind, payload)
     event.session = text_of(payload, "conversation_id", "session_id")
     event.cwd = event.cwd or tool_calls.first_of(payload, "workspace_roots")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sia.base import system
-from sia.hosts import relayed, tool_calls
+from sia.hosts import plugin_events, tool_calls
 from sia.hosts.dialects import claude
 from sia.hosts.hook_events import mapping_of, text_of
 
@@ -28,7 +28,7 @@ write = claude.write
 def read(payload: Json) -> Event | None:
     tool = text_of(payload, "tool_name")
     schedules = tool.endswith("schedule_create")
-    event = relayed.read(payload, _ROLES, [tool] * schedules)
+    event = plugin_events.read(payload, _ROLES, [tool] * schedules)
     if event is None:
         return None
     # `opencode run` puts quotes round an argument that has spaces.
