@@ -26,8 +26,7 @@ _SHELLS |= {"sh": "posix", "bash": "posix", "zsh": "posix", "pwsh": "powershell"
 
 def _shell_named(name: str | None) -> Shell:
     if name is None:
-        # Git Bash sets MSYSTEM.
-        return "posix" if os.environ.get("MSYSTEM") else system.TERMINAL_SHELL
+        return "posix" if system.TERMINAL_SHELL == "posix" else "either"
     if found := _SHELLS.get(name.lower().removesuffix(".exe")):
         return found
     raise Refusal.of(

@@ -48,11 +48,8 @@ def _script(event: Event, host: str) -> Script | None:
 
     folder = paths.real(os.path.join(event.cwd, event.command_folder))
     home = os.path.expanduser("~")
-    found = script.read(event.command, folder, home=home, shell=event.command_shell)
-    if found.unparsed and event.command_shell != "posix" and host in _WITH_EITHER_SHELL:
-        other = script.read(event.command, folder, home=home)
-        return found if other.unparsed else other
-    return found
+    is_unsure = event.command_shell == "powershell" and host in _WITH_EITHER_SHELL
+    return script.read(event.command, folder, home=home, shell="either" if is_unsure else event.command_shell)
 
 
 def _roots(event: Event, script: Script | None) -> list[str]:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
     from sia.rules.shell.options import Options
 
-    Shell = Literal["posix", "powershell", "cmd"]
+    # `either` is PowerShell or Git Bash, where nothing says which.
+    Shell = Literal["posix", "powershell", "cmd", "either"]
 
 _SAME_PROGRAM = {
     "gsed": "sed",

@@ -7,9 +7,10 @@ import os
 from sia.base import git, paths
 from sia.base.git import paths as ask_git
 from sia.rules.shell import git_command, marks
+from sia.rules.shell.destinations import may_be_folder
 from sia.rules.shell.effects import Command
 from sia.rules.shell.options import parse
-from sia.rules.shell.state import is_absolute, joined
+from sia.rules.shell.state import has_drive, is_absolute, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,9 +68,8 @@ def _may_go(names: list[str], kept: list[str]) -> bool:
 def is_temporary(place: str, rest: list[str], root: str, home: str) -> bool:
     """`place` has its links followed, and `rest` is the names after it, from the first that is not exact."""
     home = paths.real(home)
-    for top in map(
-        paths.real, (*_TEMPORARY, *(os.environ.get(name) or "/tmp" for name in ("TMPDIR", "TEMP")))
-    ):
+    named = (os.environ.get(name) or "/tmp" for name in ("TMPDIR", "TEMP"))
+    for top in map(paths.real, (f"{home}/AppData/Local/Temp", *_TEMPORARY, *named)):
         within = paths.relative(top, place)
         if within is None or top in ("/", home):
             continue
@@ -141,13 +141,41 @@ def _removes_project(word: str, folder: str, root: str, home: str) -> bool:
     return is_there and _is_vital(path, follows, root, home)
 
 
+def _is_remote(word: str) -> bool:
+    return ":" in word.partition("/")[0] and not has_drive(word)
+
+
+def _emptied_by_rsync(options: Options, folder: str) -> list[str]:
+    """The folders that it makes into mirrors, and those that it moves every file out of."""
+    is_narrowed = options.has("files-from") or "*" in map(marks.deactivate, options.values("exclude"))
+    if not options.operands[1:] or options.has("dry-run", "help", "list-only") or is_narrowed:
+        return []
+    sources = [word for word in options.operands[:-1] if may_be_folder(word, folder)]
+    into, found = options.operands[-1], []
+    if options.has("delete") and not _is_remote(into):
+        for name in (word.rpartition("/")[2].rpartition(":")[2] for word in sources):
+            # `a/` is mirrored onto the destination, and `a` onto a folder of that name in it.
+            if name in ("", "."):
+                found.append(into if marks.is_wholly_unknown(into) else into + "/")
+            elif marks.is_exact(name):
+                found.append(f"{into.replace(marks.UNSET, marks.UNKNOWN)}/{name}")
+    if options.has("remove-source-files") and options.has("recursive", "archive"):
+        found += [word for word in sources if not _is_remote(word)]
+    return found
+
+
+def _emptied(command: Command, words: list[str]) -> list[str]:
+    if command.program == "rsync":
+        return _emptied_by_rsync(parse("rsync", words[1:]), command.folder)
+    options = parse("rm", words[1:])
+    is_harmless = (command.program == "rm" and not options.has("recursive")) or options.has("help")
+    return [] if is_harmless else options.operands
+
+
 def remove_project(script: Script, root: str) -> Command | None:
-    for command, words in script.uses_of("rm") + script.uses_of("rimraf"):
-        options = parse("rm", words[1:])
-        if (command.program == "rm" and not options.has("recursive")) or options.has("help"):
-            continue
-        real_root = paths.real(root)
-        if any(_removes_project(word, command.folder, real_root, script.home) for word in options.operands):
+    for command, words in script.uses_of("rm") + script.uses_of("rimraf") + script.uses_of("rsync"):
+        emptied, real_root = _emptied(command, words), paths.real(root)
+        if any(_removes_project(word, command.folder, real_root, script.home) for word in emptied):
             return command
     return None
 

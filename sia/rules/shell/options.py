@@ -109,7 +109,8 @@ FLAGS = {
     "install": _COPY + "m|mode= o|owner= g|group= d|directory D",
     "rsync": (
         "r|recursive a|archive n|dry-run e|rsh= f|filter= exclude= include= exclude-from= include-from= "
-        "files-from= chmod= chown= port= bwlimit= timeout= link-dest= backup-dir= T|temp-dir= delete"
+        "files-from= chmod= chown= port= bwlimit= timeout= link-dest= backup-dir= T|temp-dir= "
+        "del|delete-before|delete-during|delete-delay|delete-after|delete-excluded|delete"
     ),
     "scp": "r P= i= o= F= J= l= c= S=",
     "touch": "d|date= r|reference= t= time=",

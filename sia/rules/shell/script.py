@@ -252,6 +252,10 @@ def read(text: str, cwd: str, *, home: str | None = None, shell: Shell = "posix"
     try:
         if shell == "posix":
             Runner(script).everything(text, state)
+        elif shell == "either":
+            from sia.rules.windows_shells import either
+
+            return either.read(text, lambda each: read(text, cwd, home=home, shell=each))
         else:
             from sia.rules.windows_shells import launch
 

@@ -49,6 +49,12 @@ def follow(runner: Runner, command: Command, text: str, act: Callable[[], list[S
     return []
 
 
+def enter_script(path: str, folder: str, state: State) -> None:
+    """These two are set in a script file, and empty at a prompt."""
+    path = joined(folder, path)
+    state.variables.update(pscommandpath=[path], psscriptroot=[path.rpartition("/")[0]])
+
+
 def _decoded(word: str) -> str:
     import binascii
 
@@ -99,7 +105,10 @@ def _of_cmd(command: Command, content: Callable[[str], str]) -> str:
 
 
 def perform(runner: Runner, command: Command, state: State, feed: Feed) -> list[State]:
+    opened: list[str] = []
+
     def content(word: str) -> str:
+        opened.append(word)
         return runner.content(word, command.folder, feed)
 
     is_cmd = command.program == "cmd"
@@ -109,6 +118,8 @@ def perform(runner: Runner, command: Command, state: State, feed: Feed) -> list[
     }
     inherited |= {f"env:{name.lower()}": [value] for name, value in command.environment.items()}
     inner = State(joined(command.folder, folder), inherited)
+    if opened and opened != ["-"]:
+        enter_script(opened[0], command.folder, inner)
     fed = Feed() if text == feed.text else feed
     states = follow(runner, command, text, lambda: read(runner, command.program, text, inner, fed))
     state.printed += states[0].printed if states and text.strip() else marks.UNKNOWN

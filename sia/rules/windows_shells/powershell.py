@@ -7,15 +7,13 @@ import os
 from sia.base.shell_scanner import Node
 from sia.rules.shell import marks
 from sia.rules.shell.effects import Feed
-from sia.rules.windows_shells import binding, cmdlets, filters, launch, methods
+from sia.rules.windows_shells import binding, cmdlets, filters, launch, methods, summaries
 from sia.rules.windows_shells.parser import parse
 from sia.rules.windows_shells.translator import split_line
-from sia.rules.windows_shells.values import Evaluator, as_printed, lines_of, only_expression, unscoped
+from sia.rules.windows_shells.values import Evaluator, as_printed, inside, lines_of, only_expression, unscoped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from sia.rules.shell.script import Runner
     from sia.rules.shell.state import State
 
@@ -34,13 +32,6 @@ _PLUMBING = {
     "get-command": "which",
 }
 _REMOTE = ("computername", "cn", "session", "hostname", "vmname", "containerid")
-
-
-def _inside(node: Node) -> Iterator[Node]:
-    waiting = [node]
-    for each in waiting:
-        waiting += each.children
-        yield each
 
 
 class PowerShell(Evaluator):
@@ -68,11 +59,33 @@ class PowerShell(Evaluator):
 
     def _pipe(self, node: Node, state: State, feed: Feed) -> list[State]:
         outer, self.pipeline, count = self.pipeline, node.source, len(self.script.commands)
+        unshown = len(self.script.reads)
         for stage in node.children:
+            if summaries.drops_content(stage):
+                del self.script.reads[unshown:]
             feed = Feed(as_printed(self.result(stage, state, feed)), self.since(count))
+            if self.script.reads[unshown:] and not self._only_passes_on(stage):
+                unshown = len(self.script.reads)
         self.pipeline = outer
         state.printed += feed.text
         return [state]
+
+    def _only_passes_on(self, node: Node) -> bool:
+        parts = list(inside(node))
+        self.budget.spend(len(parts) // 10)
+        names = (each.children[0].name.lower() for each in parts if each.kind == "command")
+        is_redefined = any(name in self.functions or name in self.aliases for name in names)
+        return not is_redefined and summaries.only_passes_on(node)
+
+    def _member(self, node: Node, state: State) -> list[str]:
+        count, found = len(self.script.reads), super()._member(node, state)
+        if (
+            node.name in summaries.WITHOUT_CONTENT
+            and self.script.reads[count:]
+            and self._only_passes_on(node)
+        ):
+            del self.script.reads[count:]
+        return found
 
     def result(self, node: Node, state: State, feed: Feed | None = None) -> list[str]:
         source, self.source = self.source, node.source or self.source
@@ -82,7 +95,7 @@ class PowerShell(Evaluator):
 
     def _test(self, node: Node, state: State, feed: Feed) -> list[State]:
         """A variable that the text tests is no longer one that may be empty by oversight."""
-        for each in _inside(node):
+        for each in inside(node):
             self.budget.spend()
             if each.kind == "variable" and self.variable(each.name, state) == [marks.UNSET]:
                 state.variables[unscoped(each.name)] = [marks.UNKNOWN]
@@ -127,7 +140,7 @@ class PowerShell(Evaluator):
         values, name = self.result(statement, state), unscoped(target.name)
         if target.kind != "variable":
             self.values(target, state)
-            for each in (each for each in _inside(target) if each.kind == "variable"):
+            for each in (each for each in inside(target) if each.kind == "variable"):
                 state.variables[unscoped(each.name)] = [marks.UNKNOWN]
             return [state]
         self.held.pop(name, None)
@@ -221,9 +234,11 @@ class PowerShell(Evaluator):
 
     def _script_file(self, name: str, state: State) -> None:
         """Only one that the text itself has written is known."""
-        text = self.runner.content(self.path(name, state, is_literal=True), state.folder, Feed())
+        path, inner = self.path(name, state, is_literal=True), state.fork()
+        text = self.runner.content(path, state.folder, Feed())
         if not marks.is_wholly_unknown(text):
-            self.evaluate([name], text, state.fork(), Feed(""))
+            launch.enter_script(path, state.folder, inner)
+            self.evaluate([name], text, inner, Feed(""))
 
     def _as_arguments(self, word: Node, state: State) -> list[str]:
         if word.kind == "verbatim":

@@ -78,13 +78,16 @@ def _xcopy(use: _Use) -> list[str]:
 def _robocopy(use: _Use) -> list[str]:
     if len(use.paths) < 2 or "l" in use.switches:
         return ["true"]
-    source, into = use.paths[:2]
+    # An empty variable is no argument at all, so it cannot stand for the drive.
+    source, into = (marks.UNKNOWN if path == marks.UNSET else path for path in use.paths[:2])
     # Names after /XD and /XF are left out, not copied.
     end = next((at for at, word in enumerate(use.words) if word.lower() in ("/xd", "/xf")), len(use.words))
     names = [path for word, path in zip(use.plain, use.paths, strict=True) if word in use.words[:end][:100]][
         2:
     ]
-    flags = use.flag("-r", "s", "e", "mir") + use.flag("--delete", "mir", "purge")
+    names = [] if marks.STAR in names else names
+    flags = use.flag("-r", "s", "e", "mir")
+    flags += [] if "xx" in use.switches else use.flag("--delete", "mir", "purge")
     flags += use.flag("--remove-source-files", "mov", "move")
     return ["rsync", *flags, *([f"{source}/{name}" for name in names] or [source + "/"]), into + "/"]
 

@@ -11,12 +11,14 @@ from sia.rules.windows_shells.translator import Translator
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from sia.base.shell_scanner import Node
     from sia.rules.shell.script import Runner
     from sia.rules.shell.state import State
 
 _CONSTANTS = {"true": ["True"], "false": ["False"], "null": []}
-_ALWAYS_SET = ("_", "psitem", "psscriptroot", "pscommandpath", "pshome", "profile", "pid", "args", "input")
+_ALWAYS_SET = ("_", "psitem", "pshome", "profile", "pid", "args", "input")
 _SCOPES = ("global", "script", "local", "private", "using")
 
 
@@ -32,6 +34,13 @@ def as_printed(values: list[str]) -> str:
 def unscoped(name: str) -> str:
     scope, _, rest = name.partition(":")
     return rest if scope in _SCOPES else name
+
+
+def inside(node: Node) -> Iterator[Node]:
+    waiting = [node]
+    for each in waiting:
+        waiting += each.children
+        yield each
 
 
 def only_expression(node: Node) -> Node | None:
