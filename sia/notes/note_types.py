@@ -90,7 +90,7 @@ class PacketNote(TypedDict):
     rejected: NotRequired[str]
 
 
-CandidateSource = Literal["fix", "revert", "review", "flag", "model"]
+CandidateSource = Literal["fix", "revert", "review", "flag", "model", "agent", "document", "commit", "seed"]
 
 
 class Failure(TypedDict):
@@ -108,6 +108,15 @@ class ModelOrigin(TypedDict):
     kind: NoteKind
 
 
+class Quote(TypedDict):
+    """`source` is a document's path, a commit's hash or a conversation's name. `verified` says that it has the words."""
+
+    words: str
+    where: Literal["conversation", "document", "commit"]
+    source: str
+    verified: bool
+
+
 class OfferedCandidate(TypedDict):
     id: str
     source: CandidateSource
@@ -123,6 +132,12 @@ class Candidate(OfferedCandidate):
     seen: int
     signature: NotRequired[str]
     origin: NotRequired[ModelOrigin]
+    kind: NotRequired[NoteKind]
+    quote: NotRequired[Quote]
+    # The options that it turned down.
+    rejected: NotRequired[list[str]]
+    # The id of the change in which it came up.
+    change: NotRequired[str]
 
 
 class NamedNote(TypedDict):
