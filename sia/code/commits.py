@@ -8,6 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import files, git
+from sia.base.paths import keeper
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -16,7 +17,7 @@ SCHEMA = """
 CREATE TABLE revision (id INTEGER PRIMARY KEY, sha TEXT UNIQUE, at INTEGER, subject TEXT, body TEXT, paths TEXT);
 """
 MOST = 2_000
-# A commit that changes more files than this is a sweep, and says nothing of which belong together.
+# A commit that changes more files than this is a sweep, and says nothing of which belong together. SIA's own do not count.
 _SWEEP = 40
 _LONGEST_BODY = 4_000
 
@@ -60,7 +61,7 @@ def read(root: str, shas: list[str]) -> list[Commit]:
     found = []
     for entry in (printed or b"").decode("utf-8", "replace").split("\0\0\x01")[1:]:
         sha, at, subject, body, *names = [*entry.split("\0"), "", "", ""]
-        paths = [name.lstrip("\n") for name in names if name.strip()]
+        paths = [name.lstrip("\n") for name in names if name.strip() and not keeper(name.lstrip("\n"))]
         if at.isdigit():
             found.append(Commit(sha, int(at), subject, body[:_LONGEST_BODY], paths * (len(paths) <= _SWEEP)))
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 LEVELS = ("area", "module", "group")
 # Fewer files than this are not divided.
 _FEW = 6
+_MOST_IN_A_FOLDER, _SHORT = 100, 200
 _MAIN_KINDS = ("class", "interface", "model", "table", "function", "type", "enum", "module")
 
 _Imports = dict[str, list[str]]
@@ -40,10 +41,19 @@ def _folder(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _is_front(path: str) -> bool:
+    return _stem(path) in FRONTS
+
+
 def _imports(graph: Graph) -> _Imports:
     query = "SELECT id, path FROM file WHERE role = ? AND language != '' ORDER BY path"
     by_role = (dict(graph.db.execute(query, (role,))) for role in (roles.SOURCE, roles.EXAMPLE, roles.TEST))
-    paths: dict[int, str] = next(filter(None, by_role), {})
+    every: dict[int, str] = next(filter(None, by_role), {})
+    paths = {number: path for number, path in every.items() if not roles.is_tooling(path)} or every
     found: _Imports = {path: [] for path in paths.values()}
     for source, target in graph.db.execute("SELECT source, target FROM edge WHERE line > 0"):
         if source in paths and target in paths:
@@ -81,19 +91,69 @@ def _ties(files: list[str], imports: _Imports, fame: Counter[str]) -> list[tuple
     return [(*pair, weight) for pair, weight in ties.items()]
 
 
-def _divide(files: list[str], imports: _Imports, fame: Counter[str]) -> list[list[str]]:
-    if len(files) < _FEW:
-        return [files]
+def _shared_names(graph: Graph, files: list[str], imports: _Imports) -> list[tuple[str, str, float]]:
+    """In one folder most files import one another, so what counts is the names that few others take."""
+    own = {
+        path: {each.name for each in graph.facts(path).symbols if each.name == each.qualified}
+        for path in files
+    }
+    # The files of a Go or Java package use one another with no import.
+    has_imports = any(target in own for path in files for target in imports[path])
+    taken = {
+        (path, target): own[target].intersection(each.name for each in graph.facts(path).references)
+        for path in files
+        for target in (imports[path] if has_imports else files)
+        if target in own and target != path and not _is_front(path)
+    }
+    takers = Counter((target, name) for (_, target), names in taken.items() for name in names)
+    ties = defaultdict[tuple[str, str], float](float)
+    for (path, target), names in taken.items():
+        share = sum(takers[target, name] ** -2 for name in names) / (1 + len(own[target])) ** 0.5
+        ties[min(path, target), max(path, target)] += share + 0.01 * has_imports
+    mean = sum(graph.files[path].lines for path in files) / len(files) or 1
+    # A long file holds together by itself, and so may be a part of its own.
+    alone = [(path, path, 0.6 * min(graph.files[path].lines / mean, 1)) for path in files]
+    return [*((*pair, weight) for pair, weight in ties.items() if weight), *alone]
+
+
+def _clusters(files: list[str], ties: list[tuple[str, str, float]], resolution: float) -> list[list[str]]:
     import networkx  # type: ignore[import-untyped,unused-ignore]
 
     # Nodes are numbers because the order of a set of strings, and so the result, would differ between runs.
-    ties, network = _ties(files, imports, fame), networkx.Graph()
-    names = list(dict.fromkeys([*files, *(name for tie in ties for name in tie[:2])]))
+    names, network = (
+        list(dict.fromkeys([*files, *(name for tie in ties for name in tie[:2])])),
+        networkx.Graph(),
+    )
     numbers = {name: number for number, name in enumerate(names)}
     network.add_weighted_edges_from((numbers[one], numbers[other], weight) for one, other, weight in ties)
-    found = networkx.community.louvain_communities(network, resolution=0.7, seed=1)
+    found = networkx.community.louvain_communities(network, resolution=resolution, seed=1)
     parts = ([files[number] for number in sorted(each) if number < len(files)] for each in found)
-    return sorted(filter(None, parts), key=lambda part: (-sum(1 + fame[path] for path in part), part[0]))
+    return [*filter(None, parts)]
+
+
+def _of_one_folder(graph: Graph, files: list[str], imports: _Imports) -> list[list[str]]:
+    """A short file that stands alone joins the part that it has most imports with."""
+    parts = _clusters(files, _shared_names(graph, files, imports), 1.3)
+    for path, *_ in [part for part in parts if len(part) == 1 and graph.files[part[0]].lines < _SHORT]:
+        if [path] in parts and len(parts) > 1:
+            parts.remove([path])
+            max(
+                parts,
+                key=lambda part: sum((each in imports[path]) + (path in imports[each]) for each in part),
+            ).append(path)
+    return [sorted(part) for part in parts]
+
+
+def _divide(graph: Graph, files: list[str], imports: _Imports, fame: Counter[str]) -> list[list[str]]:
+    if len(files) < _FEW:
+        return [files]
+    is_flat = len(files) <= _MOST_IN_A_FOLDER and max(Counter(map(_folder, files)).values()) > len(files) / 2
+    parts = (
+        _of_one_folder(graph, files, imports)
+        if is_flat
+        else _clusters(files, _ties(files, imports, fame), 0.7)
+    )
+    return sorted(parts, key=lambda part: (-sum(1 + fame[path] for path in part), part[0]))
 
 
 def _homes(files: list[str]) -> list[str]:
@@ -136,9 +196,7 @@ def _main(graph: Graph, files: Sequence[str], ranks: dict[str, float]) -> list[s
 
 
 def _short(path: str) -> str:
-    folder, _, name = path.rpartition("/")
-    stem = name.partition(".")[0]
-    return folder.rpartition("/")[2] if stem in FRONTS and folder else stem
+    return _folder(path).rpartition("/")[2] if _is_front(path) and "/" in path else _stem(path).strip("_")
 
 
 def _named(graph: Graph, parts: dict[str, list[str]], ranks: dict[str, float]) -> Iterator[Community]:
@@ -149,7 +207,9 @@ def _named(graph: Graph, parts: dict[str, list[str]], ranks: dict[str, float]) -
         central = tuple(sorted(files, key=lambda path: (-ranks[path], path))[:3])
         name = homes[number]
         if taken[name] > 1:
-            name += f" ({', '.join(map(_short, _main(graph, files, ranks)[:2]))})"
+            named = [path for path in files if not _is_front(path)] or files
+            main = " + ".join(dict.fromkeys(map(_short, _main(graph, named, ranks))))
+            name = main if 2 * taken[name] > len(parts) else f"{name} ({main})"
         yield Community(
             number, number.count(".") + 1, number.rpartition(".")[0], name, (*files,), central, ""
         )
@@ -174,7 +234,7 @@ def _summarised(
 
 
 def communities(graph: Graph, deepest: int = len(LEVELS)) -> list[Community]:
-    """Level by level, the weightiest first. Every source file is in one community of each level."""
+    """Level by level, the weightiest first. Every source file but tooling is in one community of each level."""
     imports = _imports(graph)
     ranks, fame = _ranks(imports), Counter(target for targets in imports.values() for target in targets)
     parts = {"": list(imports)} if imports else {}
@@ -183,7 +243,7 @@ def communities(graph: Graph, deepest: int = len(LEVELS)) -> list[Community]:
         parts = {
             f"{parent}.{number}".lstrip("."): part
             for parent, files in parts.items()
-            for number, part in enumerate(_divide(files, imports, fame), 1)
+            for number, part in enumerate(_divide(graph, files, imports, fame), 1)
         }
         found += _summarised(graph, [*_named(graph, parts, ranks)], imports, ranks)
     return found

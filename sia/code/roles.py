@@ -107,6 +107,11 @@ def is_copied_or_example(folder: str) -> bool:
     return any(part[:1] == "." or "{{" in part or any(part in kind for kind in kinds) for part in parts)
 
 
+def is_tooling(path: str) -> bool:
+    """Whether it serves an editor, a container or CI from a hidden folder, and is no part of the product."""
+    return any(part[:1] == "." for part in path.split("/"))
+
+
 def is_aside(folder: str) -> bool:
     """Whether a manifest here is that of an example, a fixture or somebody else's code, and so of no package."""
     in_tests = not {"test", "tests", "__tests__", "spec"}.isdisjoint(folder.lower().split("/"))

@@ -47,7 +47,9 @@ def preflight(
     ] = None,
     shell: Annotated[
         str | None,
-        Input("The command's shell: posix, powershell (the default on Windows) or cmd.", "NAME"),
+        Input(
+            "The command's shell: posix, powershell or cmd. On Windows its syntax decides by default.", "NAME"
+        ),
     ] = None,
 ) -> Preflight:
     """Ask the rules whether an edit, a read, a command or a reply may go ahead. It exits 2 when not.

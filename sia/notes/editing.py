@@ -61,6 +61,12 @@ def _replaced_by(book: Notebook, name: str) -> set[str]:
     return found
 
 
+def _handover(new: Kept, old: Kept) -> str | None:
+    """The old note gave way when the new one began to hold. If the new one is the older, that is now."""
+    began = new["spans"][-1][0] or ""
+    return began if began > (old["spans"][-1][0] or "") else None
+
+
 def link(book: Notebook, source: Kept, kind: EdgeKind, target: Kept, valid_from: str | None = None) -> None:
     """Linking twice adds nothing. `supersedes` also ends the target."""
     ontology.require(kind, source["kind"], target["kind"])
@@ -77,7 +83,9 @@ def link(book: Notebook, source: Kept, kind: EdgeKind, target: Kept, valid_from:
         return
     if kind == "supersedes":
         writing.require_standing(writing.require_holding(book, source), writing.require_holding(book, target))
-        book.commit(writing.replacing(source["id"], source["place"], target, valid_from))
+        book.commit(
+            writing.replacing(source["id"], source["place"], target, valid_from or _handover(source, target))
+        )
     else:
         book.commit(
             [

@@ -67,6 +67,8 @@ class Note(TypedDict):
     valid_to: str | None
     source: NotRequired[str]
     reason: NotRequired[str]
+    # The notes that hold too and disagree with it, until `sia memory resolve` settles that.
+    contradicts: NotRequired[list[str]]
 
 
 class AddedNote(Note):
@@ -88,6 +90,7 @@ class PacketNote(TypedDict):
     quoted_data: NotRequired[str]
     # Of a decision: the options that it turned down, or that it was itself given up.
     rejected: NotRequired[str]
+    contradicts: NotRequired[list[str]]
 
 
 CandidateSource = Literal["fix", "revert", "review", "flag", "model", "agent", "document", "commit", "seed"]

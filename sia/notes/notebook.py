@@ -323,7 +323,15 @@ class Notebook:
             "valid_from": span[0] or kept["recorded_at"],
             "valid_to": span[1] or kept.get("expires_at"),
         }
+        if others := self._opponents(kept["id"]):
+            note["contradicts"] = others
         return note  # type: ignore[no-any-return]
+
+    def _opponents(self, name: str) -> list[str]:
+        """The notes that still hold and are known to contradict it."""
+        edges = (each for each in self.edges(name) if each["kind"] == "contradicts")
+        others = (self.get(each["target" if each["source"] == name else "source"]) for each in edges)
+        return sorted({each["id"] for each in others if each and self.status(each) in ("active", "archived")})
 
     def place_of(self, *ids: str) -> str:
         """A record goes where the most private of its notes is, so that none of them is given away."""

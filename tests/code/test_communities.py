@@ -34,3 +34,21 @@ def test_empty_and_tiny_projects(folder):
     assert [(each.id, each.summary) for each in found(folder)] == [
         (number, "1 file in the project's root, with total.") for number in ("1", "1.1", "1.1.1")
     ]
+
+
+def test_a_library_in_one_folder_is_divided_by_the_names_that_its_files_share(folder):
+    folder.sia("init", "--mode", "advisory")
+    folder.write(".devcontainer/setup.sh", "echo ready\n")
+    pairs = {"parser": "tokens", "terminal": "_colours", "types": "ranges", "testing": "_streams"}
+    folder.write("src/kit/common.py", "def check():\n    return 1\n")
+    folder.write("src/kit/__init__.py", "".join(f"from .{name} import {name}\n" for name in pairs))
+    for name, helper in pairs.items():
+        folder.write(
+            f"src/kit/{helper}.py", f"from .common import check\n\n\ndef help_{name}():\n    return check()\n"
+        )
+        body = f"from .common import check\nfrom .{helper} import help_{name}\n\n\ndef {name}():\n"
+        folder.write(f"src/kit/{name}.py", body + "    check()\n" * 40 + f"    return help_{name}()\n")
+    found = [set(each["name"].split(" + ")) - {"common"} for each in folder.sia("code", "map")["communities"]]
+    assert sorted(map(sorted, found)) == sorted(
+        sorted([name, helper.strip("_")]) for name, helper in pairs.items()
+    )

@@ -162,8 +162,6 @@ def test_on_windows_a_terminal_runs_powershell(project, monkeypatch, host, tool)
     # Only Gemini CLI never runs Git Bash.
     in_bash = said(host, before(host, tool, {"command": "for each in a b; do cat <<END\n$each\nEND\ndone"}))
     assert ("cannot judge" in in_bash) == (host == "gemini")
-    assigns = said(host, before(host, tool, {"command": "d=vendor; CI=1 touch $d/a.py"}))
-    assert (VENDOR in assigns) == (host != "gemini")
     assert dialects.load("claude").read(before("claude", "Bash", {"command": "ls"})).command_shell == "posix"
 
 

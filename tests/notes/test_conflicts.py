@@ -1,4 +1,5 @@
 from noted_shop import ids, note, words
+from noting import add
 
 
 def pairs(project):
@@ -58,3 +59,15 @@ def test_a_merge_leaves_rivals_disagreements_and_duplicates(solo):
     solo.sia("memory", "resolve", *logging[::-1], "--both")
     assert (pairs(solo), solo.log_files()) == (set(), before)
     assert {*rivals, *logging} <= {*ids(solo.sia("note", "list")["notes"])}
+
+
+def test_a_brief_marks_notes_that_are_known_to_conflict_until_that_is_settled(solo):
+    first, second = add(solo, "Round refunds down"), add(solo, "Refunds get rounding in the buyer's favour")
+    solo.sia("note", "link", first["id"], "contradicts", second["id"])
+
+    def marks():
+        return {each["id"]: each.get("contradicts") for each in solo.sia("brief", "round refunds")["notes"]}
+
+    assert marks() == {first["id"]: [second["id"]], second["id"]: [first["id"]]}
+    solo.sia("memory", "resolve", first["id"], second["id"])
+    assert marks()[first["id"]] is None

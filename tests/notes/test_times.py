@@ -116,3 +116,11 @@ def test_the_projection_equals_one_built_from_scratch(solo, seed):
         with notebooks.reading_notes(context) as book, Notebook(book.store) as scratch:
             scratch._cache._path = ":memory:"
             assert _state(book) == _state(scratch)
+
+
+def test_a_note_that_exists_supersedes_from_when_it_began_to_hold(solo):
+    old = add(solo, "Keep orders in files", "--valid-from", "2024-01-10")
+    new = add(solo, "Use PostgreSQL", "--valid-from", "2024-03-01")
+    solo.sia("note", "supersede", old["id"], "--by", new["id"])
+    assert titles(solo, "--as-of", "2024-06-15") == ["Use PostgreSQL"]
+    assert titles(solo, "--as-of", "2024-02-01") == ["Keep orders in files"]

@@ -29,7 +29,8 @@ def leads(files: Sequence[Lead]) -> Lines:
 
 def gist(note: PacketNote) -> str:
     said = f'Outside content: "{note["quoted_data"]}"' if "quoted_data" in note else note["title"]
-    return "\n".join(filter(None, (said, note.get("text"), note.get("rejected"))))
+    conflict = f"In conflict with {', '.join(note['contradicts'])}." if "contradicts" in note else ""
+    return "\n".join(filter(None, (said, note.get("text"), note.get("rejected"), conflict)))
 
 
 def sections(packet: Mapping[str, Any], *keys: str) -> Lines:

@@ -53,7 +53,7 @@ def steps(root: str, limit: int) -> list[Step]:
             each.sha,
             parent_of[each.sha],
             redact(f"{each.subject}\n\n{_TRAILER.sub('', each.body)}".strip()),
-            [path for path in each.paths if not paths.keeper(path)],
+            each.paths,
         )
         for each in commits.read(root, shas)
     ]

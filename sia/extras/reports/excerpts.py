@@ -21,11 +21,22 @@ def title(note: Kept | Note) -> str:
     return "(outside content)" if note["trust"] == "outside" else note["title"]
 
 
+# The labels, link targets and directives of MyST and reStructuredText, the last with their indented bodies.
+_MARKUP = r"(?m)^(?:\([\w.-]+\)=|\[[^\]\n]+\]: \S+|:::.*|\.\. .*(?:\n(?: .*)?)*?(?=\n\S|\Z))$"
+_ROLE = r"(?:\{[\w:]+\}|:[\w:]+:)`~?([^`<]+?)(?: *<[^`]*>)?`"
+
+
+def _prose(text: str) -> str:
+    """In a table's cell, blocks of code and markup cannot be read."""
+    plain = re.sub(_ROLE, r"`\1`", re.sub(_MARKUP, "", without_fenced(text)))
+    return re.sub(r"\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])", r"\1", plain).strip()
+
+
 def grounds(note: Kept | Note) -> str:
     """What a note says beyond its title."""
     is_cut_from_it = note["text"].startswith(note["title"].removesuffix("..."))
     rest = note["text"].removeprefix(note["title"]).lstrip(" .:\n") if is_cut_from_it else note["text"]
-    return "" if note["trust"] == "outside" else rest
+    return "" if note["trust"] == "outside" else _prose(rest)
 
 
 def subjects(note: Note) -> list[str]:

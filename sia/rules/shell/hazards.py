@@ -164,6 +164,17 @@ def _emptied_by_rsync(options: Options, folder: str) -> list[str]:
     return found
 
 
+def _is_apart(path: str, root: str, home: str) -> bool:
+    """Whether it is a place such as a backup or a web root, which is there to be mirrored onto."""
+    if not marks.is_exact(path) or not is_absolute(path):
+        return False
+    place = paths.real(path)
+    above = os.path.dirname(place)
+    is_top = above == home or os.path.basename(above) in ("", "Users", "home") or above.endswith(":")
+    holds_either = any(paths.relative(place, each) is not None for each in (root, home))
+    return not (is_top or holds_either or paths.relative(root, place) is not None)
+
+
 def _emptied(command: Command, words: list[str]) -> list[str]:
     if command.program == "rsync":
         return _emptied_by_rsync(parse("rsync", words[1:]), command.folder)
@@ -175,6 +186,9 @@ def _emptied(command: Command, words: list[str]) -> list[str]:
 def remove_project(script: Script, root: str) -> Command | None:
     for command, words in script.uses_of("rm") + script.uses_of("rimraf") + script.uses_of("rsync"):
         emptied, real_root = _emptied(command, words), paths.real(root)
+        if command.program == "rsync":
+            kept = (real_root, paths.real(script.home))
+            emptied = [word for word in emptied if not _is_apart(joined(command.folder, word), *kept)]
         if any(_removes_project(word, command.folder, real_root, script.home) for word in emptied):
             return command
     return None

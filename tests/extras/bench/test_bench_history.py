@@ -11,7 +11,7 @@ from support import PYTHON, UNITTEST, Scratch, codes, unittest_file
 from sia.commands.common.registry import commands
 from sia.dispatch.scripts import sandbox
 from sia.dispatch.workers import controller
-from sia.extras.bench import bench_records
+from sia.extras.bench import bench_records, checkouts
 from sia.store.store import Store
 
 slow = pytest.mark.slow
@@ -243,3 +243,13 @@ def test_a_stored_task_that_git_does_not_confirm_is_dropped(shop):
         task["parent"] = "--help"
         bench_records.keep_verdicts(store, known)
     assert shop.sia("bench", "run")["tasks"] == 1
+
+
+def test_sias_own_files_do_not_make_a_commit_too_large(folder):
+    folder.write("shop.py", "")
+    folder.commit()
+    own = [folder.write(f"part_{number}.py", "") for number in range(7)]
+    for number in range(35):
+        folder.write(f".sia/log/{number}.json", "{}")
+    folder.commit("Add the parts")
+    assert checkouts.steps(str(folder.root), 1)[0].paths == own

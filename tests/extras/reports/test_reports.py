@@ -170,7 +170,7 @@ def test_risk_drift_health_and_tour_read_a_projects_history(solo):
     overall, *parts = sections(solo, "health")["score"]["rows"]
     scores = {each["part"]: each["score"] for each in parts}
     assert scores == {"tests": 25, "rules": 75, "freshness": 50, "knowledge": 100, "sharing": 0}
-    assert (overall["score"], overall["weight"]) == (48, 50)
+    assert (overall["score"], overall["weight"]) == (None, 50)
 
     tour = sections(solo, "tour")
     assert "Prices and sums." in column(tour["architecture"], "what")
@@ -344,3 +344,24 @@ def test_a_pull_request_lists_reviews_and_skipped_tasks(folder):
     assert "skipped task two: Not needed" in column(found["overrides"], "what")
     next((folder / ".sia/runs").rglob("review*.md")).write_text("Perfect.\n")
     assert "edited" in sections(folder, "pr")["reviews"]["rows"][0]["verdict"]
+
+
+def test_health_has_no_score_while_the_checks_are_unmeasured(built):
+    built.sia("advance")
+    overall, *parts = sections(built, "health")["score"]["rows"]
+    assert overall["score"] == round(
+        sum(each["score"] * each["weight"] for each in parts) / overall["weight"]
+    )
+    built.replace("shop.py", "sum(prices)", "0")
+    assert built.sia("report", "health", "--json")["summary"].startswith("No score, since no check has run")
+
+
+def test_a_tour_quotes_the_docs_without_their_markup(solo):
+    blocks = "```{eval-rst}\n.. currentmodule:: shop\n```\n\n(totals)=\n"
+    solo.write(
+        "docs/totals.md",
+        f"# Totals\n\n{blocks}\nUse {{func}}`the total <shop.total>` for [orders][o].\n\n[o]: o.md\n",
+    )
+    solo.sia("memory", "ingest")
+    tour = solo.call("report", "tour", "--format", "markdown").out
+    assert "| Use `the total` for orders. |" in tour and "eval-rst" not in tour

@@ -69,6 +69,8 @@ def test_a_line_for_git_bash_gets_the_verdict_of_bash(root, text):
         ("powershell", "robocopy src build /MIR; robocopy empty src /MIR /L", []),
         ("powershell", r"robocopy src $env:TEMP\copy /MIR; robocopy build $to /MIR", []),
         ("posix", "rsync -a --delete build/ src/", [REMOVES]),
+        ("posix", "rsync -a --delete build/ ~/Documents/", [REMOVES]),
+        ("posix", "rsync -a --delete build/ /var/www/shop/; rsync -a --delete ./ ~/backups/shop/", []),
         ("posix", "rsync -a --delete-after ../other/src .", [REMOVES]),
         ("posix", "rsync -a --remove-source-files src/ build/", [REMOVES]),
         ("posix", "rsync -a --delete src/ build/; rsync -a --delete build src/", []),

@@ -154,7 +154,10 @@ def _report(found: Survey) -> Report:
     summary = (
         f"Too little data for a score: the parts measured weigh {weight} of 100, and it takes {LEAST_WEIGHT}."
     )
-    if weight >= LEAST_WEIGHT:
+    if weight >= LEAST_WEIGHT and all(part.measure is not _checks for part in measured):
+        # The other parts can all look well in a project whose tests fail.
+        summary = "No score, since no check has run a test on the files as they are. Run `sia run`."
+    elif weight >= LEAST_WEIGHT:
         score = round(100 * sum(part.weight * share for part, share in measured.items()) / weight)
         summary = f"{score} of 100, from {len(measured)} of {len(PARTS)} parts."
     overall = ("overall", score, weight, None, None, "sum of score x weight / sum of the weights measured")

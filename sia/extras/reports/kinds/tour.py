@@ -13,6 +13,7 @@ from sia.code.reach import FRONTS
 from sia.extras.reports import excerpts, survey
 from sia.extras.reports.sections import Cell, Kind, Report, ReportSection, report, section
 from sia.extras.reports.survey import Survey
+from sia.notes.note_types import Note
 from sia.proof import flakes
 from sia.rules import book
 from sia.store import config
@@ -20,7 +21,10 @@ from sia.workflow.skills.skill_text import committed_rules
 
 # A folder with no more files than this needs no dividing.
 _FEW = 12
-_OPENING = r'\A\s*(?:"""|//[!/]?|/\*\*?[\s*]*)\s*(?!.*(?i:copyright|licen[cs]e|spdx|lint|@ts-|go:build))([\w`][^"\n*]+)'
+_OPENING = (
+    r'\A\s*(?:"""|//[!/]?|/\*\*?[\s*]*)\s*(?!.*(?i:copyright|licen[cs]e|spdx|lint|@ts-|go:build))'
+    r'([\w`](?:[^"\n*]|\n(?=[a-z]))+)'
+)
 
 
 class Part(NamedTuple):
@@ -58,7 +62,7 @@ def _own_words(found: Survey, folder: str, files: list[str]) -> str:
     said = next((each[1] for each in comments if each), "") or excerpts.opening(
         found.graph.read(f"{folder}README.md")
     )
-    return re.split(r"(?<=\.) ", said)[0]
+    return re.split(r"(?<=\.) ", said.replace("\n", " "))[0]
 
 
 def _defined(found: Survey, central: list[str]) -> str:
@@ -72,8 +76,9 @@ def _parts_of(found: Survey) -> list[Part]:
     """The largest first."""
     if not found.sources:
         return []
-    folders = _folders(list(found.sources))
-    if len(folders) == 1 and len(found.sources) > _FEW:
+    own = [path for path in found.sources if not roles.is_tooling(path)] or [*found.sources]
+    folders = _folders(own)
+    if max(map(len, folders.values())) > max(_FEW, len(own) / 2):
         areas = communities.communities(found.graph, 1)
         return [Part(each.name, [*each.files], each.summary, [*each.central[:2]]) for each in areas]
     parts = []
@@ -151,11 +156,18 @@ def _conventions(found: Survey) -> ReportSection:
     return section("conventions", "Conventions", "convention where enforced", rows, empty=empty)
 
 
+def _explains(note: Note) -> bool:
+    """A section of the docs that is only markup or code says nothing here."""
+    return note["kind"] == "concept" and (
+        not note["text"] or bool(excerpts.grounds(note)) or "source" not in note
+    )
+
+
 def _decisions(found: Survey) -> ReportSection:
-    notes = [note for note in reversed(found.notes) if note["kind"] in ("decision", "concept")]
+    notes = [note for note in reversed(found.notes) if note["kind"] == "decision" or _explains(note)]
     rows = (
         (excerpts.title(note), excerpts.grounds(note), excerpts.subjects(note), note["freshness"])
-        for note in sorted(notes, key=lambda note: -note["importance"])
+        for note in sorted(notes, key=lambda note: (note["kind"] != "decision", -note["importance"]))
     )
     return section(
         "decisions", "Decisions and concepts", "what why about state", rows, empty="None is recorded."
