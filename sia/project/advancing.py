@@ -9,7 +9,7 @@ from sia.changes import approval, evidence, lookup, stages
 from sia.changes.change import Change
 from sia.changes.evidence import Evidence
 from sia.dispatch.following import follow
-from sia.project import execution_gate, living_checks, position
+from sia.project import execution_gate, living_checks, position, written_decisions
 from sia.project.caller import Context
 from sia.project.position import Position
 from sia.proof import baseline, catalog, links, runs, trace
@@ -70,6 +70,7 @@ def commit(store: Store, change: Change, records: Sequence[Record]) -> None:
         baseline.keep_plan(store, change.id)
     if passed:
         baseline.keep_end(store, change.id)
+    written_decisions.capture(store, change.id, records)
 
 
 def _skip(at: Position, stage: Stage, reason: str, files: Sequence[Evidence], refusal: str) -> StageAccepted:
