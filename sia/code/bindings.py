@@ -41,9 +41,24 @@ def local_classes(body: list[str]) -> dict[str, str]:
 
 def export_aliases(script: str) -> dict[str, str]:
     """From each name that a script exports something under to its own name for it."""
-    clauses = " ".join(re.findall(r"export\s*\{([^{}]*)\}(?!\s*from)", script))
+    clauses = " ".join(re.findall(r"export\s*(?:type\s*)?\{([^{}]*)\}(?!\s*from)", script))
     names = {outer: local for local, outer in re.findall(r"\b([\w$]+)\s+as\s+([\w$]+)", clauses)}
     return names | {"default": found[1]} if (found := re.search(_DEFAULT, script)) else names
+
+
+def _is_offered(module: str, name: str) -> bool:
+    listed = re.search(r"(?m)^__all__\b[^=\n]*= *[\[(]([^\])*]*)[\])] *$", module)
+    if listed and module.count("__all__") == 1:
+        return name in re.findall(r"\w+", listed[1])
+    return not name.startswith("_") or "__all__" in module
+
+
+def _is_kept_back(script: str, name: str) -> bool:
+    if name not in script:
+        return False
+    word = re.escape(name)
+    is_own = re.search(rf"(?m)^(?:async )?(?:function\*?|class|const|let) {word}(?![\w$])", script)
+    return bool(is_own) and not re.search(rf"\bexport(?:\s*\{{[^{{}}]*|[ \w]* ){word}\b|\bexports\b", script)
 
 
 BODIES = ("function", "method", "test")
@@ -109,8 +124,15 @@ class Bindings:
                 name = statement.name or statement.module.rpartition(".")[2]
                 found += _doubted(self.exported(target.path, name), target.guessed)
             else:
-                found.append(Bound(target.path, None, target.guessed))
+                rebound = self._rebound(path, target.path, statement.name) if language == "python" else []
+                found += _doubted(rebound or [Bound(target.path, None)], target.guessed)
         return found
+
+    def _rebound(self, path: str, module: str, name: str) -> list[Bound]:
+        """After `from .echo import echo` in its `__init__.py`, a package's `echo` is no longer the module."""
+        front = module.removesuffix("/__init__.py").rpartition("/")[0] + "/__init__.py"
+        is_other = name.isidentifier() and front != path
+        return [each for each in self.exported(front, name) if each.symbol] if is_other else []
 
     def exported(self, path: str, name: str) -> list[Bound]:
         """What `name` is at the top of a file."""
@@ -125,27 +147,40 @@ class Bindings:
         if symbol and not (symbol.kind == "test" and self.language(path) in SCRIPTS):
             return [Bound(path, symbol)]
         if named := [each for each in statements if each.alias == name]:
+            # `export { a } from` binds no name in its own file, so an import of the same name comes first there.
+            named = [each for each in named if each.kind != "export"] or named
             return list(dict.fromkeys(found for each in named for found in self.imported(path, each)))
         if self.language(path) in SCRIPTS and (local := self.renamed(path).get(name)):
             return self.exported(path, local)
         for each in statements:
             is_plain = not each.name and self.language(path) not in EXPLICIT
-            if not each.alias and (each.name == "*" or is_plain):
+            if not each.alias and (each.name == "*" or is_plain) and self._star_takes(path, each, name):
                 modules = [module for module in self.imported(path, each) if module.path]
                 if found := [one for module in modules for one in self.member(module, name) if one.path]:
                     return found
         return []
 
+    def _star_takes(self, path: str, statement: Import, name: str) -> bool:
+        """`export *` leaves out the default and what is not exported, and `import *` what `__all__` does."""
+        language = self.language(path)
+        texts = (self.text(each.path) for each in self.imported(path, statement) if each.path)
+        if language == "python":
+            return any(_is_offered(text, name) for text in texts)
+        if language not in SCRIPTS or "require" in self.line(path, statement.line):
+            return True
+        return name != "default" and not any(_is_kept_back(text, name) for text in texts)
+
     def bases(self, path: str, symbol: Symbol) -> list[Bound]:
         key, facts = (path, symbol.qualified), self.graph.facts(path)
         if key not in self._bases:
             self._bases[key] = []
+            outer = tuple(each for each in self._around(path, symbol.line) if each.kind in BODIES)
             self._bases[key] = [
                 base
                 for each in facts.references
                 if each.kind == "extends" and symbol.line <= each.line <= symbol.end_line
                 if self._class_at(path, each.line) == symbol
-                for base in self._dotted(path, f"{each.receiver}.{each.name}".lstrip("."), ())
+                for base in self._dotted(path, f"{each.receiver}.{each.name}".lstrip("."), outer)
             ]
         return self._bases[key]
 

@@ -57,6 +57,22 @@ def test_a_python_call_goes_where_the_file_binds_it(folder, source, expected):
     assert callees(folder, {**PYTHON, "app.py": source + "\n"}) == expected
 
 
+def test_a_package_gives_the_function_that_hides_its_module_and_a_star_only_what_is_offered(folder):
+    files = {
+        "kit/__init__.py": "from .echo import echo\nfrom .a import *\nfrom .b import *\n",
+        "kit/echo.py": "def echo(): ...\n",
+        "kit/a.py": "__all__ = ['one']\ndef one(): ...\ndef two(): ...\n",
+        "kit/b.py": "def two(): ...\n",
+        "app.py": "from kit import echo, one, two\ndef run(): echo(); one(); two()\n",
+        "lib/index.ts": "export * from './a';\nexport * from './b';\nexport * as all from './b';\n",
+        "lib/a.ts": "function two() {}\nexport function one() {}\n",
+        "lib/b.ts": "export function two() {}\nexport function three() {}\n",
+        "app.ts": "import { all, one, two } from './lib';\nfunction go() { one(); two(); all.three(); }\n",
+    }
+    assert callees(folder, files) == ["kit/a.py::one", "kit/b.py::two", "kit/echo.py::echo"]
+    assert callees(folder, {}, "go") == ["lib/a.ts::one", "lib/b.ts::three", "lib/b.ts::two"]
+
+
 def test_a_script_is_followed_through_barrels_defaults_and_require(folder):
     files = {
         "lib/price.ts": "export default function price() {}\nfunction tax() {}\nexport { tax as vat };\n",
