@@ -29,6 +29,7 @@ PARTS = (
     "team_sync",
     "note_recall",
     "file_ranking",
+    "graph",
 )
 PAGE = REPOSITORY / "docs/performance.md"
 _MARKED = re.compile(r"(?<=<!-- bench:start -->\n).*(?=<!-- bench:end -->)", re.DOTALL)
