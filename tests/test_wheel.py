@@ -12,7 +12,7 @@ from support import REPOSITORY
 def expect_everything_in(wheel):
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
-    listing = ["git", "ls-files", "sia", "adapters", "guides", "templates"]
+    listing = ["git", "ls-files", "sia", "adapters", "guides", "packs", "templates"]
     tracked = subprocess.check_output(listing, cwd=REPOSITORY, text=True).splitlines()
     assert not {name if name.startswith("sia/") else f"sia/data/{name}" for name in tracked} - held
     assert {f"sia/extras/view/assets/vendor/cytoscape.{ending}" for ending in ("min.js", "LICENSE")} <= held

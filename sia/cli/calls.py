@@ -4,7 +4,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from sia.base.errors import Refusal
-from sia.cli import hot, output
+from sia.cli import hot, output, questions
 from sia.commands.common.declare import REQUIRED, Command, Input, Parameter
 
 _ALONE = "subject"
@@ -50,6 +50,7 @@ def _take_subject(subject: Parameter, arguments: dict[str, Any]) -> None:
 def run(declared: Command, arguments: dict[str, Any]) -> int:
     """Print the result and give the exit code. `arguments` has a value for each of `parameters_of`."""
     context, as_json = output.context(arguments.pop("root")), arguments.pop("json")
+    context.ask = None if as_json else questions.asker()
     if declared.subject:
         _take_subject(declared.subject, arguments)
     for name in (each.name for each in declared.parameters if each.input.piped):

@@ -1,4 +1,4 @@
-"""Install rules, skills and notes from a folder or a git URL."""
+"""Install packs of rules, skills and notes."""
 
 from typing import Annotated
 
@@ -54,6 +54,7 @@ def _holdings(pack: Pack) -> str:
 def show_listed(found: Packs) -> Lines:
     if not found["packs"]:
         yield styled("No pack is installed. `sia pack install SOURCE` previews one.")
+        yield styled(f"Ready-made: {', '.join(pack_contents.ready_made())}", "dim")
     for pack in found["packs"]:
         yield styled(f"{pack['name']} {pack['version'] or ''}".strip(), "bold")
         yield from table_of(
@@ -64,7 +65,14 @@ def show_listed(found: Packs) -> Lines:
 @command("pack install", prints=show_installed, tool=None)
 def install(
     context: Context,
-    source: Annotated[str, Input("A folder, or a git URL with an optional #REF.", "SOURCE", positional=True)],
+    source: Annotated[
+        str,
+        Input(
+            "builtin:python, node, go or rust; a folder; or a git URL with an optional #REF.",
+            "SOURCE",
+            positional=True,
+        ),
+    ],
     digest: Annotated[
         str | None, Input("Install the content that the preview gave this digest. For a person.", "DIGEST")
     ] = None,
@@ -74,16 +82,24 @@ def install(
 
     A new version changes only what differs. If any of it cannot be installed, none is.
     """
-    with Session(context) as store:
-        if digest:
+    if digest:
+        with Session(context) as store:
             person.require(store, "run sia pack install", "sia pack install --digest")
+    return bring_in(context, source, digest, force=force, apply=bool(digest))
+
+
+def bring_in(
+    context: Context, source: str, digest: str | None = None, *, force: bool = False, apply: bool
+) -> PackDifference:
+    """To `apply` it, the caller must know that a person is acting."""
+    with Session(context) as store:
         fetched = pack_contents.fetch(store.config, source, context.cwd)
         if digest and digest != fetched.digest:
             message = f"The content of {fetched.source} does not have that digest, so nothing was installed."
             raise Refusal.of("pack-changed", message, "Preview it again, with no --digest.")
         contents = pack_contents.contents_of(store.root, fetched.files)
     signs = as_warnings(pack_contents.screened(contents)) if force else pack_contents.screened(contents)
-    if digest and signs and not force:
+    if apply and signs and not force:
         raise Refusal(signs, pack_contents.REFUSED)
     with writing_notes(context) as book:
         plan = pack_install.Plan(book, contents.name)
@@ -98,9 +114,9 @@ def install(
         if plan.before and plan.before["source"] != pack["source"]:
             message = f"It takes the place of the pack {contents.name} from {plan.before['source']}."
             signs.append(warning("pack-moved", message, "Check that it is the same pack."))
-        if digest and (plan.changes or pack != plan.before):
+        if apply and (plan.changes or pack != plan.before):
             plan.apply({"type": "pack.installed", "pack": pack})
-        return difference_of(pack, plan, fetched.ignored, signs, applied=bool(digest))
+        return difference_of(pack, plan, fetched.ignored, signs, applied=apply)
 
 
 @command("pack list", prints=show_listed, tool=Tool(only_reads=True))

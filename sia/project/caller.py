@@ -42,6 +42,8 @@ class Context:
         self.root_was_given = root is not None
         self.tell = tell
         self.meter = meter
+        # Puts a yes-or-no question to a person, where one is there. It gives None when no answer came.
+        self.ask: Callable[[str], bool | None] | None = None
 
     def notify(self, findings: Iterable[Finding]) -> None:
         for finding in findings:

@@ -233,6 +233,17 @@ def lock_if_free(path: str) -> Callable[[], None] | None:
     return release
 
 
+def start_unwatched(command: Sequence[str]) -> None:
+    """It outlives this process, and holds none of its streams, for which a host would wait."""
+    import subprocess
+
+    nowhere, detached = subprocess.DEVNULL, getattr(subprocess, "DETACHED_PROCESS", 0)
+    started = subprocess.Popen(
+        command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=detached
+    )
+    started.returncode = 0  # or Python warns that nobody waited
+
+
 def has_input(seconds: float) -> bool:
     """Wait for stdin."""
     if sys.platform == "win32":
@@ -240,6 +251,16 @@ def has_input(seconds: float) -> bool:
     import select
 
     return bool(select.select([0], [], [], max(seconds, 0))[0])
+
+
+def was_typed() -> bool:
+    """Whether a shell's prompt started this process in the foreground. What a script starts leads no group."""
+    if sys.platform == "win32":
+        return False
+    try:
+        return os.tcgetpgrp(0) == os.getpid()
+    except OSError:
+        return False
 
 
 def shares_stdin(pid: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sia.base.lazy_pattern import lazy_pattern
 from sia.changes.documents import blocks
@@ -43,6 +43,7 @@ class Decision(NamedTuple):
     rejected: list[str]
     # As the document has it, with its marks of emphasis.
     quote: str
+    form: Literal["label", "row", "prose"] = "prose"
 
 
 class _Section(NamedTuple):
@@ -73,7 +74,7 @@ def _outline(text: str) -> _Section:
                 _Section(_NUMBER.sub("", plain(block.text)).rstrip(":"), max(block.level, 1), [], [])
             )
             opened[-2].parts.append(opened[-1])
-        elif block.is_prose and block.text.strip() and block.box is None:
+        elif block.is_prose and plain(block.text) and block.box is None:
             opened[-1].own.append(block)
     return opened[0]
 
@@ -98,9 +99,8 @@ def _fields(own: Sequence[Block], parts: Sequence[_Section] = ()) -> list[_Field
             owner = None
         found[-1].said.append((words, block))
     for part in parts:
-        if name := _label(part.heading):
-            first, *more = _fields(part.own)
-            found += [first._replace(name=name), *more]
+        if (name := _label(part.heading)) and (inner := _fields(part.own)):
+            found += [inner[0]._replace(name=name), *inner[1:]]
     return [each for each in found if each.said]
 
 
@@ -136,6 +136,7 @@ def _decision(topic: str, fields: Sequence[_Field]) -> Iterator[Decision]:
         [("Why: " * (each.name == "why")) + " ".join(said for said, _ in each.said[:8]) for each in told],
         [option for each in fields if each.name == "rejected" for option in _options(each)],
         " ".join(sentences(block.text)[:2]),
+        "row" if block.kind == "row" else "label" if stating[0].name == "chosen" else "prose",
     )
 
 
@@ -224,5 +225,11 @@ def _within(section: _Section, *, is_listed: bool = False) -> Iterator[Decision]
 
 
 def read(text: str) -> list[Decision]:
-    found = _within(_outline(text)) if _ANY.search(text) else ()
-    return list({each.title: each for each in found if len(blocks.words(each.title)) > 2}.values())[:MOST]
+    """A table that follows decisions which were set out in full only sums them up."""
+    found: dict[str, Decision] = {}
+    in_full = 0
+    for each in _within(_outline(text)) if _ANY.search(text) else ():
+        in_full += each.form == "label"
+        if len(blocks.words(each.title)) > 2 and not (each.form == "row" and in_full > 1):
+            found.setdefault(each.title, each)
+    return list(found.values())[:MOST]

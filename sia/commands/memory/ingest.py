@@ -12,11 +12,11 @@ from sia.base.json_types import Finding
 from sia.base.text import shorten
 from sia.commands.common.declare import Input, Tool, command
 from sia.commands.common.terminal import Lines, findings_of, styled, table_of
-from sia.notes import screening, writing
-from sia.notes.documents import ingesting, originals, staging
+from sia.notes import candidates, screening, writing
+from sia.notes.documents import commit_messages, ingesting, offering, originals, staging
 from sia.notes.documents.ingesting import Ingested
 from sia.notes.editing import require_permission_to_end
-from sia.notes.note_types import Kept
+from sia.notes.note_types import Kept, OfferedCandidate
 from sia.notes.notebook import Notebook
 from sia.project.caller import Context
 from sia.project.notebooks import permits, reading_notes, typed_in, writing_notes
@@ -25,14 +25,17 @@ from sia.store import network
 from sia.store.records import NoteKind, NotePlace
 
 _COUNTS = ("added", "superseded", "ended", "unchanged")
-_MOST_ROWS = 20
+_MOST_ROWS, _MOST_COMMITS = 20, 20
 
 
 Source = Annotated[str | None, Input("All that waits from this document or address.", "SOURCE")]
 
 
 class Ingestion(TypedDict):
-    """The totals of `documents`. `staged` counts the new notes that wait for `memory promote`."""
+    """The totals of `documents`. `staged` counts the new notes that wait for `memory promote`.
+
+    `candidates` are the commits that --seed newly offered.
+    """
 
     documents: list[Ingested]
     added: int
@@ -40,6 +43,7 @@ class Ingestion(TypedDict):
     ended: int
     unchanged: int
     staged: int
+    candidates: list[OfferedCandidate]
     dry_run: bool
     findings: list[Finding]
 
@@ -79,6 +83,11 @@ def show_ingestion(result: Ingestion) -> Lines:
         yield styled(f"  and {len(changed) - _MOST_ROWS} more; --json lists them", "dim")
     yield from findings_of(result["findings"])
     yield styled(f"{count(len(result['documents']), 'document')}: {_counts(result)}.", "bold")
+    if offered := result["candidates"]:
+        yield from table_of([(each["id"], shorten(each["title"], 90)) for each in offered])
+        yield styled(f"{count(len(offered), 'candidate')} from history.", "bold")
+        if not result["dry_run"]:
+            yield styled("They stay in this checkout until you keep them. Next: sia note candidates", "cyan")
     if result["dry_run"]:
         yield styled("This was a dry run, so nothing was written.")
     elif result["staged"]:
@@ -125,6 +134,9 @@ def ingest(
     kind: Annotated[NoteKind | None, Input("The kind of note that each section becomes.")] = None,
     dry_run: Annotated[bool, Input("Say what would change, and change nothing.")] = False,
     allow_private: Annotated[bool, Input("Fetch from a loopback or private address. For a person.")] = False,
+    seed: Annotated[
+        bool, Input("Take only decision records and instruction files, and offer commits that explain why.")
+    ] = False,
 ) -> Ingestion:
     """Turn documents into notes, one for each section or decision record.
 
@@ -136,6 +148,8 @@ def ingest(
         _require_person("--allow-private")
     if kind and not sources:
         raise Refusal.of("bad-input", "--kind is for documents that you name.", "Name them, or drop --kind.")
+    if seed and sources:
+        raise Refusal.of("bad-input", "--seed finds its own sources.", "Drop --seed, or the sources.")
     # Fetching and converting can be slow, so they come before the lock.
     with Session(context, with_views=False) as store:
         if any(map(originals.is_address, sources or ())):
@@ -148,17 +162,25 @@ def ingest(
                 [],
             )
             if sources
-            else originals.discovered_documents(store.root)
+            else originals.discovered_documents(store.root, only_guidance=seed)
         )
+        commits = list(commit_messages.offers(store.root, ["HEAD"], "seed", _MOST_COMMITS)) if seed else []
     with (reading_notes if dry_run else writing_notes)(context) as book:
         ingestion = ingesting.Ingestion(book, kind)
-        reports = [ingestion.take(each) for each in (*documents, *(() if sources else ingestion.vanished()))]
+        gone = () if sources or seed else ingestion.vanished()
+        reports = [ingestion.take(each) for each in (*documents, *gone)]
         ingestion.follow_statuses()
         if not dry_run:
             for _, record in ingestion.records:
                 if record["type"] == "note.ended" and (ended := book.get(record["id"])) and book.holds(ended):
                     require_permission_to_end(book, ended, permits(book))
             book.commit(ingestion.records)
+        fresh = offering.news(book.store, commits)
+        offered = (
+            candidates.offer_all(book.store, fresh)
+            if fresh and not dry_run
+            else [each.fields for each in fresh]
+        )
     return {
         "documents": reports,
         "added": sum(each["added"] for each in reports),
@@ -168,6 +190,7 @@ def ingest(
         "staged": sum(
             each["type"] == "note.added" and "staged_for" in each["note"] for _, each in ingestion.records
         ),
+        "candidates": [{"id": each["id"], "source": "seed", "title": each["title"]} for each in offered],
         "dry_run": dry_run,
         "findings": findings,
     }

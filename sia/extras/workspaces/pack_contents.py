@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import yaml
 
-from sia.base import git, paths, process, text
+from sia.base import git, paths, process, resources, text
 from sia.base.errors import Refusal
 from sia.base.findings import error
 from sia.base.hashes import canonical, digest
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
+from sia.extras.workspaces import pack_rules
 from sia.notes import note_import, screening, writing
 from sia.notes.note_export import Document
 from sia.notes.screening import visible
@@ -27,7 +28,8 @@ from sia.store.records import SKILL_NAME_PATTERN, EdgeKind
 from sia.workflow.skills import drafts, skill_files
 from sia.workflow.skills.skill_text import PAGE
 
-HEAD, POLICY, NOTES = "pack.yml", "policy.yml", "notes.json"
+HEAD, POLICY, RULES, NOTES = "pack.yml", "policy.yml", "rules.yml", "notes.json"
+BUILT_IN = "builtin:"
 MOST_FILES, MOST_BYTES, MOST_NOTES_BYTES = 300, 200_000, 2_000_000
 
 _PART = r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}"
@@ -60,7 +62,7 @@ class _Entry(NamedTuple):
 
 
 def is_read(path: str) -> bool:
-    return path in (HEAD, POLICY, NOTES) or _OF_SKILL.fullmatch(path) is not None
+    return path in (HEAD, POLICY, RULES, NOTES) or _OF_SKILL.fullmatch(path) is not None
 
 
 def _unusable(message: str, fix: str) -> Refusal:
@@ -147,10 +149,26 @@ def _from_git(config: Mapping[str, object], source: str) -> Fetched:
         return _gathered(shown, _in_commit(scratch))
 
 
+def ready_made() -> list[str]:
+    return [BUILT_IN + name for name in resources.names("packs")]
+
+
+def _built_in(source: str) -> Fetched:
+    if source not in ready_made():
+        message = f"SIA has no ready-made pack {text.shorten(source, 60)}."
+        raise _unusable(message, f"Choose from: {', '.join(ready_made())}.")
+    folder = f"packs/{source.removeprefix(BUILT_IN)}"
+    return Fetched(source, {name: resources.read(f"{folder}/{name}") for name in (HEAD, RULES)}, [])
+
+
 def fetch(config: Mapping[str, object], source: str, cwd: str) -> Fetched:
+    if source.startswith(BUILT_IN):
+        return _built_in(source)
     if _URL.match(source):
         return _from_git(config, source)
-    fix = "Give a folder, or a git URL that starts with https://, ssh://, file:// or USER@HOST:."
+    fix = (
+        "Give builtin:NAME, a folder, or a git URL that starts with https://, ssh://, file:// or USER@HOST:."
+    )
     if _OTHER_TRANSPORT.match(source):
         raise _unusable(f"SIA does not fetch from {text.shorten(source, 100)}.", fix)
     try:
@@ -292,6 +310,8 @@ def contents_of(root: str, files: Mapping[str, str]) -> Contents:
         name, version = _head(files[HEAD])
     with _about(POLICY):
         rules = _rules(root, files.get(POLICY, ""))
+    with _about(RULES):
+        rules += pack_rules.read(root, files.get(RULES, ""))
     skills = {}
     for skill in sorted({path.split("/")[1] for path in files if path.startswith("skills/")}):
         with _about(f"skills/{skill}"):
@@ -302,7 +322,9 @@ def contents_of(root: str, files: Mapping[str, str]) -> Contents:
 
 
 def _texts(contents: Contents) -> Iterator[tuple[str, str]]:
-    yield from ((POLICY, rule["text"]) for rule in contents.rules)
+    for rule in contents.rules:
+        more = pack_rules.in_full(rule)
+        yield (RULES, f"{rule['text']}\n\n{more}") if more else (POLICY, rule["text"])
     for name, (draft, references) in contents.skills.items():
         yield f"skills/{name}/{PAGE}", f"{draft['description']}\n\n{draft['body']}"
         yield from ((f"skills/{name}/{path}", content) for path, content in references.items())

@@ -15,6 +15,7 @@ from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.json_types import Finding
 from sia.changes import skill_log
+from sia.extras.workspaces import pack_rules
 from sia.extras.workspaces.pack_contents import Contents, PackNote, PackSkill
 from sia.notes import screening, writing
 from sia.notes.note_types import Kept
@@ -130,7 +131,7 @@ class Plan:
         if self._is_new("rule", name := self._rule_id(rule), rule["id"]):
             own: Rule = {**rule, "id": name, "evidence": f"pack {self._name}", "introduced_at": clock.stamp()}
             self._records.append({"type": "rule.added", "rule": corrections.as_record(own)})
-            self._show("add", "rule", name, rule["text"])
+            self._show("add", "rule", name, rule["text"], pack_rules.in_full(rule))
 
     def _own_skill(self, name: str) -> Skill | None:
         skill = self._skills.get(name)

@@ -97,7 +97,8 @@ def explained(commit: str, message: str) -> Explained | None:
     else:
         return None
     said = [each for paragraph in paragraphs for each in _SENTENCE_END.split(paragraph)]
-    quote = max(said, key=lambda each: sum(bool(one.search(each)) for one in (cue, _REASON, _BECAUSE)))
+    telling = [each for each in said if not re.search(r"\btests?\b", each)] or said
+    quote = max(telling, key=lambda each: sum(bool(one.search(each)) for one in (cue, _REASON, _BECAUSE)))
     weighs = min(reasons, 2) + min(len(cue.findall(prose)), 2) + 2 * (kind == "lesson") + (size >= 40)
     return Explained(commit, kind, re.sub(r" \(#\d+\)$", "", subject.strip()), paragraphs, quote, weighs)
 

@@ -229,10 +229,14 @@ def named_documents(
     return list(found.values())
 
 
-def discovered_documents(root: str) -> tuple[list[Document], list[Finding]]:
+def _is_guidance(path: str) -> bool:
+    return instructions.is_instruction_file(path) or decision_records.is_record(path)
+
+
+def discovered_documents(root: str, *, only_guidance: bool = False) -> tuple[list[Document], list[Finding]]:
     """One that cannot be read is passed over with a warning, since nobody asked for it by name."""
     found, findings = [], []
-    for path in sorted(filter(_is_documentation, _own_prose(root))):
+    for path in sorted(filter(_is_guidance if only_guidance else _is_documentation, _own_prose(root))):
         try:
             found.append(_file(root, path, is_own=True))
         except Refusal as refusal:

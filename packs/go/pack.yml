@@ -1,0 +1,2 @@
+name: builtin-go
+version: 1

@@ -1,0 +1,2 @@
+name: builtin-node
+version: 1

@@ -1,0 +1,2 @@
+name: builtin-python
+version: 1

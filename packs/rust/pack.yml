@@ -1,0 +1,2 @@
+name: builtin-rust
+version: 1
