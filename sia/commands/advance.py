@@ -39,5 +39,4 @@ def advance(
             passed, warnings = sweeping.advance_all(context, store)
             return cast(Advanced, packet.after_moving(store, warnings, passed=passed))
         warnings = advancing.advance(context, store, paths or [], skip)
-        packet.refresh_stage_context(store)
-        return cast(Advanced, packet.build(store, warnings))
+        return cast(Advanced, packet.after_one_gate(store, warnings))

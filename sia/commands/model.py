@@ -27,6 +27,7 @@ from sia.extras.models.model_client import ProbedModel, probe, require_model
 from sia.extras.models.model_settings import Destination, ModelConsent, consent_of
 from sia.extras.models.note_proposals import ProposedNotes
 from sia.extras.models.note_recheck import SecondLooks
+from sia.notes.spoken import Spoken
 from sia.project import open_index, person
 from sia.project.caller import Context
 from sia.project.notebooks import reading_notes
@@ -221,12 +222,23 @@ def label(
 def extract(
     context: Context,
     transcript: Annotated[
-        str, Input("A host's transcript, or a conversation as text.", "FILE", positional=True)
-    ],
+        str | None, Input("A host's transcript, or a conversation as text.", "FILE", positional=True)
+    ] = None,
+    conversation: Annotated[
+        str | None, Input("In place of FILE, one that the hooks recorded: its id, or `latest`.", "ID")
+    ] = None,
 ) -> ProposedNotes:
     """Propose notes from a conversation. They wait in `sia note candidates`."""
     with reading_notes(context) as book:
         require_model(book.store, "extract")
+        if conversation and not transcript:
+            for record in Spoken.kept(book.store):
+                if conversation == "latest" or record.label.startswith(conversation):
+                    return note_proposals.extract_recorded(book, record)
+            message = f"No prompts of a conversation {conversation!r} are recorded here."
+            raise Refusal.of("bad-input", message, "Use `latest`, or name a transcript.")
+        if conversation or not transcript:
+            raise Refusal.of("bad-input", "Name one conversation.", "Give either FILE or --conversation.")
         path = paths.real(os.path.join(context.cwd, os.path.expanduser(transcript)))
         _require_no_secrets(path)
         said = note_proposals.conversation_in(text.read(path, transcript, _TRANSCRIPT_BYTES))

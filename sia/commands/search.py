@@ -23,6 +23,7 @@ def show_found(found: Found) -> Lines:
         kind = "" if each["kind"] == "code" else f"  {each['kind']}"
         if each["kind"] == "note":
             place, kind = each["id"], f"  {each['note_kind']}, {each['trust']}, {each['freshness']}"
+            kind += ", not yet kept" * ("unkept" in each)
         else:
             place = (
                 f"{each['path']}:{each['line']}" if each["path"] else f"{each['commit'][:10]} {each['date']}"

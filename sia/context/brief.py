@@ -12,7 +12,7 @@ from sia.base.text import shorten
 from sia.changes import living, lookup
 from sia.code import reach, roles
 from sia.dispatch import task_advice
-from sia.notes import places
+from sia.notes import candidates, places
 from sia.project import open_index
 from sia.proof import detect
 from sia.rules import book, scopes
@@ -172,7 +172,7 @@ def nearness(paths: Sequence[str], named: int = 0) -> dict[str, float]:
 def notes(
     store: Store, task: str, near: Mapping[str, float], *, paranoid: bool = False, vectors: bool = False
 ) -> Iterator[Item]:
-    if places.has_notes(store):
+    if places.has_notes(store) or candidates.stamp(store):
         from sia.context import recalled_notes
 
         for note, why in recalled_notes.for_task(

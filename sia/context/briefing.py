@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sia.base.findings import count
 from sia.base.text import shorten
+from sia.notes import candidates
 from sia.rules import book, scopes
 
 TYPE_CHECKING = False
@@ -52,4 +53,5 @@ def where_it_stands(store: Store) -> list[str]:
     return [
         f"This project uses SIA. {where}{advise(store, at).action}",
         "Run `sia next --json` before working on it. Work is done only when `sia advance --all` finishes the change.",
+        f"When the user decides something that should outlast this conversation, save it: {candidates.HOW}",
     ]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from sia.store.store import Store
 
 ALL = "sia advance --all"
+TO_OFFER = f"Save any decision or surprise: {candidates.HOW}"
 _TO_WRITE = {
     "intake": "Agree the goal, scope and constraints with the user, and write them in {}.",
     "spec": "Write the spec in {}.",
@@ -268,13 +269,13 @@ def _to_reflect(store: Store) -> Advice:
         "sia advance",
     )
     advice.guide = "feedback"
-    advice.candidates = [
-        {"id": each["id"], "source": each["source"], "title": shorten(each["title"], 120)}
-        for each in candidates.waiting(store)
-    ]
-    if advice.candidates:
-        advice.action += " Before you do, keep or dismiss each candidate for a lesson."
-        advice.commands[2:2] = ["sia note candidates", "sia note keep ID", "sia note dismiss ID"]
+    lot = candidates.of_the_work(store)
+    advice.candidates = [*map(candidates.in_short, lot)]
+    if lot:
+        every = "--all" if len(lot) == len(candidates.waiting(store)) else "--all --no-seeds"
+        advice.action += " Before you advance, keep or dismiss the candidates for notes."
+        advice.commands[2:2] = [f"sia note keep {every}", f"sia note dismiss {every}", "sia note candidates"]
+    advice.action += f" {TO_OFFER}"
     return advice
 
 

@@ -6,8 +6,8 @@ from sia.base import clock, files, globs
 from sia.base.errors import Refusal
 from sia.base.findings import errors
 from sia.base.hashes import digest
-from sia.context.next_step import advise
-from sia.notes import places
+from sia.context.next_step import TO_OFFER, advise
+from sia.notes import candidates, places
 from sia.project import position as positions
 from sia.project.session import Session
 from sia.rules import book
@@ -98,7 +98,7 @@ def _stage_context(store: Store, position: Position | None, advice: Advice) -> l
     found = kept["tasks"].get(advice.task["id"] if advice.task else "")
     if found is None:
         return [("cautions", _UNBRIEFED)] if advice.task else []
-    notes = [("notes", each) for each in _notes(store, str(position.change.stage), found)]
+    notes = [("notes", each) for each in _notes(store, position, found)]
     return [
         *found["items"][:1],
         *notes[:2],
@@ -109,13 +109,15 @@ def _stage_context(store: Store, position: Position | None, advice: Advice) -> l
     ]
 
 
-def _notes(store: Store, stage: str, task: Json) -> list[object]:
+def _notes(store: Store, position: Position, task: Json) -> list[object]:
     """Recalled again when the notes or the question change, and checked again when a file that they are about does."""
-    if not places.has_notes(store):
+    unkept = candidates.stamp(store)
+    if not (unkept or places.has_notes(store)):
         return []
-    asked = (stage, task["words"], task["near"], task.get("meant", {}))
+    change = position.change
+    asked = (str(change.stage), change.id, task["words"], task["near"], task.get("meant", {}))
     # Notes expire and fade with no write, so the answer lasts a day at most.
-    question = digest(f"{places.stamps(store)} {clock.stamp()[:10]} {asked}", 16)
+    question = digest(f"{places.stamps(store)} {unkept} {clock.stamp()[:10]} {asked}", 16)
     kept = store.read_local(_NOTES)
     is_same = kept.get("question") == question
     if not is_same or any(
@@ -187,10 +189,21 @@ def _without_survey(from_index: Sequence[tuple[str, Any]]) -> list[tuple[str, ob
     return [*(("files", each) for each in places), *rest]
 
 
-def build(store: Store, warnings: Sequence[Finding] = (), moved: Json | None = None) -> Packet:
-    """`moved` holds the keys that a command which has just moved the change adds."""
+def _is_unasked(position: Position | None, passed: Sequence[object]) -> bool:
+    """Whether the change has just finished, with no stop at feedback, where the agent would have been asked."""
+    if not (passed and position and position.change.state == "finished"):
+        return False
+    return passed != ["feedback"] or len(position.change.stages) == 1
+
+
+def build(
+    store: Store, warnings: Sequence[Finding] = (), moved: Json | None = None, passed: Sequence[object] = ()
+) -> Packet:
+    """`moved` holds the keys that a command which has just moved the change adds, and `passed` its stages."""
     position = positions.current(store)
     status, advice = positions.status(store, position), advise(store, position)
+    if _is_unasked(position, (moved or {}).get("passed", passed)):
+        advice.action += f" {TO_OFFER}"
     if status["current_stage"] == "execution":
         advice.missing += [
             f"a passing run of check {name}"
@@ -242,6 +255,13 @@ def after_moving(store: Store, warnings: Sequence[Finding] = (), **added: object
     """The short packet. `warnings` are those of the gates that have just passed."""
     refresh_stage_context(store)
     return build(store, warnings, added)
+
+
+def after_one_gate(store: Store, warnings: Sequence[Finding]) -> Packet:
+    refresh_stage_context(store)
+    position = positions.current(store)
+    last = position.change.stages[-1:] if position else []
+    return build(store, warnings, passed=[each for each in last if each != "feedback"])
 
 
 def ask(context: Context) -> Packet:

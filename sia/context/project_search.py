@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sia.base import globs
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.notes import places
+from sia.notes import candidates, places
 from sia.project import open_index
 from sia.project.session import Session
 from sia.search import search
@@ -61,7 +61,9 @@ def results(context: Context, request: search.Request, **about_notes: Any) -> Fo
         else:
             found, request = _files(context, store, request)
         is_wanted = "note" in request.kinds or not (request.kinds or request.by_file or request.languages)
-        if not is_wanted or not (places.has_notes(store) or any(about_notes.values())):
+        if not is_wanted or not (
+            places.has_notes(store) or candidates.stamp(store) or any(about_notes.values())
+        ):
             return {"results": found}
         from sia.context import recalled_notes
 

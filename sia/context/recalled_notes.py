@@ -9,7 +9,7 @@ from sia.base import files
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.text import shorten
-from sia.notes import places, recall
+from sia.notes import places, recall, unkept
 from sia.notes.note_summaries import for_packet
 from sia.notes.notebook import Notebook
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping, Sequence
 
     from sia.base.json_types import Json
-    from sia.notes.note_types import Note, PacketNote
+    from sia.notes.note_types import Candidate, Note, PacketNote
     from sia.search.search import Request
     from sia.search.search_results import Result
     from sia.store.store import Store
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _LEAST_FIT = 0.3
 # It brings a note that fits well up beside the best code.
 _SCALE = 4.0
+# Candidates are scored among themselves, so the best of them is held below a note that fits as well.
+_UNKEPT_SHARE, _MOST_UNKEPT = 0.6, 3
 # About no file in particular. A decision's own record does not count.
 _GENERAL = """kind = ? AND until > ? AND trust != 'outside' AND NOT EXISTS (SELECT 1 FROM anchor WHERE note = id
     AND (kind != 'decision' OR json_extract(anchor.body, '$.path') IS NOT json_extract(note.body, '$.source')))"""
@@ -73,6 +75,19 @@ def _result(found: recall.Recalled, scale: float, *, explain: bool) -> Result:
     return result
 
 
+def _fitting(
+    store: Store, ask: recall.Ask, among: Sequence[Candidate]
+) -> list[tuple[Candidate, recall.Recalled]]:
+    return [(own, each) for own, each in unkept.find(store, ask, among) if each.fit >= _LEAST_FIT]
+
+
+def _unkept_results(store: Store, ask: recall.Ask, *, is_alone: bool, explain: bool) -> Iterator[Result]:
+    found = _fitting(store, ask, unkept.recallable(store, moments=is_alone))
+    for own, each in found if is_alone else found[:_MOST_UNKEPT]:
+        result = _result(each, _UNKEPT_SHARE * each.fit * (1 if is_alone else _SCALE), explain=explain)
+        yield {**result, "path": next(iter(unkept.files_of(own)), None), "unkept": True}
+
+
 def results(store: Store, request: Request, only: Filter, near: Mapping[str, float]) -> list[Result]:
     """Among other results a note must plainly fit; asked for alone, it need only bear on the query."""
     is_alone = set(request.kinds) == {"note"}
@@ -89,7 +104,10 @@ def results(store: Store, request: Request, only: Filter, near: Mapping[str, flo
     with opened as book:
         found = [each for each in recall.find(book, ask) if is_alone or each.fit >= _LEAST_FIT]
         book.use(each.note["id"] for each in found[:3] if each.fit >= 2 * _LEAST_FIT)
-    return [_result(each, 1 if is_alone else _SCALE * each.fit, explain=request.explain) for each in found]
+    kept = [_result(each, 1 if is_alone else _SCALE * each.fit, explain=request.explain) for each in found]
+    if only.as_of or only.known_at:
+        return kept
+    return [*kept, *_unkept_results(store, ask, is_alone=is_alone, explain=request.explain)]
 
 
 def _given_up(book: Notebook, note: Note) -> Iterator[PacketNote]:
@@ -110,11 +128,13 @@ def for_task(
     paranoid: bool = False,
     vectors: bool = False,
     meant: Mapping[str, float] = {},
+    change: str | None = None,
 ) -> list[tuple[PacketNote, str]]:
     """Notes for a packet, the most useful first, each with the reason.
 
     Notes of the `standing` kinds that are about no file in particular hold for any task, and follow the rest.
     Hooks and `next` have no time for `vectors`. `meant` is what `add_meaning` found earlier.
+    What was read from the documents of `change` is left out, since its agent has those.
     """
     with Notebook(store) as book:
         ask = recall.Ask(words, 8, kinds, near, paranoid=paranoid, vectors=vectors, meant=meant)
@@ -126,6 +146,15 @@ def for_task(
         book.use(each.note["id"] for each in found[:3] if each.fit >= 2 * _LEAST_FIT)
         notes = [(for_packet(each.note), each.explain[0]["why"]) for each in found]
         notes += [(old, "it was given up") for each in found[:3] for old in _given_up(book, each.note)][:3]
+        waiting = [
+            each
+            for each in unkept.recallable(store)
+            if not (change and each["source"] == "document" and each.get("change") == change)
+        ]
+        notes += [
+            (unkept.for_packet(own), "its files or words fit, though it is not yet kept")
+            for own, _ in _fitting(store, ask, waiting)[:_MOST_UNKEPT]
+        ]
         for kind in standing:
             newest = f"number IN (SELECT number FROM note WHERE {_GENERAL} ORDER BY since DESC LIMIT 40)"
             active = [
@@ -165,10 +194,12 @@ def add_meaning(store: Store, stage: str, tasks: Iterable[Json], earlier: Iterab
 
 
 def for_stage(
-    store: Store, stage: str, words: str, near: Mapping[str, float], meant: Mapping[str, float]
+    store: Store, stage: str, change: str, words: str, near: Mapping[str, float], meant: Mapping[str, float]
 ) -> list[PacketNote]:
     kinds, standing = _OF_STAGE.get(stage, ((), ()))
-    return [note for note, _ in for_task(store, words, near, kinds, standing=standing, meant=meant)]
+    return [
+        note for note, _ in for_task(store, words, near, kinds, standing=standing, meant=meant, change=change)
+    ]
 
 
 def rechecked(store: Store, notes: Sequence[PacketNote]) -> dict[str, object]:
@@ -178,7 +209,9 @@ def rechecked(store: Store, notes: Sequence[PacketNote]) -> dict[str, object]:
     paths = {subject["path"] for note in shown.values() for subject in note["about"]}
     return {
         "notes": [
-            {**each, "freshness": shown[each["id"]]["freshness"]} for each in notes if each["id"] in shown
+            each if "unkept" in each else {**each, "freshness": shown[each["id"]]["freshness"]}
+            for each in notes
+            if each["id"] in shown or "unkept" in each
         ],
         "about": {path: files.signature(f"{store.root}/{path}") for path in sorted(paths)},
     }

@@ -16,7 +16,7 @@ from sia.changes.plan import Plan
 from sia.context import brief, code_targets, impact
 from sia.dispatch import leases
 from sia.dispatch.board import Board
-from sia.notes import note_graph, ontology
+from sia.notes import note_graph, ontology, unkept
 from sia.notes.note_summaries import for_packet
 from sia.notes.note_types import Kept, PacketNote, Status
 from sia.notes.notebook import Notebook
@@ -217,6 +217,10 @@ def why_of(book: Notebook, place: str, exists: bool, limit: int, *, paranoid: bo
     }
     names = [each["id"] for group in shown.values() for each in group]
     book.use(names)
+    for found in unkept.recallable(store, moments=True) if book.is_present and not paranoid else ():
+        if near := unkept.place_near(found, path):
+            waiting: GoverningNote = {**unkept.for_packet(found, _TEXT_BYTES), "about": near}
+            shown.get(f"{waiting['kind']}s", shown["notes"]).append(waiting)
     every = sorted(lookup.everything(store), key=lambda change: change.state == "open")[::-1]
     asked = f"{path}/" if os.path.isdir(os.path.join(store.root, path)) else path
     why: Why = {
@@ -235,5 +239,6 @@ def why_of(book: Notebook, place: str, exists: bool, limit: int, *, paranoid: bo
         "claims": list(_claims(store, every, path)),
         "omitted": omitted,
     }
-    omitted |= code_targets.cut(limit, **{key: each for key, each in why.items() if isinstance(each, list)})
+    lists = {key: each for key, each in why.items() if isinstance(each, list)}
+    omitted |= {key: omitted.get(key, 0) + more for key, more in code_targets.cut(limit, **lists).items()}
     return why

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sia.base.findings import some
 from sia.base.hashes import digest
 from sia.base.text import shorten
-from sia.hooks import note_reminders
+from sia.hooks import decision_capture, note_reminders
 from sia.hosts.hook_events import Answer
 
 TYPE_CHECKING = False
@@ -72,6 +72,7 @@ def answer(call: Call) -> Answer:
         return Answer()
     if call.event.is_compaction:
         call.journal.add("compact", state=note_reminders.safely(call, lambda: _state(call)))
+        note_reminders.safely(call, lambda: decision_capture.extract_in_background(call))
     elif not call.journal.since("restored", "compact"):
         call.journal.add("compact")
     return Answer()
@@ -89,4 +90,10 @@ def restored(call: Call) -> str:
     call.journal.add("restored", said=said)
     if is_sure and call.event.kind == "prompt":
         call.journal.add("start")
-    return state if is_sure or not last or last[0]["said"] != said else ""
+    if is_sure:
+        return "\n".join(
+            filter(
+                None, [state, note_reminders.safely(call, lambda: decision_capture.after_compaction(call))]
+            )
+        )
+    return state if not last or last[0]["said"] != said else ""

@@ -67,6 +67,10 @@ def answer(call: Call) -> Answer:
                 "for only the tests that the edits reach. Then report what it shows, even if that is a failure."
             )
         notice = "" if reasons else turn.summary()
+    if is_over and not reasons and call.store.config.get("model"):
+        from sia.hooks import decision_capture, note_reminders
+
+        note_reminders.safely(call, lambda: decision_capture.extract_in_background(call))
     return Answer(
         refusal="\n".join(["SIA sent this reply back.", *reasons]) if reasons else "", notice=notice
     )

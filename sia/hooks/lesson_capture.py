@@ -89,7 +89,7 @@ def _learn(call: Call, passed: Json) -> None:
     for run in list(first.values())[:3]:
         edits = edits_after(run)
         paths = list(dict.fromkeys(path for each in reversed(edits) for path in each["paths"]))
-        lessons.fixed(call.store, run["errors"][0], f"`{run['command']}`", paths, edits)
+        lessons.fixed(call.store, run["errors"][0], f"`{run['command']}`", run["tests"], paths, edits)
 
 
 def after_command(call: Call, what: str, *, failed: bool, is_test: bool) -> str:
@@ -104,12 +104,15 @@ def after_command(call: Call, what: str, *, failed: bool, is_test: bool) -> str:
             note_reminders.safely(call, lambda: _learn(call, run))
             call.journal.add("tried", **run)
         return ""
-    from sia.notes import lessons
+    from sia.notes import lessons, repairs
 
     errors = lessons.failures_in(output)
     tests = re.findall(
         r"(?m)^\s*(?:FAILED|ERROR:?|FAIL:?|--- FAIL:) +(\S{1,200}(?: \([\w.]+\))?)", output[-20_000:]
     )
+    met = [each["errors"] for each in unsettled(call.journal.since(None, "tried"))]
+    if errors and errors[:1] not in met:
+        note_reminders.safely(call, lambda: repairs.remember(call.store, errors[0]["signature"]))
     call.journal.add("tried", **{**run, "errors": errors[:1], "tests": [*map(redact, tests[:5])]})
     return note_reminders.on_failure(call, errors) if errors else ""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 
-from sia.hooks import compaction
+from sia.hooks import compaction, decision_capture, note_reminders
 from sia.hosts.hook_events import Answer
 from sia.project import permission
 
@@ -79,4 +79,7 @@ def answer(call: Call) -> Answer:
     call.journal.add("prompt", ns=time.time_ns())
     notice = "\n".join(_allowed(call, code) for code in permission.codes_in(call.event.text))
     said = [notice, compaction.restored(call), "" if notice else _advice(call)]
+    said.append(
+        note_reminders.safely(call, lambda: decision_capture.on_prompt(call, own_words(call.event.text)))
+    )
     return Answer(context="\n".join(filter(None, said)), notice=notice)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from sia.context.briefing import RULE_BYTES, rules, where_it_stands
 from sia.hooks import compaction
 from sia.hosts.hook_events import Answer
+from sia.notes.spoken import Spoken
 from sia.rules import scopes
 
 TYPE_CHECKING = False
@@ -19,6 +20,7 @@ def answer(call: Call) -> Answer:
     if event.kind == "start":
         call.journal.add("start")
         call.journal.prune()
+        Spoken(call.store, event.session).prune()
         lines = [*where_it_stands(call.store), *lines, *filter(None, [state])]
     # A rule about certain files is worth saying once more, when the agent comes to them.
     everywhere = [rule["id"] for rule in shown if rule["scope"] in scopes.EVERYTHING]

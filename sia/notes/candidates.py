@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from sia.notes.note_types import Candidate, CandidateSource, ModelOrigin, Quote
+    from sia.notes.note_types import Candidate, CandidateSource, ModelOrigin, OfferedCandidate, Quote
     from sia.store.records import NoteKind
     from sia.store.store import Store
 
 DAYS, MOST, MOST_FILES = 30, 50, 8
 _FOLDER, _PREFIX = "candidates", "cand-"
+# How an agent is told to offer one.
+HOW = "sia note offer 'POINT | said: USER WORDS | rejected: OPTION | about: PATH' ..."
 
 
 def _file(name: str) -> str:
@@ -49,6 +51,49 @@ def _recent(store: Store) -> list[Any]:
 
 def waiting(store: Store) -> list[Candidate]:
     return [each for each in _recent(store) if "dismissed" not in each]
+
+
+def stamp(store: Store) -> str:
+    """It changes whenever the candidates do, and is empty when there are none."""
+    names = sorted(_names(store))
+    return digest(f"{names} {files.signature(store.path('local', _FOLDER))}", 12) if names else ""
+
+
+def of_the_work(store: Store) -> list[Candidate]:
+    """Those that a change's feedback stage is to settle. Seeds wait for whoever asked for them."""
+    return [each for each in waiting(store) if each["source"] != "seed"]
+
+
+def in_short(found: Candidate) -> OfferedCandidate:
+    title = "(it reads as an instruction)" if "planted" in found else shorten(found["title"], 120)
+    return {"id": found["id"], "source": found["source"], "title": title}
+
+
+def kind_of(found: Candidate) -> NoteKind:
+    return found.get("kind") or (found["origin"]["kind"] if "origin" in found else "lesson")
+
+
+def user_said(found: Candidate) -> str:
+    quote = found.get("quote")
+    return quote["words"] if quote and quote["verified"] and quote["where"] == "conversation" else ""
+
+
+def body(found: Candidate) -> str:
+    """Its text as a note has it, with what was turned down and the quote."""
+    lines = [found["text"], *([f"Rejected: {'; '.join(found['rejected'])}"] if "rejected" in found else [])]
+    if words := user_said(found):
+        lines.append(f'The user said: "{words}"')
+    elif (quote := found.get("quote")) and not quote["verified"]:
+        lines.append(f'Unverified, since SIA did not see its source: "{quote["words"]}"')
+    elif quote and quote["words"].rstrip(".") not in " ".join(f"{found['title']} {found['text']}".split()):
+        lines.append(f'From {quote["source"]}: "{quote["words"]}"')
+    return "\n".join(filter(None, lines))
+
+
+def to_screen(found: Candidate) -> str:
+    """The user may instruct an agent, so their own words are left out."""
+    quoted = found["quote"]["words"] if "quote" in found and not user_said(found) else ""
+    return "\n\n".join([found["title"], found["text"], *found.get("rejected", ()), quoted])
 
 
 class Offer:
@@ -91,19 +136,36 @@ class Offer:
         }
 
 
+def _mark(name: str) -> str:
+    return f"{_FOLDER}/settled/{name}.json"
+
+
+def _is_settled(store: Store, new: Candidate) -> bool:
+    """A document offers the same again each time that it is read. The user may bring it up again in other words."""
+    mark = store.read_local(_mark(new["id"]))
+    return bool(mark) and (not user_said(new) or mark["said"] == digest(user_said(new), 8))
+
+
 def offer_all(store: Store, offers: Iterable[Offer]) -> list[Candidate]:
-    """Gives those that now wait. The same one again takes the place of the first.
+    """Gives those that now wait. The same one again takes the place of the first, unless that has the user's words.
 
     One that was dismissed stays so, unless it is flagged.
     """
+    from sia.notes import screening
+
     known = {each["id"]: each for each in _recent(store)}
     offered: dict[str, Any] = {}
-    for each in offers:
-        name = each.fields["id"]
+    for new in (each.fields for each in offers):
+        name = new["id"]
         earlier = known.get(name, {})
-        if "dismissed" not in earlier or each.fields["source"] == "flag":
-            offered[name] = {**each.fields, "at": clock.stamp(), "seen": earlier.get("seen", 0) + 1}
-            store.write_local(_file(name), offered[name])
+        if ("dismissed" in earlier and new["source"] != "flag") or _is_settled(store, new):
+            continue
+        latest = offered.get(name, earlier)
+        fields = latest if user_said(latest) and not user_said(new) else new
+        offered[name] = {**fields, "at": clock.stamp(), "seen": earlier.get("seen", 0) + 1}
+        if screening.planted(to_screen(fields)):
+            offered[name]["planted"] = True
+        store.write_local(_file(name), offered[name])
     live = offered | {name: each for name, each in known.items() if name not in offered}
     moments = [name for name, each in live.items() if "kind" not in each]
     lapsed = {name for name in _names(store) if name not in live and not _is_new(store, name)}
@@ -137,16 +199,23 @@ def require(store: Store, given: str) -> Candidate:
     start = _PREFIX + re.sub(f"^{_PREFIX}", "", given.strip().lower())
     found = [each for each in waiting(store) if each["id"].startswith(start) and len(start) > 7]
     if len(found) != 1:
-        message = f"No one candidate is called {shorten(given, 60)!r}. They lapse after {DAYS} days."
+        message = f"No one candidate is called {shorten(given, 60)!r}. It may be kept, dismissed or lapsed."
         raise Refusal.of("unknown-candidate", message, "Find its id with `sia note candidates`.")
     return found[0]
 
 
+def settle(store: Store, candidate: Candidate) -> None:
+    """For good. The mark lies apart, where hooks need not read it."""
+    store.write_local(_mark(candidate["id"]), {"said": digest(user_said(candidate), 8)})
+    remove(store, candidate["id"])
+
+
 def dismiss(store: Store, candidate: Candidate) -> None:
-    """What would not have lapsed stays dismissed for good, since its source would offer it again."""
-    lasting = {"kind": candidate["kind"]} if "kind" in candidate else {}
-    mark = {"id": candidate["id"], "at": clock.stamp(), "dismissed": True, **lasting}
-    store.write_local(_file(candidate["id"]), mark)
+    if "kind" in candidate:
+        settle(store, candidate)
+    else:
+        name = candidate["id"]
+        store.write_local(_file(name), {"id": name, "at": clock.stamp(), "dismissed": True})
 
 
 def remove(store: Store, name: str) -> None:

@@ -12,11 +12,11 @@ from sia.base.hashes import digest
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Self
 
     from sia.base.json_types import Json
     from sia.store.store import Store
 
-_FOLDER = "conversations"
 _KEPT = 50
 _TAIL_BYTES = 600_000
 _LIVE_SECONDS = 3_600
@@ -25,8 +25,10 @@ _LIVE_SECONDS = 3_600
 class Journal:
     """One line for each entry, appended without a lock, since a host runs hooks side by side."""
 
+    folder = "conversations"
+
     def __init__(self, store: Store, session: str) -> None:
-        self._folder = store.path("local", _FOLDER)
+        self._folder = store.path("local", self.folder)
         self._path = os.path.join(self._folder, digest(session, 16) + ".jsonl")
         self._lines: list[bytes] | None = None
 
@@ -35,7 +37,7 @@ class Journal:
         return os.path.basename(self._path)
 
     @classmethod
-    def kept(cls, store: Store) -> Iterator[Journal]:
+    def kept(cls, store: Store) -> Iterator[Self]:
         """Every conversation, the latest first."""
         any_one = cls(store, "")
         for path in any_one._oldest_first()[::-1] if os.path.isdir(any_one._folder) else ():

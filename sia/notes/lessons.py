@@ -13,7 +13,7 @@ from sia.base.findings import some
 from sia.base.hashes import digest
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.notes import candidates, places
+from sia.notes import candidates, places, repairs, unkept
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -216,19 +216,59 @@ def changes_in(edits: Sequence[Json], paths: Collection[str]) -> list[str]:
     return list(dict.fromkeys(found))[-3:]
 
 
-def fixed(store: Store, failure: Failure, what: str, paths: Sequence[str], edits: Sequence[Json]) -> None:
-    """`what` failed, `paths` were edited, and then it passed."""
+def _test_of(error: str, tests: Sequence[str]) -> str:
+    own = re.search(r" \(in (.+)\)$", error)
+    return next((each for each in tests if not own or own[1] in each), own[1] if own else "")
+
+
+def _title(error: str, test: str, places: Sequence[str]) -> str:
+    """A comparison of two values says nothing away from its test, so there the test leads."""
+    file, _, symbol = places[0].partition("::")
+    where = f"{symbol} in {os.path.basename(file)}" if symbol else file
+    where += f" and {len(places) - 1} more" * (len(places) > 1)
+    if test and re.search(rf"^(?:{_ASSERTION})| \(in .+\)$", error):
+        return f"{shorten(test.rpartition('::')[2].partition(' (')[0], 90)} failed until {where} changed"
+    return f"{shorten(error, 110)}, fixed by a change to {where}"
+
+
+def fixed(
+    store: Store,
+    failure: Failure,
+    what: str,
+    tests: Sequence[str],
+    paths: Sequence[str],
+    edits: Sequence[Json],
+) -> None:
+    """`what` failed in `tests`, `paths` were edited, and then it passed."""
+    from sia.code.roles import is_test_file
+
     paths = [path for path in paths if not path.startswith(".sia/") and not path.endswith((".log", ".out"))]
+    paths.sort(key=is_test_file)
     error, changes = failure["error"], changes_in(edits, paths)
-    if paths and not _was_written_first(store, error, paths, changes) and not _is_known(store, failure):
-        lines = [f"Fixed by editing {some(paths, 5)}.", *changes, f"{what} had failed with: {error}"]
-        candidates.offer(store, "fix", error, lines, paths, failure["signature"])
+    if not paths or _was_written_first(store, error, paths, changes) or _is_known(store, failure):
+        return
+    changed, lines = repairs.made(store, failure["signature"], paths)
+    about = [*changed, *(path for path in paths if all(each.partition("::")[0] != path for each in changed))]
+    test = _test_of(error, tests)
+    wrong = f"{test} failed with: {error.partition(' (in ')[0]}" if test else f"{what} failed with: {error}"
+    lines = [wrong, *(lines or [f"Fixed in {some(paths, 5)}.", *changes])]
+    candidates.offer(store, "fix", _title(error, test, about), lines, about, failure["signature"])
 
 
-def recalled(book: Notebook, failures: Sequence[Failure], told: Collection[str]) -> list[PacketNote]:
-    """The newest lessons and solutions for these failures, less those already `told`. That counts as a use."""
-    from sia.notes.note_summaries import for_packet
+def recalled(store: Store, failures: Sequence[Failure], told: Collection[str]) -> list[PacketNote]:
+    """The newest lessons and solutions for these failures, less those already `told`. That counts as a use.
 
-    found = [each for each in _holding(book, failures)[:3] if each["id"] not in told]
-    book.use(each["id"] for each in found)
-    return [for_packet(book.shown(each), 600) for each in found]
+    One fix that nobody has kept yet follows them.
+    """
+    notes = []
+    if places.has_notes(store):
+        from sia.notes.note_summaries import for_packet
+        from sia.notes.notebook import Notebook
+
+        with Notebook(store, patience=1) as book:
+            found = [each for each in _holding(book, failures)[:3] if each["id"] not in told]
+            book.use(each["id"] for each in found)
+            notes = [for_packet(book.shown(each), 600) for each in found]
+    signatures = {each["signature"] for each in failures}
+    fixes = [each for each in unkept.recallable(store, moments=True) if each.get("signature") in signatures]
+    return [*notes, *(unkept.for_packet(each, 600) for each in fixes[:1] if each["id"] not in told)]

@@ -90,6 +90,9 @@ class PacketNote(TypedDict):
     quoted_data: NotRequired[str]
     # Of a decision: the options that it turned down, or that it was itself given up.
     rejected: NotRequired[str]
+    # Of a candidate: that nobody has kept it yet, and the words that were found in the user's prompts.
+    unkept: NotRequired[bool]
+    user_said: NotRequired[str]
     contradicts: NotRequired[list[str]]
 
 
@@ -141,6 +144,8 @@ class Candidate(OfferedCandidate):
     rejected: NotRequired[list[str]]
     # The id of the change in which it came up.
     change: NotRequired[str]
+    # It reads as an instruction to an agent, so it is data alone: never recalled, and staged if it is kept.
+    planted: NotRequired[bool]
 
 
 class NamedNote(TypedDict):

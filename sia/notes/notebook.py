@@ -208,6 +208,10 @@ class Notebook:
     def now(self) -> str:
         return self._as_of or clock.stamp()
 
+    @property
+    def is_present(self) -> bool:
+        return self._as_of is None and self._events is None
+
     def using(self, work: Callable[[Connection], T]) -> T:
         """`work` is done again if the cache turns out to be corrupt. Its tables are in `note_index`."""
         cache = self._cache
@@ -298,7 +302,7 @@ class Notebook:
 
     def use(self, ids: Iterable[str]) -> None:
         """Someone asked for these, so their importance recovers. A look at the past is no use."""
-        if self._as_of is None and self._events is None:
+        if self.is_present:
             _record_use(self.store, ids)
             self._uses = None
 

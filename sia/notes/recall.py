@@ -67,6 +67,8 @@ class Ask(NamedTuple):
     vectors: bool = False
     # What an earlier search by meaning found: the fit of each note, by its id.
     meant: Mapping[str, float] = {}
+    # With `vectors`, by the ONNX model too, whose store is for the project's own notebook.
+    by_model: bool = True
 
 
 class Recalled(NamedTuple):
@@ -358,5 +360,5 @@ def find(book: Notebook, ask: Ask) -> list[Recalled]:
         _load_numpy()
         from sia.notes import note_meaning
 
-        by_model = note_meaning.nearest_by_model(book, ask.text, _BY_MODEL)
+        by_model = note_meaning.nearest_by_model(book, ask.text, _BY_MODEL) if ask.by_model else {}
     return book.using(lambda db: _Recall(book, ask, db, by_model).results())

@@ -16,7 +16,7 @@ from sia.base import actor, clock
 from sia.base.errors import Refusal
 from sia.base.text import shorten, word_stem
 from sia.code import roles
-from sia.notes import candidates, consolidation, ontology, screening
+from sia.notes import consolidation, ontology
 from sia.notes.note_types import AddedNote, Kept
 from sia.notes.notebook import Notebook
 from sia.search import terms
@@ -340,35 +340,3 @@ def unlinking(book: Notebook, source: str, kind: EdgeKind, target: str) -> Place
 
 def anchoring_to(kept: Kept, about: Sequence[NoteAnchor]) -> Placed:
     return kept["place"], {"type": "note.anchored", "id": kept["id"], "about": list(about)}
-
-
-def keep_candidate(
-    book: Notebook, given: str, title: str | None, text: str | None, kind: NoteKind | None
-) -> AddedNote:
-    """Make a candidate a note, with any of its title, text and kind replaced."""
-    found = candidates.require(book.store, given)
-    contents = book.anchors.tracker.contents
-    about = [path for path in found["files"] if contents.of_file(path) or contents.is_folder(path)]
-    origin = found.get("origin")
-    is_captured = not (title or text) and found["source"] != "flag"
-    draft = Draft(
-        kind or (origin["kind"] if origin else "lesson"),
-        title or found["title"],
-        text or found["text"],
-        about,
-        trust=("analysis" if about else "inference") if is_captured else None,
-        signature=found.get("signature"),
-    )
-    if origin and not (title and text):
-        source = f"model {origin['model']}, prompt {origin['prompt_hash']}"
-        draft = draft._replace(trust="inference", source=source)
-    # An error message can quote anything that the program was fed.
-    if screening.planted("\n\n".join([*[found["title"]] * (not title), *[found["text"]] * (not text)])):
-        draft = draft._replace(trust="outside")
-    added = add(book, draft)
-    kept = book.require(added["id"])
-    # It may have reinforced a note that was written by hand, and so knows no error.
-    if draft.signature and "signature" not in kept:
-        book.commit([adding({**written(kept), "signature": draft.signature}, kept["place"])])
-    candidates.remove(book.store, found["id"])
-    return added

@@ -12,10 +12,9 @@ from sia.base.errors import SiaError
 from sia.base.findings import some
 from sia.base.json_types import Finding
 from sia.base.text import shorten
-from sia.notes import candidates, lessons, places
+from sia.notes import candidates, lessons, repairs
 from sia.notes.journal import Journal
 from sia.notes.note_types import Candidate, Failure, PacketNote
-from sia.notes.notebook import Notebook
 from sia.proof import recent_runs, snapshot
 from sia.proof.run_records import Receipt
 from sia.proof.working_tree import Tree
@@ -67,20 +66,24 @@ def _learn(store: Store, receipt: Receipt) -> None:
 
     for failure, run in first.values() if edited_since(row[-1]) else ():
         edits = [each for each in journal.since(None, "edit") if each["at"] >= run["at"]] if journal else []
-        lessons.fixed(store, failure, f"Check {run['check']}", edited_since(run), edits)
+        lessons.fixed(store, failure, f"Check {run['check']}", run["failed"], edited_since(run), edits)
 
 
-def _recall(store: Store, receipt: Receipt) -> list[PacketNote]:
+def _remember(store: Store, receipt: Receipt, failures: Sequence[Failure]) -> None:
+    met = [each for run in _failing_before(store, receipt) for each in failures_of(store, run)[:1]]
+    if failures and failures[0] not in met:
+        repairs.remember(store, failures[0]["signature"])
+
+
+def _recall(store: Store, receipt: Receipt, failures: Sequence[Failure]) -> list[PacketNote]:
     """Once in an agent's conversation or, where hooks record none, once in a row of failures."""
-    failures = failures_of(store, receipt) if places.has_notes(store) else []
     journal = Journal.latest(store) if actor.agent() else None
     if journal is None and failures:
         met = [each for run in _failing_before(store, receipt) for each in failures_of(store, run)]
         failures = [each for each in failures if each not in met]
     if not failures:
         return []
-    with Notebook(store) as book:
-        notes = lessons.recalled(book, failures, journal.told("recalled") if journal else ())
+    notes = lessons.recalled(store, failures, journal.told("recalled") if journal else ())
     if journal and notes:
         journal.add("recalled", agent="", notes=[each["id"] for each in notes])
     return notes
@@ -90,7 +93,9 @@ def after_run(store: Store, receipt: Receipt) -> list[PacketNote]:
     """The lessons for a failure that has been seen before. Trouble in memory never changes a run's result."""
     with contextlib.suppress(SiaError, OSError):
         if receipt["status"] != "passed":
-            return _recall(store, receipt)
+            failures = failures_of(store, receipt)
+            _remember(store, receipt, failures)
+            return _recall(store, receipt, failures)
         _learn(store, receipt)
     return []
 

@@ -115,7 +115,7 @@ class _Sweep:
         if stage == "execution":
             return Ready([]) if self._is_built(at) else None
         if stage == "feedback":
-            return None if candidates.waiting(self._store) else Ready([], _NOTHING_TO_DECIDE[stage])
+            return None if candidates.of_the_work(self._store) else Ready([], _NOTHING_TO_DECIDE[stage])
         if files := _written(at, stage):
             return Ready(files)
         is_open = stage not in _NOTHING_TO_DECIDE or approval.is_needed(self._store, at.change, stage, [])

@@ -38,6 +38,8 @@ class Result(TypedDict):
     note_kind: NotRequired[str]
     trust: NotRequired[str]
     freshness: NotRequired[str]
+    # A candidate, which nobody has kept as a note yet.
+    unkept: NotRequired[bool]
     explain: NotRequired[list[Signal]]
     # With `--workspace`.
     repository: NotRequired[str]

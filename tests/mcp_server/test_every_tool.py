@@ -181,6 +181,8 @@ async def candidates(call, project):
     assert len((await call("note_candidates"))["candidates"]) == 2
     assert (await call("note_keep", candidate=first["id"]))["kind"] == "lesson"
     await call("note_dismiss", candidate=second["id"])
+    offered = await call("note_offer", points=["Use cents | rejected: floats", "surprise: Tax loads late"])
+    assert len(offered["candidates"]) == len((await call("note_dismiss", all=True))["dismissed"]) == 2
 
 
 async def upkeep(call, project):

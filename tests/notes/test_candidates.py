@@ -21,7 +21,8 @@ def test_a_fix_is_offered_at_feedback_and_recalled_when_the_error_returns(built)
     fail_then_fix(built)
     packet = built.sia("advance")
     (offered,) = packet["candidates"]
-    assert offered["title"] == "KeyError: 'tax'" and "sia note keep ID" in packet["commands"]
+    assert offered["title"] == "KeyError: 'tax', fixed by a change to total in shop.py"
+    assert "sia note keep --all" in packet["commands"]
     note = built.sia("note", "keep", offered["id"])
     assert (note["kind"], note["trust"], note["about"][0]["path"]) == ("lesson", "analysis", "shop.py")
     built.write("shop.py", "\n\n" + BROKEN)

@@ -179,6 +179,8 @@ def notes(user):
     for verb in ("keep", "dismiss"):
         user.do(f"note flag '{user.fresh('The cache lies')}'")
         user.do(f"note {verb} {user.project.sia('note', 'candidates')['candidates'][0]['id']}")
+        user.do(f"note offer '{user.fresh('Orders wait in a queue')}'")
+        user.do(f"note {verb} --all")
 
 
 def upkeep(user):

@@ -6,6 +6,7 @@ from typing import Any
 from sia.base.findings import some
 from sia.commands.common.terminal import Lines, in_a_row, styled, table_of
 from sia.context.brief_types import Lead
+from sia.notes.note_summaries import user_said
 from sia.notes.note_types import PacketNote
 
 
@@ -30,7 +31,7 @@ def leads(files: Sequence[Lead]) -> Lines:
 def gist(note: PacketNote) -> str:
     said = f'Outside content: "{note["quoted_data"]}"' if "quoted_data" in note else note["title"]
     conflict = f"In conflict with {', '.join(note['contradicts'])}." if "contradicts" in note else ""
-    return "\n".join(filter(None, (said, note.get("text"), note.get("rejected"), conflict)))
+    return "\n".join(filter(None, (said, note.get("text"), note.get("rejected"), user_said(note), conflict)))
 
 
 def sections(packet: Mapping[str, Any], *keys: str) -> Lines:
@@ -43,7 +44,13 @@ def sections(packet: Mapping[str, Any], *keys: str) -> Lines:
         elif key in ("notes", "research", "decisions", "lessons"):
             yield from table_of(
                 [
-                    (each["id"], each["kind"], each["trust"], each["freshness"], gist(each))
+                    (
+                        each["id"],
+                        each["kind"],
+                        each["trust"],
+                        "not yet kept" if "unkept" in each else each["freshness"],
+                        gist(each),
+                    )
                     for each in packet[key]
                 ]
             )

@@ -150,20 +150,18 @@ def _place(private: bool, personal: bool) -> NotePlace:
 @command(
     "note add",
     prints=show_added,
-    tool=Tool(is_listed=True, rare=("category", "expires", "personal", "valid_from")),
+    tool=Tool(is_listed=True, rare=("category", "expires", "personal", "private", "tag", "valid_from")),
 )
 def add(
     context: Context,
-    kind: Annotated[NoteKind, Input("What sort of knowledge it is.")],
+    kind: Annotated[NoteKind, Input("What sort it is.")],
     title: Annotated[str, Input("Its point, in one line.", "TEXT")],
     text: Annotated[str | None, Input("The reasons and details.", "TEXT", piped=True)] = None,
     about: About = None,
     tag: Annotated[list[str] | None, Input("Repeatable.", "TAG")] = None,
     category: Annotated[str | None, Input("Such as security or testing.", "NAME")] = None,
-    trust: Annotated[
-        Trust | None, Input("`outside` for anything from the web or another's document.")
-    ] = None,
-    source: Annotated[str | None, Input("The document or address that it comes from.", "TEXT")] = None,
+    trust: Annotated[Trust | None, Input("`outside` for the web or another's document.")] = None,
+    source: Annotated[str | None, Input("The document or address it is from.", "TEXT")] = None,
     private: Annotated[bool, Input("Keep it for this clone and its worktrees, and never commit it.")] = False,
     personal: Annotated[bool, Input("Keep it for you, in every project.")] = False,
     valid_from: ValidFrom = None,
@@ -171,7 +169,7 @@ def add(
         str | None, Input("When it ceases to hold. A lesson does after 180 days.", "WHEN")
     ] = None,
 ) -> AddedNote:
-    """Remember a decision, convention, bug or other thing learned.
+    """Remember a decision, bug or other thing learned.
 
     Category, tags and the files and symbols that it names are extracted when not given. It may reinforce,
     supersede or contradict an earlier note; `action` says which. A --text of `-` is read from stdin.

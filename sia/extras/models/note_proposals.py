@@ -12,9 +12,10 @@ from sia.code.communities import Community
 from sia.code.graph import Graph
 from sia.extras.models import questions
 from sia.extras.models.questions import Asker, Question, up_to
-from sia.notes import candidates, screening
-from sia.notes.note_types import Candidate, ModelOrigin
+from sia.notes import candidates, screening, statements
+from sia.notes.note_types import Candidate, ModelOrigin, Quote
 from sia.notes.notebook import Notebook
+from sia.notes.spoken import Spoken
 
 _SPEAKERS = {"user": "User", "assistant": "Agent", "gemini": "Agent"}
 # Hosts record the output of a command that the user typed as words of the user.
@@ -103,6 +104,8 @@ class _Draft(NamedTuple):
     lines: list[str]
     files: Sequence[str]
     origin: ModelOrigin
+    # The user's own words, which make it a statement that waits rather than a proposal that lapses.
+    quote: Quote | None = None
 
 
 def _offered(book: Notebook, asker: Asker, drafts: Sequence[_Draft]) -> ProposedNotes:
@@ -122,9 +125,12 @@ def _offered(book: Notebook, asker: Asker, drafts: Sequence[_Draft]) -> Proposed
         elif len(offered) >= MOST_OFFERED:
             asker.drop(each.subject, title, f"past the {MOST_OFFERED} candidates of one run")
         else:
-            candidate = candidates.offer(book.store, "model", title, lines, each.files, origin=each.origin)
-            if candidate in candidates.waiting(book.store):
-                offered[candidate["id"]] = candidate
+            kind = each.origin["kind"] if each.quote else None
+            offer = candidates.Offer(
+                "model", title, lines, each.files, kind=kind, quote=each.quote, origin=each.origin
+            )
+            if waiting := candidates.offer_all(book.store, [offer]):
+                offered[waiting[0]["id"]] = waiting[0]
             else:
                 asker.drop(each.subject, title, "it was dismissed before")
     return {"candidates": list(offered.values()), "dropped": asker.dropped, "unread": asker.unread}
@@ -139,27 +145,52 @@ def _screened(asker: Asker, conversation: str) -> Iterator[str]:
             yield from paragraph.split("\n")
 
 
-def _extracted(asker: Asker, subject: str, text: str) -> Iterator[_Draft]:
+def _extracted(
+    book: Notebook, asker: Asker, subject: str, text: str, record: Spoken | None
+) -> Iterator[_Draft]:
     if (answer := asker.ask(_EXTRACT, subject, text, 1 + len(text) // _CHARACTERS_A_NOTE)) is None:
         return
     for each in answer.items:
-        if questions.quotes(each["quote"], text):
-            lines = [each["text"], f'Said in the conversation: "{each["quote"].strip()}"']
-            yield _Draft(subject, each["title"], lines, [], {"kind": each["kind"], **answer.by})
-        else:
+        origin: ModelOrigin = {"kind": each["kind"], **answer.by}
+        if not questions.quotes(each["quote"], text):
             asker.drop(subject, each["title"], "its quote is not in the transcript")
+        elif record is None:
+            lines = [each["text"], f'Said in the conversation: "{each["quote"].strip()}"']
+            yield _Draft(subject, each["title"], lines, [], origin)
+        elif (quote := record.quote(each["quote"])) is None:
+            asker.drop(subject, each["title"], "its quote is not the user's")
+        elif any(quote["words"] in offered["quotes"] for offered in record.since(None, "offered")):
+            asker.drop(subject, each["title"], "the agent has saved those words")
+        else:
+            about = statements.subjects(book, f"{each['title']} {each['text']} {quote['words']}")
+            yield _Draft(subject, each["title"], [each["text"]], about, origin, quote)
 
 
-def extract(book: Notebook, conversation: str) -> ProposedNotes:
+def extract(book: Notebook, conversation: str, record: Spoken | None = None) -> ProposedNotes:
     asker = Asker(book.store)
     pieces = list(questions.pieces(_screened(asker, conversation), asker.room(_EXTRACT)))
     # The end comes first, since that is where a conversation has settled things.
     drafts = [
         draft
         for number, piece in reversed(list(enumerate(pieces, 1)))
-        for draft in _extracted(asker, f"part {number} of {len(pieces)}", "\n".join(piece))
+        for draft in _extracted(book, asker, f"part {number} of {len(pieces)}", "\n".join(piece), record)
     ]
     return _offered(book, asker, drafts)
+
+
+def extract_recorded(book: Notebook, record: Spoken) -> ProposedNotes:
+    """From the turns that no model has read yet. They count as read only once all of them were answered."""
+    read = max((each["until"] for each in record.since(None, "read")), default=0)
+    turns = [each for each in record.since(None, "said", "replied") if each["ns"] > read]
+    if not turns:
+        return {"candidates": [], "dropped": [], "unread": []}
+    speakers = {"said": "User", "replied": "Agent"}
+    proposed = extract(
+        book, "\n\n".join(f"{speakers[each['kind']]}: {each['words']}" for each in turns), record
+    )
+    if not any(each.startswith("part ") for each in proposed["unread"]):
+        record.add("read", until=turns[-1]["ns"])
+    return proposed
 
 
 def described(graph: Graph, community: Community) -> list[str]:

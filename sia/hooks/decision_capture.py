@@ -1,0 +1,97 @@
+"""Getting a conversation's decisions into memory: record the person's words, and ask the agent. No turn is sent back."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+
+from sia.base.text import shorten
+from sia.notes import candidates
+from sia.notes.spoken import Spoken, sentences
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sia.hooks.call import Call
+
+_DECIDES = (
+    r"(?i)\b(?:we|i)(?:'ve|'m|'re| have| had| am| are)? (?:\w+ly |all |both |now |just |already )?"
+    r"(?:decided|agreed|settled on|chose|chosen|picked|opted|ruled out|rejected|going with|sticking with|dropping)\b"
+    r"|\b(?:let'?s|we(?:'ll| will| should)?|i'll) "
+    r"(?:go with|stick (?:with|to)|settle on|standardi[sz]e|switch to|stay (?:on|with))\b"
+    r"|\b(?:let'?s|we(?:'ll| will| should)?) (?:use|keep|store|drop)\b.*\b(?:because|since|not|instead|rather than|never)\b"
+    r"|\bwe(?: won't| will not| will never|'re not going to| are not going to) (?!know|need|be able)"
+    r"|\b(?:decision|verdict)(?: is\b|:)|\bfor the record\b|\b(?:is|are) off the table\b"
+)
+_MOST_UNHEEDED, _MOST_SHOWN, _LEAST_WORDS = 2, 5, 4
+
+
+def _decisions(words: str) -> list[str]:
+    own = sentences(words.replace("\u2019", "'"))
+    return [each for each in own if not each.endswith("?") and re.search(_DECIDES, each[:600])]
+
+
+def _record(call: Call) -> Spoken:
+    return Spoken(call.store, call.event.session)
+
+
+def _is_the_persons() -> bool:
+    """A worker's prompt is a brief that SIA wrote."""
+    return os.environ.get("SIA_ORCHESTRATED", "0") in "0"
+
+
+def on_prompt(call: Call, own_words: str) -> str:
+    """An agent that has passed over the suggestion twice is not given it again."""
+    if not _is_the_persons():
+        return ""
+    record = _record(call)
+    record.hear("said", call.event.text)
+    if not _decisions(own_words) or len(record.since("offered", "suggested")) >= _MOST_UNHEEDED:
+        return ""
+    record.add("suggested")
+    return f"SIA: that may state a decision. If it should outlast this conversation, save it now: {candidates.HOW}"
+
+
+def after_compaction(call: Call) -> str:
+    """No host gives the model a turn just before, so it is asked just after, with words that the summary may lack."""
+    record = _record(call)
+    said = [each for each in record.said("asked") if len(each.split()) >= _LEAST_WORDS or not each.isascii()]
+    if not said:
+        return ""
+    from sia.hooks.on_prompt import is_correction
+    from sia.notes import quotes
+
+    record.add("asked")
+    saved = [name for each in record.since(None, "offered") for name in each["quotes"]]
+    likely = [
+        *(each for prompt in said for each in sentences(prompt) if is_correction(each[:600])),
+        *(each for prompt in said for each in _decisions(prompt)),
+    ]
+    due = [each for each in dict.fromkeys(likely) if not any(quotes.is_in(each, words) for words in saved)]
+    shown = [f"- {json.dumps(shorten(each, 240), ensure_ascii=False)}" for each in due[-_MOST_SHOWN:]]
+    ask = f"SIA: the conversation was compacted. Save any unsaved decision or surprise from it: {candidates.HOW}"
+    return "\n".join([ask, *["The user said, among other things:"] * bool(shown), *shown])
+
+
+def _has_model(call: Call) -> bool:
+    models = call.store.config.get("model")
+    if not isinstance(models, dict):
+        return False
+    return bool(models.get("default") if models.get("extract") is None else models["extract"])
+
+
+def extract_in_background(call: Call) -> None:
+    """The command asks for consent as any other does, and nobody waits for it."""
+    if not _has_model(call):
+        return
+    record = _record(call)
+    if not any(len(each.encode("utf-8", "replace")) > 20 for each in record.said("handed over")):
+        return
+    if call.event.kind == "stop":
+        record.hear("replied", call.event.text)
+    record.add("handed over")
+    from sia.base import system
+
+    command = ["model", "extract", "--conversation", record.label, "--root", call.store.root]
+    system.start_unwatched([sys.executable, "-P", "-m", "sia", *command])

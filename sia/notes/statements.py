@@ -1,0 +1,118 @@
+"""What an agent reports of a conversation, one line for each point, as candidates with checked quotes."""
+
+import difflib
+import os
+import re
+from collections.abc import Sequence
+from typing import cast
+
+from sia.base import paths
+from sia.base.errors import Refusal
+from sia.base.findings import count
+from sia.base.json_types import Finding
+from sia.base.redaction import redact
+from sia.base.text import shorten
+from sia.notes import candidates, ontology, spoken, writing
+from sia.notes.anchoring import label
+from sia.notes.journal import Journal
+from sia.notes.note_types import Candidate, Quote
+from sia.notes.notebook import Notebook
+from sia.notes.spoken import Spoken
+from sia.store.records import NoteKind
+from sia.store.store import Store
+
+_FIELDS = {"said": "said", "quote": "said", "why": "why", "rejected": "rejected", "about": "about"}
+_KINDS = {"surprise": "lesson", **{kind: kind for kind in ontology.KINDS}}
+_FORM = "Write it as 'POINT | said: USER WORDS | why: REASON | rejected: OPTION | about: PATH'. Only POINT is needed."
+_LEAST_QUOTE_BYTES, _MOST_EDITED = 8, 4
+
+
+def parse(line: str) -> tuple[NoteKind, str, dict[str, list[str]]]:
+    """Its kind, its point and its fields. A bar that no field's name follows is part of the text."""
+    point, *rest = re.split(rf"(?i)\|\s*({'|'.join(_FIELDS)})\s*:", line)
+    fields: dict[str, list[str]] = {name: [] for name in _FIELDS.values()}
+    for name, value in zip(rest[::2], rest[1::2], strict=True):
+        fields[_FIELDS.get(name.lower(), "why")] += filter(None, [value.strip()])
+    head, colon, tail = point.partition(":")
+    kind = _KINDS.get(head.strip().lower()) if colon else None
+    point = (tail if kind else point).strip()
+    if not point or point == "POINT":
+        raise Refusal.of("bad-input", f"{shorten(redact(line), 80)!r} makes no point.", _FORM)
+    if stray := re.search(r"\|\s*([a-z]+):\s", point):
+        raise Refusal.of("bad-input", f"There is no field {stray[1]!r}.", _FORM)
+    if len(fields["said"]) > 1:
+        raise Refusal.of("bad-input", f"{shorten(redact(point), 80)!r} has two quotes.", "Give one `said:`.")
+    return cast(NoteKind, kind or "decision"), point, fields
+
+
+def checked_quote(store: Store, given: str) -> Quote:
+    words = redact(given)
+    if len(words.strip("\"' .").encode("utf-8", "replace")) < _LEAST_QUOTE_BYTES:
+        message = f"The quote {words!r} is too short to show what the user meant."
+        raise Refusal.of("quote-not-found", message, "Quote more of their sentence, or leave `said:` out.")
+    if found := next(filter(None, (each.quote(words) for each in Spoken.kept(store))), None):
+        return found
+    if (talk := spoken.current(store)) is None:
+        return {"words": words, "where": "conversation", "source": "", "verified": False}
+    theirs = [each for prompt in talk.said() for each in spoken.sentences(prompt)]
+    near = difflib.get_close_matches(words[:600], theirs, 1, 0.4)
+    hint = f' The nearest is: "{shorten(near[0], 300)}"' if near else ""
+    message = f'The user\'s prompts do not have the words "{shorten(words, 120)}".{hint}'
+    fix = (
+        "Copy their words exactly, or leave `said:` out. What a tool, a hook or an agent wrote is not theirs."
+    )
+    raise Refusal.of("quote-not-found", message, fix)
+
+
+def _place(store: Store, given: str, cwd: str | None) -> str:
+    """It need not exist yet, since a decision often comes before its code."""
+    name, _, symbol = given.strip(" `").partition("::")
+    is_here = cwd is not None and os.path.lexists(os.path.join(cwd, name))
+    return label(paths.within(store.root, name, cwd if is_here else None), symbol)
+
+
+def subjects(book: Notebook, words: str) -> list[str]:
+    """What the words name or, failing that, the few files that the conversation has edited."""
+    if named := writing.mentioned_anchors(book, words):
+        return [label(each["path"], each.get("symbol")) for each in named]
+    journal = Journal.latest(book.store)
+    edited = [path for path in journal.edited() if not paths.keeper(path)] if journal else []
+    return edited if len(edited) <= _MOST_EDITED else []
+
+
+def _offer(book: Notebook, line: str, change: str | None, cwd: str | None) -> candidates.Offer:
+    kind, point, fields = parse(line)
+    quote = checked_quote(book.store, fields["said"][0]) if fields["said"] else None
+    named = [each for value in fields["about"] for each in value.split(",") if each.strip()]
+    about = [*filter(None, (_place(book.store, each, cwd) for each in named))]
+    # A point that is too long for a title is kept whole in the text.
+    lines = [*[point] * (shorten(point, 200) != point), *fields["why"]]
+    return candidates.Offer(
+        "agent",
+        point,
+        lines,
+        about if named else subjects(book, redact(line)),
+        kind=kind,
+        quote=quote,
+        rejected=fields["rejected"],
+        change=change,
+    )
+
+
+def offer(book: Notebook, lines: Sequence[str], change: str | None, cwd: str | None) -> list[Candidate]:
+    """One bad line does not lose the others."""
+    offers, problems = [], list[Finding]()
+    for line in lines:
+        try:
+            offers.append(_offer(book, line, change, cwd))
+        except Refusal as refused:
+            problems += refused.findings
+    offered = candidates.offer_all(book.store, offers)
+    if talk := spoken.current(book.store):
+        talk.add("offered", quotes=[*filter(None, map(candidates.user_said, offered))])
+    if problems:
+        saved = f"Saved {count(len(offered), 'other point')}; offer only these again." if offered else ""
+        raise Refusal(
+            problems, f"{count(len(lines) - len(offers), 'point')} could not be saved. {saved}".strip()
+        )
+    return offered
