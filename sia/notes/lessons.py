@@ -227,7 +227,8 @@ def _title(error: str, test: str, places: Sequence[str]) -> str:
     where = f"{symbol} in {os.path.basename(file)}" if symbol else file
     where += f" and {len(places) - 1} more" * (len(places) > 1)
     if test and re.search(rf"^(?:{_ASSERTION})| \(in .+\)$", error):
-        return f"{shorten(test.rpartition('::')[2].partition(' (')[0], 90)} failed until {where} changed"
+        name = re.sub(r"\[.*| \(.*", "", test).rpartition("::")[2] or test
+        return f"{shorten(name, 90)} failed until {where} changed"
     return f"{shorten(error, 110)}, fixed by a change to {where}"
 
 
