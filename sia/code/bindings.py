@@ -1,4 +1,4 @@
-"""What a name in a file is bound to: by its definitions, classes and imports, or else as a guess by name alone."""
+"""What a name in a file is bound to: by its definitions, classes and imports."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from sia.code import roles
 from sia.code.facts import Import, Reference, Symbol
-from sia.code.graph import Graph, key
+from sia.code.graph import Graph
 from sia.code.languages import EXPLICIT, PACKAGED, SCRIPTS
 
 _CLASS = r"((?:\w+\.)*[A-Z]\w*)"
@@ -63,7 +62,7 @@ def _is_kept_back(script: str, name: str) -> bool:
 
 BODIES = ("function", "method", "test")
 TYPES = ("class", "interface", "enum", "type", "model")
-_SELF = ("self", "this", "cls", "Self", "static")
+SELF = ("self", "this", "cls", "Self", "static")
 
 
 class Bound(NamedTuple):
@@ -74,7 +73,10 @@ class Bound(NamedTuple):
     guessed: bool = False
 
 
-_OUTSIDE = [Bound("", None)]
+NOT_OURS = Bound("", None)
+# Probably none of the project's: a member of what a library gave.
+LIBRARY = Bound("", None, True)
+_OUTSIDE = [NOT_OURS]
 
 
 def owner(symbol: Symbol) -> str:
@@ -150,6 +152,8 @@ class Bindings:
             # `export { a } from` binds no name in its own file, so an import of the same name comes first there.
             named = [each for each in named if each.kind != "export"] or named
             return list(dict.fromkeys(found for each in named for found in self.imported(path, each)))
+        if self.language(path) == "python" and any(each.alias.startswith(f"{name}.") for each in statements):
+            return self.imported(path, Import(name, "", name, 0))
         if self.language(path) in SCRIPTS and (local := self.renamed(path).get(name)):
             return self.exported(path, local)
         for each in statements:
@@ -209,12 +213,20 @@ class Bindings:
             if not found and path.endswith("__init__.py"):
                 found = [each for each in self.imported(path, Import(".", name, name, 0)) if each.path]
             return _doubted(found, guessed)
-        if own := self.defined(path).get(f"{symbol.qualified}.{name}"):
+        own = self.own_member(bound, name)
+        return (
+            own if own or symbol.kind not in TYPES else _doubted(self.inherited(path, symbol, name), guessed)
+        )
+
+    def own_member(self, bound: Bound, name: str) -> list[Bound]:
+        """Not one that it inherits."""
+        path, symbol, guessed = bound
+        if symbol and (own := self.defined(path).get(f"{symbol.qualified}.{name}")):
             return [Bound(path, own, guessed)]
-        if symbol.kind in TYPES:
-            found = self._beside(path, f"{symbol.qualified}.{name}") or self.inherited(path, symbol, name)
-            return _doubted(found, guessed)
-        return []
+        is_type = symbol and symbol.kind in TYPES
+        return (
+            _doubted(self._beside(path, f"{symbol.qualified}.{name}"), guessed) if symbol and is_type else []
+        )
 
     def _beside(self, path: str, name: str) -> list[Bound]:
         """Among the files of its package."""
@@ -232,6 +244,11 @@ class Bindings:
         return [
             each for each in reversed(self.graph.facts(path).symbols) if each.line <= line <= each.end_line
         ]
+
+    def visible(self, path: str, name: str, line: int) -> list[Bound]:
+        """What a name that is no local variable means on that line."""
+        is_explicit = self.language(path) in EXPLICIT
+        return self._visible(path, name, () if is_explicit else tuple(self._around(path, line)))
 
     def _visible(self, path: str, name: str, around: tuple[Symbol, ...]) -> list[Bound]:
         for scope in around:
@@ -256,10 +273,6 @@ class Bindings:
         found = self._visible(path, ".".join(parts[:cut]), around)
         if not found and len(parts) > 1 and self.language(path) == "rust" and parts[0] in ("crate", "super"):
             return self.imported(path, Import("::".join(parts[:-1]), parts[-1], "", 0))
-        if not found and (
-            alias := next((each for each in sorted(aliases) if each.startswith(f"{parts[0]}.")), "")
-        ):
-            return _OUTSIDE if self.exported(path, alias) == _OUTSIDE else []
         for part in parts[cut:]:
             found = [each for bound in found for each in self.member(bound, part)]
         return found
@@ -296,10 +309,10 @@ class Bindings:
 
     def resolve(self, path: str, use: Reference) -> list[Bound]:
         around = tuple(self._around(path, use.line))
-        if (is_super := self.is_super(path, use)) or use.receiver in _SELF:
+        if (is_super := self.is_super(path, use)) or use.receiver in SELF:
             return self._on_self(path, use.name, around, is_super=is_super)
         head = use.receiver.partition(".")[0].lstrip("$")
-        if head == "?" or head in _SELF:
+        if head == "?" or head in SELF:
             return []
         for scope in (each for each in around if head and each.kind in BODIES):
             given = parameter_classes(scope.signature)
@@ -309,7 +322,10 @@ class Bindings:
                 is_known = kind and "." not in use.receiver and kind != "Any"
                 return self._dotted(path, f"{kind}.{use.name}", ()) if is_known else []
         found = self._dotted(path, f"{use.receiver}.{use.name}".lstrip("."), around)
-        # What `require` gives can be called, and is then the file's default export.
+        return self.called(found)
+
+    def called(self, found: list[Bound]) -> list[Bound]:
+        """What `require` gives can be called, and is then the file's default export."""
         return [
             each
             for bound in found
@@ -317,83 +333,3 @@ class Bindings:
                 [bound] if bound.symbol or not bound.path else self.member(bound, "default") or _OUTSIDE
             )
         ]
-
-
-_FEW = 3
-_KIN = (SCRIPTS, {"c", "cpp"}, {"java", "kotlin", "scala"})
-# What strings, collections, files and promises answer to in most languages, in the spelling of `key`.
-_EVERYDAY = frozenset(
-    """add all any append apply bind call catch clear clone close collect concat contains copy count decode delete
-    each emit encode endswith entries equals error every exec exists expect extend filter find first flush foreach
-    format get group has hashcode includes index indexof insert into isempty items iter join keys last len length
-    lock log lower map match max min name new next on open pop push put read reduce remove replace reverse search
-    send set setdefault shift size slice some sort split startswith string strip sum test then tostring trim type
-    unwrap update upper value values write""".split()  # noqa: SIM905
-)
-
-
-class Guesses:
-    """Matching a use to definitions by name alone, when nothing binds it. A toss-up is not guessed."""
-
-    def __init__(self, bindings: Bindings) -> None:
-        self._bindings = bindings
-        self._graph = graph = bindings.graph
-        self._named = cache(self._find_named)
-        self._of = cache(self._find)
-        self._near = cache(lambda path: {path, *(edge.target for edge in graph.imports(path))})
-
-    def _find_named(self, name: str, language: str) -> list[tuple[str, str, bool]]:
-        """Each definition's path and qualified name, and whether any file may use it."""
-        kin = next((each for each in _KIN if language in each), {language})
-        query = """SELECT DISTINCT path, qualified, language, role FROM symbol JOIN file ON id = file
-            WHERE key = ? AND kind != 'test' ORDER BY path, qualified"""
-        return [
-            (path, qualified, role == roles.SOURCE)
-            for path, qualified, its_language, role in self._graph.db.execute(query, (key(name),))
-            if its_language in kin and qualified.rpartition(".")[2] == name
-        ]
-
-    def _may_be_global(self, path: str, name: str) -> bool:
-        """In Python and in a module of JavaScript, a name that is not imported is local or built in."""
-        language, imports = self._bindings.language(path), self._graph.facts(path).imports
-        if any(each.alias == name for each in imports):
-            return True
-        return not imports if language in SCRIPTS else language not in ("python", "go")
-
-    def of(self, path: str, use: Reference) -> list[Bound]:
-        return self._of(path, Reference(use.name, use.receiver, 0))
-
-    def _find(self, path: str, use: Reference) -> list[Bound]:
-        if not use.receiver and not self._may_be_global(path, use.name):
-            return []
-        language, near = self._bindings.language(path), self._near(path)
-        is_strict = language in SCRIPTS or language in ("python", "go", "rust")
-        found = [
-            (home, qualified)
-            for home, qualified, is_source in self._named(use.name, language)
-            if (is_source or home in near) and not (is_strict and ("." in qualified) != bool(use.receiver))
-        ]
-        bounds = (
-            Bound(home, self._bindings.defined(home)[name], True) for home, name in _likely(found, use, near)
-        )
-        return [each for each in bounds if not self._is_local(each)]
-
-    def _is_local(self, bound: Bound) -> bool:
-        """A function inside a function is out of others' sight, unlike a method of an object made there."""
-        if bound.symbol is None or bound.symbol.kind == "method":
-            return False
-        holder = self._bindings.defined(bound.path).get(owner(bound.symbol))
-        return holder is not None and holder.kind in BODIES
-
-
-def _likely(found: list[tuple[str, str]], use: Reference, near: set[str]) -> list[tuple[str, str]]:
-    receiver = use.receiver.rpartition(".")[2].lstrip("$@#")
-    # `cart.total()` points to `Cart.total`, and `Math.max()` to no other class's `max`.
-    hint = key(f".{receiver}.{use.name}")
-    hinted = [each for each in found if receiver and key(f".{each[1]}").endswith(hint)]
-    if hinted or (receiver.istitle() and receiver == use.receiver):
-        found = hinted
-    elif key(use.name) in _EVERYDAY or use.name.startswith("__"):
-        return []
-    close = [each for each in found if each[0] in near] if len(found) <= _FEW**2 else []
-    return next((each for each in (close, found) if 0 < len(each) <= _FEW), [])

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.code import reach, roles
-from sia.code.bindings import BODIES, TYPES, Bindings, Bound, Guesses, owner
+from sia.code.bindings import BODIES, LIBRARY, SELF, TYPES, Bindings, Bound, owner
 from sia.code.facts import Import, Reference, Symbol
 from sia.code.graph import Definition, Graph
+from sia.code.guesses import Guesses, are_kin
+from sia.code.inference.expressions import Inference
+from sia.code.inference.syntax import is_called, is_property
 from sia.code.languages import SCRIPTS
 
 if TYPE_CHECKING:
@@ -41,16 +46,31 @@ class Calls:
         self.bindings = Bindings(graph)
         # How many times a file has been looked through for uses.
         self.effort = 0
-        self._bound = cache(lambda path, use: self.bindings.resolve(path, use) or self._in_full(path, use))
+        self.inference = Inference(self.bindings)
+        self._bound = cache(self._resolve)
         self._spelled = cache(lambda path: graph.resolver.spelled(path, self.bindings.language(path)))
         self._guesses = Guesses(self.bindings)
         self._mentioning = cache(graph.mentioning)
         self._viewers = cache(lambda path: {path, *reach.viewers(graph, path)})
-        self._syntax = cache(lambda path: syntax_tree(graph, path))
 
     def _holder(self, path: str, line: int) -> Definition:
         symbol = self.graph.facts(path).enclosing(line)
         return Definition(path, self.bindings.defined(path)[symbol.qualified] if symbol else TOP_LEVEL)
+
+    def _resolve(self, path: str, use: Reference) -> list[Bound]:
+        inferred, language = self.inference.resolve(path, use), self.bindings.language(path)
+        is_read = inferred is not None and (language == "python" or language in SCRIPTS)
+        # A function that is put on a prototype has a `this` that only its name tells.
+        if any(each.symbol for each in inferred or ()) or (
+            is_read and (inferred or use.receiver not in SELF)
+        ):
+            return self.bindings.called(inferred or [])
+        return self.bindings.resolve(path, use) or self._in_full(path, use) or inferred or []
+
+    def is_placed(self, path: str, use: Reference) -> bool:
+        """Whether all that it may lead to is known, be that the project's or not."""
+        bound = self._bound(path, use)
+        return bool(bound) and LIBRARY not in bound
 
     def _in_full(self, path: str, use: Reference) -> list[Bound]:
         """What a fully qualified name is bound to. In a Rust macro, `use` has only the end of the path."""
@@ -91,57 +111,140 @@ class Calls:
         return sorted(found, key=_order)
 
     def callers(self, callee: Definition) -> list[Use]:
-        return [use for use in self.uses(callee, with_mentions=False) if use.kind == "call"]
+        is_read = self.is_property(callee)
+        return [
+            use for use in self.uses(callee, with_mentions=is_read, everywhere=is_read) if use.kind == "call"
+        ]
 
-    def uses(self, used: Definition, *, with_mentions: bool = True) -> list[Use]:
-        """The sure ones first. A call to the method that this one overrides may arrive here, so it is a guess."""
+    def uses(self, used: Definition, *, with_mentions: bool = True, everywhere: bool = False) -> list[Use]:
+        """The sure ones first. A call to the method that this one overrides may arrive here, so it is a guess.
+
+        Mentions are looked for in the files that can import it, unless `everywhere`.
+        """
         path, symbol = used
         if symbol == TOP_LEVEL:
             return []
-        found = set(self._uses(used, with_mentions))
+        found = {use for use, _ in self._found(used, with_mentions, everywhere)}
         holder = self.bindings.defined(path).get(owner(symbol))
         if holder and symbol in self.constructors(Definition(path, holder)):
-            found.update(use._replace(used=used) for use in self.callers(Definition(path, holder)))
+            found.update(
+                use._replace(used=used) for use in self._making(Definition(path, holder), symbol.name)
+            )
         elif holder and holder.kind in TYPES:
-            found.update(self._through_base(used, holder))
+            found.update(self._through_base(used, holder, everywhere))
         best: dict[tuple[str, int, str], Use] = {}
         for use in sorted(found, key=_order):
             best.setdefault((use.user.path, use.line, use.kind), use)
         return list(best.values())
 
-    def unclear(self, used: Definition) -> int:
-        """How many calls of a method's name lead nowhere that can be told, and so may lead to it."""
-        name = used.symbol.name
-        return sum(
-            not self._bound(path, use) and not self._guesses.of(path, use)
-            for path in (self._mentioning(name) if used.symbol.kind == "method" else ())
-            if self.bindings.language(path) == self.bindings.language(used.path)
-            for use in self.graph.facts(path).references
-            if use.name == name and use.receiver
-        )
+    def _making(self, made: Definition, constructor: str) -> Iterator[Use]:
+        """The calls of a class, and of the subclasses that have no constructor of their own."""
+        waiting = [made]
+        for each in waiting:
+            for use in self.uses(each, with_mentions=False):
+                if use.kind == "call":
+                    yield use
+                elif use.kind == "extends" and use.user.symbol.kind in TYPES and use.user not in waiting:
+                    if not self.bindings.own_member(Bound(*use.user), constructor):
+                        waiting.append(use.user)
 
-    def _through_base(self, used: Definition, holder: Symbol) -> Iterator[Use]:
+    def unclear(self, used: Definition) -> int:
+        """How many calls of its name are not listed, and yet may lead to it."""
+        return len(self.unplaced(used))
+
+    def unplaced(self, used: Definition) -> list[tuple[str, int]]:
+        """Those calls. Each is on a value of unknown class, or of an interface that any class may fit."""
+        name, holder = used.symbol.name, self.bindings.defined(used.path).get(owner(used.symbol))
+        is_member = used.symbol.kind in ("method", "field")
+        kin = self.inference.members.ancestors(Bound(used.path, holder)) if holder and is_member else ()
+        bases = {each.bound[:2] for each in kin if each.bound}
+
+        def may_lead(path: str, use: Reference) -> bool:
+            bound = self._bound(path, use)
+            if _how(self.targets(path, use), used) is not None:
+                return False
+            if not bound:
+                return bool(use.receiver) or self._guesses.may_be_global(path, use.name)
+            return is_member and any(each == LIBRARY or self._is_shape(each, bases) for each in bound)
+
+        return [
+            (path, use.line)
+            for path in self._mentioning(name)
+            if are_kin(self.bindings.language(path), self.bindings.language(used.path))
+            for use in self.graph.facts(path).references
+            if use.name == name and may_lead(path, use)
+        ]
+
+    def _is_shape(self, member: Bound, bases: Container[object]) -> bool:
+        holder = self.bindings.defined(member.path).get(owner(member.symbol)) if member.symbol else None
+        if holder is None or (member.path, holder) in bases:
+            return False
+        return holder.kind == "interface" or "Protocol" in holder.signature
+
+    def overridden(self, method: Definition) -> list[Definition]:
+        """The methods of its base classes that it stands in for."""
+        holder = self.bindings.defined(method.path).get(owner(method.symbol))
+        kin = self.inference.members.ancestors(Bound(method.path, holder)) if holder else ()
+        found = (self.bindings.own_member(each.bound, method.symbol.name) for each in kin if each.bound)
+        return [
+            *dict.fromkeys(Definition(one.path, one.symbol) for each in found for one in each if one.symbol)
+        ]
+
+    def overrides(self, method: Definition) -> list[Definition]:
+        """The methods of subclasses that a call of it may arrive at."""
+        holder = self.bindings.defined(method.path).get(owner(method.symbol))
+        if holder is None or holder.kind not in TYPES or method.symbol.name in _CONSTRUCTORS:
+            return []
+        found = self.inference.members.overriding(Bound(method.path, holder), method.symbol.name)
+        return [Definition(each.path, each.symbol) for each in found if each.symbol]
+
+    def _through_base(self, used: Definition, holder: Symbol, everywhere: bool) -> Iterator[Use]:
         name = used.symbol.name
-        for base in self.bindings.inherited(used.path, holder, name):
-            for use in self._uses(Definition(base.path, base.symbol), False) if base.symbol else ():
-                # An override that hands on to its base, or a sibling class's own call, never arrives here.
-                is_own = re.search(r"\b(?:self|this|cls)\.", self.bindings.line(use.user.path, use.line))
-                is_sibling = is_own and base.symbol and owner(use.user.symbol) != owner(base.symbol)
-                if use.kind == "call" and use.user.symbol.name != name and not is_sibling:
+        for base in self.overridden(used):
+            for use, written in self._found(base, self.is_property(base), everywhere):
+                path = use.user.path
+                arrives = self.inference.may_reach(path, written, Bound(used.path, holder))
+                if arrives is None:
+                    # An override that hands on to its base, or a sibling class's own call, never arrives here.
+                    is_sibling = written.receiver in SELF and owner(use.user.symbol) != owner(base.symbol)
+                    arrives = use.user.symbol.name != name and not is_sibling
+                if use.kind == "call" and arrives:
                     yield use._replace(used=used, guessed=True)
 
-    def _uses(self, used: Definition, with_mentions: bool) -> Iterator[Use]:
+    def is_property(self, used: Definition) -> bool:
+        if used.symbol.kind != "method":
+            return False
+        declared = self.inference.members.of_bound(Bound(*used)).variables
+        return any(is_property(each.holder) for each in declared)
+
+    def saying(self, name: str) -> list[str]:
+        """Every file with this text in it. That reads the whole project."""
+        return [
+            path for path, file in self.graph.files.items() if file.role and name in self.bindings.text(path)
+        ]
+
+    def _found(
+        self, used: Definition, with_mentions: bool, everywhere: bool
+    ) -> Iterator[tuple[Use, Reference]]:
         names, files, imports = self._names(used)
         self.effort += len(files)
-        yield from imports
-        for path in sorted(files | self._viewers(used.path) if with_mentions else files):
+        yield from ((use, Reference(used.symbol.name, "", use.line, use.kind)) for use in imports)
+        others = self._viewers(used.path) if with_mentions else set()
+        if with_mentions and everywhere:
+            language = self.bindings.language
+            others = others | {
+                each for each in self.saying(used.symbol.name) if are_kin(language(each), language(used.path))
+            }
+        # Reading a property calls it.
+        mention = "call" if with_mentions and self.is_property(used) else "mention"
+        for path in sorted(files | others):
             candidates = list(self._written(path, names)) if path in files else []
             if with_mentions:
-                taken = {use.line for use in candidates}
-                candidates += self._mentioned(path, names, taken, used)
+                candidates += self._mentioned(path, names, candidates)
             for use in candidates:
                 if (guessed := _how(self.targets(path, use), used)) is not None:
-                    yield Use(self._holder(path, use.line), used, use.line, use.kind, guessed)
+                    kind = mention if use.kind == "mention" and use.receiver else use.kind
+                    yield Use(self._holder(path, use.line), used, use.line, kind, guessed), use
 
     def _names(self, used: Definition) -> tuple[set[str], set[str], list[Use]]:
         """Every name that it goes by, the files that say one, and the statements that import it."""
@@ -182,14 +285,24 @@ class Calls:
                 is_own = not receiver and holder and holder.name == name and holder.kind == "method"
                 yield Reference(name, "self" if is_own else receiver, route.line, "route")
 
-    def _mentioned(
-        self, path: str, names: set[str], taken: set[int], used: Definition
-    ) -> Iterator[Reference]:
-        for use, offset in mentions_in(self.bindings.text(path), names):
-            if use.line in taken or any(use.line == each.line for each in self.graph.facts(path).imports):
-                continue
-            is_ours = _how(self.targets(path, use), used) is not None
-            if is_ours and is_use_at(self._syntax(path), offset):
+    def _mentioned(self, path: str, names: set[str], written: list[Reference]) -> Iterator[Reference]:
+        is_there = any(name in self.bindings.text(path) for name in names)
+        source = self.inference.source(path) if is_there else None
+        if source is None:
+            return
+        taken = Counter(use.line for use in written)
+        imports = {each.line for each in self.graph.facts(path).imports}
+        found = [
+            each
+            for each in mentions_in(source.data.decode(errors="replace"), names)
+            if each[0].line not in imports
+        ]
+        # On a line with a call of it, only a further occurrence is a mention, as in `retry(retry)`.
+        counts = Counter(use.line for use, _ in found)
+        for use, offset in found:
+            place = source.at(offset)
+            is_taken = counts[use.line] <= taken[use.line] or (taken[use.line] and is_called(place))
+            if not is_taken and is_use_at(source.root.node, offset):
                 yield use
 
     def enclosing_function(self, inner: Definition) -> Definition | None:
@@ -301,7 +414,9 @@ def _way(calls: Calls, start: Definition, goal: Definition, *, may_guess: bool) 
     came: dict[Definition, list[Use]] = {start: []}
     waiting = [start]
     for each in waiting:
-        for use in calls.callees(each):
+        uses = calls.callees(each)
+        further = (use._replace(used=one, guessed=True) for use in uses for one in calls.overrides(use.used))
+        for use in chain(uses, further if may_guess else ()):
             if use.guessed and not may_guess:
                 continue
             if use.used == goal or (

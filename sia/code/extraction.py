@@ -30,7 +30,7 @@ def extract(language: Language, text: str, path: str = "") -> Facts:
     reader = reader_for(language, text)
     if isinstance(reader, str):
         return Facts(has_errors=True)
-    source = _source(language, text)
+    source = source_of(language, text)
     tree, parsed = grammars.parse(language, source)
     found, queried = reader.find(tree)
     defined = symbols(source, found)
@@ -58,7 +58,7 @@ def matches(language: Language, text: str, query_source: str) -> list[tuple[str,
     except (ValueError, re.error) as problem:
         message = f"The query is not valid for {language.name}: {problem}"
         raise Refusal.of("bad-query", message, "Write a pattern such as `(identifier) @name`.") from problem
-    source = _source(language, text)
+    source = source_of(language, text)
     found = {
         (node.start_byte, node.end_byte, name): node
         for _, captures in grammars.run(query, grammars.parse(language, source)[0])[0]
@@ -97,7 +97,7 @@ def missing_grammar(language: Language) -> Finding:
     )
 
 
-def _source(language: Language, text: str) -> bytes:
+def source_of(language: Language, text: str) -> bytes:
     if language.name in ("vue", "svelte"):
         text = _scripts_only(text)
     return text.encode(errors="replace")
