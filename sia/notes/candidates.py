@@ -140,7 +140,7 @@ def _mark(name: str) -> str:
     return f"{_FOLDER}/settled/{name}.json"
 
 
-def _is_settled(store: Store, new: Candidate) -> bool:
+def is_settled(store: Store, new: Candidate) -> bool:
     """A document offers the same again each time that it is read. The user may bring it up again in other words."""
     mark = store.read_local(_mark(new["id"]))
     return bool(mark) and (not user_said(new) or mark["said"] == digest(user_said(new), 8))
@@ -158,7 +158,7 @@ def offer_all(store: Store, offers: Iterable[Offer]) -> list[Candidate]:
     for new in (each.fields for each in offers):
         name = new["id"]
         earlier = known.get(name, {})
-        if ("dismissed" in earlier and new["source"] != "flag") or _is_settled(store, new):
+        if ("dismissed" in earlier and new["source"] != "flag") or is_settled(store, new):
             continue
         latest = offered.get(name, earlier)
         fields = latest if user_said(latest) and not user_said(new) else new

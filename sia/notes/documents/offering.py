@@ -34,6 +34,7 @@ def news(store: Store, offers: Sequence[Offer]) -> list[Offer]:
     fresh = [
         each for name, each in once.items() if name not in waiting or _revises(each.fields, waiting[name])
     ]
+    fresh = [each for each in fresh if not candidates.is_settled(store, each.fields)]
     if not fresh:
         return []
     from sia.notes.notebook import Notebook
