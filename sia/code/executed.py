@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.store import json_files, layout
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any
 
 NAME = "executed.json"
 # Stands for the code of a file that is outside every definition.
@@ -24,9 +25,10 @@ class Recording(NamedTuple):
 
     check: str
     test: str
-    # The functions of each file that ran for its tests, their fixtures and hooks.
+    # The functions of each file that ran for its collection, its tests, and their fixtures and hooks.
     ran: Mapping[str, Sequence[str]]
-    # Those that ran as modules were imported or tests collected. In Python, one process does that for all its test files.
+    # Those that ran as other modules were imported, or outside any test file. All the files of a process share these.
+    # JavaScript's runners load modules anew for each test file, so there it is only each module's `TOP_LEVEL`.
     loading: Mapping[str, Sequence[str]]
     # Why it may have executed more than this, as in "started a process". Empty when it is fully known.
     gap: str
@@ -36,6 +38,24 @@ class Recording(NamedTuple):
     def holds(self, hash_now: Callable[[str], str | None]) -> bool:
         """Whether the test file, and each file whose code it ran or loaded, is as it was."""
         return all(hash_now(path) == self.content.get(path) for path in {self.test, *self.ran, *self.loading})
+
+
+def packed(recordings: Iterable[Recording]) -> dict[str, Any]:
+    """What recordings share is stored once."""
+    shared: dict[int, tuple[int, object]] = {}
+
+    def place(value: object) -> int:
+        return shared.setdefault(id(value), (len(shared), value))[0]
+
+    rows = [each._replace(loading=place(each.loading), content=place(each.content)) for each in recordings]  # type: ignore[arg-type]
+    return {"recordings": rows, "shared": [value for _, value in shared.values()]}
+
+
+def unpacked(stored: Mapping[str, Any]) -> list[Recording]:
+    return [
+        Recording(check, test, ran, stored["shared"][loading], gap, stored["shared"][content])
+        for check, test, ran, loading, gap, content in stored.get("recordings", ())
+    ]
 
 
 def _has(functions: Mapping[str, Sequence[str]], path: str, qualified: str | None) -> bool:
@@ -50,12 +70,7 @@ class Executed:
 
     def __init__(self, root: str) -> None:
         stored = json_files.load_sealed(os.path.join(root, layout.FOLDER, "local", NAME)) or {}
-        lists, contents = stored.get("lists", []), stored.get("contents", {})
-        self.recordings = [
-            Recording(check, test, lists[ran], lists[loading], gap, contents[run])
-            for check, held in stored.get("checks", {}).items()
-            for test, (ran, loading, gap, run) in held["tests"].items()
-        ]
+        self.recordings = unpacked(stored)
 
     @property
     def tests(self) -> set[str]:
@@ -67,7 +82,7 @@ class Executed:
         return {each.test for each in self.recordings if _has(each.ran, path, qualified)}
 
     def ran_at_load(self, path: str, qualified: str | None = None) -> set[str]:
-        """The test files in whose process it ran during an import or collection. Any that import it may rest on that."""
+        """The test files in whose process it ran during an import. Any that import it may rest on that."""
         return {each.test for each in self.recordings if _has(each.loading, path, qualified)}
 
     def gaps(self) -> dict[str, str]:

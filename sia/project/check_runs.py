@@ -159,6 +159,9 @@ def run(
         command = shorten(part.command, 300) if part else config.in_words(configured[name])
         context.tell(f"Running {'part of ' if part else ''}check {name}: {command}")
         receipt, summary = runs.run(store, name, configured[name], context.tell, timeout, part)
+        if part:
+            ran = store.read_local(f"runs/{receipt['id']}.json").get("tests", ())
+            selections[-1] = selection.as_run(selections[-1], ran)
         done.append({**receipt, "summary": summary})
         notes += capturing.after_run(store, receipt)
     tree = Tree(store, due)

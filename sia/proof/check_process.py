@@ -15,7 +15,7 @@ from sia.base import git, known_secrets, paths, process, system
 from sia.base.findings import count
 from sia.base.redaction import redact
 from sia.base.tree import source_folders
-from sia.proof import check_python, check_steps, compact
+from sia.proof import check_python, check_steps, compact, executions
 from sia.proof.runners import javascript, junit, pytest, report_paths, runner
 from sia.proof.runners.failure_causes import of_command
 from sia.proof.runners.reported import Files, plain, result, strongest, worst
@@ -53,6 +53,8 @@ class Execution(NamedTuple):
     cause: Cause | None = None
     # Where a command of several steps ended in failure.
     stop: check_steps.Stop | None = None
+    # What each test file executed, where that was asked for and the runner can say.
+    seen: Mapping[str, executions.Seen] = {}
 
 
 class _Evidence(NamedTuple):
@@ -74,10 +76,12 @@ def execute(
     only: Sequence[TestResult] = (),
     folder: str = "",
     past: Sequence[int] = (),
+    record: bool = False,
 ) -> Execution:
     """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run.
 
     The command runs in `folder`, and files are named from `root`. It goes on after the steps in `past`.
+    With `record`, a run that is no trial notes what each test file executes.
     """
     files, asked = Files(root, command, folder), runner.Asked(trial, only)
     here = os.path.join(files.root, folder) if folder else files.root
@@ -93,6 +97,10 @@ def execute(
     with tempfile.TemporaryDirectory(prefix="sia-run-", ignore_cleanup_errors=True) as scratch:
         # Output is kept here until it is redacted, so an interrupted run leaves no secret in the project.
         raw, home, node_home = (os.path.join(scratch, name) for name in ("output", "pytest", "node"))
+        notes = os.path.join(scratch, "executed")
+        os.mkdir(notes)
+        if record and not trial:
+            asked = asked._replace(record={"root": paths.real(files.root), "folder": notes})
         node_option = javascript.offer(node_home, files, asked, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
         added |= pytest.offer(home, env, command, files.root, asked, node_option, folder)
@@ -108,6 +116,7 @@ def execute(
             finished = finished._replace(exit_code=exit_code)
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
+        seen = executions.gather(notes, files.root)
         own = {path: _read_report(path, files, "report") for path in report_paths.reports(scratch)}
     reports = _reports(files, junit)
     if from_pytest is None:
@@ -131,9 +140,8 @@ def execute(
     summary = compact.summarise(headline, evidence.tests, output, rest, status == "passed")
     tests, executed = evidence.tests, evidence.totals.executed
     cause = None if status == "passed" else _cause(finished, tests, printed, files)
-    return Execution(
-        status, finished.exit_code, finished.seconds, tests, evidence.format, executed, summary, cause, stop
-    )
+    code, seconds = finished.exit_code, finished.seconds
+    return Execution(status, code, seconds, tests, evidence.format, executed, summary, cause, stop, seen)
 
 
 def _stop(command: str, output: str, past: Sequence[int]) -> tuple[str, check_steps.Stop | None]:

@@ -4,7 +4,9 @@ Today's imports are enough. On any chain of imports that led from a test to an e
 first edited one are as they were, so the chain still leads that far. What could bend an unedited file's imports,
 such as a manifest or a file that came or went, is unclear.
 
-Reach is read from source and can be wrong, so the gate always runs the whole check.
+Where the run recorded what each test file executed, an edit inside function bodies is judged by that instead.
+
+Reach can be wrong, so the gate always runs the whole check.
 """
 
 from __future__ import annotations
@@ -14,6 +16,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from sia.base import text
+from sia.base.findings import some
 from sia.code import roles
 from sia.proof import load_signs
 from sia.proof.working_tree import is_source
@@ -21,7 +24,9 @@ from sia.proof.working_tree import is_source
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+    from sia.proof.body_edits import BodyEdits
     from sia.proof.load_graph import LoadGraph
+    from sia.proof.run_records import Receipt
     from sia.proof.working_tree import Tree
 
 _UNFOLLOWED = "is not code whose imports SIA can follow"
@@ -33,8 +38,8 @@ class Reach(NamedTuple):
     unclear: Mapping[str, str]
     # Every test file, with the edits that can reach it. Empty when an edit is unclear.
     tests: Mapping[str, Sequence[str]]
-    # The test files that imports lead to. The others that are reached may load code unseen.
-    importing: Collection[str] = ()
+    # Why each test file that is reached is.
+    reasons: Mapping[str, str] = {}
 
     def of(self, path: str | None) -> Sequence[str]:
         """The edits that can reach the tests in a file. For one that is not known as a test file, all can."""
@@ -75,7 +80,14 @@ class Edits:
         )
         return family is None or load_signs.loads_anything(family, own) or load_signs.reaches_out(own)
 
-    def reach(self, changed: Sequence[str], added: Collection[str], command: str) -> Reach:
+    @property
+    def tests(self) -> set[str]:
+        return self._web.tests
+
+    def reach(
+        self, changed: Sequence[str], added: Collection[str], command: str, run: Receipt | None = None
+    ) -> Reach:
+        """`run` is the one that the edits came after."""
         content = self._tree.content
         unclear = {
             path: _UNFOLLOWED if path in content else "was deleted or renamed"
@@ -84,25 +96,50 @@ class Edits:
         }
         if unclear or not changed:
             return Reach(changed, unclear, {})
-        from sia.proof import load_signs
+        from sia.proof.body_edits import BodyEdits
         from sia.proof.load_graph import closure
 
         web = self._web
         in_command = web.named(load_signs.names_in_settings("", command)) - web.tests
-        tests: dict[str, list[str]] = {test: [] for test in web.tests}
+        record = BodyEdits(self._tree, run, command)
+        tests: dict[str, list[str]] = {test: [] for test in web.tests | record.tests}
         importing: set[str] = set()
+        reasons: dict[str, str] = {}
         for path in changed:
             users = closure([path], web.users) & web.files.keys()
             doubts = (
                 *_of_file(web, path, content[path], path in added),
                 *_of_users(web, path, users, in_command),
             )
-            if doubts:
+            reached = set(tests) if doubts else _reached(web, path, users) | (record.tests - web.tests)
+            recorded = None if path in web.tests else _by_record(web, record, path, users, in_command)
+            if recorded is not None:
+                reached = {*recorded, *(reached - record.known)}
+                reasons = recorded | reasons
+            elif doubts:
                 return Reach(changed, {path: doubts[0]}, {})
-            for test in _reached(web, path, users):
+            for test in reached:
                 tests[test].append(path)
             importing |= users & web.tests
-        return Reach(changed, {}, tests, importing)
+        for test, causes in tests.items():
+            if causes and test not in reasons:
+                how = "{} can reach it" if test in importing else "it may load {} with no import"
+                reasons[test] = how.format(some(causes, 3))
+        return Reach(changed, {}, tests, reasons)
+
+
+def _by_record(
+    web: LoadGraph, record: BodyEdits, path: str, users: set[str], in_command: set[str]
+) -> dict[str, str] | None:
+    """The test files that an edit inside function bodies reaches, each with why. None when the record cannot say."""
+    from sia.proof.load_graph import closure
+
+    found = record.reached(path, users & web.tests)
+    if found is None or any(_of_users(web, path, record.unwatched(path, users), in_command)):
+        return None
+    # A test file that imports another shares what that one worked out as it was loaded.
+    sharing = closure(found.keys() & web.tests, web.users) & web.tests
+    return dict.fromkeys(sharing, f"it loads a test file that {path} can reach") | found
 
 
 def _reached(web: LoadGraph, path: str, users: set[str]) -> set[str]:

@@ -113,7 +113,7 @@ Node = str
 _STYLES = ("css", "scss", "less")
 # What these name is not loaded by a test run, or the resolver follows it.
 _INERT = (
-    r"\.github/|.*\.egg-info/|(?:.*/)?(?:\.git\w+|\.\w+ignore|CODEOWNERS|MANIFEST\.in|PKG-INFO|\.pre-commit-config\.yaml"
+    r"\.github/|.*\.egg-info/|(?:.*/)?(?:\.git\w+|\.\w+ignore|CODEOWNERS|MANIFEST\.in|PKG-INFO|\.(?:pre-commit-config|readthedocs)\.ya?ml"
     r"|[jt]sconfig[\w.]*\.json|\.?(?:eslint|prettier)(?:rc|\.config)[\w.]*)$"
 )
 
@@ -147,6 +147,10 @@ def _shown(graph: Graph, path: str, family: str) -> _Shown:
             load_signs.names_in_strings(path, family, text, {each.module for each in facts.imports})
         ),
     }
+
+
+def _is_in_example(path: str) -> bool:
+    return roles.role(inside(parent(path), "main.py"), True) == roles.EXAMPLE
 
 
 def closure(starts: Iterable[Node], following: Mapping[Node, set[Node]]) -> set[Node]:
@@ -195,12 +199,18 @@ class LoadGraph:
             if path in self.imported and path in self.family:
                 self._join(path, named)
             else:
-                for each in named - {path}:
+                # An example's own settings say how to run the example.
+                for each in (
+                    () if _is_in_example(path) and not self._has_tests_beside(path) else named - {path}
+                ):
                     self.named_by.setdefault(each, path)
         by_convention = {test for test in self.tests if self.family.get(test) in self._frameworks}
         self.loading_unseen = self.tests & (closure(self._loaders, self.users) | by_convention)
         # The tests that any edit to source can reach.
         self.exposed = self.loading_unseen | blind
+
+    def _has_tests_beside(self, path: str) -> bool:
+        return any(test.startswith(f"{parent(path)}/") for test in self.tests)
 
     def loaded_by(self, starts: Iterable[Node]) -> list[str]:
         found = list(dict.fromkeys(starts))

@@ -101,9 +101,24 @@ def has_session_hooks(path: str, text: str) -> bool:
 Name = tuple[str, str]
 
 _TESTING = r"test|spec|jest|mocha|jasmine|\b(?:ava|tape?|uvu|node|tsx)\b"
+# A step of a script that reads source and runs none of it.
+_LINTING = r"(?<![\w./-])(?:eslint|prettier|biome|oxlint|stylelint) [^&|;]*"
 _WORD = r"[\w./-]+"
 # These say what other packages may import, which the resolver follows, or load nothing.
 _INERT_KEYS = {"name", "description", "keywords", "main", "module", "types", "typings", "exports", "files"}
+_INERT_KEYS |= {"repository", "homepage", "bugs", "dependencies", "devDependencies", "peerDependencies"}
+# These package, format or check the source, and run none of it for a test.
+_INERT_TOOLS = {
+    "setuptools",
+    "setuptools_scm",
+    "flit",
+    "ruff",
+    "black",
+    "isort",
+    "mypy",
+    "pyright",
+    "codespell",
+}
 
 
 def names_of_file(path: str, family: str, files: Collection[str]) -> set[Name]:
@@ -135,8 +150,17 @@ def names_in_settings(path: str, text: str) -> set[Name]:
     if f"/{path}".endswith("/package.json"):
         held = manifests.load("package.json", text)
         scripts = (str(each) for each in manifests.table(held, "scripts").items())
+        scripts = (re.sub(_LINTING, "", each) for each in scripts)
         held = {**held, "scripts": [each for each in scripts if re.search(_TESTING, each)]}
         text = str({key: value for key, value in held.items() if key not in _INERT_KEYS})
+    elif f"/{path}".endswith("/pyproject.toml") and (held := manifests.load("pyproject.toml", text)):
+        tools = {
+            name: each for name, each in manifests.table(held, "tool").items() if name not in _INERT_TOOLS
+        }
+        if "coverage" in tools:
+            tools["coverage"] = manifests.table(held, "tool", "coverage", "run").get("plugins")
+        project = manifests.table(held, "project")
+        text = str([tools, *(project.get(key) for key in ("scripts", "gui-scripts", "entry-points"))])
     return _said(set(re.findall(_WORD, text)))
 
 

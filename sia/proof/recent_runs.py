@@ -81,7 +81,7 @@ def add(store: Store, receipt: Receipt) -> None:
         store.write_local(_FILE, {**ledger, receipt["check"]: [each for each in kept if each not in dropped]})
         for old in dropped:
             if old["id"].isalnum():
-                for ending in (".json", ".log", "-trials.json"):
+                for ending in (".json", ".log", "-trials.json", "-executed.json"):
                     files.remove(store.path("local", "runs", old["id"] + ending))
 
 

@@ -142,7 +142,7 @@ def _once(
     go_on: bool,
 ) -> tuple[Receipt, str, list[str]]:
     """Also gives the files that changed meanwhile, and would expire the receipt."""
-    from sia.proof import check_outputs
+    from sia.proof import check_outputs, executions
 
     run_id = os.urandom(6).hex()
     output = store.path("local", "runs", run_id + ".log")
@@ -162,6 +162,7 @@ def _once(
         output_path=output,
         junit=check.get("junit"),
         folder=folder,
+        record=check.get("record", True),
     )
     done, past = check_steps.to_the_end(partial(once, trial=True)) if go_on else (once(), [])
     ran = check_outputs.Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
@@ -184,6 +185,8 @@ def _once(
         receipt["outputs"] = sorted({*receipt["outputs"], *(path for path in earlier if path not in written)})
     details = {"content": before, "tests": done.tests, "wordings": wordings, "written": written}
     store.write_local(f"runs/{run_id}.json", details)
+    if not go_on:
+        executions.keep(store, receipt, done.seen, done.tests, before)
     recent_runs.add(store, receipt)
     unexplained = set(written).difference(receipt["outputs"])
     return receipt, done.summary, Tree(store).counted(unexplained) if unexplained else []

@@ -1,6 +1,6 @@
 """What `sia run --changed` runs of one check, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
@@ -9,10 +9,11 @@ from sia.base import git
 from sia.base.findings import count, some
 from sia.base.redaction import redact
 from sia.changes import lookup
-from sia.proof import runs
+from sia.proof import executions, runs
 from sia.proof.baseline import Baseline
 from sia.proof.edit_reach import Edits
 from sia.proof.runners.narrowing import CannotNarrow, Narrowed, Wanted
+from sia.proof.runners.reported import TestResult
 from sia.proof.runners.runner import narrow
 from sia.proof.runs import Standing
 from sia.proof.working_tree import Tree
@@ -42,8 +43,10 @@ class _Diff(NamedTuple):
     since: str
     changed: Sequence[str]
     added: frozenset[str]
-    # The full passing run that it is against.
-    run: Standing | None = None
+    # The full runs that it is against.
+    runs: Sequence[Standing] = ()
+    # The test files that are settled by those runs. None stands for all.
+    settled: frozenset[str] | None = None
 
 
 def _since_commit(tree: Tree, commit: str | None, since: str) -> _Diff | None:
@@ -68,7 +71,11 @@ def _diff(tree: Tree, history: Sequence[Standing], base: str | None) -> _Diff | 
         # The proof rests on a later full run that failed, so what changed since that one has to run too.
         ends = [passed, full[0]] if passed.changed else [passed]
         changed = sorted({path for each in ends for path in each.changed})
-        return _Diff("the last full pass", changed, passed.added | ends[-1].added, passed)
+        return _Diff("the last full pass", changed, passed.added | ends[-1].added, ends)
+    # Where some test always fails, a run's record shows which of the other files it ran to their end.
+    if full and full[0].receipt and (recordings := executions.of_run(store, full[0].receipt["id"])[0]):
+        settled = frozenset(each.test for each in recordings if not each.gap)
+        return _Diff("the last full run", full[0].changed, full[0].added, full[:1], settled)
     change = lookup.current(store)
     start = Baseline.of(tree, change).start if change and change.stage else None
     if start is None:
@@ -95,19 +102,32 @@ def _failing(history: Sequence[Standing]) -> set[str] | None:
     return failing
 
 
-def _wanted(tree: Tree, diff: _Diff, command: str, failing: set[str]) -> tuple[Wanted, dict[str, str]] | str:
+def _wanted(
+    tree: Tree, diff: _Diff, command: str, failing: set[str], ran: set[str]
+) -> tuple[Wanted, dict[str, str]] | str:
     """The files to run, each with its reason, or why that cannot be told."""
-    reach = Edits(tree).reach(diff.changed, diff.added, command)
-    for path, why in reach.unclear.items():
-        return f"{path} {why}"
-    ran = {test["file"] for test in diff.run.tests if test["file"]} if diff.run else set()
+    edits = Edits(tree)
+    reaches = [edits.reach(run.changed, run.added, command, run.receipt) for run in diff.runs]
     why_each = {path: "it failed last time" for path in failing if path in tree.content}
-    for path in {*reach.tests, *ran} & tree.content.keys():
-        if causes := reach.of(path):
-            how = "{} can reach it" if path in reach.importing else "it may load {} with no import"
-            why_each[path] = "it changed" if path in causes else how.format(some(causes, 3))
-    spared = sorted(reach.tests.keys() - why_each.keys())
+    for reach in reaches or [edits.reach(diff.changed, diff.added, command)]:
+        for path, why in reach.unclear.items():
+            return f"{path} {why}"
+        for path in {*reach.tests, *ran} & tree.content.keys():
+            if causes := reach.of(path):
+                why = reach.reasons.get(path, f"it may load {some(causes, 3)} with no import")
+                why_each[path] = "it changed" if path in causes else why
+    known = {*edits.tests, *ran} & tree.content.keys()
+    for path in () if diff.settled is None else known - diff.settled:
+        why_each.setdefault(path, "the last full run may not have finished it")
+    spared = sorted(known - why_each.keys())
     return Wanted(tree.store.root, tree.content, sorted(why_each), spared, ran), why_each
+
+
+def as_run(chosen: Selection, tests: Iterable[TestResult]) -> Selection:
+    """With the files that the runner's own settings added."""
+    more = {test["file"] or "" for test in tests} - {"", *(each["path"] for each in chosen["tests"])}
+    added: list[SelectedFile] = [{"path": path, "reason": "the runner ran it too"} for path in sorted(more)]
+    return {**chosen, "tests": [*chosen["tests"], *added]} if chosen["scope"] == "some" else chosen
 
 
 def select(tree: Tree, name: str, check: Check, base: str | None) -> tuple[Selection, Narrowed | None]:
@@ -136,7 +156,9 @@ def select(tree: Tree, name: str, check: Check, base: str | None) -> tuple[Selec
             "none",
             f"nothing{' that reaches it' * bool(tree.scopes.of[name].patterns)} has changed since {diff.since}",
         ), None
-    found = _wanted(tree, diff, check["command"], failing)
+    whole = diff.runs or [each for each in history if each.selected is None][:1]
+    ran = {test["file"] for each in whole for test in each.tests if test["file"]}
+    found = _wanted(tree, diff, check["command"], failing, ran)
     if isinstance(found, str):
         return selection("all", found), None
     wanted, why_each = found

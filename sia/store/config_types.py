@@ -43,6 +43,7 @@ class Check(TypedDict):
     timeout_seconds: NotRequired[Annotated[float, Field(gt=0, le=86_400)]]
     junit: NotRequired[str | None]
     changed_command: NotRequired[Annotated[str, Field(pattern=r"\{files\}")]]
+    record: NotRequired[bool]
     folder: NotRequired[Annotated[str, Field(pattern=r"\S")]]
     paths: NotRequired[Annotated[list[Annotated[str, Field(pattern=r"\S")]], Field(min_length=1)]]
 

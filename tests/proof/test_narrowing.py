@@ -5,7 +5,8 @@ import pytest
 from sia.proof.runners.narrowing import CannotNarrow, Wanted
 from sia.proof.runners.runner import narrow
 
-SCRIPTS = {"test": "jest --ci", "unit": "vitest run", "named": "mocha spec", "both": "tsc && jest"}
+SCRIPTS = {"test": "jest --ci", "unit": "vitest run", "named": "mocha spec", "both": "tsc && vitest run"}
+SCRIPTS |= {"after": "jest && tsc", "moved": "cd web && jest", "either": "tsc || true && jest"}
 PROJECT = {
     "package.json": json.dumps({"scripts": SCRIPTS}),
     "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n',
@@ -52,6 +53,7 @@ def narrowed(tmp_path):
             "pnpm run unit --reporter=tap",
             "pnpm run unit test/a.test.js test/deep/b.test.js --reporter=tap --passWithNoTests",
         ),
+        ("pnpm both", "pnpm both test/a.test.js test/deep/b.test.js --passWithNoTests"),
         ("node --test test/*.test.js", "node --test test/a.test.js"),
         ("npx mocha --reporter tap", "npx mocha test/setup.js test/a.test.js --reporter tap"),
         ("go test -json ./...", "go test ./cart ./cmd -json"),
@@ -77,7 +79,9 @@ def test_a_command_whose_paths_hold_no_wanted_file_runs_none(narrowed):
         ("cd api && pytest", "more than one plain command"),
         ("pytest 'tests", "more than one plain command"),
         ('pytest "$WHERE"', "more than one plain command"),
-        ("npm run both", "more than one plain command"),
+        ("npm run after", "does not know its test runner"),
+        ("npm run moved", "changes folder"),
+        ("npm run either", "more than one plain command"),
         ("npm run named", "names paths of its own"),
         ("pytest --driver tests", "whether tests is a path"),
         ("pytest tests/live/test_b.py::test_one", "which files"),

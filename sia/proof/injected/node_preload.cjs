@@ -25,6 +25,10 @@ function quietly(action) {
   }
 }
 
+function record(runner, ...given) {
+  if (asked.record) quietly(() => require("./recorder.cjs")[runner](...given));
+}
+
 function told(error) {
   if (!error || typeof error !== "object") return String(error);
   const stack = String(error.stack || "").split("\n");
@@ -79,6 +83,7 @@ function jest() {
   const runsNothing = has(/^(-[hv]|--(list-?tests|show-?config|clear-?cache|version|help|init))$/i);
   if (runsNothing || (at < 0 && has(/^--json$/))) return;
   narrow();
+  record("jest");
   if (at < 0) add("--json", `--outputFile=${report}`);
   const stamp = () => fs.existsSync(report) && fs.statSync(report).mtimeMs;
   const before = stamp();
@@ -129,6 +134,7 @@ function vitest() {
 
 class VitestReporter {
   onInit(vitest) {
+    record("vitest", vitest);
     if (!asked.trial) return;
     quietly(() => {
       for (const { config } of [vitest, ...(vitest.projects || [])]) {
@@ -244,6 +250,7 @@ function nodeTest() {
       if (!code && !hasDrained && hasTests && (open.left !== 0 || isInTest)) unfinished(file);
     }),
   );
+  record("nodeTest");
 }
 
 function fromNode({ type, data }, file, open) {

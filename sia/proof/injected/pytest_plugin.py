@@ -31,7 +31,20 @@ def _hook(**options: bool) -> Callable[[_F], _F]:
     return mark
 
 
+def _start_recording(config: Any) -> None:
+    """Before any conftest.py is imported."""
+    names: dict[str, Any] = {"__name__": "_sia_recorder"}
+    for name in ("python_recorder.txt", "pytest_crediting.txt"):
+        with open(os.path.join(_HOME, name), "rb") as file:
+            exec(compile(file.read(), "<sia>", "exec"), names)
+    crediting = names["Crediting"](config, names["Recorder"], _ASKED["record"])
+    config.pluginmanager.register(crediting, "sia-crediting")
+
+
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
+    if _ASKED["record"] and "PYTEST_CURRENT_TEST" not in os.environ:
+        with contextlib.suppress(Exception):
+            _start_recording(early_config)
     fallback = "--junitxml=" + os.path.join(_HOME, "fallback.xml")
     args[:] = [arg for arg in args if arg != fallback]
     if _ASKED["trial"]:
@@ -70,7 +83,7 @@ def pytest_configure(config: Any) -> None:
         config.option.cov_fail_under = config.known_args_namespace.cov_fail_under = 0
     if _ASKED["only"]:
         config.pluginmanager.register(_Filter(_ASKED["only"]))
-    config.pluginmanager.register(_Witness())
+    config.pluginmanager.register(_Witness(config.pluginmanager.get_plugin("sia-crediting")))
     # An xdist worker sends its reports to the controller, which records them.
     if not hasattr(config, "workerinput"):
         with contextlib.suppress(OSError):
@@ -124,7 +137,9 @@ class _Witness:
     instruction of that frame shows whether the function returned.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, crediting: Any) -> None:
+        # Before Python 3.12, what records the functions that run needs the profile function too.
+        self.profile = crediting and crediting.recorder.profile
         self.code: dict[int, Any] = {}
         self.failed: set[str] = set()
         self.calls = 0
@@ -146,19 +161,28 @@ class _Witness:
         self.calls, self.trouble, self.raised = self.calls + 1, None, []
         code = self.code.get(id(item))
         frames: list[Any] = []
+        profile = self.profile
         if code is None or sys.getprofile() or getattr(threading, "_profile_hook", None):
-            yield
+            with profile.awake() if profile else contextlib.nullcontext():
+                yield
             return
+        # A test that asks for the profile function finds none, and goes unrecorded.
+        is_handed_over = profile and "getprofile" not in code.co_names
 
         def watch(frame: Any, event: str, argument: Any) -> None:
             if frame.f_code is code and not frames:
                 frames.append(frame)
             if frames:
                 sys.setprofile(None)
+            if frames and is_handed_over:
+                profile.take_over(frame)
+            elif profile:
+                profile.seen.add(frame.f_code)
 
-        threading.setprofile(watch)
-        sys.setprofile(watch)
-        yield
+        with profile.lent(watch) if profile else contextlib.nullcontext():
+            threading.setprofile(watch)
+            sys.setprofile(watch)
+            yield
         threading.setprofile(None)
         is_watching = sys.getprofile() is watch
         if is_watching:

@@ -49,9 +49,13 @@ def offer(home: str, files: Files, asked: Asked, *, junit: bool) -> str:
     script = Path(home, "preload.cjs")
     option = "--require " + json.dumps(str(script), ensure_ascii=False)
     script.write_bytes(_PRELOAD.read_bytes())
-    Path(home, "asked.json").write_bytes(
-        json.dumps({"option": option, "trial": asked.trial, "junit": junit, "only": _only(asked)}).encode()
-    )
+    wishes = {"option": option, "trial": asked.trial, "junit": junit, "only": _only(asked)}
+    Path(home, "asked.json").write_bytes(json.dumps({**wishes, "record": asked.record}).encode())
+    if asked.record:
+        recorder = Path(home, "recorder.cjs")
+        recorder.write_bytes(_PRELOAD.with_name("node_recorder.cjs").read_bytes())
+        setup = _PRELOAD.with_name("vitest_setup.mjs").read_bytes()
+        Path(home, "setup.mjs").write_bytes(setup.replace(b"RECORDER", json.dumps(str(recorder)).encode()))
     # Vite would take an `import` of the script for a module of the project.
     load = f"createRequire({json.dumps(str(script))})('./preload.cjs')"
     reporter = f"import {{ createRequire }} from 'node:module';\nexport default {load};\n"
@@ -190,7 +194,7 @@ def _holding(filters: Sequence[str], wanted: Wanted) -> list[str]:
 def _narrow_vitest(command: Command, wanted: Wanted) -> Narrowed:
     refuse(command, "--(?:changed|shard|dir|root)|-r|related|bench|watch")
     bare, named = command.without_paths(
-        "--(?:run|silent|coverage|globals|passWithNoTests)",
+        "--(?:run|silent|coverage|globals|passWithNoTests|typecheck)",
         "-[ct]|--(?:config|reporter|project|environment|outputFile|pool|exclude)",
     )
     files = _holding(named, wanted)

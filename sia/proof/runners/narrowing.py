@@ -30,6 +30,8 @@ class Command(NamedTuple):
     arguments: list[str]
     # What a package script gives the runner, which cannot be replaced.
     fixed: list[str]
+    # Whether a package script runs something before the runner. That runs whole.
+    has_earlier_steps: bool = False
 
     @property
     def values(self) -> list[str]:
@@ -180,7 +182,12 @@ def _script(root: str, name: str) -> str:
 
 def _through_script(root: str, words: list[str], known: Mapping[str, Narrowing]) -> Command | None:
     found = re.match(_SCRIPT, _outline(words))
-    inner = _direct(_words(_script(root, found[2])), known) if found else None
+    # What a package manager is given goes to the end of the script, and so to its last step.
+    earlier, _, last = _script(root, found[2]).rpartition("&&") if found else ("", "", "")
+    for step in earlier.split("&&") if earlier else ():
+        if _words(step)[:1] in (["cd"], ["pushd"], ["chdir"]):
+            raise CannotNarrow("its package script changes folder")
+    inner = _direct(_words(last), known) if found else None
     if found is None or inner is None or not known[inner.runner].in_scripts:
         return None
     cut = len(found[0].split())
@@ -191,7 +198,9 @@ def _through_script(root: str, words: list[str], known: Mapping[str, Narrowing])
         if rest:
             return None
         head.append("--")
-    return Command(inner.runner, head, rest, inner.arguments)
+    return Command(
+        inner.runner, head, rest, inner.arguments, bool(earlier or _script(root, f"pre{found[2]}"))
+    )
 
 
 def parse(root: str, command: str, known: Mapping[str, Narrowing]) -> Command:

@@ -76,13 +76,15 @@ def offer(
     (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
     (info / "entry_points.txt").write_bytes(b"[pytest11]\nsia_results = _sia_results\n")
     Path(home, "plugin.txt").write_bytes(LOADER.with_name("pytest_plugin.py").read_bytes())
+    for name in ("python_recorder", "pytest_crediting") if asked.record else ():
+        Path(home, f"{name}.txt").write_bytes(LOADER.with_name(f"{name}.py").read_bytes())
     link = Path(home, "_sia_results.py")
     with contextlib.suppress(OSError):
         # `coverage run` may note the loader, and its report fails on a file that has since been deleted.
         link.symlink_to(LOADER)
     if not link.exists():
         link.write_bytes(LOADER.read_bytes())
-    wishes = {"added": added, "trial": asked.trial, "only": _only(asked, root)}
+    wishes = {"added": added, "trial": asked.trial, "only": _only(asked, root), "record": asked.record}
     Path(home, "asked.json").write_bytes(json.dumps(wishes).encode())
     separators = {"PYTHONPATH": os.pathsep, "PYTEST_ADDOPTS": " ", "NODE_OPTIONS": " "}
     return {

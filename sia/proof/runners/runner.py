@@ -37,6 +37,8 @@ Count = tuple[int, int]
 class Asked(NamedTuple):
     trial: bool = False
     only: Sequence[TestResult] = ()
+    # To note what each test file executes: the project's real `root`, and the `folder` for the notes.
+    record: dict[str, str] | None = None
 
     def names(self, ending: str) -> list[str]:
         """The outermost name of each wanted test in files of one kind. Empty when all have to run."""
@@ -172,6 +174,18 @@ def read_totals(text: str) -> Totals:
     return Totals(sum(ran for ran, _ in counts), broken or any(failed for _, failed in counts))
 
 
+def _narrowings() -> dict[str, Narrowing]:
+    return {each.narrowing.program: each.narrowing for each in runners() if each.narrowing}
+
+
+def is_alone(root: str, command: str) -> bool:
+    """Whether the command starts a known test runner and nothing else."""
+    try:
+        return not parse(root, command, _narrowings()).has_earlier_steps
+    except CannotNarrow:
+        return False
+
+
 def narrow(command: str, own_form: str | None, wanted: Wanted, folder: str = "") -> Narrowed:
     """The command that runs only some test files, and none that the whole command would not."""
     if folder:
@@ -188,9 +202,11 @@ def narrow(command: str, own_form: str | None, wanted: Wanted, folder: str = "")
         listed = Command("", [], [], []).spelled(as_paths(wanted.files))
         found = Narrowed(own_form.replace("{files}", listed), list(wanted.files))
     else:
-        known = {each.narrowing.program: each.narrowing for each in runners() if each.narrowing}
+        known = _narrowings()
         parsed = parse(wanted.root, command, known)
         found = known[parsed.runner].narrow(parsed, wanted)
+        if parsed.has_earlier_steps and wanted.files and not found.files:
+            raise CannotNarrow("an earlier step of its package script may run the tests")
     if found.files and len(found.command) > _LONGEST_COMMAND:
         raise CannotNarrow("there are too many files to name")
     return found

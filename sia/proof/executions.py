@@ -1,0 +1,162 @@
+"""Keeping what each test file executed in a run: beside its receipt, and in the record for `code/executed.py`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sia.base import paths, text
+from sia.code import executed
+from sia.code.executed import TOP_LEVEL
+from sia.code.languages import Languages
+from sia.proof import function_bodies, snapshot
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+
+    from sia.proof.function_bodies import Bodies
+    from sia.proof.run_records import Receipt
+    from sia.proof.runners.reported import TestResult
+    from sia.proof.snapshot import Snapshot
+    from sia.store.store import Store
+
+# What a recorder gives in place of a line, for all the code of a file.
+_WHOLE = -1
+# Reading source in these ways leaves no trace in a recording.
+_READS_SOURCE = r"\b(?:getsource\w*|findsource|linecache|readFile(?:Sync)?|createReadStream)\b"
+
+# The gap of a test file that a failure may have cut short.
+FAILED = "failed"
+
+Places = set[tuple[str, int]]
+
+
+class Seen(NamedTuple):
+    """What the recorders say of one test file. A place is a file of the project and a line."""
+
+    ran: Places
+    loading: Places
+    gap: str
+
+
+def gather(folder: str, root: str) -> dict[str, Seen]:
+    """Empty when a process ended without telling what it ran, since any test file may have run there."""
+    lead = os.path.join(paths.real(root), "")
+
+    def own(path: str) -> str:
+        return path.removeprefix(lead).replace(os.sep, "/")
+
+    found: dict[str, Seen] = {}
+    of_all = ""
+    try:
+        for file in sorted(Path(folder).iterdir()):
+            told = json.loads(file.read_bytes())
+            of_all = of_all or told.get("gap", "")
+            loading = {(own(path), line) for path, line in told["loading"]}
+            for test, each in told["tests"].items():
+                name, ran = own(paths.real(test)), {(own(path), line) for path, line in each["ran"]}
+                was = found.get(name, Seen(set(), loading, ""))
+                both = loading if was.loading is loading else was.loading | loading
+                found[name] = Seen(was.ran | ran, both, was.gap or each["gap"])
+    except (OSError, ValueError):
+        return {}
+    return {name: each._replace(gap=each.gap or of_all) for name, each in found.items()}
+
+
+def bodies(store: Store, path: str, content: str) -> Bodies | None:
+    """Of the file as it is now. None when that is not the `content` asked for."""
+    place = os.path.join(store.root, path)
+
+    def read() -> Bodies | None:
+        source = text.try_read(place)
+        if snapshot.of_file(place) != content:
+            raise LookupError
+        return function_bodies.of(Languages("").of(path), source)
+
+    try:
+        return store.log.memo(f"bodies {path}", content, read)
+    except LookupError:
+        return None
+
+
+class _Namer:
+    def __init__(self, store: Store, content: Snapshot) -> None:
+        self._store, self._content = store, content
+        self.files: dict[str, Bodies | None] = {}
+        self._known: dict[tuple[str, int], list[str]] = {}
+
+    def _at(self, path: str, line: int) -> list[str]:
+        if path not in self.files:
+            self.files[path] = bodies(self._store, path, self._content[path])
+        held = self.files[path]
+        if held is None:
+            return [TOP_LEVEL]
+        around = [name for first, last, name in held["lines"] if first <= line <= last or line == _WHOLE]
+        if line == _WHOLE:
+            return [TOP_LEVEL, *around]
+        # Several functions may share the line.
+        return [*(name for name in around if name in held["hashes"]), *around[-1:]] or [TOP_LEVEL]
+
+    def names(self, places: Iterable[tuple[str, int]]) -> dict[str, list[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for place in places:
+            if place[0] in self._content:
+                if place not in self._known:
+                    self._known[place] = self._at(*place)
+                found[place[0]].update(self._known[place])
+        return {path: sorted(names) for path, names in sorted(found.items())}
+
+
+def _gap(store: Store, test: str, seen: Seen, content: Snapshot) -> str:
+    if seen.gap:
+        return seen.gap
+    # A build's output may be made from any source. A file that only holds a version is loaded, and runs nothing.
+    for path in sorted({path for path, line in seen.ran if line > 0} - content.keys()):
+        return f"ran {path}, which git ignores"
+    own = text.try_read(os.path.join(store.root, test)) or ""
+    return "may read source files" if re.search(_READS_SOURCE, own) else ""
+
+
+def keep(
+    store: Store, receipt: Receipt, seen: Mapping[str, Seen], results: Sequence[TestResult], content: Snapshot
+) -> None:
+    """`content` is what the run began with."""
+    namer, failed = _Namer(store, content), {each["file"] for each in results if each["outcome"] == "failed"}
+    loads: dict[int, dict[str, list[str]]] = {}
+    recordings = []
+    for test, each in seen.items():
+        if test in content and receipt["status"] != "timeout":
+            if id(each.loading) not in loads:
+                loads[id(each.loading)] = namer.names(each.loading)
+            gap = _gap(store, test, each, content) or FAILED * (test in failed)
+            ran, loading = namer.names(each.ran), loads[id(each.loading)]
+            recordings.append(executed.Recording(receipt["check"], test, ran, loading, gap, content))
+    if recordings:
+        files = {path: {**held, "lines": []} for path, held in namer.files.items() if held}
+        store.write_local(_name(receipt["id"]), {**executed.packed(recordings), "bodies": files})
+    # A run that passed as a whole shows which test files there are. Any other renews those that it ran.
+    is_whole = "selected" not in receipt and receipt["status"] == "passed"
+    with store.lock:
+        earlier = executed.Executed(store.root).recordings
+        others = [
+            each
+            for each in earlier
+            if each.test in content
+            and (each.check != receipt["check"] or not (is_whole or each.test in seen))
+        ]
+        if recordings or len(others) != len(earlier):
+            store.write_local(executed.NAME, executed.packed([*others, *recordings]))
+
+
+def _name(run: str) -> str:
+    return f"runs/{run}-executed.json"
+
+
+def of_run(store: Store, run: str) -> tuple[list[executed.Recording], dict[str, Bodies]]:
+    """What that very run recorded, and the bodies of its files as they were."""
+    stored: dict[str, Any] = store.read_local(_name(run))
+    return executed.unpacked(stored), stored.get("bodies", {})

@@ -1,0 +1,341 @@
+"""What a run records of each test file, and the edits that `run --changed` and expiry then judge by it."""
+
+import contextlib
+import json
+import textwrap
+
+import pytest
+from runner_projects.common import link_packages, require
+from support import PYTHON
+
+from sia.code.executed import Executed
+from sia.code.languages import Languages
+from sia.proof import function_bodies, selection, snapshot
+from sia.proof.working_tree import Tree
+from sia.store import config
+from sia.store.store import Store
+
+PYTEST = f"{PYTHON} -m pytest -q -p no:cacheprovider"
+PLAN = "# Plan\n\nOne pass covers both parts of the spec.\n\n- [x] T001 Write the sums and their tests\n"
+PLAIN = (
+    "total discount opened closed inner dynamic rate loaded fetched filled threaded case late hooked wrapped"
+)
+SUMS = "import functools\n\n\n" + "".join(
+    f"def {name}():\n    return 1  # {name}\n\n\n" for name in PLAIN.split()
+)
+SUMS += """\
+@functools.cache
+def cached():
+    return fetched()
+
+
+class Shop:
+    price = None
+
+    def cost(self):
+        if self.price is None:
+            self.price = filled()
+        return self.price
+
+
+def traced(test):
+    @functools.wraps(test)
+    def wrapper():
+        return wrapped() and test()
+
+    return wrapper
+
+
+def unused():
+    return 1  # unused
+
+
+SHOP, RATE = Shop(), rate()
+"""
+CONFTEST = """\
+import pytest
+from shop import sums
+
+
+@pytest.fixture(scope="session")
+def base():
+    return sums.inner()
+
+
+@pytest.fixture(scope="session")
+def till(request):
+    yield request.getfixturevalue("base") + sums.opened()
+    sums.closed()
+
+
+def pytest_collection_modifyitems():
+    sums.hooked()
+"""
+TESTS = {
+    "a": """
+        def test_fr_001(base):
+            from shop import lazy
+            assert sums.total() and sums.cached() and sums.SHOP.cost() and lazy.VALUE and sums.late()
+            assert sums.rate() and sums.hooked()
+        def test_till(till): pass
+    """,
+    "b": """
+        def test_fr_002(till):
+            from shop import lazy
+            assert sums.discount() and sums.cached() and sums.SHOP.cost() and lazy.VALUE
+    """,
+    "c": """
+        def test_asks(request): assert request.getfixturevalue("till")
+    """,
+    "d": """
+        import threading
+        def pytest_generate_tests(metafunc): metafunc.parametrize("n", [sums.case()])
+        def test_thread(n):
+            thread = threading.Thread(target=sums.threaded)
+            thread.start()
+            thread.join()
+    """,
+    "e": """
+        @sums.traced
+        def test_wrapped(): assert getattr(sums, "dyn" + "amic")()
+    """,
+}
+
+
+def write_shop(project, command=PYTEST, **more):
+    project.configure(checks={"test": command})
+    project.write(
+        "pyproject.toml",
+        '[project]\nname = "shop"\n\n[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n',
+    )
+    project.write("shop/__init__.py", "")
+    project.write("shop/sums.py", SUMS)
+    project.write("shop/lazy.py", "from shop import sums\n\nVALUE = sums.loaded()\n")
+    project.write("tests/conftest.py", CONFTEST)
+    for name, code in {**TESTS, **more}.items():
+        project.write(f"tests/test_{name}.py", "from shop import sums\n" + textwrap.dedent(code))
+
+
+def letters(paths):
+    return "".join(sorted(path.partition(".")[0][-1] for path in paths))
+
+
+@contextlib.contextmanager
+def edited(project, path, old, new):
+    before = project.read(path)
+    project.replace(path, old, new)
+    yield
+    project.write(path, before)
+
+
+def picked(project, path, old, new):
+    store = Store(str(project.root))
+    store.refresh()
+    with edited(project, path, old, new):
+        chosen, _ = selection.select(Tree(store), "test", config.checks(store.config)["test"], None)
+    return letters(each["path"] for each in chosen["tests"]) or chosen["scope"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", ["", " -n 2"])
+def test_an_edit_in_a_body_reaches_the_test_files_that_rest_on_it(solo, workers):
+    write_shop(solo, PYTEST + workers)
+    solo.sia("run")
+    assert Executed(str(solo.root)).gaps() == {}
+    wanted = {
+        **{
+            "total": "a",
+            "discount": "b",
+            "late": "a",
+            "threaded": "d",
+            "case": "d",
+            "wrapped": "e",
+            "dynamic": "e",
+        },
+        # A shared fixture's set-up, and the fixtures that it asks for.
+        **dict.fromkeys(("opened", "inner"), "abc"),
+        # Whoever asks for the kept result.
+        "filled": "ab",
+        # It ran at import, in a hook or under a cache, or not at all.
+        **dict.fromkeys(("rate", "loaded", "hooked", "fetched", "unused"), "abcde"),
+    }
+    assert {name: picked(solo, "shop/sums.py", f"1  # {name}\n", "0\n") for name in wanted} == wanted
+    # Its teardown also counts for the file that happened to run last.
+    assert picked(solo, "shop/sums.py", "1  # closed", "0") in ("abc", "abcd", "abce", "abcde")
+    for old, new in [
+        ("def total():", "def total(extra):"),
+        ("def total():", 'def total():\n    """Help."""'),
+        ("return 1  # total", "yield 1"),
+        ("return 1  # total", "return await other()"),
+        ("Shop(), rate()", "Shop(), 2"),
+    ]:
+        assert picked(solo, "shop/sums.py", old, new) == "abcde", new
+
+
+@pytest.mark.slow
+def test_a_proof_outlives_an_edit_to_a_function_that_its_test_never_ran(solo):
+    solo.to_execution(plan=PLAN)
+    write_shop(solo)
+    solo.sia("run")
+    record, before = Executed(str(solo.root)), solo.proof()
+    assert letters(record.ran("shop/sums.py", "Shop")) == "ab"
+    assert letters(record.ran_at_load("shop/sums.py", "loaded")) == "abcde"
+    assert not record.ran_at_load("shop/sums.py", "total")
+    solo.replace("shop/sums.py", "1  # discount", "sum([dynamic()])")
+    assert before["FR-002"] != "stale"
+    assert solo.proof()["FR-002"] == "stale"
+    assert "changed after" not in solo.sia("trace")["requirements"][0]["reason"]
+    (chosen,) = solo.sia("run", "--changed")["selections"]
+    assert chosen["tests"] == [{"path": "tests/test_b.py", "reason": "it ran discount"}]
+    record = Executed(str(solo.root))
+    assert letters(record.ran("shop/sums.py", "dynamic")) == "be"
+    assert letters(record.holding(lambda path: snapshot.of_file(str(solo / path)))) == "b"
+
+
+@pytest.mark.slow
+def test_a_test_file_that_is_not_fully_known_is_always_reached(solo):
+    write_shop(
+        solo,
+        p="import subprocess, sys\ndef test_child(): subprocess.run([sys.executable, '-c', ''], check=True)",
+        q="import sys\ndef test_alone(): assert sys.getprofile() is None and sys.gettrace() is None",
+        r="""
+            import sys
+            def swap():
+                before = sys.getprofile()
+                sys.setprofile(lambda *_: None)
+                sums.total()
+                sys.setprofile(before)
+            def test_profiles(): swap(); swap()
+        """,
+        s="import pathlib\ndef test_text(): assert 'def' in pathlib.Path(sums.__file__).read_text()",
+    )
+    solo.sia("run")
+    assert Executed(str(solo.root)).gaps()["tests/test_p.py"] == "started a process"
+    # From Python 3.12, a profile function displaces nothing.
+    assert picked(solo, "shop/sums.py", "1  # total", "0").replace("q", "") == "aprs"
+
+
+@pytest.mark.slow
+def test_nothing_is_recorded_when_it_is_switched_off_or_a_process_dies(solo):
+    write_shop(solo, {"command": PYTEST, "record": False})
+    solo.sia("run")
+    assert not Executed(str(solo.root)).tests
+    assert picked(solo, "shop/sums.py", "1  # total", "0") == "abcde"
+    write_shop(solo, z="import os\ndef test_dies(): os._exit(3)")
+    solo.sia("run", code=2)
+    assert not Executed(str(solo.root)).tests
+
+
+@pytest.mark.slow
+def test_with_no_full_pass_the_count_is_of_the_files_that_ran(solo):
+    failing = "def test_fails(): assert sums.total() == 2"
+    write_shop(solo, {"command": PYTEST, "record": False}, x=failing, y=failing)
+    solo.commit()
+    solo.sia("run", code=2)
+    report = solo.sia("run", "--changed", "--base", "HEAD", code=2)
+    assert letters(each["path"] for each in report["selections"][0]["tests"]) == "xy"
+    assert report["runs"][0]["executed"] == 2
+
+    write_shop(solo, x=failing, y=failing)
+    solo.sia("run", code=2)
+    assert picked(solo, "shop/sums.py", "1  # discount", "0") == "bxy"
+
+    solo.write("pyproject.toml", '[tool.pytest.ini_options]\naddopts = "tests"\n')
+    solo.sia("run", code=2)
+    assert (
+        letters(each["path"] for each in solo.sia("run", "--changed", code=2)["selections"][0]["tests"])
+        == "abcdexy"
+    )
+
+
+@pytest.mark.slow
+def test_a_run_that_stopped_at_a_failure_spares_no_file(solo):
+    write_shop(solo, f"{PYTEST} -x", b="def test_fails(): assert False")
+    solo.sia("run", code=2)
+    assert picked(solo, "shop/sums.py", "1  # total", "0") == "abcde"
+
+
+SCRIPT = """\
+// Café ☕ 😀
+EXPORT function fee(nTYPE) { return n + 1; }
+
+EXPORT const tax = (nTYPE) => {
+  return rate() * n;
+};
+
+function rate() {
+  return 3;
+}
+
+EXPORT class Cart {
+  total() {
+    return 5;
+  }
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "runner", ["vitest run", "vitest run --pool=threads", "jest -i", "jest -w 2", "node --test"]
+)
+def test_javascript_runners_record_each_test_file(solo, runner):
+    require("npm")
+    is_vitest = runner.startswith("vitest")
+    if runner != "node --test":
+        link_packages(solo.root)
+    solo.write(".gitignore", "node_modules\n")
+    scripts = {"test": f"node --version && {runner}", "lint": "prettier -c src test"}
+    solo.write("package.json", json.dumps({"scripts": scripts}))
+    solo.configure(checks={"test": "npm test"})
+    ending, names = "ts" if is_vitest else "js", "{ fee, tax, Cart }"
+    path = f"src/index.{ending}"
+    if is_vitest:
+        solo.write(
+            path,
+            "interface Unused {\n  n: 1;\n}\n"
+            + SCRIPT.replace("EXPORT", "export").replace("TYPE", ": number"),
+        )
+        head = f"import {{ test }} from 'vitest';\nimport {names} from '../src/index';\n"
+    else:
+        solo.write(path, SCRIPT.replace("EXPORT ", "").replace("TYPE", "") + f"module.exports = {names};\n")
+        head = "const test = require('node:test');\n" * (runner == "node --test")
+        head += f"const {names} = require('../src/index');\n"
+    child = "process.getBuiltinModule('child_process').execSync('exit 0')"
+    for name, code in {"a": "fee(1)", "b": "tax(1)", "c": "new Cart().total() + fee(1)", "p": child}.items():
+        solo.write(f"test/{name}.test.{ending}", f"{head}test('{name}', () => {{ {code}; }});\n")
+    assert solo.sia("run")["runs"][0]["executed"] == 4
+    assert Executed(str(solo.root)).gaps() == {f"test/p.test.{ending}": "started a process"}
+    wanted = {"n + 1": "acp", "return 3": "bp", "rate() * n": "bp", "return 5": "cp", "total()": "abcp"}
+    assert {old: picked(solo, path, old, old + " ") for old in wanted} == wanted
+
+
+def keeping(code):
+    return function_bodies.of(Languages("").of("a.py"), textwrap.dedent(code))["keeping"]
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        ("@lru_cache(None)\ndef f(): return g()", "cached"),
+        ("def f():\n    global X\n    X = g()", "cached"),
+        ("def f(key):\n    TABLE[key] = g()", "cached"),
+        ("def f(cls):\n    cls.one = g()", "cached"),
+        ("def f(item):\n    ITEMS.append(item)", "cached"),
+        ("def f(self):\n    if not self.x:\n        self.x = g()", "guards"),
+        (
+            "def f(self, k):\n    try:\n        return self.t[k]\n    except KeyError:\n        self.t[k] = g()",
+            "guards",
+        ),
+        ("def f(k, t={}):\n    if k not in t:\n        t[k] = g()", "guards"),
+        ("def f(k):\n    return store.cache.fetch(k, lambda: g())", "guards"),
+        ("def f(self, n):\n    rows = []\n    if n:\n        rows.append(n)\n    self.rows = rows", None),
+    ],
+)
+def test_the_ways_in_which_a_function_keeps_a_result(code, kind):
+    found = keeping(code)
+    assert [each for each in ("cached", "guards") if found[each]] == ([kind] if kind else [])
+
+
+def test_a_function_may_be_handed_to_a_cache_outside_any_function():
+    assert "f" in keeping("def f():\n    return 1\n\n\nrate = lru_cache(None)(f)\n")["wrapped"]
