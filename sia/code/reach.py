@@ -121,8 +121,9 @@ def users_beside(graph: Graph, path: str) -> list[str]:
 
 
 def direct_users(graph: Graph, path: str) -> set[str]:
-    """The source files that import it by name, or use it from beside it."""
-    return {*graph.importing_sources(path), *users_beside(graph, path)}
+    """The source files that import it, take one of its names through a package's front, or use it from beside it."""
+    through = _names_used(graph, path, _through_fronts(graph, _importers(graph, [path])), roles.SOURCE)
+    return {*graph.importing_sources(path), *through, *users_beside(graph, path)} - {path}
 
 
 def _stem(path: str) -> str:
@@ -181,19 +182,19 @@ def viewers(graph: Graph, path: str) -> set[str]:
     return _through_fronts(graph, _importers(graph, [path])) | beside
 
 
-def _names_used(graph: Graph, path: str, users: Collection[str]) -> dict[str, int]:
+def _names_used(graph: Graph, path: str, users: Collection[str], role: str) -> dict[str, int]:
     names = _names(graph, path)
     query = """SELECT path, names FROM file JOIN usage ON file = id
-        WHERE role = 'test' AND path IN (SELECT value FROM json_each(?))"""
-    rows = graph.db.execute(query, (json.dumps([*users]),))
-    return {test: count for test, used in rows if (count := len(names.intersection(used.split())))}
+        WHERE role = ? AND path IN (SELECT value FROM json_each(?))"""
+    rows = graph.db.execute(query, (role, json.dumps([*users])))
+    return {user: count for user, used in rows if (count := len(names.intersection(used.split())))}
 
 
 def _scores(graph: Graph, commits: Commits, path: str) -> dict[str, dict[str, float]]:
     direct = _importers(graph, [path])
     beside = [use.user for use in _Packages(graph).users([path])]
     linked = {*_through_fronts(graph, direct), *beside}
-    used = {**dict.fromkeys(beside, 1), **_names_used(graph, path, linked)}
+    used = {**dict.fromkeys(beside, 1), **_names_used(graph, path, linked, roles.TEST)}
     scores: dict[str, dict[str, float]] = {
         "imports": {use.user: 3 for use in direct if not use.is_implicit},
         "name": dict.fromkeys(_named(graph, path, linked), 5),

@@ -12,7 +12,8 @@ from sia.context import code_layout, code_symbols, impact
 from sia.context.code_layout import Captures, CodeMap, Outline
 from sia.context.code_symbols import Call, CallGraph, Definitions, References, SymbolHistory
 from sia.context.code_targets import CodePackage, CodeRoute, CodeSymbol
-from sia.context.impact import Dependent, FileTests, Impact, LinkedImpact, ReachedTest
+from sia.context.impact import Dependent, FileTests, Impact, LinkedImpact
+from sia.context.reached_tests import ReachedTest
 from sia.project.caller import Context
 
 PANEL = "Find and remember"
@@ -116,8 +117,9 @@ def show_impact(found: Impact) -> Lines:
     if found.get("workspace") == []:
         yield styled("\nNo other repository is reached.")
     yield from findings_of(found.get("findings", []))
-    if not found["complete"]:
-        yield styled("\nIt may reach further; a greater --depth goes on.", "dim")
+    if found["doubts"]:
+        yield styled("\nIt may reach further:", "dim")
+        yield from (styled(f"  {each}", "dim") for each in found["doubts"])
 
 
 def show_tests(found: FileTests) -> Lines:
@@ -139,8 +141,15 @@ def show_references(found: References) -> Lines:
         (f"{each['path']}:{each['line']}", each["kind"] + _doubt(each["guessed"]), each["text"])
         for each in found["references"]
     ]
-    yield from _rows(rows or [("No use of it was found.",)], found["omitted"])
-    yield from _unclear(found["unclear"])
+    none = "Nothing in the project uses it." if found["complete"] else "No use of it was found."
+    yield from _rows(rows or [(none,)], found["omitted"])
+    yield from _unknown(found["doubts"])
+
+
+def _unknown(doubts: list[str]) -> Lines:
+    if doubts:
+        yield styled("\nThere may be more:", "yellow")
+        yield from (styled(f"  {each}") for each in doubts)
 
 
 def _name(label: str) -> str:
@@ -164,9 +173,10 @@ def show_calls(graph: CallGraph) -> Lines:
         yield from _section(name, _call_rows(calls or []), graph["omitted"])
         if calls == []:
             yield styled(f"\nNo {name} were found in the project.")
-    yield from _unclear(graph["unclear"])
     if graph["to"]:
-        yield from _rows(_call_rows(graph["path"] or []) or [(f"No calls lead to {graph['to']['name']}.",)])
+        none = "No calls lead to {}." if graph["complete"] else "No way to {} was found."
+        yield from _rows(_call_rows(graph["path"] or []) or [(none.format(graph["to"]["name"]),)])
+    yield from _unknown(graph["doubts"])
 
 
 def show_history(found: SymbolHistory) -> Lines:

@@ -7,16 +7,20 @@ from typing_extensions import TypedDict
 
 from sia.base import paths
 from sia.base.json_types import Finding
+from sia.base.redaction import redact
 from sia.changes import lookup
 from sia.changes.change_types import PlanTask
 from sia.changes.plan import Plan
-from sia.code import reach, roles
-from sia.code.call_graph import Calls, Use, spread
-from sia.code.facts import Facts, Reference
+from sia.code import roles
+from sia.code.facts import Facts, Reference, Route
 from sia.code.graph import Definition, Graph
+from sia.code.possible_uses import PossibleUses
 from sia.code.reach import Reached
+from sia.code.symbol_reach import Walk
 from sia.context import code_targets
 from sia.context.code_targets import CodePackage, CodeRoute
+from sia.context.impact_doubts import doubts
+from sia.context.reached_tests import ReachedTest, reached_tests
 from sia.project import open_index
 from sia.project.caller import Context
 from sia.proof import catalog, links, runs
@@ -35,11 +39,6 @@ class Dependent(TypedDict):
     distance: int
     via: str
     guessed: bool
-
-
-class ReachedTest(TypedDict):
-    path: str
-    reasons: list[str]
 
 
 class FileTests(TypedDict):
@@ -77,12 +76,13 @@ class LinkedImpact(TypedDict):
 
 
 class Impact(TypedDict):
-    """`complete` is false when there is more to follow beyond `depth`. Test files are not among `dependents`."""
+    """`complete` is true when nothing more can be reached, and else `doubts` says why not. No test is a dependent."""
 
     target: str
     kind: str
     depth: int
     complete: bool
+    doubts: list[str]
     unclear: int
     dependents: list[Dependent]
     tests: list[ReachedTest]
@@ -96,119 +96,72 @@ class Impact(TypedDict):
     findings: NotRequired[list[Finding]]
 
 
-# Of a folder's files, only so many are asked for their own tests. The rest are found through imports.
-_MOST_ASKED = 40
-
-
 class Extent(NamedTuple):
     target: str
     kind: str
     own: list[str]
     dependents: dict[str, Reached]
-    complete: bool
+    doubts: list[str]
     tests: list[ReachedTest]
     routes: list[CodeRoute]
+    # The names of the definitions that are reached.
+    names: frozenset[str] = frozenset()
     unclear: int = 0
 
 
-def reached_tests(index: Index, own: list[str], reached: dict[str, Reached]) -> list[ReachedTest]:
-    """The most telling test of each file first, and last those that are only reached."""
-    asked = own if len(own) == 1 else [path for path in own if index.graph.files[path].role == roles.SOURCE]
-    ranked = sorted(
-        (place, test.reasons == ("indirect",), test.path, test.reasons)
-        for path in asked[:_MOST_ASKED]
-        for place, test in enumerate(reach.tests_of(index.graph, index.commits, path, 5 if own[1:] else None))
-        if test.reasons != ("indirect",) or (len(own) == 1 and test.path in reached)
-    )
-    found: dict[str, tuple[str, ...]] = {}
-    for *_, path, reasons in ranked:
-        found.setdefault(path, reasons)
-    for path in filter(roles.is_test_file, own):
-        found.setdefault(path, ("name",))
-    for path, how in reached.items():
-        if roles.is_test_file(path) or reach.has_inline_tests(index.graph, path):
-            found.setdefault(path, ("imports" if how.distance == 1 and not how.guessed else "indirect",))
-    return [{"path": path, "reasons": [*reasons]} for path, reasons in found.items()]
-
-
-def _routes(graph: Graph, own: list[str], reached: dict[str, Reached]) -> list[CodeRoute]:
-    """A route is reached with its handler's file, or with its own when no handler can be found."""
-    calls, found = Calls(graph), []
-    distances = dict.fromkeys(own, 0) | {path: how.distance for path, how in reached.items()}
+def _routes(uses: PossibleUses, walk: Walk, whole: Sequence[str]) -> list[CodeRoute]:
+    """Those in the files that change whole, and those whose handler is reached. The nearest first."""
+    graph, found = uses.graph, []
+    near = dict.fromkeys(whole, (False, 0)) | {
+        path: (how.guessed, how.distance) for path, how in walk.files.items()
+    }
     query = (
         "SELECT path FROM file JOIN facts ON file = id WHERE role != 'test' AND json_array_length(body, ?)"
     )
-    routing = graph.db.execute(query, (f"$[{Facts._fields.index('routes')}]",))
-    for path in sorted(path for (path,) in routing if path in distances):
-        for route in graph.facts(path).routes:
-            receiver, _, name = route.handler.rpartition(".")
-            homes = calls.targets(path, Reference(name, receiver, route.line)) if name else []
-            near = [distances[home] for home in [each.path for each in homes] or [path] if home in distances]
-            if near or path in own:
-                found.append((0 if path in own else min(near), path, route))
+    for (path,) in graph.db.execute(query, (f"$[{Facts._fields.index('routes')}]",)).fetchall():
+        facts, reached = graph.facts(path), set()
+        for line in (line for user, line in walk.lines if user == path):
+            # A handler with no name is known only by its place, which is after its route and in the same definition.
+            for route in [each for each in facts.routes if each.line <= line][-1:]:
+                is_inline = not route.handler and facts.enclosing(route.line) == facts.enclosing(line)
+                reached |= {route.line} if is_inline or route.line == line else set()
+        for route in facts.routes:
+            holder = facts.enclosing(route.line)
+            is_decorated = holder and holder.name == route.handler and (path, holder) in walk.symbols
+            is_unplaced = path in walk.opaque and not _is_placed(uses, path, route)
+            if path in whole or route.line in reached or is_decorated or is_unplaced:
+                found.append((near.get(path, (False, 0)), path, route))
     return [
         code_targets.shown_route(path, route) for _, path, route in sorted(found, key=lambda each: each[:2])
     ]
 
 
+def _is_placed(uses: PossibleUses, path: str, route: Route) -> bool:
+    receiver, _, name = route.handler.rpartition(".")
+    return bool(name and uses.calls.targets(path, Reference(name, receiver, route.line)))
+
+
 def extent_of_files(index: Index, path: str, own: list[str], depth: int | None) -> Extent:
-    further = reach.dependents(index.graph, own, depth and depth + 1)
-    reached = {each: how for each, how in further.items() if depth is None or how.distance <= depth}
-    found, routes = reached_tests(index, own, reached), _routes(index.graph, own, reached)
-    return Extent(
-        path, "file" if own == [path] else "folder", own, reached, further == reached, found, routes
-    )
-
-
-def _inline_route(graph: Graph, use: Use) -> list[tuple[str, int]]:
-    """A handler with no name is known only by its place, which is after its route and in the same definition."""
-    facts = graph.facts(use.user.path)
-    before = [route for route in facts.routes if route.line <= use.line][-1:]
-    return [
-        (use.user.path, route.line)
-        for route in before
-        if not route.handler and facts.enclosing(route.line) == facts.enclosing(use.line)
-    ]
+    uses = PossibleUses(index.graph)
+    walk = Walk(uses, depth).from_files(own)
+    tests, routes = reached_tests(index, uses, walk, own), _routes(uses, walk, own)
+    kind = "file" if own == [path] else "folder"
+    return Extent(path, kind, own, walk.files, doubts(index.graph, walk, own), tests, routes)
 
 
 def extent_of_symbol(index: Index, start: Definition, depth: int | None) -> Extent:
-    graph, calls = index.graph, Calls(index.graph)
-    steps, complete = spread(calls, start, depth)
-    reached: dict[str, Reached] = {}
-    users = {start.path: "name"} if start.symbol.kind == "test" else {}
-    for distance, use in sorted(
-        steps, key=lambda step: (step.distance, step.use.guessed, step.use.user.path)
-    ):
-        path = use.user.path
-        if path != start.path:
-            reached.setdefault(path, Reached(distance, code_targets.label(use.used), use.guessed))
-        if roles.is_test_file(path) or use.user.symbol.kind == "test":
-            users.setdefault(path, "uses" if distance == 1 else "indirect")
-    named = [
-        each.path for each in reach.tests_of(graph, index.commits, start.path, 5) if "name" in each.reasons
-    ]
-    reasons = {path: ["name"] for path in named} | {
-        path: [*dict.fromkeys(["name"] * (path in named) + [reason])] for path, reason in users.items()
-    }
-    order = sorted(reasons, key=lambda path: ("uses" not in reasons[path], path not in named))
-    lines = {(use.user.path, use.line) for _, use in steps if use.kind == "route"}
-    lines |= {line for _, use in steps for line in _inline_route(graph, use)}
-    routes = [
-        code_targets.shown_route(path, route)
-        for path in dict.fromkeys([start.path, *reached])
-        for route in graph.facts(path).routes
-        if (path, route.line) in lines and graph.files[path].role != roles.TEST
-    ]
-    found: list[ReachedTest] = [{"path": path, "reasons": reasons[path]} for path in order]
+    uses, own = PossibleUses(index.graph), [start.path]
+    walk = Walk(uses, depth).from_symbol(start)
     return Extent(
         code_targets.label(start),
         start.symbol.kind,
-        [start.path],
-        reached,
-        complete,
-        found,
-        routes,
-        calls.unclear(start),
+        own,
+        walk.files,
+        doubts(index.graph, walk, own),
+        reached_tests(index, uses, walk, own, start),
+        _routes(uses, walk, []),
+        frozenset(each.symbol.name for each in walk.symbols) - {""},
+        uses.calls.unclear(start),
     )
 
 
@@ -289,18 +242,19 @@ def impact_of(context: Context, target: str, depth: int | None, limit: int) -> I
             path: how.distance for path, how in found.dependents.items()
         }
         dependents: list[Dependent] = [
-            {"path": path, "distance": how.distance, "via": how.via, "guessed": how.guessed}
+            {"path": path, "distance": how.distance, "via": redact(how.via), "guessed": how.guessed}
             for path, how in found.dependents.items()
             if not roles.is_test_file(path)
         ]
-        dependents.sort(key=lambda each: (graph.files[each["path"]].role != roles.SOURCE, each["distance"]))
+        dependents.sort(key=lambda each: (each["guessed"], graph.files[each["path"]].role != roles.SOURCE))
         tests, routes, packages = found.tests, found.routes, _packages(graph, found.own)
         requirements, rules = _requirements(store, distances), rules_of(store, distances)
         return {
             "target": found.target,
             "kind": found.kind,
             "depth": max(distances.values(), default=0),
-            "complete": found.complete,
+            "complete": not found.doubts,
+            "doubts": found.doubts,
             "unclear": found.unclear,
             "dependents": dependents,
             "tests": tests,
@@ -326,7 +280,8 @@ def tests_of(context: Context, path: str, limit: int) -> FileTests:
 
     def work(store: Store, index: Index) -> FileTests:
         name, own = code_targets.files(context, index.graph, path)
-        found = reached_tests(index, own, reach.dependents(index.graph, own))
+        uses = PossibleUses(index.graph)
+        found = reached_tests(index, uses, Walk(uses).from_files(own), own)
         return {"path": name, "tests": found[:limit], "omitted": len(found[limit:])}
 
     return open_index.ask(context, work)

@@ -41,13 +41,14 @@ def test_a_symbol_reaches_less_than_its_file(shop):
     file, symbol = (shop.sia("code", "impact", each) for each in ("shop/prices.py", "net"))
     assert column(file["dependents"], "path") == ["shop/cart.py", "shop/report.py", "shop/web.py"]
     assert column(file["tests"], "path") == ["tests/test_prices.py", "tests/test_report.py"]
-    assert column(file["routes"], "route") == ["/total", "/health"]
+    assert column(file["routes"], "route") == ["/total"]
     assert column(symbol["dependents"], "path", "distance", "via", "guessed") == [
         ("shop/cart.py", 1, "shop/prices.py::net", False),
         ("shop/web.py", 2, "shop/cart.py::Cart.total", False),
     ]
     assert symbol["tests"] == [{"path": "tests/test_prices.py", "reasons": ["name", "uses"]}]
-    assert (column(symbol["routes"], "route"), symbol["complete"]) == (["/total"], True)
+    assert column(symbol["routes"], "route") == ["/total"]
+    assert symbol["doubts"] == ["shop/web.py:4 hands show to a decorator, which may call it."]
 
 
 def test_depth_and_limit_say_what_they_cut(shop):

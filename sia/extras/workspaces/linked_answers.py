@@ -7,8 +7,7 @@ from heapq import heappop, heappush, merge
 from typing import Any, Final, NamedTuple
 
 from sia.base import paths, text
-from sia.code import call_graph, reach, roles
-from sia.code.call_graph import Calls
+from sia.code import reach, roles
 from sia.code.graph import key
 from sia.code.reach import Reached
 from sia.context import code_targets, impact, project_search
@@ -166,9 +165,7 @@ def _origin(context: Context, index: Index, home: str, here: Impact, depth: int 
     routes = {(each["path"], each["line"]) for each in found.routes}
     if symbol is None:
         return Origin(home, files, routes)
-    users = [symbol, *(use.user for _, use in call_graph.spread(Calls(index.graph), symbol, depth)[0])]
-    names = frozenset(filter(None, (each.symbol.name for each in users)))
-    return Origin(home, files, routes, names, frozenset(reach.dependents(index.graph, found.own)))
+    return Origin(home, files, routes, found.names, frozenset(reach.dependents(index.graph, found.own)))
 
 
 def _reaching(visit: Visit, start: Origin, link: Link) -> Reached | None:
@@ -204,10 +201,13 @@ def _crossings(visit: Visit, start: Origin) -> Iterator[tuple[int, bool, Link]]:
             yield 1, True, link
 
 
+_STOPPED = "--depth stopped it in another repository."
+
+
 def _spread(index: Index, seeds: Sequence[str], depth: int | None) -> Extent:
     own = [path for path in seeds if path in index.graph.files]
     if depth == 0:
-        return Extent("", "", own, {}, not reach.dependents(index.graph, own, 1), [], [])
+        return Extent("", "", own, {}, [_STOPPED] * bool(reach.dependents(index.graph, own, 1)), [], [])
     return impact.extent_of_files(index, "", own, depth)
 
 
@@ -230,20 +230,22 @@ def _linked_impact(
     return {**shown_impact, "omitted": code_targets.cut(limit, **lists)}
 
 
-def _beyond(visit: Visit, start: Origin, depth: int | None, limit: int) -> tuple[list[LinkedImpact], bool]:
-    """The nearest repository first, and whether `depth` cut nothing off. An edge is one step."""
+def _beyond(
+    visit: Visit, start: Origin, depth: int | None, limit: int
+) -> tuple[list[LinkedImpact], list[str]]:
+    """The nearest repository first, and why more may be reached. An edge is one step."""
     waiting = sorted(_crossings(visit, start))
     followed: dict[str, dict[Link, None]] = {}
     reached: dict[str, dict[str, Reached]] = {}
     extents: dict[str, list[Extent]] = {}
-    complete = True
+    doubts: list[str] = []
     while waiting:
         distance, guessed, first = heappop(waiting)
         name, links = first.user.repository, [first]
         while waiting and waiting[0][:2] == (distance, guessed) and waiting[0][2].user.repository == name:
             links.append(heappop(waiting)[2])
         if name == start.repository or (depth and distance > depth):
-            complete &= name == start.repository
+            doubts += [_STOPPED] * (name != start.repository)
             continue
         followed.setdefault(name, {}).update(dict.fromkeys(links))
         known = reached.setdefault(name, {})
@@ -263,18 +265,19 @@ def _beyond(visit: Visit, start: Origin, depth: int | None, limit: int) -> tuple
         }
         known |= new
         extents.setdefault(name, []).append(found)
-        complete &= found.complete
+        doubts += [f"In {name}, {each}" for each in found.doubts[:1]]
         routes = {(each["path"], each["line"]) for each in found.routes}
         for crossing in _crossings(visit, Origin(name, new, routes)):
             heappush(waiting, crossing)
     return [
         _linked_impact(name, [*followed[name]], reached[name], extents[name], limit) for name in extents
-    ], complete
+    ], doubts
 
 
 def impact_across(visit: Visit, here: Impact, depth: int | None, limit: int) -> Impact:
     home = visit.require_home()
     context = visit.context_of(home)
     start = open_index.ask(context, lambda _, index: _origin(context, index, home, here, depth))
-    found, complete = _beyond(visit, start, depth, limit)
-    return {**here, "complete": here["complete"] and complete, "workspace": found, "findings": visit.findings}
+    found, more = _beyond(visit, start, depth, limit)
+    doubts = [*dict.fromkeys([*here["doubts"], *more])]
+    return {**here, "complete": not doubts, "doubts": doubts, "workspace": found, "findings": visit.findings}
