@@ -14,6 +14,7 @@ from sia.code.bindings import BODIES, TYPES, Bound, owner
 from sia.code.call_graph import TOP_LEVEL, Calls, is_use_at, mentions_in
 from sia.code.facts import Reference, Symbol
 from sia.code.graph import Definition, Graph
+from sia.code.guesses import are_kin
 from sia.code.languages import EXPLICIT, SCRIPTS
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # A member is looked for in the text of only so many of the files that load its own, the nearest first.
 _MOST_READ = 300
+_LINES_AN_EFFORT = 15
 # The language or its library calls these, with no call in sight.
 _IMPLICIT = re.compile(
     r"__\w+|constructor|initialize|init|toString|toJSON|valueOf|then|next|\W.*|String|Error|fmt|drop|equals|hashCode|to_s"
@@ -38,13 +40,19 @@ _MEMBERS = ("method", "field")
 SCRIPT = Symbol("", "", "module", 0, 0, "")
 
 
+class Doubt(NamedTuple):
+    """Why more may be reached than can be followed."""
+
+    kind: str
+    text: str
+
+
 class Way(NamedTuple):
     user: Definition
     guessed: bool = False
     # 0 when no line shows it.
     line: int = 0
-    # Why more may come of it than can be followed. Empty when nothing can.
-    doubt: str = ""
+    doubt: Doubt | None = None
 
 
 def _is_shape(symbol: Symbol) -> bool:
@@ -56,13 +64,13 @@ class PossibleUses:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.calls = graph, Calls(graph)
         self._bindings = self.calls.bindings
-        # How many times a file has been looked through for a name.
+        # One for each file that is searched for a name, each use that is resolved, and each few lines that are read.
         self.effort = 0
-        self.loaders = cache(lambda path: reach.dependents(graph, [path]))
-        self.importers = cache(lambda path: reach.dependents(graph, [path], 1))
+        self.packages = reach.Packages(graph)
+        self.importers = cache(lambda path: reach.dependents(graph, [path], 1, self.packages))
         # Which part of such a file is reached makes no difference.
         self.is_leaf_test = cache(lambda path: roles.is_test_file(path) and not self.importers(path))
-        self._viewers = cache(lambda path: {path, *reach.viewers(graph, path)})
+        self._viewers = cache(lambda path: {path, *reach.viewers(graph, path, self.packages)})
         self._mentioning = cache(graph.mentioning)
         self._words = cache(self._lines_by_word)
         self._holders = cache(self._holders_by_line)
@@ -82,13 +90,14 @@ class PossibleUses:
 
     def _lines_by_word(self, path: str) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
+        self.effort += self.graph.files[path].lines // _LINES_AN_EFFORT
         for number, line in enumerate(self._bindings.text(path).split("\n"), 1):
             for word in _WORD.findall(line):
                 found.setdefault(word, []).append(number)
         return found
 
     def _holders_by_line(self, path: str) -> dict[int, Definition]:
-        found, defined = {}, self._bindings.defined(path)
+        found, defined = dict[int, Definition](), self._bindings.defined(path)
         for each in self.graph.facts(path).symbols:
             holder = Definition(path, defined[each.qualified])
             found |= dict.fromkeys(range(each.line, each.end_line + 1), holder)
@@ -118,7 +127,13 @@ class PossibleUses:
 
     def _files_around(self, home: str) -> list[str]:
         """Those that may be handed a value from `home`: the files that load it, and what it or they import."""
-        loaders = [home, *self.loaders(home)][:_MOST_READ]
+        loaders, seen = [home], {home}
+        for path in loaders:
+            new = [each for each in self.importers(path) if each not in seen][: _MOST_READ - len(loaders)]
+            loaders += new
+            seen.update(new)
+            if len(loaders) == _MOST_READ:
+                break
         imported = (each for path in loaders for each in self._imported(path))
         return [*dict.fromkeys([*loaders, *imported])][: 2 * _MOST_READ]
 
@@ -156,6 +171,7 @@ class PossibleUses:
 
     def _may_be(self, path: str, use: Reference, used: Definition) -> bool | None:
         """Whether it is a guess that `use` leads to `used`. None when it does not."""
+        self.effort += 1
         targets = self.calls.targets(path, use)
         if exact := [each.guessed for each in targets if (each.path, each.symbol) == used]:
             return min(exact)
@@ -172,16 +188,15 @@ class PossibleUses:
                 return True
         return None
 
-    def _places(self, used: Definition) -> Iterator[tuple[str, str]]:
+    def places(self, used: Definition) -> Iterator[tuple[str, str]]:
         """Each file that may use it, with a name that it may go by there."""
         home, symbol = used
-        is_member = symbol.kind in _MEMBERS
+        is_member, language = symbol.kind in _MEMBERS, self._bindings.language
         others = () if is_member else (name for each, name in self._aliases(home) if each == used)
         for name in sorted({symbol.name, *others}):
             near = self._around(home) if is_member else sorted(self._viewers(home))
-            far = [path for path in self._mentioning(name) if not is_member or path in self.loaders(home)]
-            for path in dict.fromkeys([*near, *far]):
-                if name in self._bindings.text(path):
+            for path in dict.fromkeys([*near, *self._mentioning(name)]):
+                if name in self._bindings.text(path) and are_kin(language(path), language(home)):
                     yield path, name
 
     def _written(
@@ -195,9 +210,10 @@ class PossibleUses:
             mentions = mentions_in(source.data.decode(errors="replace"), {name})
             yield from (each for each in mentions if each[0].line in lines and is_wanted(each[0].line))
 
-    def _named_in(
+    def named_in(
         self, path: str, name: str, used: Definition, is_wanted: Callable[[Definition], bool]
     ) -> Iterator[Way]:
+        """Where the name is written in one file. No time goes into a user that is not wanted."""
         top, is_whole = Definition(path, TOP_LEVEL), self.is_leaf_test(path)
         if is_whole and not is_wanted(top):
             return
@@ -214,14 +230,13 @@ class PossibleUses:
             if (guessed := self._may_be(path, use, used)) is not None:
                 yield from self._ways(user, use, used, guessed)
 
-    def named(self, used: Definition, is_wanted: Callable[[Definition], bool]) -> Iterator[Way]:
-        """Where its name is written. No time goes into a user that is not wanted."""
-        for path, name in self._places(used):
-            yield from self._named_in(path, name, used, is_wanted)
-
     def _ways(self, user: Definition, use: Reference, used: Definition, guessed: bool) -> Iterator[Way]:
         place, name = f"{user.path}:{use.line}", used.symbol.qualified
-        doubt = f"{place} may use {name}, through a value whose class is not certain" if guessed else ""
+        doubt = (
+            Doubt("guess", f"{place} may use {name}, by its name or through a base class")
+            if guessed
+            else None
+        )
         if use.kind != "mention" and user.symbol != TOP_LEVEL:
             yield Way(user, guessed, use.line, doubt)
             return
@@ -232,7 +247,7 @@ class PossibleUses:
         if use.kind == "mention" and places_of_use.only_exports(node):
             return
         if use.kind == "mention" and is_callable and not places_of_use.is_a_type(node):
-            doubt = doubt or f"{place} passes {name} on as a value, which anything may call"
+            doubt = doubt or Doubt("value", f"{place} passes {name} on as a value, which anything may call")
         if user.symbol == TOP_LEVEL and places_of_use.is_for_a_script(node):
             user = user._replace(symbol=SCRIPT)
         yield Way(user, guessed, use.line, doubt)
@@ -247,6 +262,16 @@ class PossibleUses:
         use = next((each for each in calls if each.line == way.line and each.kind == "call"), None)
         use = use or (Reference(used.symbol.name, "", way.line) if is_header else None)
         return use is not None and places_of_use.runs_at_load(self._node(path, use))
+
+    def first_effect(self, path: str) -> int:
+        """The line of the first call that the file makes outside any definition as it is loaded, or else 0."""
+        holders = self._holders(path)
+        for use in self.graph.facts(path).references:
+            if use.line not in holders and use.name != "require":
+                node = self._node(path, use)
+                if places_of_use.runs_at_load(node) and not places_of_use.is_for_a_script(node):
+                    return use.line
+        return 0
 
     def imports_of(self, used: Definition) -> Iterator[str]:
         """The files that import it by name, and so break when it goes, whether or not they use it."""
@@ -291,12 +316,12 @@ class PossibleUses:
             if name == "fixture":
                 yield from self._fixture_users(used, decorator)
             elif not _INERT_DECORATOR.fullmatch(name) and symbol.kind != "test":
-                doubt = f"{path}:{symbol.line} hands {symbol.qualified} to a decorator, which may call it"
+                said = f"{path}:{symbol.line} hands {symbol.qualified} to a decorator, which may call it"
                 # `@app.get(...)` leaves it with `app`. Any other may leave it wherever its file is loaded.
                 bound = self._bindings.exported(path, receiver.partition(".")[0]) if receiver else []
                 keepers = [Definition(each.path, each.symbol) for each in bound if each.symbol]
                 for keeper in keepers or [Definition(path, TOP_LEVEL)]:
-                    yield Way(keeper, True, 0, doubt)
+                    yield Way(keeper, True, 0, Doubt("decorator", said))
 
     def unnamed(self, used: Definition) -> Iterator[Way]:
         """Where it may run though its name is not written."""
@@ -311,4 +336,5 @@ class PossibleUses:
         elif symbol.kind == "field" and self._bindings.language(path) in EXPLICIT:
             yield Way(holder, True)
         elif symbol.kind == "method" and self._is_implicit(used, holder):
-            yield Way(holder, True, 0, f"{symbol.qualified} may be called with no call that names it")
+            said = f"{symbol.qualified} may be called with no call that names it"
+            yield Way(holder, True, 0, Doubt("implicit", said))

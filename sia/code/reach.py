@@ -50,22 +50,27 @@ def _importers(graph: Graph, paths: Collection[str]) -> list[_Use]:
     return [*map(_Use._make, graph.db.execute(_IMPORTERS, (json.dumps([*paths]),)))]
 
 
-class _Packages:
+class Packages:
     """The uses that need no import. They are found in the text, as naming a type or a constant is no call."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._words: dict[str, set[str]] = {}
+        self._users: dict[str, list[_Use]] = {}
 
     def users(self, paths: Collection[str]) -> Iterator[_Use]:
-        graph = self._graph
         query = "SELECT path, language FROM file WHERE path IN (SELECT value FROM json_each(?))"
-        for path, language in graph.db.execute(query, (json.dumps([*paths]),)).fetchall():
+        for path, language in self._graph.db.execute(query, (json.dumps([*paths]),)).fetchall():
             if language in PACKAGED:
-                names = _names(graph, path, members=language in ("go", "swift"))
-                for other, its_language in self._near(path, language).items():
-                    if self._says(other, names) and path in graph.resolver.siblings(other, its_language):
-                        yield _Use(other, path, True, False)
+                if path not in self._users:
+                    self._users[path] = [*self._users_of(path, language)]
+                yield from self._users[path]
+
+    def _users_of(self, path: str, language: str) -> Iterator[_Use]:
+        names = _names(self._graph, path, members=language in ("go", "swift"))
+        for other, its_language in self._near(path, language).items():
+            if self._says(other, names) and path in self._graph.resolver.siblings(other, its_language):
+                yield _Use(other, path, True, False)
 
     def _near(self, path: str, language: str) -> dict[str, str]:
         """Seeing is not mutual: a test sees its package's source, and an inner namespace the outer one."""
@@ -93,9 +98,11 @@ def _names(graph: Graph, path: str, *, members: bool = False) -> set[str]:
     }
 
 
-def dependents(graph: Graph, paths: Iterable[str], depth: int | None = None) -> dict[str, Reached]:
-    """The nearest first, then by path. The given files are not among them."""
-    packages, found = _Packages(graph), {}
+def dependents(
+    graph: Graph, paths: Iterable[str], depth: int | None = None, packages: Packages | None = None
+) -> dict[str, Reached]:
+    """The nearest first, then by path. The given files are not among them. `packages` keeps what earlier calls read."""
+    packages, found = packages or Packages(graph), {}
     frontier = dict.fromkeys(paths, False)
     seen, distance = set(frontier), 0
     while frontier and (depth is None or distance < depth):
@@ -116,7 +123,7 @@ def dependents(graph: Graph, paths: Iterable[str], depth: int | None = None) -> 
 
 def users_beside(graph: Graph, path: str) -> list[str]:
     """The source files that use it with no import, as those of one package do in Go or Java."""
-    found = (graph.file(use.user) for use in _Packages(graph).users([path]))
+    found = (graph.file(use.user) for use in Packages(graph).users([path]))
     return sorted(file.path for file in found if file and file.role == roles.SOURCE)
 
 
@@ -176,9 +183,9 @@ def _through_fronts(graph: Graph, direct: list[_Use]) -> set[str]:
     return users
 
 
-def viewers(graph: Graph, path: str) -> set[str]:
+def viewers(graph: Graph, path: str, packages: Packages | None = None) -> set[str]:
     """The files that can name what `path` defines."""
-    beside = {use.user for use in _Packages(graph).users([path])}
+    beside = {use.user for use in (packages or Packages(graph)).users([path])}
     return _through_fronts(graph, _importers(graph, [path])) | beside
 
 
@@ -192,7 +199,7 @@ def _names_used(graph: Graph, path: str, users: Collection[str], role: str) -> d
 
 def _scores(graph: Graph, commits: Commits, path: str) -> dict[str, dict[str, float]]:
     direct = _importers(graph, [path])
-    beside = [use.user for use in _Packages(graph).users([path])]
+    beside = [use.user for use in Packages(graph).users([path])]
     linked = {*_through_fronts(graph, direct), *beside}
     used = {**dict.fromkeys(beside, 1), **_names_used(graph, path, linked, roles.TEST)}
     scores: dict[str, dict[str, float]] = {

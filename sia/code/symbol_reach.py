@@ -6,10 +6,10 @@ from functools import cached_property
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.code import reach
+from sia.code import reach, roles
 from sia.code.bindings import BODIES
 from sia.code.call_graph import TOP_LEVEL
-from sia.code.graph import Definition
+from sia.code.graph import Definition, Graph
 from sia.code.languages import SCRIPTS
 from sia.code.possible_uses import SCRIPT, PossibleUses, Way
 from sia.code.reach import FRONTS, Reached
@@ -17,8 +17,10 @@ from sia.code.reach import FRONTS, Reached
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
-# With no depth given, a walk goes on by imports alone once it has looked through files so many times.
-_MOST_EFFORT = 4_000
+# With no depth given, a walk goes on by imports alone after this much of `PossibleUses.effort`.
+_MOST_EFFORT = 8_000
+# Followed to the end, most files of a library reach most others.
+_NEAR = 2
 
 
 class _Cost(NamedTuple):
@@ -48,7 +50,10 @@ class Walk:
         may_guess: bool = True,
         only_values: bool = False,
     ) -> None:
-        """With `only_values`, it stops at each function, and so finds those that read a constant or a type."""
+        """With `only_values`, it stops at each function, and so finds those that read a constant or a type.
+
+        Without `may_guess`, it keeps to source files, and bounds its effort at any depth.
+        """
         self._uses, self._graph = uses, uses.graph
         self._depth, self._may_guess, self._only_values = depth, may_guess, only_values
         self._last_effort = uses.effort + _MOST_EFFORT
@@ -57,21 +62,27 @@ class Walk:
         self._files: dict[str, tuple[_Cost, str]] = {}
         # The lines that use something reached, in files that have routes.
         self.lines: set[tuple[str, int]] = set()
-        # Why more may be reached than was found, each with its first example.
+        # Why more may be reached than was found, with the first example of each kind.
         self.doubts: dict[str, str] = {}
         # The importers whose use of a changed file no symbol shows.
         self.opaque: list[str] = []
 
+    @property
+    def _is_spent(self) -> bool:
+        return (self._depth is None or not self._may_guess) and self._uses.effort > self._last_effort
+
+    @cached_property
+    def _loaders(self) -> Collection[str]:
+        own = [path for path, (_, via) in self._files.items() if not via]
+        return reach.dependents(self._graph, own, None, self._uses.packages)
+
     @cached_property
     def files(self) -> dict[str, Reached]:
         """The sure ones first, then the nearest. A file that never loads the code is no guess, whatever names it shares."""
-        own = [path for path, (_, via) in self._files.items() if not via]
-        has_guesses = any(cost.guessed for cost, _ in self._files.values())
-        loaders = reach.dependents(self._graph, own) if has_guesses else {}
         return {
             path: Reached(cost.distance, via, cost.guessed)
             for path, (cost, via) in sorted(self._files.items(), key=lambda each: (each[1][0], each[0]))
-            if via and (not cost.guessed or path in loaders)
+            if via and (not cost.guessed or path in self._loaders)
         }
 
     def _note(self, path: str, cost: _Cost, via: str) -> None:
@@ -97,30 +108,43 @@ class Walk:
         if used.symbol == TOP_LEVEL:
             yield from (Way(Definition(path, TOP_LEVEL), True) for path in uses.importers(used.path))
             return
-        if self._depth is None and uses.effort > self._last_effort:
-            self.doubts.setdefault("effort", "it reaches so much that the rest was followed by imports alone")
-            yield Way(Definition(used.path, TOP_LEVEL), True)
-            return
 
         def is_wanted(user: Definition) -> bool:
-            # A use that adds no user may still be the first sign of a dynamic call, or belong to a route.
+            # A use that adds no user may still be the first sign of a dynamic call, belong to a route, or run at load.
             is_telling = (self._may_guess and not self.doubts) or self._graph.facts(user.path).routes
-            return bool(is_telling) or best < self.symbols.get(user, _UNREACHED)
+            may_load = (
+                is_run and user.symbol.kind not in BODIES and (user.path, TOP_LEVEL) not in self.symbols
+            )
+            return bool(is_telling) or may_load or best < self.symbols.get(user, _UNREACHED)
 
         # A class that is reached for a method's sake runs none of that as it is made.
         is_run = used.symbol.kind in BODIES or any(
             Definition(used.path, each) in self.symbols for each in uses.calls.constructors(used)
         )
-        for way in uses.named(used, is_wanted):
-            yield way
-            if is_run and self._may_guess and not self._only_values and uses.at_load(way, used):
-                yield Way(Definition(way.user.path, TOP_LEVEL), True)
+        for path, name in () if self._is_spent else uses.places(used):
+            if not self._may_guess and self._graph.files[path].role != roles.SOURCE:
+                continue
+            for way in uses.named_in(path, name, used, is_wanted):
+                yield way
+                if is_run and self._may_guess and not self._only_values and uses.at_load(way, used):
+                    yield Way(Definition(way.user.path, TOP_LEVEL), True)
+            if self._is_spent:
+                break
+        if self._is_spent:
+            self.doubts.setdefault("effort", "it reaches so much that the rest was followed by imports alone")
+            yield Way(Definition(used.path, TOP_LEVEL), True)
+            return
         yield from uses.unnamed(used)
 
     def _go(self) -> Walk:
         while self._waiting:
             cost, used = heappop(self._waiting)
             if cost != self.symbols[used] or used.symbol == SCRIPT:
+                continue
+            # The last step is looked past only to learn whether there is more.
+            if cost.distance == self._depth and ("depth" in self.doubts or not self._may_guess):
+                continue
+            if cost.guessed and not self._only_values and all(each in self._files for each in self._loaders):
                 continue
             if self._only_values and used.symbol.kind in BODIES:
                 continue
@@ -131,7 +155,7 @@ class Walk:
                 if way.line and (self._depth is None or cost.distance < self._depth):
                     self.lines.add((way.user.path, way.line))
                 if way.doubt:
-                    self.doubts.setdefault(way.doubt.rpartition(" ")[2], way.doubt)
+                    self.doubts.setdefault(*way.doubt)
         return self
 
     def from_symbols(self, starts: Collection[Definition]) -> Walk:
@@ -175,8 +199,12 @@ class Walk:
     def from_files(self, own: Collection[str]) -> Walk:
         for path in own:
             self._note(path, _Cost(False, 0), "")
+            if "load" not in self.doubts and (line := self._uses.first_effect(path)):
+                self.doubts["load"] = (
+                    f"{path}:{line} runs as the file is loaded, so any importer may rest on it"
+                )
         self.from_symbols(definitions_in(self._uses, own))
-        importers = reach.dependents(self._graph, own, 1)
+        importers = reach.dependents(self._graph, own, 1, self._uses.packages)
         for user, how in importers.items():
             language = self._uses.calls.bindings.language(user)
             # In other languages too few uses are bound to rule an importer out.
@@ -185,3 +213,10 @@ class Walk:
                 self._add(Definition(user, TOP_LEVEL), _Cost(how.guessed, 1), how.via)
             self._note(user, _Cost(how.guessed, 1), how.via)
         return self._go()
+
+
+def sources_near(graph: Graph, own: Collection[str]) -> list[str]:
+    """The other source files that surely use these within a few steps. Where that is too much to follow, imports say."""
+    walk = Walk(PossibleUses(graph), _NEAR, may_guess=False).from_files(own)
+    reached = {*walk.files, *(reach.dependents(graph, own, _NEAR) if "effort" in walk.doubts else ())}
+    return sorted(path for path in reached if graph.files[path].role == roles.SOURCE)

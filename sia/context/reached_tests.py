@@ -94,7 +94,13 @@ def _corrected(
     functions = _names(each for each in (*starts, *readers.symbols) if each.symbol.kind in BODIES)
     wanted = functions | _names(starts)
     # Only the first caller of a cached function runs it, and the others rest on that.
-    cached = [each for each in walk.symbols if any(map(_is_cache, uses.decorators(each)))]
+    entering = [part for each in recordings for part in (each.ran, each.loading) if _has_any(part, wanted)]
+    cached = [
+        each
+        for each in walk.symbols
+        if any(map(_is_cache, uses.decorators(each)))
+        and any(_has_any(part, _names([each])) for part in entering)
+    ]
     unseen = {*own, *walk.opaque, *readers.files, *Walk(uses).from_symbols(cached).files, *executed.gaps()}
     unseen |= {each.test for each in recordings if _has_any(each.loading, functions)}
     if "effort" in readers.doubts:

@@ -15,9 +15,7 @@ from sia.changes import evidence
 from sia.changes.change_types import PlanTask
 from sia.changes.documents.blocks import parse
 from sia.changes.documents.fingerprint import split
-from sia.code import roles
-from sia.code.possible_uses import PossibleUses
-from sia.code.symbol_reach import Walk
+from sia.code import roles, symbol_reach
 from sia.context import brief
 from sia.dispatch import plan_import
 from sia.dispatch.board import Board, as_prepared, directory
@@ -38,8 +36,6 @@ from sia.store.store import Store
 # The counts from which a risk is medium, and high.
 _DEPENDENTS, _FIXES, _BUGS = (3, 15), (1, 3), (1, 2)
 _RECENT = 10
-# Followed to the end, most files of a library reach most others.
-_STEPS = 2
 # Together they stay within what a worker's prompt holds of a brief.
 _PLAN_CHARACTERS, _REQUIREMENT_CHARACTERS, _BUDGET = 6_000, 1_200, 8_000
 _NAMED = 8
@@ -74,8 +70,7 @@ def _bugs(store: Store, owned: Sequence[str]) -> list[str]:
 def _signs(store: Store, index: Index, owned: Sequence[str]) -> Iterator[tuple[int, tuple[int, int], str]]:
     graph = index.graph
     sources = [path for path in _indexed(index, owned) if graph.files[path].role == roles.SOURCE]
-    reached = Walk(PossibleUses(graph), _STEPS, may_guess=False).from_files(sources).files
-    users = [path for path in reached if graph.files[path].role == roles.SOURCE]
+    users = symbol_reach.sources_near(graph, sources)
     yield len(users), _DEPENDENTS, f"a change reaches {count(len(users), 'other source file')}"
     histories = {path: index.commits.touching(path)[:_RECENT] for path in sources}
     fixes = {

@@ -142,6 +142,10 @@ def test_what_runs_on_import_reaches_every_importer_but_a_main_program_does_not(
     assert [*reasons(impact(kit, "paint"))] == ["test_red"]
     kit.write("kit/text.py", "from .colour import paint\n\nRED = paint('a')\n\ndef wrap(): ...\n")
     assert [*reasons(impact(kit, "paint"))] == ["test_red", *WRAPPING]
+    kit.write("kit/text.py", "def wrap(): ...\n\nEMPTY = wrap()\n")
+    assert "test_red" in reasons(impact(kit, "kit/text.py"))
+    kit.write("kit/text.py", "import locale\n\nlocale.setlocale(0, '')\n\ndef wrap(): ...\n")
+    assert "kit/text.py:3 runs as the file is loaded" in impact(kit, "kit/text.py")["doubts"][0]
 
 
 def test_a_script_is_followed_through_an_index_and_another_name(kit):
