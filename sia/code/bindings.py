@@ -98,6 +98,7 @@ class Bindings:
         self._lines = cache(lambda path: self.text(path).split("\n"))
         self.renamed = cache(lambda path: export_aliases(self.text(path)))
         self._made = cache(lambda path, scope: local_classes(self._lines(path)[scope.line : scope.end_line]))
+        self._around = cache(self._find_around)
         self._tops = cache(self._top_level)
         self._exports: dict[tuple[str, str], list[Bound]] = {}
         self._bases: dict[tuple[str, str], list[Bound]] = {}
@@ -136,6 +137,11 @@ class Bindings:
         is_other = name.isidentifier() and front != path
         return [each for each in self.exported(front, name) if each.symbol] if is_other else []
 
+    def can_see(self, path: str, statement: Import, line: int) -> bool:
+        """An import inside a function holds only there."""
+        function = next((each for each in self._around(path, statement.line) if each.kind in BODIES), None)
+        return function is None or function.line <= line <= function.end_line
+
     def exported(self, path: str, name: str) -> list[Bound]:
         """What `name` is at the top of a file."""
         if (path, name) not in self._exports:
@@ -151,6 +157,7 @@ class Bindings:
         if named := [each for each in statements if each.alias == name]:
             # `export { a } from` binds no name in its own file, so an import of the same name comes first there.
             named = [each for each in named if each.kind != "export"] or named
+            named = [each for each in named if self.can_see(path, each, 0)] or named
             return list(dict.fromkeys(found for each in named for found in self.imported(path, each)))
         if self.language(path) == "python" and any(each.alias.startswith(f"{name}.") for each in statements):
             return self.imported(path, Import(name, "", name, 0))
@@ -239,7 +246,7 @@ class Bindings:
             if home in siblings and ("." in name or self._tops(home).get(name) == symbol)
         ]
 
-    def _around(self, path: str, line: int) -> list[Symbol]:
+    def _find_around(self, path: str, line: int) -> list[Symbol]:
         """The innermost first."""
         return [
             each for each in reversed(self.graph.facts(path).symbols) if each.line <= line <= each.end_line

@@ -1,16 +1,15 @@
-"""Who uses a symbol and what it calls, and the walks that follow those uses from symbol to symbol."""
+"""Who uses a symbol and what it calls."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.code import reach, roles
-from sia.code.bindings import BODIES, LIBRARY, SELF, TYPES, Bindings, Bound, owner
+from sia.code import reach
+from sia.code.bindings import LIBRARY, SELF, TYPES, Bindings, Bound, owner
 from sia.code.facts import Import, Reference, Symbol
 from sia.code.graph import Definition, Graph
 from sia.code.guesses import Guesses, are_kin
@@ -44,12 +43,11 @@ class Calls:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.bindings = Bindings(graph)
-        # How many times a file has been looked through for uses.
-        self.effort = 0
         self.inference = Inference(self.bindings)
         self._bound = cache(self._resolve)
         self._spelled = cache(lambda path: graph.resolver.spelled(path, self.bindings.language(path)))
         self._guesses = Guesses(self.bindings)
+        self._may_be_property = cache(lambda name: any(map(self.is_property, graph.definitions(name)[:50])))
         self._mentioning = cache(graph.mentioning)
         self._viewers = cache(lambda path: {path, *reach.viewers(graph, path)})
 
@@ -95,18 +93,40 @@ class Calls:
         names = (f"{symbol.qualified}.{name}" for name in (*_CONSTRUCTORS, symbol.name))
         return [defined[name] for name in names if name in defined and symbol.kind in TYPES]
 
-    def callees(self, caller: Definition) -> list[Use]:
+    def bodies(self, caller: Definition) -> list[Symbol]:
         """A class calls what its constructor does."""
         path, symbol = caller
-        facts = self.graph.facts(path)
         names = {each.qualified for each in (self.constructors(caller) if symbol.kind in TYPES else [symbol])}
-        spans = [range(each.line, each.end_line + 1) for each in facts.symbols if each.qualified in names]
+        return [each for each in self.graph.facts(path).symbols if each.qualified in names]
+
+    def written_in(self, caller: Definition) -> Iterator[Reference]:
+        spans = [range(each.line, each.end_line + 1) for each in self.bodies(caller)]
+        for use in self.graph.facts(caller.path).references:
+            if use.kind == "call" and any(use.line in span for span in spans):
+                yield use
+
+    def _properties_read(self, caller: Definition) -> Iterator[Reference]:
+        for body in self.bodies(caller):
+            for line in range(body.line, body.end_line + 1):
+                names = re.findall(r"\.(\w++)(?!\()", self.bindings.line(caller.path, line))
+                yield from (
+                    Reference(each, "?", line, "mention") for each in names if self._may_be_property(each)
+                )
+
+    def callees(self, caller: Definition) -> list[Use]:
+        path = caller.path
         found = {
             Use(caller, Definition(bound.path, bound.symbol), use.line, "call", bound.guessed)
-            for use in facts.references
-            if use.kind == "call" and any(use.line in span for span in spans)
+            for use in (*self.written_in(caller), *self._properties_read(caller))
             for bound in self.targets(path, use)
             if bound.symbol
+            and (
+                use.kind == "call"
+                or (
+                    self.inference.written(path, use)
+                    and self.is_property(Definition(bound.path, bound.symbol))
+                )
+            )
         }
         return sorted(found, key=_order)
 
@@ -144,9 +164,9 @@ class Calls:
             for use in self.uses(each, with_mentions=False):
                 if use.kind == "call":
                     yield use
-                elif use.kind == "extends" and use.user.symbol.kind in TYPES and use.user not in waiting:
-                    if not self.bindings.own_member(Bound(*use.user), constructor):
-                        waiting.append(use.user)
+                is_heir = use.kind == "extends" and use.user.symbol.kind in TYPES and use.user not in waiting
+                if is_heir and not self.bindings.own_member(Bound(*use.user), constructor):
+                    waiting.append(use.user)
 
     def unclear(self, used: Definition) -> int:
         """How many calls of its name are not listed, and yet may lead to it."""
@@ -212,7 +232,8 @@ class Calls:
                     yield use._replace(used=used, guessed=True)
 
     def is_property(self, used: Definition) -> bool:
-        if used.symbol.kind != "method":
+        head = self.bindings.line(used.path, used.symbol.line) if used.symbol.kind == "method" else ""
+        if not re.search(r"@|\b[gs]et ", head):
             return False
         declared = self.inference.members.of_bound(Bound(*used)).variables
         return any(is_property(each.holder) for each in declared)
@@ -227,7 +248,6 @@ class Calls:
         self, used: Definition, with_mentions: bool, everywhere: bool
     ) -> Iterator[tuple[Use, Reference]]:
         names, files, imports = self._names(used)
-        self.effort += len(files)
         yield from ((use, Reference(used.symbol.name, "", use.line, use.kind)) for use in imports)
         others = self._viewers(used.path) if with_mentions else set()
         if with_mentions and everywhere:
@@ -255,10 +275,11 @@ class Calls:
         waiting = sorted(names)
         is_member = used.symbol.kind in ("method", "field")
         for each in waiting:
-            for path in sorted(self._viewers(home)) if each == "default" else self._mentioning(each):
+            is_default = each == "default" and not is_member
+            for path in sorted(self._viewers(home)) if is_default else self._mentioning(each):
                 files.add(path)
                 for statement in () if is_member else self.graph.facts(path).imports:
-                    is_whole = each == "default" and self._requires_whole(path, statement)
+                    is_whole = is_default and self._requires_whole(path, statement)
                     if statement.name != each and not is_whole:
                         continue
                     bound = self.bindings.imported(path, statement)
@@ -305,10 +326,6 @@ class Calls:
             if not is_taken and is_use_at(source.root.node, offset):
                 yield use
 
-    def enclosing_function(self, inner: Definition) -> Definition | None:
-        holder = self.bindings.defined(inner.path).get(owner(inner.symbol))
-        return Definition(inner.path, holder) if holder and holder.kind in BODIES else None
-
 
 def _how(bound: Iterable[Bound], used: Definition) -> bool | None:
     """Whether it is a guess that one of these is `used`. None when none is."""
@@ -336,19 +353,6 @@ def mentions_in(text: str, names: set[str]) -> Iterator[tuple[Reference, int]]:
             yield Reference(name, _receiver(text[max(0, last - 120) : last]), line, "mention"), offset
 
 
-def syntax_tree(graph: Graph, path: str) -> Node | None:
-    from sia.code import grammars
-
-    file = graph.file(path)
-    language = graph.languages.named(file.language) if file else None
-    if language is None or not language.grammar:
-        return None
-    try:
-        return grammars.parse(language, (graph.read(path) or "").encode(errors="replace"))[0].root_node
-    except grammars.Unusable:
-        return None
-
-
 def is_use_at(root: Node | None, offset: int) -> bool:
     """False in a comment, a string or an import, and where the name is being defined."""
     node = root.named_descendant_for_byte_range(offset, offset + 1) if root else None
@@ -361,98 +365,3 @@ def is_use_at(root: Node | None, offset: int) -> bool:
         return True
     fields = ("left",) if node.parent.type == "assignment" else ("name", "key", "declarator")
     return node not in map(node.parent.child_by_field_name, fields)
-
-
-# With no depth given, a walk starts no step from more symbols than this, nor after so much effort.
-_WIDEST = 40
-_MOST_EFFORT = 200
-
-
-class Step(NamedTuple):
-    distance: int
-    use: Use
-
-
-class Spread(NamedTuple):
-    # The nearest first. Each is a guess when any step before it is.
-    steps: list[Step]
-    complete: bool
-
-
-def _levels(
-    start: Definition, uses: Callable[[Definition], list[Use]], end: str, depth: int
-) -> Iterator[Step]:
-    seen, frontier = {start}, [start]
-    for distance in range(1, depth + 1):
-        found: dict[tuple[Definition, Definition], Use] = {}
-        for use in (use for each in frontier for use in uses(each)):
-            found.setdefault((use.user, use.used), use)
-        yield from (Step(distance, use) for use in found.values())
-        frontier = [
-            each for each in dict.fromkeys(getattr(use, end) for use in found.values()) if each not in seen
-        ]
-        seen.update(frontier)
-
-
-def callers_within(calls: Calls, start: Definition, depth: int) -> list[Step]:
-    """One step for each pair of symbols, with the calls from source before those from tests."""
-    steps = _levels(start, calls.callers, "user", depth)
-    return sorted(
-        steps, key=lambda step: (step.distance, step.use.guessed, is_test(calls, step.use.user.path))
-    )
-
-
-def callees_within(calls: Calls, start: Definition, depth: int) -> list[Step]:
-    return list(_levels(start, calls.callees, "used", depth))
-
-
-def is_test(calls: Calls, path: str) -> bool:
-    return calls.graph.files[path].role == roles.TEST
-
-
-def _way(calls: Calls, start: Definition, goal: Definition, *, may_guess: bool) -> list[Use]:
-    came: dict[Definition, list[Use]] = {start: []}
-    waiting = [start]
-    for each in waiting:
-        uses = calls.callees(each)
-        further = (use._replace(used=one, guessed=True) for use in uses for one in calls.overrides(use.used))
-        for use in chain(uses, further if may_guess else ()):
-            if use.guessed and not may_guess:
-                continue
-            if use.used == goal or (
-                goal.symbol in calls.constructors(use.used) and use.used.path == goal.path
-            ):
-                return [*came[each], use._replace(used=goal)]
-            if use.used not in came:
-                came[use.used] = [*came[each], use]
-                waiting.append(use.used)
-    return []
-
-
-def shortest_path(calls: Calls, start: Definition, goal: Definition) -> list[Step]:
-    """A way with no guess in it wins over a shorter one. Empty when there is none."""
-    way = _way(calls, start, goal, may_guess=False) or _way(calls, start, goal, may_guess=True)
-    return [Step(distance, use) for distance, use in enumerate(way, 1)]
-
-
-def spread(calls: Calls, start: Definition, depth: int | None) -> Spread:
-    """All that uses `start`, and what uses those."""
-    frontier, seen, steps, distance = {start: False}, {start}, [], 0
-    while frontier and (
-        distance < depth if depth else len(frontier) <= _WIDEST and calls.effort < _MOST_EFFORT
-    ):
-        distance += 1
-        uses = [
-            use._replace(guessed=use.guessed or guessed)
-            for each, guessed in frontier.items()
-            for use in calls.uses(each)
-        ]
-        frontier = {}
-        for use in sorted(uses, key=lambda use: (use.guessed, use.kind == "import")):
-            steps.append(Step(distance, use))
-            for user in (use.user, calls.enclosing_function(use.user)):
-                if user and user not in seen:
-                    seen.add(user)
-                    if user.symbol != TOP_LEVEL and user.symbol.kind != "test":
-                        frontier[user] = use.guessed
-    return Spread(steps, not frontier)

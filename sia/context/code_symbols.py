@@ -1,8 +1,12 @@
 """Where a symbol is defined and used, what it calls, and which commits changed it.
 
 In each result, `omitted` counts what `--limit` cut. `unclear` counts the calls of a method's name on values of
-unknown class, which are not listed.
+unknown class, which are not listed. `complete` is true when nothing that SIA cannot follow could add to the answer,
+and else `doubts` says what could.
 """
+
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 from typing_extensions import TypedDict
 
@@ -10,7 +14,10 @@ from sia.base.errors import Refusal
 from sia.base.redaction import redact
 from sia.base.text import shorten
 from sia.code import symbol_history
-from sia.code.call_graph import Calls, Step, callees_within, callers_within, is_test, shortest_path
+from sia.code.call_doubts import Doubts
+from sia.code.call_graph import Calls
+from sia.code.call_walks import Step, callees_within, callers_within, is_test, shortest_path
+from sia.code.graph import Definition
 from sia.context import code_targets
 from sia.context.code_targets import CodeSymbol, mermaid_label
 from sia.project import open_index
@@ -38,6 +45,8 @@ class CodeUse(TypedDict):
 class References(TypedDict):
     symbol: CodeSymbol
     references: list[CodeUse]
+    complete: bool
+    doubts: list[str]
     unclear: int
     omitted: int
 
@@ -53,13 +62,15 @@ class Call(TypedDict):
 
 
 class CallGraph(TypedDict):
-    """A list that was not asked for is null. `path` is empty when no calls lead to `to`."""
+    """A list that was not asked for is null. `path` is empty when no way to `to` was found."""
 
     symbol: CodeSymbol
     to: CodeSymbol | None
     callers: list[Call] | None
     callees: list[Call] | None
     path: list[Call] | None
+    complete: bool
+    doubts: list[str]
     unclear: int
     omitted: dict[str, int]
 
@@ -92,7 +103,9 @@ def references_to(context: Context, symbol: str, limit: int) -> References:
 
     def work(store: Store, index: Index) -> References:
         calls, used = Calls(index.graph), code_targets.definition(context, index.graph, symbol)
-        uses = sorted(calls.uses(used), key=lambda use: (use.guessed, is_test(calls, use.user.path)))
+        found = calls.uses(used, everywhere=True)
+        uses = sorted(found, key=lambda use: (use.guessed, is_test(calls, use.user.path)))
+        doubts = [*map(redact, Doubts(calls).of_uses(used))]
         return {
             "symbol": code_targets.shown(used),
             "references": [
@@ -106,6 +119,8 @@ def references_to(context: Context, symbol: str, limit: int) -> References:
                 }
                 for use in uses[:limit]
             ],
+            "complete": not doubts,
+            "doubts": doubts,
             "unclear": calls.unclear(used),
             "omitted": len(uses[limit:]),
         }
@@ -152,6 +167,14 @@ def _shown(steps: list[Step]) -> list[Call]:
     ]
 
 
+def _doubts(
+    ask: Callable[[Definition], Iterator[str]], start: Definition, further: list[Definition]
+) -> list[str]:
+    """All of those about the symbol itself, or else the first about one that the walk went on from."""
+    others = (f"{each.symbol.qualified}: {one}" for each in further if each.symbol.name for one in ask(each))
+    return [*ask(start)] or [*islice(others, 1)]
+
+
 def mermaid_chart(graph: CallGraph) -> str:
     calls = [*(graph["callers"] or []), *(graph["callees"] or []), *(graph["path"] or [])]
     asked = [f"{each['path']}::{each['name']}" for each in (graph["symbol"], graph["to"]) if each]
@@ -164,6 +187,7 @@ def mermaid_chart(graph: CallGraph) -> str:
     )
     lines.append("style n0 stroke-width:3px")
     lines += [f"%% {number} more {name} are left out" for name, number in graph["omitted"].items()]
+    lines += [f"%% {' '.join(each.split())}" for each in graph["doubts"]]
     return "\n  ".join(["flowchart LR", *lines])
 
 
@@ -179,13 +203,25 @@ def calls_of(
         goal = code_targets.definition(context, index.graph, to) if to else None
         up = callers_within(calls, start, depth) if not goal and (callers or not callees) else None
         down = callees_within(calls, start, depth) if not goal and (callees or not callers) else None
+        way, reasons = shortest_path(calls, start, goal) if goal else None, Doubts(calls)
+        doubts = [*reasons.of_way(start, goal)] if goal and not way else []
+        if up is not None:
+            doubts += _doubts(
+                reasons.of_callers, start, [each.use.user for each in up if each.distance < depth]
+            )
+        if down is not None:
+            doubts += _doubts(
+                reasons.of_callees, start, [each.use.used for each in down if each.distance < depth]
+            )
         omitted = code_targets.cut(limit, callers=up, callees=down)
         return {
             "symbol": code_targets.shown(start),
             "to": code_targets.shown(goal) if goal else None,
             "callers": None if up is None else _shown(up),
             "callees": None if down is None else _shown(down),
-            "path": _shown(shortest_path(calls, start, goal)) if goal else None,
+            "path": None if way is None else _shown(way),
+            "complete": not doubts,
+            "doubts": [*map(redact, dict.fromkeys(doubts))],
             "unclear": 0 if up is None else calls.unclear(start),
             "omitted": omitted,
         }

@@ -135,7 +135,7 @@ class Annotations:
         holder = variable.holder
         given = tuple(zip(type_parameters(holder), written, strict=False))
         if variable.function:
-            return values.instances(self._inference.declared([variable]))
+            return values.instances(self._inference.declarations.value([variable]))
         if holder.kind in CLASSES or holder.kind in ("function_declaration", "internal_module"):
             made = values.instances(self._inference.members.class_of(variable))
             return tuple(each._replace(given=given) for each in made)

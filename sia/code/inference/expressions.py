@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Hashable, Sequence
+import re
+from collections.abc import Callable, Hashable
 from functools import cache
 from typing import TypeVarTuple
 
@@ -11,6 +12,7 @@ from sia.code.bindings import LIBRARY, NOT_OURS, Bindings, Bound
 from sia.code.facts import Reference
 from sia.code.inference import values
 from sia.code.inference.annotations import Annotations
+from sia.code.inference.declarations import Declarations
 from sia.code.inference.fixtures import fixture_for
 from sia.code.inference.members import Member, Members
 from sia.code.inference.narrowing import narrowed
@@ -28,20 +30,16 @@ from sia.code.inference.syntax import (
     Source,
     access,
     callee,
-    decorator_names,
-    decorators,
-    is_property,
     kinds,
-    parameters,
-    results,
 )
-from sia.code.inference.values import FOREIGN, OUTSIDE, UNKNOWN, Given, Value, Values, union
+from sia.code.inference.values import FOREIGN, OUTSIDE, UNKNOWN, Value, Values, union
 from sia.code.inference.variables import INSIDE, REST, Variable, Variables, reaching
 from sia.code.languages import SCRIPTS
 
 LANGUAGES = SCRIPTS | {"python", "go", "rust", "java"}
 # How many questions may wait on one another, which keeps well inside Python's own limit.
-_DEEPEST = 48
+_DEEPEST = 40
+_REQUIRED = re.compile(r"require\(|await import\(")
 _Parts = TypeVarTuple("_Parts")
 _AROUND = kinds(
     """parenthesized_expression non_null_expression satisfies_expression reference_expression generic_function
@@ -49,9 +47,6 @@ _AROUND = kinds(
 )
 _CASTS = kinds("as_expression type_assertion type_assertion_expression cast_expression type_cast_expression")
 _LITERALS = STRINGS | kinds("integer float number true false regex comparison_operator not_operator")
-_LOOPS = kinds(
-    "for_statement for_in_clause for_in_statement enhanced_for_statement for_expression range_clause"
-)
 _SUBSCRIPTS = kinds("subscript subscript_expression index_expression array_access")
 
 
@@ -61,11 +56,12 @@ class Inference:
         self.source = cache(self._parse)
         self.variables = Variables()
         self.annotations = Annotations(self)
+        self.declarations = Declarations(self)
         self.members = Members(self)
         self.returns = Returns(self)
         self._answers: dict[Hashable, Values] = {}
         self._depth = 0
-        self._on_lines = cache(self._by_line)
+        self.on_lines = cache(self._by_line)
 
     def _parse(self, path: str) -> Source | None:
         from sia.code import extraction, grammars
@@ -102,7 +98,7 @@ class Inference:
         from sia.code.fact_readers import dotted
 
         found = []
-        for name in self._on_lines(path, use.name).get(use.line, ()):
+        for name in self.on_lines(path, use.name).get(use.line, ()):
             sides = access(name.parent)
             receiver = (dotted(sides[0].text[:300]) or "?") if sides and sides[1] == name else ""
             if receiver == use.receiver or (receiver and use.kind == "mention" and use.receiver):
@@ -136,10 +132,12 @@ class Inference:
     def _bounds(self, place: Place, use: Reference) -> list[Bound | None]:
         found: list[Bound | None] = []
         for member in self.lookup(place):
-            held = self._of_member(member) if use.kind == "call" and member.bound == NOT_OURS else ()
+            held = self.of_member(member) if use.kind == "call" and member.bound == NOT_OURS else ()
             # A variable that holds a function is another name for it, and a parameter may be any other.
             is_alias = member.variables and all(each.kind == "function" and each.bound for each in held)
-            found += [each.bound for each in held] if held and is_alias else [member.bound]
+            is_passed = any(each.function for each in member.variables)
+            aliased = [each.bound._replace(guessed=is_passed) for each in held if each.bound and is_alias]
+            found += aliased or [member.bound]
             if use.kind == "mention" and member.variables and not access(place):
                 fixture = fixture_for(self, member.variables[0])
                 found += [fixture.bound] if fixture else []
@@ -167,21 +165,27 @@ class Inference:
 
     def _named(self, place: Place) -> list[Member]:
         source, name = place.source, place.text
-        imports = [each.line for each in self.bindings.graph.facts(source.path).imports if each.alias == name]
-        seen = [
-            each
-            for each in self.variables.seen_from(place, name)
-            if not any(each.holder.line <= line <= each.holder.node.end_point[0] + 1 for line in imports)
-        ]
-        if seen and not (imports and seen[0].scope == source.root and source.is_python):
+        facts, line = self.bindings.graph.facts(source.path), (source.outer or place).line
+        imports = [each for each in facts.imports if each.alias == name and each.kind != "export"]
+        seen = self.variables.seen_from(place, name)
+        # In a script, `const x = require(...)` looks like any other variable.
+        seen = [each for each in seen if not (imports and _REQUIRED.match(_value_text(each)))]
+        is_local = seen and seen[0].scope != (source.outer or place).source.root
+        imports = (
+            [] if is_local else [each for each in imports if self.bindings.can_see(source.path, each, line)]
+        )
+        inner = [each for each in imports if not self.bindings.can_see(source.path, each, 0)]
+        found = [one for each in inner[-1:] or imports for one in self.bindings.imported(source.path, each)]
+        members = [*map(self.members.of_bound, dict.fromkeys(found))]
+        if seen and not inner:
             is_definition = all(each.holder.kind in FUNCTIONS | CLASSES for each in seen)
             if not is_definition and not source.is_script and not source.outer:
                 stated = [each for each in seen if source.is_python and each.holder.field("type")]
                 seen = list(dict.fromkeys((*stated, *reaching(seen, place))))
-            return [Member(self.members.bound_of(seen[-1]), tuple(seen))]
-        line = (source.outer or place).line
-        if found := self.bindings.visible(source.path, name, line):
-            return [*map(self.members.of_bound, found)]
+            # Python may import a name under one condition and define it under another.
+            return [Member(self.members.bound_of(seen[-1]), tuple(seen)), *members]
+        if members or (found := self.bindings.visible(source.path, name, line)):
+            return members or [*map(self.members.of_bound, found)]
         if source.is_python:
             return [Member(NOT_OURS if hasattr(builtins, name) else None)]
         is_module = source.is_script and self.bindings.graph.facts(source.path).imports
@@ -232,6 +236,8 @@ class Inference:
             "keyword_argument",
         ):
             return self.value(parts[-1])
+        if kind in ("binary_operator", "binary_expression"):
+            return union(map(values.vague, self.value(parts[0]))) or UNKNOWN
         if kind in _SUBSCRIPTS:
             holders, index = self.value(parts[0]), parts[-1]
             if index.kind == "slice" or any(each.kind == "class" for each in holders):
@@ -286,129 +292,18 @@ class Inference:
         if sides and sides[1].text in ("prototype", "__class__"):
             kind = "instance" if sides[1].text == "prototype" else "class"
             return tuple(each._replace(kind=kind) if each.bound else each for each in self.value(sides[0]))
-        return union(map(self._of_member, members))
+        return union(map(self.of_member, members))
 
-    def _of_member(self, member: Member) -> Values:
+    def of_member(self, member: Member) -> Values:
         bound = member.bound
         if member.variables:
-            return self.declared(member.variables, member.given)
+            return self.declarations.value(member.variables, member.given)
         if bound and not bound.path:
             # What a class inherits from a library, as Django's `objects`, often gives the class back.
             return UNKNOWN if member.given else FOREIGN if bound.guessed else OUTSIDE
         if bound and (bound.symbol is None or bound.symbol.kind == "module"):
             return (Value("module", bound),)
         return UNKNOWN
-
-    def declared(self, variables: Sequence[Variable], given: Given = ()) -> Values:
-        return self.once(self._of_variables, tuple(variables), given)
-
-    def _of_variables(self, variables: tuple[Variable, ...], given: Given) -> Values:
-        held = [each for each in variables if not each.holder.kind.startswith(("interface", "type_alias"))]
-        if not held:
-            return UNKNOWN
-        if all(each.holder.kind in FUNCTIONS and not each.function for each in held):
-            return self._function(held, given)
-        stated = [each for each in held if _annotation(each)]
-        if stated and values.is_known(found := self._variable(stated[0], given)):
-            # Python's checkers go by the value that a local variable was last given.
-            later = [each for each in held if each.scope and each.name.start > stated[0].name.start]
-            assigned = union(self._variable(each, given) for each in later if each.scope == stated[0].scope)
-            is_narrower = assigned and all(each.kind == "instance" for each in assigned)
-            return assigned if is_narrower and stated[0].name.within(FUNCTIONS) else found
-        found = union(self._variable(each, given) for each in held)
-        if not values.is_known(found) and held[0].name.source.is_script:
-            assigned = union(self._variable(each, given) for each in self.variables.assignments(held[0]))
-            return (*assigned, *found) if held[0].function else assigned or UNKNOWN
-        return found or UNKNOWN
-
-    def _function(self, variables: list[Variable], given: Given) -> Values:
-        places, bound = tuple(each.holder for each in variables), self.members.bound_of(variables[0])
-        if is_property(places[0]):
-            return self.returns.of((Value("function", None, places[:1], given=given),), None)
-        # A decorator may put an object in the function's place, as click's `@group()` does.
-        for each in decorators(places[-1]) if places[-1].source.is_python else ():
-            made = self.returns.of(self.value(each), None)
-            if objects := tuple(one for one in made if one.kind == "instance"):
-                return objects
-        return (Value("function", bound if bound.symbol else None, places, given=given),)
-
-    def _variable(self, variable: Variable, given: Given) -> Values:
-        holder, steps = variable.holder, variable.steps
-        if holder.kind in CLASSES:
-            return self.members.class_of(variable)
-        if holder.kind in FUNCTIONS and not variable.function:
-            return self._function([variable], given)
-        if holder.kind == "internal_module":
-            return (Value("module", self.members.bound_of(variable)),)
-        stated = _annotation(variable)
-        found = self.annotations.value(stated, given) if stated else UNKNOWN
-        if holder.source.is_python and steps[-1:] == (REST,) and variable.function:
-            return values.mapping(OUTSIDE, found) if holder.text.startswith("**") else values.items(found)
-        if not values.is_known(found):
-            found = self._parameter(variable) if variable.function else self._assigned(variable)
-        if holder.kind in ("short_var_declaration", "range_clause"):
-            # Go puts even one name in a list, and `x, ok :=` may take one value.
-            is_whole = len(variable.name.parent.parts) == 1 or not any(each.kind == "tuple" for each in found)
-            steps = () if is_whole and steps == (0,) and holder.kind != "range_clause" else steps
-        for step in steps:
-            found = self.step(found, step)
-        if holder.kind in ("variable_declarator", "assignment_expression") and len(found) == 1:
-            bound = self.members.bound_of(variable)
-            if bound.symbol and found[0].kind == "function" and not found[0].bound:
-                return (found[0]._replace(bound=bound),)
-        return found
-
-    def _assigned(self, variable: Variable) -> Values:
-        holder = variable.holder
-        if holder.kind == "as_pattern":
-            found = self.value(holder.parts[0])
-            if holder.within(kinds("with_item block")) in (None, holder.within(kinds("block"))):
-                return values.instances(found)
-            return union(map(self._entered, found))
-        written = holder.field("right", "value")
-        if written is None:
-            return UNKNOWN
-        found = self.value(written)
-        if holder.kind == "range_clause":
-            return values.row(UNKNOWN, self.step(found, None))
-        if holder.kind == "for_in_statement" and not holder.has("of"):
-            return OUTSIDE
-        return self.elements(found, holder) if holder.kind in _LOOPS else found
-
-    def _entered(self, manager: Value) -> Values:
-        if manager.kind != "instance":
-            return values.indexed(manager) if manager.holds else (manager,)
-        methods = union(self.step((manager,), name) for name in ("__enter__", "__aenter__"))
-        return self.returns.of(tuple(each for each in methods if each.places), None) or (manager,)
-
-    def _parameter(self, variable: Variable) -> Values:
-        function, holder = variable.function, variable.holder
-        listed = parameters(function) if function else []
-        if function is None or holder not in listed:
-            return UNKNOWN
-        position = listed.index(holder)
-        if function.kind != "function_definition":
-            found = self.returns.passed_to(function, position)
-        elif position == 0 and (own := self._receiver(function)):
-            return own
-        elif fixture := fixture_for(self, variable):
-            made = self.returns.of(self._of_member(fixture), None)
-            is_yielded = any(results(each.holder, "yield") for each in fixture.variables)
-            return self.step(made, INSIDE) if is_yielded else made if fixture.variables else OUTSIDE
-        else:
-            found = UNKNOWN
-        default = holder.field("value")
-        is_open = default is None or values.is_known(found)
-        return found if is_open or default is None else union((self.value(default), UNKNOWN))
-
-    def _receiver(self, function: Place) -> Values:
-        """What the first parameter of a Python method is. Empty for any other function."""
-        holder, marks = function.within(FUNCTIONS | CLASSES), decorator_names(function)
-        if holder is None or holder.kind not in CLASSES or "staticmethod" in marks:
-            return ()
-        found = self.members.enclosing(function)
-        is_class = "classmethod" in marks or parameters(function)[0].text == "cls"
-        return tuple(each._replace(kind="class") for each in found) if is_class else found
 
     def step(self, holders: Values, step: int | str | None) -> Values:
         """A member by its name, an element by its index, or with None any element."""
@@ -417,7 +312,7 @@ class Inference:
         if step == INSIDE:
             return union(each.holds[0] if each.kind == "items" else UNKNOWN for each in holders)
         if isinstance(step, str):
-            return union(self._of_member(one) for each in holders for one in self.members.of(each, step))
+            return union(self.of_member(one) for each in holders for one in self.members.of(each, step))
         return union(self._element(each, step) for each in holders)
 
     def _element(self, holder: Value, index: int | None) -> Values:
@@ -445,14 +340,10 @@ class Inference:
         )
 
 
+def _value_text(variable: Variable) -> str:
+    value = variable.holder.field("value")
+    return value.text[:40] if value else ""
+
+
 def _is_super(receiver: Place) -> bool:
     return receiver.kind == "super" or (receiver.kind == "call" and callee(receiver).text == "super")
-
-
-def _annotation(variable: Variable) -> Place | None:
-    holder = variable.holder
-    if holder.kind in CLASSES or holder.kind in FUNCTIONS:
-        return None
-    return holder.field("type") or (
-        holder.parent.field("type") if holder.kind == "variable_declarator" else None
-    )

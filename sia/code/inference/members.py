@@ -172,7 +172,7 @@ class Members:
             if is_kept and each.function and each.function.parent.parent == definition:
                 yield each
 
-    def _in_record(self, record: Value, name: str) -> list[Member]:
+    def _in_record(self, record: Value, name: str, seen: Values = ()) -> list[Member]:
         given = (*record.given, ("Self", (record,)))
         parts = record.places[0].parts
         named = [(each, each.field("name", "key")) for each in parts if each.kind != "index_signature"]
@@ -184,14 +184,20 @@ class Members:
         for each in reversed(parts):
             if each.kind == "shorthand_property_identifier" and each.text == name:
                 return self._inference.lookup(each)
-            if each.kind == "spread_element" and each.parts:
-                spread = (one for one in self._inference.value(each.parts[0]) if one.places != record.places)
-                found = [member for one in spread for member in self.of(one, name) if member.variables]
-                if found:
-                    return found
+            is_spread = each.kind == "spread_element" and each.parts
+            if is_spread and (found := self._spread(each.parts[0], name, (*seen, record))):
+                return found
             if each.kind == "index_signature":
                 return [Member(NOT_OURS, (Variable(each, each, (), None),), given)]
         return [Member(None)]
+
+    def _spread(self, written: Place, name: str, seen: Values) -> list[Member]:
+        others = (each for each in self._inference.value(written) if each not in seen and len(seen) < 6)
+        found = (
+            self._in_record(each, name, seen) if each.kind == "record" else self.of(each, name)
+            for each in others
+        )
+        return [member for members in found for member in members if member.variables]
 
     def this(self, place: Place) -> Values:
         function = place.within(FUNCTIONS - {"arrow_function", "lambda_expression", "closure_expression"})

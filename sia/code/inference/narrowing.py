@@ -11,7 +11,7 @@ _JOINS = {"and": True, "&&": True, "or": False, "||": False}
 
 def _shown(test: Place | None, name: str, is_true: bool) -> list[Place]:
     """The classes that the name is one of, when the test comes out so."""
-    if test is None or name not in test.text or len(test.text) > 1000:
+    if test is None or name not in test.text or len(test.text) > 300:
         return []
     operator, left, right = test.field("operator"), test.field("left"), test.field("right")
     sign = operator.text if operator else ""

@@ -46,8 +46,8 @@ class Returns:
             return inference.annotations.value(called)
         if sides := access(called):
             receivers = inference.value(sides[0])
-            if receivers and all(each.kind in CONTAINERS for each in receivers):
-                return union(self._of_container(each, sides[1].text, call) for each in receivers)
+            if containers := self._containers(receivers, sides[1].text):
+                return union(self._of_container(each, sides[1].text, call) for each in containers)
             if sides[1].text in ("bind", "clone") and (kept := _kept_by(sides[1].text, receivers, call)):
                 return kept
         functions = self._called(call)
@@ -58,6 +58,17 @@ class Returns:
     def _called(self, call: Place) -> Values:
         called = callee(call)
         return self._inference.accessed(call) if called == call else self._inference.value(called)
+
+    def _containers(self, receivers: Values, method: str) -> Values:
+        """Empty unless the method is a container's own for each, be it through a class that extends one."""
+        members, found = self._inference.members, list[Value]()
+        for each in receivers:
+            is_heir = each.kind == "instance" and not members.of(each, method)[0].variables
+            held = [one for one in (members.lineage(each) if is_heir else (each,)) if one.kind in CONTAINERS]
+            if not held:
+                return ()
+            found.append(held[0])
+        return tuple(found)
 
     def _of_container(self, container: Value, method: str, call: Place) -> Values:
         if method in ("map", "then") and (given := arguments(call)):
@@ -200,8 +211,7 @@ class Returns:
         outer = function.parent.parent if function.parent.kind == "keyword_argument" else function.parent
         call = outer.parent
         sides = access(callee(call)) if call.kind in CALLS and outer == call.field("arguments") else None
-        receivers = inference.value(sides[0]) if sides else ()
-        if sides and receivers and all(each.kind in CONTAINERS for each in receivers):
+        if sides and (receivers := self._containers(inference.value(sides[0]), sides[1].text)):
             method = sides[1].text
             is_element = position == (method == "reduce") or method in ("sort", "toSorted")
             is_visit = method in values.VISITS or method == "reduce"

@@ -72,7 +72,8 @@ class Variable(NamedTuple):
 def _step(inner: Place, outer: Place) -> tuple[int | str, ...] | None:
     kind = outer.kind
     if kind in _SEQUENCES:
-        return (outer.parts.index(inner),) if inner in outer.parts else None
+        # Commas are counted, since a script may leave a place empty, as in `[, b]`.
+        return (sum(each.type == "," and each.start_byte < inner.start for each in outer.node.children),)
     if kind in _RESTS:
         return (REST,)
     if kind == "pair_pattern":
