@@ -2,8 +2,8 @@
 
     python benchmarks/changed.py FOLDER [EDITS] [SEED]
 
-FOLDER is a scratch clone in which `sia init` has set up the check `test`. Seeded functions are broken one at a time, by turns
-with a raise and with an early return. The truth is which test files then fail in a run of the whole check.
+FOLDER is a scratch clone in which `sia init` has set up the check `test`. Seeded functions are broken one at a
+time, with a raise or an early return. The truth is which test files then fail when all are run.
 """
 
 import random

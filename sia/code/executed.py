@@ -47,7 +47,10 @@ def packed(recordings: Iterable[Recording]) -> dict[str, Any]:
     def place(value: object) -> int:
         return shared.setdefault(id(value), (len(shared), value))[0]
 
-    rows = [each._replace(loading=place(each.loading), content=place(each.content)) for each in recordings]  # type: ignore[arg-type]
+    rows = [
+        (check, test, ran, place(loading), gap, place(content))
+        for check, test, ran, loading, gap, content in recordings
+    ]
     return {"recordings": rows, "shared": [value for _, value in shared.values()]}
 
 

@@ -6,7 +6,8 @@ A test file that entered none of the edited functions takes the same steps as be
 from __future__ import annotations
 
 import os
-from functools import cached_property
+import sys
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sia.base import text
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 class BodyEdits:
     def __init__(self, tree: Tree, run: Receipt | None, command: str) -> None:
         self._tree, self._command, self._folder = tree, command, run.get("folder", "") if run else ""
-        is_wanted = run and config.checks(tree.store.config).get(run["check"], {}).get("record", True)
+        check = config.checks(tree.store.config).get(run["check"]) if run else None
+        is_wanted = check and check.get("record", True)
         recordings, self._bodies = executions.of_run(tree.store, run["id"]) if run and is_wanted else ([], {})
         self._recordings = [each for each in recordings if each.gap != executions.FAILED]
         self.tests = {each.test for each in recordings}
@@ -37,7 +39,9 @@ class BodyEdits:
         after = before and executions.bodies(store, path, self._tree.content[path])
         if not before or not after or before["rest"] != after["rest"]:
             return None
-        if not function_bodies.compiles(path, text.try_read(os.path.join(store.root, path)) or ""):
+        source = text.try_read(os.path.join(store.root, path)) or ""
+        compiles = partial(function_bodies.compiles, path, source)
+        if not store.log.memo(f"compiles {path}", f"{sys.version} {self._tree.content[path]}", compiles):
             return None
         return [name for name, held in before["hashes"].items() if after["hashes"].get(name) != held] or None
 
@@ -57,10 +61,11 @@ class BodyEdits:
                 return None
             # One that no test ran may still run unseen, as what a JIT compiles does.
             if not running:
-                unrun = {test: f"it imports {path}, and no test ran {name}" for test in importing}
+                unrun = dict.fromkeys(importing, f"it imports {path}, and no test ran {name}")
             functions = {(path, name)}
             for each in running:
-                ran = [(file, one) for file, names in each.ran.items() for one in names]
+                # What a test file keeps for itself, only those that import it can use.
+                ran = [(file, one) for file, names in each.ran.items() if file != each.test for one in names]
                 is_cached, guards = kept.keepers((path, name), ran)
                 if is_cached:
                     return None
@@ -71,7 +76,7 @@ class BodyEdits:
                     found.setdefault(each.test, []).append(
                         name if name in own else f"{own[0]}, which may keep a result"
                     )
-        gaps = {each.test: f"it {each.gap}, so is not fully known" for each in self._recordings if each.gap}
+        gaps = {each.test: f"it {each.gap}" for each in self._recordings if each.gap}
         return (
             unrun
             | gaps

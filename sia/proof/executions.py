@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +14,7 @@ from sia.code import executed
 from sia.code.executed import TOP_LEVEL
 from sia.code.languages import Languages
 from sia.proof import function_bodies, snapshot
+from sia.store import config
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
@@ -26,17 +27,21 @@ if TYPE_CHECKING:
 
 # What a recorder gives in place of a line, for all the code of a file.
 _WHOLE = -1
-# Reading source in these ways leaves no trace in a recording.
-_READS_SOURCE = r"\b(?:getsource\w*|findsource|linecache|readFile(?:Sync)?|createReadStream)\b"
-
+# What a test file may do that leaves no trace in one recording.
+_UNRECORDED = {
+    "may read source files": r"\b(?:getsource\w*|findsource|linecache|readFile(?:Sync)?|createReadStream)\b",
+    "may take another path each time": r"\b(?:hypothesis|fast-check|[Ff]aker|random(?=\.\w|\(| import))\b",
+}
 # The gap of a test file that a failure may have cut short.
 FAILED = "failed"
 
-Places = set[tuple[str, int]]
+# A line, or the names of the only functions of a file that did not run.
+Spot = int | tuple[str, ...]
+Places = set[tuple[str, Spot]]
 
 
 class Seen(NamedTuple):
-    """What the recorders say of one test file. A place is a file of the project and a line."""
+    """What the recorders say of one test file. A place is a file of the project and a spot in it."""
 
     ran: Places
     loading: Places
@@ -50,15 +55,18 @@ def gather(folder: str, root: str) -> dict[str, Seen]:
     def own(path: str) -> str:
         return path.removeprefix(lead).replace(os.sep, "/")
 
+    def places(told: Iterable[Any]) -> Places:
+        return {(own(path), spot if isinstance(spot, int) else tuple(spot)) for path, spot in told}
+
     found: dict[str, Seen] = {}
     of_all = ""
     try:
         for file in sorted(Path(folder).iterdir()):
             told = json.loads(file.read_bytes())
             of_all = of_all or told.get("gap", "")
-            loading = {(own(path), line) for path, line in told["loading"]}
+            loading = places(told["loading"])
             for test, each in told["tests"].items():
-                name, ran = own(paths.real(test)), {(own(path), line) for path, line in each["ran"]}
+                name, ran = own(paths.real(test)), places(each["ran"])
                 was = found.get(name, Seen(set(), loading, ""))
                 both = loading if was.loading is loading else was.loading | loading
                 found[name] = Seen(was.ran | ran, both, was.gap or each["gap"])
@@ -87,21 +95,25 @@ class _Namer:
     def __init__(self, store: Store, content: Snapshot) -> None:
         self._store, self._content = store, content
         self.files: dict[str, Bodies | None] = {}
-        self._known: dict[tuple[str, int], list[str]] = {}
+        self._known: dict[tuple[str, Spot], list[str]] = {}
 
-    def _at(self, path: str, line: int) -> list[str]:
+    def _at(self, path: str, line: Spot) -> list[str]:
         if path not in self.files:
             self.files[path] = bodies(self._store, path, self._content[path])
         held = self.files[path]
         if held is None:
             return [TOP_LEVEL]
+        if isinstance(line, tuple):
+            # A name settles nothing unless it is given once for each definition that has it.
+            unsure = Counter(name.rpartition(".")[2] for *_, name in held["lines"]) - Counter(line)
+            return [name for name in held["hashes"] if name.rpartition(".")[2] in unsure]
         around = [name for first, last, name in held["lines"] if first <= line <= last or line == _WHOLE]
         if line == _WHOLE:
             return [TOP_LEVEL, *around]
         # Several functions may share the line.
         return [*(name for name in around if name in held["hashes"]), *around[-1:]] or [TOP_LEVEL]
 
-    def names(self, places: Iterable[tuple[str, int]]) -> dict[str, list[str]]:
+    def names(self, places: Places) -> dict[str, list[str]]:
         found: dict[str, set[str]] = defaultdict(set)
         for place in places:
             if place[0] in self._content:
@@ -114,11 +126,11 @@ class _Namer:
 def _gap(store: Store, test: str, seen: Seen, content: Snapshot) -> str:
     if seen.gap:
         return seen.gap
-    # A build's output may be made from any source. A file that only holds a version is loaded, and runs nothing.
-    for path in sorted({path for path, line in seen.ran if line > 0} - content.keys()):
+    # A build's output may be made from any source. A file that only holds a version runs no function.
+    for path in sorted({path for path, line in seen.ran if line} - content.keys()):
         return f"ran {path}, which git ignores"
     own = text.try_read(os.path.join(store.root, test)) or ""
-    return "may read source files" if re.search(_READS_SOURCE, own) else ""
+    return next((why for why, sign in _UNRECORDED.items() if re.search(sign, own)), "")
 
 
 def keep(
@@ -141,11 +153,12 @@ def keep(
     # A run that passed as a whole shows which test files there are. Any other renews those that it ran.
     is_whole = "selected" not in receipt and receipt["status"] == "passed"
     with store.lock:
-        earlier = executed.Executed(store.root).recordings
+        earlier, checks = executed.Executed(store.root).recordings, config.checks(store.config)
         others = [
             each
             for each in earlier
             if each.test in content
+            and each.check in checks
             and (each.check != receipt["check"] or not (is_whole or each.test in seen))
         ]
         if recordings or len(others) != len(earlier):

@@ -24,6 +24,11 @@ _STORE = (
     rf"(?m){_CHAIN}(?:(\[[^\n=]*\])?(?:: [^=\n]+)?[ \t]*[-+|]?=(?!=)[ \t]"
     r"|(\.)(?:setdefault|update|append|extend|add|insert)\()"
 )
+_BOUND = r"(?m)(?<![\w.])(\w+)(?::[^=\n]+)? :?= |^[ \t]*([\w, ()]+) = |\bfor ([\w, ()]+) in\b|\b(?:as|def|class) (\w+)"
+_CONDITION = r"(?m)\b(?:if|elif|while) .*|try:\s+.*|^.*(?:\.get\(|getattr\(| or ).*"
+_GUARDING = r"\bnonlocal |\b(?:setattr\(|__dict__)|\bif .*(?:not |is None).*:\s+(?:self|cls)\.\w+\("
+# What is put here sets the scene for a while, and is no result.
+_OF_THE_PROCESS = {"sys", "os"}
 _PROSE = r"""(?s)\"\"\".*?\"\"\"|'''.*?'''|(?<!\S)#[^\n]*"""
 
 Function = tuple[str, str]
@@ -33,7 +38,8 @@ class Keeping(TypedDict):
     # The names that each function mentions.
     names: dict[str, list[str]]
     # Functions whose result others may use without running them: cached by a decorator, or put in a module's state.
-    cached: list[str]
+    # Each has the names that the result may come from.
+    cached: dict[str, list[str]]
     # Functions that look for a result before they work it out. Whoever uses the result runs them.
     guards: list[str]
     # The names in each function's decorators.
@@ -46,34 +52,57 @@ def _words(code: str) -> list[str]:
     return sorted(set(re.findall(r"[A-Za-z_]\w*", code)))
 
 
-def _stores(code: str) -> tuple[bool, bool]:
-    """Whether it writes to the state of a module or class, and whether it may fill a place that it found empty."""
-    signature = re.split(r"\)(?: -> [^\n]*)?:", code, maxsplit=1)[0]
-    bound = re.findall(
-        r"(?m)^[ \t]*([\w, ()]+?)(?::[^=\n]+)? = |\bfor ([\w, ()]+) in\b|\bas (\w+)|(\w+) :=", code
-    )
-    own = {*_words(signature), *_words(" ".join(map(" ".join, bound)))} - {"cls"}
-    is_shared = re.search(
-        r"(?m)^\s*global |\bglobals\(\)|(?:type\(self\)|__class__)\.\w+(?:\[.*\])? = ", code
-    )
-    is_guard = re.search(r"\bnonlocal |\b(?:setattr\(|__dict__)", code)
-    conditions = " ".join(
-        re.findall(r"\b(?:if|elif|while) [^\n]*|try:\s+[^\n]*|[^\n]*(?:\.get\(|getattr\(| or )[^\n]*", code)
-    )
+def _feeding(code: str, statement: str) -> set[str]:
+    """The names in a statement, and in those that give its variables their values."""
+    found = set(_words(statement))
+    bindings = [
+        (set(_words(each[1] or each[2] or each[3])), set(_words(_statement(code, each.start()))))
+        for each in re.finditer(
+            r"(?m)^[ \t]*(?:([\w, ().\[\]]+?)(?::[^=\n]+)? [-+|]?= |for (.+?) in |with .* as (\w+))", code
+        )
+    ]
+    while more := {word for bound, words in bindings if bound & found - {"self"} for word in words} - found:
+        found |= more
+    return found
+
+
+def _statement(code: str, start: int) -> str:
+    """From `start` to the end of the line on which its brackets close."""
+    depth = 0
+    for each in re.compile(r"[\[({\])}\n]").finditer(code, start):
+        depth += (each[0] in "[({") - (each[0] in "])}")
+        if each[0] == "\n" and depth <= 0:
+            return code[start : each.start()]
+    return code[start:]
+
+
+def _stores(code: str) -> tuple[set[str] | None, bool]:
+    """The names that feed what it puts in the state of a module or class, if it does. And whether it is a guard."""
+    if re.search(
+        r"(?m)^\s*global |\bglobals\(\)(?:\[.*\] = |\.[su])|(?:type\(self\)|__class__)\.\w+(?:\[.*\])? = ",
+        code,
+    ):
+        return set(_words(code)), False
+    parameters = (_statement(code, each.end()) for each in re.finditer(r"\bdef \w+", code))
+    own = {*_words(" ".join([*parameters, *map(" ".join, re.findall(_BOUND, code))]))} - {"cls"}
+    conditions = " ".join(re.findall(_CONDITION, code))
+    fed: set[str] | None = None
+    is_guard = re.search(_GUARDING, code) is not None
     for found in re.finditer(_STORE, code):
         holder = found[1]
-        if "." in holder or found[2] or found[3]:
-            is_shared = is_shared or (found if holder.partition(".")[0] not in own else None)
+        is_new = re.search(
+            rf"(?<![\w.]){re.escape(holder)}(?::[^=\n]+)? = (?:[\[{{]|set\(|dict\(|list\()", code
+        )
+        if "." in holder or ((found[2] or found[3]) and not is_new):
+            if holder.partition(".")[0] not in own | _OF_THE_PROCESS:
+                fed = (fed or set()) | _feeding(code, _statement(code, found.end() - bool(found[3])))
             is_asked = re.search(rf"\b{re.escape(holder.rpartition('.')[2])}\b", conditions)
-            is_local = "." not in holder and holder in own and holder not in _words(signature)
-            is_guard = is_guard or (
-                found if (is_asked or "setdefault" in found[0]) and not is_local else None
-            )
-    return bool(is_shared), bool(is_guard)
+            is_guard = is_guard or bool(is_asked) or "setdefault" in found[0]
+    return fed, is_guard
 
 
 def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keeping:
-    found: Keeping = {"names": {}, "cached": [], "guards": [], "decorators": {}, "wrapped": []}
+    found: Keeping = {"names": {}, "cached": {}, "guards": [], "decorators": {}, "wrapped": []}
     outside, done = [], 0
     for name, node in functions or ():
         code = re.sub(_PROSE, "", source.text(node))
@@ -81,17 +110,21 @@ def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keepi
         found["names"][name] = sorted({*found["names"].get(name, ()), *_words(code.partition("(")[2])})
         if decorators:
             found["decorators"][name] = _words(decorators)
-        is_shared, is_guard = _stores(code)
-        if is_shared or re.search(_CACHING, decorators):
-            found["cached"].append(name)
-        elif not name.endswith(".__init__") and (is_guard or re.search(_CACHING, code.partition("(")[2])):
+        fed, is_guard = _stores(code)
+        if re.search(_CACHING, decorators):
+            found["cached"][name] = found["names"][name]
+        elif fed is not None:
+            found["cached"][name] = sorted({*fed, *found["cached"].get(name, ())})
+        if not name.endswith(".__init__") and (is_guard or re.search(_CACHING, code.partition("(")[2])):
             found["guards"].append(name)
         outside.append(source.between(done, node.start_byte))
         done = node.end_byte
     if functions is not None:
         code = re.sub(_PROSE, "", "".join([*outside, source.between(done, len(source.data))]))
         values = re.findall(r"(?m)^[ \t]*[\w.]+(?::[^=\n]+)? = ([\w.]+\((?:.*\)$|(?s:.*?)^[ \t]*\)$))", code)
-        found["wrapped"] = _words(" ".join(each for each in values if re.search(_CACHING, each)))
+        found["wrapped"] = _words(
+            " ".join(each for each in values if re.search(_CACHING, each.partition("(")[0]))
+        )
     return found
 
 
@@ -119,16 +152,16 @@ class Kept:
             seen.update(new)
             above += new
         guards = {(path, name) for path, name in above if name in self._files[path]["guards"]}
-        return any(map(self._is_cached, above)), guards
-
-    def _is_cached(self, function: Function) -> bool:
-        path, name = function
-        own = self._files[path]
-        return (
-            name in own["cached"]
-            or any(self._called(name) in each["wrapped"] for each in self._files.values())
-            or self._any_keeps(own["decorators"].get(name, ()))
+        called = {self._called(name) for _, name in above}
+        is_stored = function[1] in self._files[function[0]]["cached"] or any(
+            not called.isdisjoint(self._files[path]["cached"].get(name, ())) for path, name in above
         )
+        return is_stored or any(map(self._is_wrapped, above)), guards
+
+    def _is_wrapped(self, function: Function) -> bool:
+        path, name = function
+        is_handed = any(self._called(name) in each["wrapped"] for each in self._files.values())
+        return is_handed or self._any_keeps(self._files[path]["decorators"].get(name, ()))
 
     def _any_keeps(self, decorators: Iterable[str]) -> bool:
         return any(

@@ -143,15 +143,13 @@ def test_an_edit_in_a_body_reaches_the_test_files_that_rest_on_it(solo, workers)
     solo.sia("run")
     assert Executed(str(solo.root)).gaps() == {}
     wanted = {
-        **{
-            "total": "a",
-            "discount": "b",
-            "late": "a",
-            "threaded": "d",
-            "case": "d",
-            "wrapped": "e",
-            "dynamic": "e",
-        },
+        "total": "a",
+        "discount": "b",
+        "late": "a",
+        "threaded": "d",
+        "case": "d",
+        "wrapped": "e",
+        "dynamic": "e",
         # A shared fixture's set-up, and the fixtures that it asks for.
         **dict.fromkeys(("opened", "inner"), "abc"),
         # Whoever asks for the kept result.
@@ -327,6 +325,8 @@ def keeping(code):
             "def f(self, k):\n    try:\n        return self.t[k]\n    except KeyError:\n        self.t[k] = g()",
             "guards",
         ),
+        ("def f(self):\n    if self.x is None:\n        self.load()\n    return self.x", "guards"),
+        ("def f(self):\n    self.root = root = Link()\n    root.next = root", None),
         ("def f(k, t={}):\n    if k not in t:\n        t[k] = g()", "guards"),
         ("def f(k):\n    return store.cache.fetch(k, lambda: g())", "guards"),
         ("def f(self, n):\n    rows = []\n    if n:\n        rows.append(n)\n    self.rows = rows", None),
@@ -335,6 +335,11 @@ def keeping(code):
 def test_the_ways_in_which_a_function_keeps_a_result(code, kind):
     found = keeping(code)
     assert [each for each in ("cached", "guards") if found[each]] == ([kind] if kind else [])
+
+
+def test_only_what_feeds_a_stored_value_counts_as_kept():
+    code = "def f(key):\n    log(key)\n    row = fetch(key)\n    TABLE[key] = tidy(\n        row\n    )\n    show()"
+    assert keeping(code)["cached"] == {"f": ["TABLE", "fetch", "key", "row", "tidy"]}
 
 
 def test_a_function_may_be_handed_to_a_cache_outside_any_function():

@@ -6,6 +6,7 @@ const inspector = require("inspector");
 const Module = require("module");
 const path = require("path");
 const { fileURLToPath } = require("url");
+const vm = require("vm");
 
 // Bound now, because tests mock them.
 const { readFileSync, realpathSync, writeFileSync } = fs;
@@ -115,13 +116,21 @@ function lineFinder(file, source) {
   };
 }
 
+// With no source map, as from Vitest 5, a list of names stands for all the file but the functions of those names.
+function neverCalled(functions) {
+  const nameOf = ({ functionName }) => functionName.split(/[ .]/).pop();
+  const called = new Set(functions.filter(({ ranges }) => ranges[0].count).map(nameOf));
+  return functions.map(nameOf).filter((name) => name && !called.has(name));
+}
+
 function linesRun(file, source, functions) {
-  const lineOf = lineFinder(file, source);
   const called = functions.map(({ ranges }) => ranges[0]).filter(({ count }) => count);
   const isOuter = ({ startOffset, endOffset }) =>
     (startOffset === 0 && endOffset >= source.length) || (WRAPPER.test(source) && startOffset < WRAPPER.exec(source)[0].length);
   // With no call of the module itself, it was loaded before counting began.
-  if (!lineOf || !called.some(isOuter)) return [WHOLE];
+  if (!called.some(isOuter)) return [WHOLE];
+  const lineOf = lineFinder(file, source);
+  if (!lineOf) return [neverCalled(functions)];
   const points = ({ startOffset: start, endOffset: end }) => [start, (start + end) >> 1, end - 1];
   return called.filter((each) => !isOuter(each)).flatMap(points).map(lineOf);
 }
@@ -131,9 +140,13 @@ function end() {
   quietly(() => {
     const { session, test, file } = open;
     const counted = new Map(ask(session, "Profiler.takePreciseCoverage").result.map((each) => [each.scriptId, each]));
-    const scripts = [];
-    session.on("Debugger.scriptParsed", ({ params }) => scripts.push(params));
-    ask(session, "Debugger.enable");
+    const own = [...counted.values()].filter(({ url }) => place(url));
+    const isKnown = open.sources && own.every(({ url }) => open.sources.get(place(url)));
+    const scripts = isKnown ? own : [];
+    if (!isKnown) {
+      session.on("Debugger.scriptParsed", ({ params }) => scripts.push(params));
+      ask(session, "Debugger.enable");
+    }
     const [ran, loading] = [[], []];
     let gap = "";
     for (const { url, functions } of counted.values()) {
@@ -143,13 +156,13 @@ function end() {
     for (const { scriptId, url } of scripts) {
       const script = counted.get(scriptId);
       // A worker of Jest still holds the scripts of its earlier test files.
-      const own = script || !sharesProcess ? place(script ? script.url : url) : "";
-      if (!own) continue;
+      const from = script || !sharesProcess ? place(script ? script.url : url) : "";
+      if (!from) continue;
       let lines = [WHOLE];
-      const source = () => ask(session, "Debugger.getScriptSource", { scriptId }).scriptSource;
-      if (script) quietly(() => (lines = linesRun(own, source(), script.functions)));
-      loading.push([own, TOP_LEVEL]);
-      for (const line of new Set(lines)) if (line !== TOP_LEVEL) ran.push([own, line]);
+      const source = () => (isKnown ? open.sources.get(from) : ask(session, "Debugger.getScriptSource", { scriptId }).scriptSource);
+      if (script) quietly(() => (lines = linesRun(from, source(), script.functions)));
+      loading.push([from, TOP_LEVEL]);
+      for (const line of new Set(lines)) if (line !== TOP_LEVEL) ran.push([from, line]);
     }
     writeFileSync(file, stringify({ tests: { [test]: { ran, gap } }, loading }));
   });
@@ -207,12 +220,28 @@ function vitest({ config, projects = [] }) {
   }
 }
 
+// Asking V8's debugger for the scripts costs more than a small test file does. Vitest runs them all in one way.
+function inVitest(test) {
+  begin(test);
+  // Another set-up file may have run first, and only the debugger knows what that loaded.
+  if (!open || globalThis.__vitest_worker__?.config?.setupFiles?.length !== 1) return;
+  const sources = (open.sources = new Map());
+  const run = vm.runInThisContext;
+  vm.runInThisContext = function (code, options) {
+    quietly(() => {
+      const file = place(options.filename);
+      sources.set(file, sources.has(file) && sources.get(file) !== code ? "" : code);
+    });
+    return run.call(this, code, options);
+  };
+}
+
 function nodeTest() {
   begin(process.argv[1]);
   process.on("exit", end);
 }
 
-module.exports = { begin, end, jest, vitest, nodeTest };
+module.exports = { inVitest, end, jest, vitest, nodeTest };
 
 if (process.execArgv.includes(OPTION)) {
   dropOption();

@@ -97,8 +97,13 @@ class Crediting:
         yield
 
     @_outermost
-    def pytest_runtest_setup(self) -> _Wrapper:
-        yield from self._awake()
+    def pytest_runtest_setup(self, item: Any) -> _Wrapper:
+        # Besides fixtures, a plain test's set-up runs only the conditions of its marks that are given as text.
+        marks = (mark for mark in item.iter_markers() if mark.name in ("skipif", "xfail"))
+        given = (each for mark in marks for each in (*mark.args, mark.kwargs.get("condition")))
+        yield from self._awake(
+            type(item) is not pytest.Function or any(isinstance(each, str) for each in given)
+        )
 
     @_outermost
     def pytest_runtest_teardown(self, item: Any) -> _Wrapper:
@@ -110,7 +115,9 @@ class Crediting:
     @_outermost
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> _Wrapper:
         if fixturedef.scope not in ("session", "package"):
-            yield
+            yield from self._awake(
+                getattr(fixturedef.func, "__name__", "") != "get_direct_param_fixture_func"
+            )
             return
         name, recorder = fixturedef.argname, self.recorder
         # Finalizers run last to first, so these two enclose its teardown.

@@ -170,14 +170,16 @@ class _Witness:
         is_handed_over = profile and "getprofile" not in code.co_names
 
         def watch(frame: Any, event: str, argument: Any) -> None:
-            if frame.f_code is code and not frames:
-                frames.append(frame)
+            if event == "call" and not frames:
+                called = frame.f_code
+                if called is code:
+                    frames.append(frame)
+                elif profile:
+                    profile.seen.add(called)
             if frames:
                 sys.setprofile(None)
-            if frames and is_handed_over:
-                profile.take_over(frame)
-            elif profile:
-                profile.seen.add(frame.f_code)
+                if is_handed_over:
+                    profile.take_over(frame)
 
         with profile.lent(watch) if profile else contextlib.nullcontext():
             threading.setprofile(watch)

@@ -97,7 +97,7 @@ class _Profile:
     is_whole = True
 
     def __init__(self) -> None:
-        self.own = _Profiler(subcalls=False, builtins=False)
+        self.own: Any = _Profiler(subcalls=False, builtins=False)
         self.threads: dict[_Profiler, threading.Thread] = {}
         self.seen: set[Any] = set()
         self.depth, self.thread = 0, threading.current_thread()
@@ -147,13 +147,14 @@ class _Profile:
         has_threads = getattr(threading, "_profile_hook", None) == self.take_over
         if has_threads:
             threading.setprofile(None)  # type: ignore[arg-type,unused-ignore]
-        if sys.getprofile() is not self.own:
+        current: Any = sys.getprofile()
+        if current is not self.own:
             return False
         self.own.disable()
         return has_threads
 
     def take(self) -> tuple[list[Any], bool]:
-        current = sys.getprofile()
+        current: Any = sys.getprofile()
         if current is self.own:
             self.own.disable()
         seen, self.seen = self.seen, set()

@@ -4,7 +4,7 @@ import { afterAll, expect } from "vitest";
 
 try {
   const recorder = createRequire(RECORDER)(RECORDER);
-  recorder.begin(expect.getState().testPath);
+  recorder.inVitest(expect.getState().testPath);
   afterAll(() => recorder.end());
 } catch {
   // The tests must run as they would without this file.
