@@ -16,12 +16,14 @@ from sia.code.inference.syntax import (
     LAMBDAS,
     Place,
     access,
+    arguments,
     callee,
     decorator_names,
     is_called,
     kinds,
 )
-from sia.code.inference.values import Value
+from sia.code.inference.values import CONTAINERS, Value
+from sia.code.inference.variables import binding
 from sia.code.languages import SCRIPTS
 
 # The language calls these with no call in sight.
@@ -175,14 +177,29 @@ class Doubts:
         for path, file in sorted(self._graph.files.items(), key=lambda each: each[0] not in near):
             if file.role in (roles.SOURCE, roles.TEST) and are_kin(file.language, language):
                 text, is_near = self._bindings.text(path), path in near or owner(used.symbol)
-                if found := re.search(f"{_FROM_ANYWHERE}|{by_name}" if is_near else _FROM_ANYWHERE, text):
-                    line = text.count("\n", 0, found.start()) + 1
-                    yield f"{path}:{line} finds code by a computed name."
-                    return
+                for found in re.finditer(f"{_FROM_ANYWHERE}|{by_name}" if is_near else _FROM_ANYWHERE, text):
+                    if self._may_find(path, len(text[: found.start()].encode(errors="replace")), used):
+                        line = text.count("\n", 0, found.start()) + 1
+                        yield f"{path}:{line} finds code by a computed name."
+                        return
         for path in sorted(near) if not owner(used.symbol) else ():
             if place := next(self._modules_handed_on(path, used), None):
                 yield f"{path}:{place.line} hands on the whole of its module."
                 return
+
+    def _may_find(self, path: str, offset: int, used: Definition) -> bool:
+        """Not from a comment or a string, and not in a value that is known to be something else."""
+        source = self._inference.source(path)
+        if source is None or source.language.name in ("vue", "svelte"):
+            return True
+        place, holder = source.at(offset), self._holder(used)
+        if place.kind in ("comment", "string_content", "string_fragment"):
+            return False
+        searched = arguments(place.parent)[:1] if place.text in ("getattr", "vars") else []
+        searched += place.parts[:1] if place.kind == "attribute" else []
+        found = [each for one in searched for each in self._inference.value(one)]
+        others = ("outside", *CONTAINERS) if holder else ("outside", "instance", "class", *CONTAINERS)
+        return not found or any(each.kind not in others for each in found)
 
     def _modules_handed_on(self, path: str, used: Definition) -> Iterator[Place]:
         source = self._inference.source(path)
@@ -272,7 +289,8 @@ class Doubts:
                 place.parent
             )
             name = sides[1] if (sides := access(place)) else place
-            held = self._inference.value(place) if (is_name or sides) and _is_value(name) else ()
+            is_read = sides or (is_name and binding(place) is None)
+            held = self._inference.value(place) if is_read and _is_value(name) else ()
             if any(self._may_run(each, is_special=bool(special)) for each in held):
                 yield f"The value {place.last_name} at {where} may run code with no call that names it."
                 return

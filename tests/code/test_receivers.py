@@ -33,6 +33,10 @@ PYTHON = {
         def find(kind: type[T]) -> T: ...
         def group() -> t.Callable[..., Context]: ...
         def each(visit: t.Callable[[Context], None]): ...
+        def pass_context(f: t.Callable[t.Concatenate[Context, ...], T]): ...
+
+        class Command:
+            def run(self, ctx: Context): ...
 
         @contextlib.contextmanager
         def scope() -> t.Iterator[Context]: ...
@@ -102,6 +106,16 @@ PYTHON = {
         def cli(): ...
 
         cli.invoke()  # yes
+
+        @kit.pass_context
+        def decorated(ctx):
+            kept = []
+            kept.append(ctx)
+            kept[0].invoke()  # yes
+
+        class Mine(kit.Command):
+            def run(self, ctx):
+                ctx.invoke()  # yes
         """,
 }
 TYPESCRIPT = {

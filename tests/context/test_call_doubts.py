@@ -29,6 +29,7 @@ def printed(project, monkeypatch):
 def test_an_answer_is_complete_when_nothing_could_add_to_it(project, printed):
     project.write("lib.py", LIB + "__all__ = ['price']\n    def typed(a: Box): Box.weigh(a)\n")
     project.write("lib.ts", SCRIPT)
+    project.write("other.py", "import io, lib\ndef f(n): getattr(io.StringIO(), n)  # not eval(n)\n")
     project.write("README.md", "Call `price`.\n")
     for asked in (
         ["calls", "price"],

@@ -11,10 +11,12 @@ from sia.code.inference.syntax import (
     CLASSES,
     FUNCTIONS,
     Place,
+    arguments,
     decorator_names,
     decorators,
     is_property,
     kinds,
+    parameter_name,
     parameters,
     results,
 )
@@ -107,7 +109,7 @@ class Declarations:
         written = holder.field("right", "value")
         if written is None:
             return UNKNOWN
-        found = self._inference.value(written)
+        found = self._appended(variable) if written.text == "[]" else self._inference.value(written)
         if holder.kind == "range_clause":
             return values.row(UNKNOWN, self._inference.step(found, None))
         if holder.kind == "for_in_statement" and not holder.has("of"):
@@ -137,10 +139,42 @@ class Declarations:
                 self._inference.step(made, INSIDE) if is_yielded else made if fixture.variables else OUTSIDE
             )
         else:
-            found = UNKNOWN
+            found = self._inherited(
+                function, variable.name.text
+            ) or self._inference.returns.passed_by_decorator(function, position)
         default = holder.field("value")
         is_open = default is None or values.is_known(found)
         return found if is_open or default is None else union((self._inference.value(default), UNKNOWN))
+
+    def _inherited(self, function: Place, parameter: str) -> Values:
+        """From the annotation in the method that it overrides."""
+        members, name = self._inference.members, function.field("name")
+        above = (
+            (each.holder, member.given)
+            for own in self._receiver(function)
+            for member in members.of(own, name.text if name else "", is_super=True)
+            for each in member.variables[:1]
+        )
+        return union(
+            self._inference.annotations.value(stated, given)
+            for method, given in above
+            for each in parameters(method)
+            if parameter_name(each) == parameter and (stated := each.field("type"))
+        )
+
+    def _appended(self, variable: Variable) -> Values:
+        """What a list that starts empty is given."""
+        # Any file may add to a list at the top of a module.
+        scope = variable.scope if variable.scope != variable.name.source.root else None
+        names = variable.name.source.words(variable.name.text) if scope else ()
+        calls = (
+            each.parent.parent
+            for each in names
+            if scope and scope.holds(each) and each.parent.last_name in ("append", "push")
+        )
+        return values.items(
+            union(self._inference.value(each) for call in calls for each in arguments(call)) or UNKNOWN
+        )
 
     def _receiver(self, function: Place) -> Values:
         """What the first parameter of a Python method is. Empty for any other function."""

@@ -18,6 +18,7 @@ from sia.code.inference.syntax import (
     arguments,
     callee,
     decorator_names,
+    decorators,
     kinds,
     parameter_name,
     parameters,
@@ -223,6 +224,21 @@ class Returns:
                 found += [inference.annotations.value(one, expected.given) for one in listed if one]
         return union(found) or UNKNOWN
 
+    def passed_by_decorator(self, function: Place, position: int) -> Values:
+        """As a decorator that takes a `Callable[Concatenate[Context, P], R]` says."""
+        inference = self._inference
+        wrappers = (
+            one for each in decorators(function) for one in inference.value(each) if one.kind == "function"
+        )
+        taken = (stated for each in wrappers for stated in _parameter_types(each.places[0])[:1] if stated)
+        for each in union(map(inference.annotations.value, taken)):
+            listed = (
+                _parameter_types(each.places[0])[position : position + 1] if each.kind == "function" else []
+            )
+            if listed and listed[0] and values.is_ours(found := inference.annotations.value(listed[0])):
+                return found
+        return UNKNOWN
+
     def expected(self, place: Place) -> Values:
         """The type that is written for what an expression is passed as, returned as or assigned to."""
         return self._inference.once(self._expected, place)
@@ -278,7 +294,7 @@ def _parameter_types(function: Place) -> list[Place | None]:
         return [each.field("type") for each in parameters(function) if not _is_receiver(each)]
     listed = next(iter(type_arguments(function)), None)
     listed = listed.parts[0] if listed and listed.kind == "type" and listed.parts else listed
-    return [*listed.parts] if listed else []
+    return [*(type_arguments(listed)[:-1] or listed.parts)] if listed else []
 
 
 def _paired(function: Place, call: Place) -> list[tuple[Place, Place]]:
