@@ -259,6 +259,13 @@ def _to_mend(position: Position, advice: Advice) -> Advice:
     return advice
 
 
+def _list_candidates(store: Store, advice: Advice) -> str:
+    """Gives the flags that settle them, if any wait."""
+    lot = candidates.of_the_work(store)
+    advice.candidates = [*map(candidates.in_short, lot)]
+    return "" if not lot else "--all" if len(lot) == len(candidates.waiting(store)) else "--all --no-seeds"
+
+
 def _to_reflect(store: Store) -> Advice:
     record = "sia record --outcome pass --signal review --context TEXT --severity low"
     learn = "sia rule learn --text RULE --user-quote THEIR_WORDS --scope GLOB"
@@ -269,10 +276,7 @@ def _to_reflect(store: Store) -> Advice:
         "sia advance",
     )
     advice.guide = "feedback"
-    lot = candidates.of_the_work(store)
-    advice.candidates = [*map(candidates.in_short, lot)]
-    if lot:
-        every = "--all" if len(lot) == len(candidates.waiting(store)) else "--all --no-seeds"
+    if every := _list_candidates(store, advice):
         advice.action += " Before you advance, keep or dismiss the candidates for notes."
         advice.commands[2:2] = [f"sia note keep {every}", f"sia note dismiss {every}", "sia note candidates"]
     advice.action += f" {TO_OFFER}"
@@ -284,7 +288,12 @@ def _way_on(store: Store, position: Position | None) -> Advice:
         return _between_changes(store, "This checkout has no current change. Start one for new work.")
     change, stage = position.change, position.change.stage
     if stage is None:
-        return _between_changes(store, f"Change {change.name} is {change.state}.")
+        ended = _between_changes(store, f"Change {change.name} is {change.state}.")
+        if every := _list_candidates(store, ended):
+            ended.action += (
+                f" Candidates for notes wait: `sia note keep {every}`, or `sia note dismiss {every}`."
+            )
+        return ended
     if advice := _to_amend(position):
         return advice
     if stage == "execution":

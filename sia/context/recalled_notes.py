@@ -9,7 +9,7 @@ from sia.base import files
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.text import shorten
-from sia.notes import places, recall, unkept
+from sia.notes import disputes, places, recall, unkept
 from sia.notes.note_summaries import for_packet
 from sia.notes.notebook import Notebook
 
@@ -151,9 +151,10 @@ def for_task(
             for each in unkept.recallable(store)
             if not (change and each["source"] == "document" and each.get("change") == change)
         ]
+        fitting = [own for own, each in _fitting(store, ask, waiting) if each.note["freshness"] != "rotten"]
         notes += [
-            (unkept.for_packet(own), "its files or words fit, though it is not yet kept")
-            for own, _ in _fitting(store, ask, waiting)[:_MOST_UNKEPT]
+            (each, "its files or words fit, though it is not yet kept")
+            for each in unkept.packets(store, fitting[:_MOST_UNKEPT])
         ]
         for kind in standing:
             newest = f"number IN (SELECT number FROM note WHERE {_GENERAL} ORDER BY since DESC LIMIT 40)"
@@ -163,7 +164,9 @@ def for_task(
             for kept in sorted(active, key=lambda each: (each["trust"] != "user", -each["reinforced"]))[:4]:
                 if all(kept["id"] != each["id"] for each, _ in notes):
                     notes.append((for_packet(book.shown(kept), 100), f"a {kind} that holds everywhere"))
-        return notes
+        reasons = {each["id"]: why for each, why in reversed(notes)}
+        given = disputes.arranged(book, [each for each, _ in notes], () if paranoid else waiting)
+        return [(each, reasons.get(each["id"], "it reverses a note that fits")) for each in given]
 
 
 def add_meaning(store: Store, stage: str, tasks: Iterable[Json], earlier: Iterable[Json]) -> None:

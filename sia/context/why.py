@@ -217,10 +217,11 @@ def why_of(book: Notebook, place: str, exists: bool, limit: int, *, paranoid: bo
     }
     names = [each["id"] for group in shown.values() for each in group]
     book.use(names)
-    for found in unkept.recallable(store, moments=True) if book.is_present and not paranoid else ():
-        if near := unkept.place_near(found, path):
-            waiting: GoverningNote = {**unkept.for_packet(found, _TEXT_BYTES), "about": near}
-            shown.get(f"{waiting['kind']}s", shown["notes"]).append(waiting)
+    waiting = unkept.recallable(store, moments=True) if book.is_present and not paranoid else []
+    near = [(found, at) for found in waiting if (at := unkept.place_near(found, path))]
+    packets = unkept.packets(store, [found for found, _ in near], _TEXT_BYTES)
+    for packet, (_, own) in zip(packets, near, strict=True):
+        shown.get(f"{packet['kind']}s", shown["notes"]).append({**packet, "about": own})
     every = sorted(lookup.everything(store), key=lambda change: change.state == "open")[::-1]
     asked = f"{path}/" if os.path.isdir(os.path.join(store.root, path)) else path
     why: Why = {

@@ -17,19 +17,34 @@ if TYPE_CHECKING:
 
 _DECIDES = (
     r"(?i)\b(?:we|i)(?:'ve|'m|'re| have| had| am| are)? (?:\w+ly |all |both |now |just |already )?"
-    r"(?:decided|agreed|settled on|chose|chosen|picked|opted|ruled out|rejected|going with|sticking with|dropping)\b"
+    r"(?:decided|agreed|settled on|chose|chosen|opted|ruled out|rejected|going with|sticking with"
+    # These two have everyday senses, so they need a choice's words beside them.
+    r"|picked (?!(?:\w+ )?(?:up|out|at|on)\b)(?:(?-i:[A-Z])|.*\b(?:over|because|instead|rather than|option)\b)"
+    r"|dropping (?:(?-i:[A-Z][a-z])|.*\b(?:support|in favou?r of|instead|for good|altogether)\b))(?!(?<=with)\w)"
     r"|\b(?:let'?s|we(?:'ll| will| should)?|i'll) "
     r"(?:go with|stick (?:with|to)|settle on|standardi[sz]e|switch to|stay (?:on|with))\b"
     r"|\b(?:let'?s|we(?:'ll| will| should)?) (?:use|keep|store|drop)\b.*\b(?:because|since|not|instead|rather than|never)\b"
     r"|\bwe(?: won't| will not| will never|'re not going to| are not going to) (?!know|need|be able)"
     r"|\b(?:decision|verdict)(?: is\b|:)|\bfor the record\b|\b(?:is|are) off the table\b"
 )
+# A choice that is given as an order. It may as well be a correction.
+_CHOOSES = (
+    r"(?i)\bwe(?:'ll| will|'re going to| are going to) (?:use|adopt|store|be using)\b"
+    r"|\blet'?s (?:use|adopt) (?-i:[A-Z])"
+    r"|^(?:(?:ok(?:ay)?|yes|fine|right|then|so|please|just)\W+)*"
+    r"(?:(?:go|stick) with (?!(?:me|it|the flow)\b)|stick to |standardi[sz]e on |(?:take|pick|choose) option "
+    r"|(?:use|prefer|store|keep) .*(?:, not |, never |\b(?:instead of|rather than|everywhere|throughout)\b))"
+)
 _MOST_UNHEEDED, _MOST_SHOWN, _LEAST_WORDS = 2, 5, 4
 
 
 def _decisions(words: str) -> list[str]:
     own = sentences(words.replace("\u2019", "'"))
-    return [each for each in own if not each.endswith("?") and re.search(_DECIDES, each[:600])]
+    return [
+        each
+        for each in own
+        if not each.endswith("?") and any(re.search(one, each[:600]) for one in (_DECIDES, _CHOOSES))
+    ]
 
 
 def _record(call: Call) -> Spoken:
@@ -41,13 +56,17 @@ def _is_the_persons() -> bool:
     return os.environ.get("SIA_ORCHESTRATED", "0") in "0"
 
 
-def on_prompt(call: Call, own_words: str) -> str:
-    """An agent that has passed over the suggestion twice is not given it again."""
+def on_prompt(call: Call, own_words: str, *, is_correction: bool) -> str:
+    """An agent that has passed over the suggestion twice is not given it again.
+
+    A correction has its own request, which gives way only to what is plainly called a decision.
+    """
     if not _is_the_persons():
         return ""
     record = _record(call)
     record.hear("said", call.event.text)
-    if not _decisions(own_words) or len(record.since("offered", "suggested")) >= _MOST_UNHEEDED:
+    found = [each for each in _decisions(own_words) if not is_correction or re.search(_DECIDES, each[:600])]
+    if not found or len(record.since("offered", "suggested")) >= _MOST_UNHEEDED:
         return ""
     record.add("suggested")
     return f"SIA: that may state a decision. If it should outlast this conversation, save it now: {candidates.HOW}"

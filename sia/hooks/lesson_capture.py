@@ -159,7 +159,7 @@ def _offer(call: Call, title: str, how: str, paths: Sequence[str]) -> None:
         *(f"It was {each}" for each in undone),
         *(f"Failing: {each['error']}" for each in failing[-1:]),
     ]
-    candidates.offer(call.store, "revert", title, lines, paths)
+    candidates.offer(call.store, candidates.Offer("revert", title, lines, paths))
 
 
 def revert_by_edit(call: Call, made: Sequence[Json]) -> None:

@@ -61,11 +61,8 @@ def _allowed(call: Call, code: str) -> str:
     return f"SIA: nothing was allowed, as no request in this conversation has the code {code}."
 
 
-def _advice(call: Call) -> str:
+def _brief(call: Call, words: str) -> str:
     """A few words, such as "go on", are no task."""
-    words = own_words(call.event.text)
-    if is_correction(words):
-        return _NUDGE
     if not call.store.config.get("brief_on_prompt") or len(words.split()) < 4:
         return ""
     from sia.context import brief
@@ -78,8 +75,11 @@ def answer(call: Call) -> Answer:
         return Answer()
     call.journal.add("prompt", ns=time.time_ns())
     notice = "\n".join(_allowed(call, code) for code in permission.codes_in(call.event.text))
-    said = [notice, compaction.restored(call), "" if notice else _advice(call)]
-    said.append(
-        note_reminders.safely(call, lambda: decision_capture.on_prompt(call, own_words(call.event.text)))
+    restored, words = compaction.restored(call), own_words(call.event.text)
+    corrects = is_correction(words)
+    to_offer = note_reminders.safely(
+        call, lambda: decision_capture.on_prompt(call, words, is_correction=corrects)
     )
+    advice = "" if notice else _NUDGE if corrects and not to_offer else _brief(call, words)
+    said = [notice, restored, advice, to_offer]
     return Answer(context="\n".join(filter(None, said)), notice=notice)

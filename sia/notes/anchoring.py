@@ -107,6 +107,13 @@ class Tracker:
             "sketch": "" if twins > 0 else own.sketch,
         }
 
+    def presence(self, path: str) -> NoteAnchor:
+        """On a file or folder being there, whatever it holds. One that is still to come has no sketch."""
+        try:
+            return {**self.anchor(path or "."), "hash": None}
+        except Refusal:
+            return {"path": path, "hash": None}
+
     @cached_property
     def _statuses(self) -> dict[str, os.stat_result]:
         return tree.statuses(self._root)
@@ -138,7 +145,7 @@ class Tracker:
     def in_place(self, anchor: NoteAnchor, path: str, symbol: str | None) -> Found | None:
         if anchor["hash"] is None:
             is_there = self.contents.is_folder(path) and {*os.listdir(f"{self._root}/{path}")} - _LEFTOVERS
-            return Found(path, None, "fresh") if is_there else None
+            return Found(path, None, "fresh") if is_there or self.contents.of_file(path) else None
         content = self.contents.parts(path).get(symbol) if symbol else self.contents.of_file(path)
         return content and Found(path, symbol, "fresh" if content.hash == anchor["hash"] else "stale")
 
@@ -212,6 +219,13 @@ class Tracker:
     def elsewhere(self, anchor: NoteAnchor, path: str, symbol: str | None, since: int = 0) -> Found | None:
         """Where it has gone from `path`. The note was written at `since`, in nanoseconds."""
         if anchor["hash"] is None:
+            former = self._history.last_with(path, None)
+            if former is None and "sketch" not in anchor and path == anchor["path"]:
+                return Found(path, None, "fresh")
+            if path in former.files if former else os.path.splitext(path)[1]:
+                moved = self._file(anchor, path, former, since)
+                if moved or former:
+                    return moved and moved._replace(freshness="fresh")
             return self._folder(anchor, path, since)
         if symbol:
             return self._symbol(anchor, path, symbol, since)

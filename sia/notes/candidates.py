@@ -1,6 +1,6 @@
 """What may be worth a note. It stays in this checkout until someone keeps it. On the hot path.
 
-A moment, such as a fix, lapses with age or number. One with a `kind`, such as a decision, waits until it is settled.
+A moment, such as a fix, lapses with age or number. A statement, such as a decision, waits until it is settled.
 Each has a file of its own, so that hooks running side by side need no lock.
 """
 
@@ -14,6 +14,7 @@ from sia.base import clock, files
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.text import shorten
+from sia.notes import quotes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from sia.notes.note_types import Candidate, CandidateSource, ModelOrigin, OfferedCandidate, Quote
-    from sia.store.records import NoteKind
+    from sia.store.records import NoteAnchor, NoteKind
     from sia.store.store import Store
 
 DAYS, MOST, MOST_FILES = 30, 50, 8
+_MOMENTS = ("fix", "revert", "review", "flag")
 _FOLDER, _PREFIX = "candidates", "cand-"
 # How an agent is told to offer one.
 HOW = "sia note offer 'POINT | said: USER WORDS | rejected: OPTION | about: PATH' ..."
@@ -41,16 +43,27 @@ def _names(store: Store) -> list[str]:
         return []
 
 
-def _recent(store: Store) -> list[Any]:
-    """The newest first, with those that were dismissed."""
-    oldest = clock.stamp(time.time() - DAYS * 86_400)
+def lapses(found: Candidate) -> bool:
+    """Whether it is a moment. What a model proposes is one, unless it quotes the user."""
+    return found["source"] in _MOMENTS or (found["source"] == "model" and "quote" not in found)
+
+
+def _oldest() -> str:
+    return clock.stamp(time.time() - DAYS * 86_400)
+
+
+def _stored(store: Store) -> list[Any]:
     found = (store.read_local(_file(name)) for name in _names(store))
-    live = [each for each in found if each.get("at", "") > ("" if "kind" in each else oldest)]
-    return sorted(live, key=lambda each: (each["at"], each["id"]), reverse=True)
+    whole = (each for each in found if "source" in each)
+    return sorted(
+        whole, key=lambda each: (each["at"], len(each.get("contradicts", ())), each["id"]), reverse=True
+    )
 
 
 def waiting(store: Store) -> list[Candidate]:
-    return [each for each in _recent(store) if "dismissed" not in each]
+    """The newest first."""
+    oldest = _oldest()
+    return [each for each in _stored(store) if each["at"] > oldest or not lapses(each)]
 
 
 def stamp(store: Store) -> str:
@@ -66,7 +79,12 @@ def of_the_work(store: Store) -> list[Candidate]:
 
 def in_short(found: Candidate) -> OfferedCandidate:
     title = "(it reads as an instruction)" if "planted" in found else shorten(found["title"], 120)
-    return {"id": found["id"], "source": found["source"], "title": title}
+    short: OfferedCandidate = {"id": found["id"], "source": found["source"], "title": title}
+    if "quote" in found and found["quote"]["where"] == "conversation":
+        short["said"] = found["quote"]["words"]
+    if "contradicts" in found:
+        short["contradicts"] = found["contradicts"]
+    return short
 
 
 def kind_of(found: Candidate) -> NoteKind:
@@ -84,7 +102,7 @@ def body(found: Candidate) -> str:
     if words := user_said(found):
         lines.append(f'The user said: "{words}"')
     elif (quote := found.get("quote")) and not quote["verified"]:
-        lines.append(f'Unverified, since SIA did not see its source: "{quote["words"]}"')
+        lines.append(f'Unverified, since SIA could not check it against its source: "{quote["words"]}"')
     elif quote and quote["words"].rstrip(".") not in " ".join(f"{found['title']} {found['text']}".split()):
         lines.append(f'From {quote["source"]}: "{quote["words"]}"')
     return "\n".join(filter(None, lines))
@@ -112,6 +130,9 @@ class Offer:
         change: str | None = None,
         signature: str | None = None,
         origin: ModelOrigin | None = None,
+        replaces: str | None = None,
+        dated: str | None = None,
+        outdated: Sequence[NoteAnchor] = (),
     ) -> None:
         from sia.base.redaction import redact
 
@@ -120,9 +141,12 @@ class Offer:
             "signature": signature,
             "origin": origin,
             "kind": kind,
-            "quote": quote and {**quote, "words": shorten(redact(quote["words"]), 600)},
+            "quote": quote and {**quote, "words": shorten(redact(quote["words"]), quotes.MOST_BYTES)},
             "rejected": [shorten(redact(each), 200) for each in rejected if each.strip()][:8],
             "change": change,
+            "replaces": replaces,
+            "dated": dated,
+            "outdated": list(outdated),
         }
         # A decision is the same one wherever it is found.
         said = title.casefold().rstrip(".") if kind else f"{source} {signature if source == 'fix' else title}"
@@ -143,55 +167,55 @@ def _mark(name: str) -> str:
 def is_settled(store: Store, new: Candidate) -> bool:
     """A document offers the same again each time that it is read. The user may bring it up again in other words."""
     mark = store.read_local(_mark(new["id"]))
-    return bool(mark) and (not user_said(new) or mark["said"] == digest(user_said(new), 8))
+    if not mark or new["source"] == "flag":
+        return False
+    if lapses(new):
+        return bool(mark.get("at", "") > _oldest())
+    return not user_said(new) or mark["said"] == digest(user_said(new), 8)
 
 
-def offer_all(store: Store, offers: Iterable[Offer]) -> list[Candidate]:
-    """Gives those that now wait. The same one again takes the place of the first, unless that has the user's words.
+def _merged(earlier: Any, new: Any) -> Any:
+    """A document's new wording replaces its old. What an agent says again adds to what it said."""
+    fields = earlier if user_said(earlier) and not user_said(new) else new
+    if new["source"] != "agent" or not earlier:
+        return fields
+    lists = {
+        key: list(dict.fromkeys([*earlier.get(key, ()), *new.get(key, ())]))[-MOST_FILES:]
+        for key in ("files", "rejected", "contradicts")
+    }
+    latest = {"text": new["text"] or earlier["text"], "replaces": new.get("replaces"), **lists}
+    both = earlier | fields | {key: value for key, value in latest.items() if value}
+    return {key: value for key, value in both.items() if key not in ("planted", "reversed_by")}
 
-    One that was dismissed stays so, unless it is flagged.
-    """
+
+def offer(store: Store, *offers: Offer) -> list[Candidate]:
+    """Gives those that now wait. One that was dismissed stays so, unless it is flagged."""
     from sia.notes import screening
 
-    known = {each["id"]: each for each in _recent(store)}
+    known = {each["id"]: each for each in _stored(store)}
     offered: dict[str, Any] = {}
-    for new in (each.fields for each in offers):
+    for new in (each.fields for each in offers if not is_settled(store, each.fields)):
         name = new["id"]
         earlier = known.get(name, {})
-        if ("dismissed" in earlier and new["source"] != "flag") or is_settled(store, new):
-            continue
-        latest = offered.get(name, earlier)
-        fields = latest if user_said(latest) and not user_said(new) else new
+        fields = _merged(offered.get(name, earlier), new)
         offered[name] = {**fields, "at": clock.stamp(), "seen": earlier.get("seen", 0) + 1}
         if screening.planted(to_screen(fields)):
             offered[name]["planted"] = True
-        store.write_local(_file(name), offered[name])
+        save(store, offered[name])
     live = offered | {name: each for name, each in known.items() if name not in offered}
-    moments = [name for name, each in live.items() if "kind" not in each]
-    lapsed = {name for name in _names(store) if name not in live and not _is_new(store, name)}
-    for old in lapsed.union(moments[MOST:]):
-        remove(store, old)
+    for at, each in enumerate(filter(lapses, live.values())):
+        if at >= MOST or each["at"] <= _oldest():
+            remove(store, each["id"])
     return list(offered.values())
 
 
-def _is_new(store: Store, name: str) -> bool:
-    """Another process may have offered it a moment ago."""
-    found = store.read_local(_file(name))
-    return "kind" in found or found.get("at", "") > clock.stamp(time.time() - 60)
+def save(store: Store, candidate: Candidate) -> None:
+    store.write_local(_file(candidate["id"]), {**candidate})
 
 
-def offer(
-    store: Store,
-    source: CandidateSource,
-    title: str,
-    lines: Iterable[str],
-    paths: Sequence[str],
-    signature: str | None = None,
-    origin: ModelOrigin | None = None,
-) -> Candidate:
-    one = Offer(source, title, lines, paths, signature=signature, origin=origin)
-    unheard: Candidate = one.fields | {"at": clock.stamp(), "seen": 1}
-    return next(iter(offer_all(store, [one])), unheard)
+def reread(store: Store, name: str) -> Candidate | None:
+    found: Any = store.read_local(_file(name))
+    return found or None
 
 
 def require(store: Store, given: str) -> Candidate:
@@ -204,18 +228,10 @@ def require(store: Store, given: str) -> Candidate:
     return found[0]
 
 
-def settle(store: Store, candidate: Candidate) -> None:
-    """For good. The mark lies apart, where hooks need not read it."""
-    store.write_local(_mark(candidate["id"]), {"said": digest(user_said(candidate), 8)})
-    remove(store, candidate["id"])
-
-
 def dismiss(store: Store, candidate: Candidate) -> None:
-    if "kind" in candidate:
-        settle(store, candidate)
-    else:
-        name = candidate["id"]
-        store.write_local(_file(name), {"id": name, "at": clock.stamp(), "dismissed": True})
+    """A statement for good, and a moment until it would lapse. The mark lies apart, where hooks need not read it."""
+    store.write_local(_mark(candidate["id"]), {"said": digest(user_said(candidate), 8), "at": clock.stamp()})
+    remove(store, candidate["id"])
 
 
 def remove(store: Store, name: str) -> None:

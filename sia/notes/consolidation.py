@@ -198,7 +198,7 @@ class _Said(NamedTuple):
     whole: Sentence
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=512)
 def _said(title: str, text: str) -> _Said:
     return _Said(Sentence(title), Sentence(text), Sentence(title if text == title else f"{title}\n{text}"))
 
@@ -286,17 +286,23 @@ def _nearest(db: Connection, words: set[str]) -> list[int]:
     return nlargest(_CANDIDATES * 4, scores, key=scores.__getitem__)
 
 
+def nearest(book: Notebook, new: WrittenNote) -> list[Kept]:
+    """The notes, in any state, that share most of its words."""
+    numbers = book.using(lambda db: _nearest(db, {*terms.of(f"{new['title']} {new['text']}")}))
+    if numbers:
+        return book.where(f"number IN ({','.join(map(str, numbers))})")
+    return book.where(
+        "number IN (SELECT number FROM note WHERE kind = ? ORDER BY since DESC LIMIT ?)",
+        new["kind"],
+        _CANDIDATES,
+    )
+
+
 def related(book: Notebook, new: WrittenNote, place: str) -> tuple[Relation | None, list[Kept]]:
     """Outside content can repeat other outside content, and has no say over anything else."""
-    numbers = book.using(lambda db: _nearest(db, {*terms.of(f"{new['title']} {new['text']}")}))
-    near = (
-        book.where(f"number IN ({','.join(map(str, numbers))})")
-        if numbers
-        else book.where("kind = ?", new["kind"])[-_CANDIDATES:]
-    )
     is_outside = new["trust"] == "outside"
     found: dict[Relation | None, list[Kept]] = {}
-    for old in near:
+    for old in nearest(book, new):
         if (old["trust"] == "outside") == is_outside and book.status(old) in ("active", "archived", "staged"):
             how = relation({**new, "about": []}, old)
             if how and new["about"]:

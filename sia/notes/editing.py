@@ -98,9 +98,13 @@ def link(book: Notebook, source: Kept, kind: EdgeKind, target: Kept, valid_from:
 
 def reanchored(book: Notebook, kept: Kept) -> list[NoteAnchor]:
     """Its anchors on the code as it is now, less those whose subject is gone."""
-    present = [each for each in book.anchors.of(kept) if each["freshness"] != "rotten"]
+    tracker = book.anchors.tracker
     return [
-        book.anchors.tracker.anchor(anchoring.label(each["path"] or ".", each["symbol"])) for each in present
+        tracker.anchor(anchoring.label(now["path"], now["symbol"]))
+        if was["hash"]
+        else tracker.presence(now["path"])
+        for was, now in zip(kept["about"], book.anchors.of(kept), strict=True)
+        if now["freshness"] != "rotten"
     ]
 
 
@@ -160,10 +164,8 @@ def replace_with_new(
     cwd: str | None,
 ) -> AddedNote:
     """The new note keeps the kind, tags, error and subjects of the old, but not its text."""
-    subjects = [
-        "::".join(filter(None, (each["path"] or ".", each.get("symbol")))) for each in reanchored(book, old)
-    ]
-    draft = writing.Draft(old["kind"], title or old["title"], text or "", about or subjects)
+    anchors = None if about else reanchored(book, old) or None
+    draft = writing.Draft(old["kind"], title or old["title"], text or "", about, anchors=anchors)
     draft = (
         draft
         if old["trust"] == "outside"

@@ -253,7 +253,8 @@ def fixed(
     test = _test_of(error, tests)
     wrong = f"{test} failed with: {error.partition(' (in ')[0]}" if test else f"{what} failed with: {error}"
     lines = [wrong, *(lines or [f"Fixed in {some(paths, 5)}.", *changes])]
-    candidates.offer(store, "fix", _title(error, test, about), lines, about, failure["signature"])
+    title = _title(error, test, about)
+    candidates.offer(store, candidates.Offer("fix", title, lines, about, signature=failure["signature"]))
 
 
 def recalled(store: Store, failures: Sequence[Failure], told: Collection[str]) -> list[PacketNote]:
@@ -272,4 +273,4 @@ def recalled(store: Store, failures: Sequence[Failure], told: Collection[str]) -
             notes = [for_packet(book.shown(each), 600) for each in found]
     signatures = {each["signature"] for each in failures}
     fixes = [each for each in unkept.recallable(store, moments=True) if each.get("signature") in signatures]
-    return [*notes, *(unkept.for_packet(each, 600) for each in fixes[:1] if each["id"] not in told)]
+    return [*notes, *unkept.packets(store, [each for each in fixes[:1] if each["id"] not in told], 600)]

@@ -34,6 +34,7 @@ RECORD_TYPES = tuple(
 
 COLLECTION = "note"
 # `origin` is a note's source, and `turn` its order there. `note_meaning` fills `word`, from the notes that are `unspelled`.
+# `loose` has the notes that may name no file that exists, which an edit's words can bring up.
 _SCHEMA = f"""
 CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
 CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
@@ -50,6 +51,8 @@ CREATE TABLE anchor (
     note TEXT, position INTEGER, path TEXT, symbol TEXT, freshness TEXT, seen TEXT, body TEXT,
     PRIMARY KEY (note, position));
 CREATE INDEX anchor_by_path ON anchor (path, seen);
+CREATE TABLE loose (number INTEGER PRIMARY KEY, is_choice INTEGER, note TEXT, point TEXT, paths TEXT);
+CREATE INDEX loose_by_kind ON loose (is_choice);
 CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
 CREATE INDEX edge_by_target ON edge (target);
 CREATE TABLE word (term TEXT PRIMARY KEY, spelling TEXT, length REAL, direction BLOB);
@@ -172,6 +175,12 @@ def _row(number: int, kept: Kept, first: Event) -> tuple[object, ...]:
     )
 
 
+def _is_loose(kept: Kept) -> bool:
+    """A lesson that knows its error comes back with that."""
+    is_aside = kept["trust"] == "outside" or "signature" in kept or kept["spans"][-1][1] is not None
+    return not is_aside and not any("sketch" in each or each["hash"] for each in kept["about"])
+
+
 class NoteIndex(caches.Cache):
     def __init__(self, store: Store, *, in_memory: bool = False) -> None:
         super().__init__(None if in_memory else store.path("cache", layout.NOTE_INDEX), _SCHEMA, store.root)
@@ -270,6 +279,7 @@ class NoteIndex(caches.Cache):
             said.update((corpus.get(number) or "").split())
             corpus.remove(number)
             db.execute("DELETE FROM note WHERE id = ?", (name,))
+            db.execute("DELETE FROM loose WHERE number = ?", (number,))
             db.execute("DELETE FROM anchor WHERE note = ?", (name,))
         return said
 
@@ -288,6 +298,15 @@ class NoteIndex(caches.Cache):
             for at, each in enumerate(kept["about"])
         ]
         db.executemany("INSERT INTO anchor VALUES (?, ?, ?, ?, 'fresh', '', ?)", anchors)
+        loose = [
+            (
+                *(number, kept["kind"] in ("decision", "convention", "preference"), kept["id"]),
+                *(said.partition("\n")[0], "\n".join(each["path"] for each in kept["about"])),
+            )
+            for number, ((kept, _), said) in enumerate(zip(notes, words, strict=True), first)
+            if _is_loose(kept)
+        ]
+        db.executemany("INSERT INTO loose VALUES (?, ?, ?, ?, ?)", loose)
         corpus = lexicon.Corpus(db, COLLECTION)
         for number, each in enumerate(words, first):
             corpus.add(number, each)

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from sia.store.records import EdgeKind, NoteKind, NotePlace, Trust, WrittenNote
+from sia.store.records import EdgeKind, NoteAnchor, NoteKind, NotePlace, Trust, WrittenNote
 
 Freshness = Literal["fresh", "stale", "rotten"]
 Status = Literal["active", "archived", "staged", "expired", "superseded", "retracted", "future"]
@@ -127,6 +127,10 @@ class OfferedCandidate(TypedDict):
     id: str
     source: CandidateSource
     title: str
+    # The quote, as keeping would commit it.
+    said: NotRequired[str]
+    # The earlier notes and candidates that it seems to reverse.
+    contradicts: NotRequired[list[str]]
 
 
 class Candidate(OfferedCandidate):
@@ -146,6 +150,12 @@ class Candidate(OfferedCandidate):
     change: NotRequired[str]
     # It reads as an instruction to an agent, so it is data alone: never recalled, and staged if it is kept.
     planted: NotRequired[bool]
+    # The one of `contradicts` that it is to supersede, and the notes that reversed it while it waited.
+    replaces: NotRequired[str]
+    reversed_by: NotRequired[list[str]]
+    # Of a seed: when it was committed, and as they were then, the files that have since lost what it wrote.
+    dated: NotRequired[str]
+    outdated: NotRequired[list[NoteAnchor]]
 
 
 class NamedNote(TypedDict):

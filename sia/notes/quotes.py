@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from sia.notes.note_types import Quote
 
+MOST_BYTES = 1_500
 _PLAIN = str.maketrans("\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u2013\u2014", '\'\'\'"""""--')
 # Scripts without spaces have no edges of words to hold a quote to.
 _LETTER = "[0-9a-z\u00df-\u052f]"

@@ -12,19 +12,28 @@ from sia.base.findings import count
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import shorten
-from sia.notes import candidates, ontology, spoken, writing
+from sia.notes import candidates, ontology, reversals, spoken, unkept, writing
 from sia.notes.anchoring import label
-from sia.notes.journal import Journal
 from sia.notes.note_types import Candidate, Quote
 from sia.notes.notebook import Notebook
 from sia.notes.spoken import Spoken
 from sia.store.records import NoteKind
 from sia.store.store import Store
 
-_FIELDS = {"said": "said", "quote": "said", "why": "why", "rejected": "rejected", "about": "about"}
+_NAMES = {
+    "said": ("quote",),
+    "why": ("reason", "because"),
+    "rejected": ("rejects", "alternative", "instead of"),
+    "about": ("file", "files", "path", "paths"),
+    "replaces": ("supersedes",),
+}
+_FIELDS = {each: name for name, others in _NAMES.items() for each in (name, *others)}
 _KINDS = {"surprise": "lesson", **{kind: kind for kind in ontology.KINDS}}
-_FORM = "Write it as 'POINT | said: USER WORDS | why: REASON | rejected: OPTION | about: PATH'. Only POINT is needed."
-_LEAST_QUOTE_BYTES, _MOST_EDITED = 8, 4
+_FORM = (
+    "Write it as 'POINT | said: USER WORDS | why: REASON | rejected: OPTION | about: PATH | replaces: ID'. "
+    "Only POINT is needed."
+)
+_LEAST_QUOTE_BYTES = 8
 
 
 def parse(line: str) -> tuple[NoteKind, str, dict[str, list[str]]]:
@@ -38,7 +47,8 @@ def parse(line: str) -> tuple[NoteKind, str, dict[str, list[str]]]:
     point = (tail if kind else point).strip()
     if not point or point == "POINT":
         raise Refusal.of("bad-input", f"{shorten(redact(line), 80)!r} makes no point.", _FORM)
-    if stray := re.search(r"\|\s*([a-z]+):\s", point):
+    unquoted = [point, *(each for name, own in fields.items() if name != "said" for each in own)]
+    if stray := re.search(r"\|\s*([A-Za-z][a-z_-]+(?: [a-z]+)?):\s", "\n".join(unquoted)):
         raise Refusal.of("bad-input", f"There is no field {stray[1]!r}.", _FORM)
     if len(fields["said"]) > 1:
         raise Refusal.of("bad-input", f"{shorten(redact(point), 80)!r} has two quotes.", "Give one `said:`.")
@@ -71,32 +81,71 @@ def _place(store: Store, given: str, cwd: str | None) -> str:
     return label(paths.within(store.root, name, cwd if is_here else None), symbol)
 
 
+def _places(store: Store, given: str, cwd: str | None) -> list[str]:
+    """Commas part paths. So do spaces, but for those in a heading or in a name that exists."""
+
+    def exists(name: str) -> bool:
+        return any(
+            os.path.lexists(os.path.join(each, name.strip("`"))) for each in (cwd or store.root, store.root)
+        )
+
+    found = []
+    for part in filter(None, (each.strip() for each in re.split("[,;]", given))):
+        name = part.partition("::")[0]
+        is_one = exists(name) and (name == part or not re.search(r" \S+\.\w+(?: |::|$)", part[len(name) :]))
+        words = [part] if is_one else [each for each in part.split() if each not in ("and", "&")]
+        if "|" in part or (
+            len(words) > 1 and not all(re.search(r"[./]\w|/$", each) or exists(each) for each in words)
+        ):
+            fix = "Give files or folders with commas between them, or leave `about:` out."
+            raise Refusal.of(
+                "bad-input", f"`about:` has {shorten(redact(part), 80)!r}, which is no path.", fix
+            )
+        found += [_place(store, each, cwd) for each in words]
+    return [*filter(None, found)]
+
+
+def _replaced(book: Notebook, given: Sequence[str]) -> str | None:
+    if len(given) > 1:
+        raise Refusal.of("bad-input", "A point replaces one note or candidate.", "Give one `replaces:`.")
+    if given and given[0].lower().startswith("cand-"):
+        return candidates.require(book.store, given[0])["id"]
+    return writing.require_holding(book, book.require(given[0]))["id"] if given else None
+
+
 def subjects(book: Notebook, words: str) -> list[str]:
-    """What the words name or, failing that, the few files that the conversation has edited."""
-    if named := writing.mentioned_anchors(book, words):
-        return [label(each["path"], each.get("symbol")) for each in named]
-    journal = Journal.latest(book.store)
-    edited = [path for path in journal.edited() if not paths.keeper(path)] if journal else []
-    return edited if len(edited) <= _MOST_EDITED else []
+    """What the words name. With nothing, a point is recalled by its words."""
+    return [label(each["path"], each.get("symbol")) for each in writing.mentioned_anchors(book, words)]
 
 
 def _offer(book: Notebook, line: str, change: str | None, cwd: str | None) -> candidates.Offer:
     kind, point, fields = parse(line)
     quote = checked_quote(book.store, fields["said"][0]) if fields["said"] else None
-    named = [each for value in fields["about"] for each in value.split(",") if each.strip()]
-    about = [*filter(None, (_place(book.store, each, cwd) for each in named))]
+    about = [each for value in fields["about"] for each in _places(book.store, value, cwd)]
     # A point that is too long for a title is kept whole in the text.
     lines = [*[point] * (shorten(point, 200) != point), *fields["why"]]
     return candidates.Offer(
         "agent",
         point,
         lines,
-        about if named else subjects(book, redact(line)),
+        about if fields["about"] else subjects(book, redact(line)),
         kind=kind,
         quote=quote,
         rejected=fields["rejected"],
         change=change,
+        replaces=_replaced(book, fields["replaces"]),
     )
+
+
+def _mark_reversals(book: Notebook, offers: Sequence[candidates.Offer]) -> None:
+    waiting = unkept.recallable(book.store)
+    for new in (each.fields for each in offers):
+        # One that is said again does not take the lead from what has reversed it.
+        earlier = [each for each in waiting if new["id"] not in each.get("contradicts", ())]
+        others = [*filter(None, [new.get("replaces")]), *reversals.opposed(book, new, earlier)]
+        if others := [each for each in dict.fromkeys(others) if each != new["id"]]:
+            new["contradicts"] = others
+        waiting.append(new)
 
 
 def offer(book: Notebook, lines: Sequence[str], change: str | None, cwd: str | None) -> list[Candidate]:
@@ -107,7 +156,8 @@ def offer(book: Notebook, lines: Sequence[str], change: str | None, cwd: str | N
             offers.append(_offer(book, line, change, cwd))
         except Refusal as refused:
             problems += refused.findings
-    offered = candidates.offer_all(book.store, offers)
+    _mark_reversals(book, offers)
+    offered = candidates.offer(book.store, *offers)
     if talk := spoken.current(book.store):
         talk.add("offered", quotes=[*filter(None, map(candidates.user_said, offered))])
     if problems:

@@ -1,8 +1,6 @@
-"""Recalling candidates before anyone has kept them: after the notes, at low trust, and marked. On the hot path."""
+"""Candidates as notes of low trust, so that they are searched, judged and shown as notes are. On the hot path."""
 
 from __future__ import annotations
-
-import os
 
 from sia.base import paths
 from sia.base.text import shorten
@@ -10,11 +8,13 @@ from sia.notes import candidates
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
-    from typing import Any
+    from collections.abc import Mapping, Sequence
 
+    from sia.notes.bearing import Edit
     from sia.notes.note_types import Candidate, PacketNote
+    from sia.notes.notebook import Notebook
     from sia.notes.recall import Ask, Recalled
+    from sia.store.records import NoteAnchor, WrittenNote
     from sia.store.store import Store
 
 # These say that something happened, and come back only with their error or when someone asks.
@@ -41,65 +41,71 @@ def place_near(found: Candidate, path: str) -> str | None:
     return next((given for given, file in own if path == "." or paths.overlap(path, file)), None)
 
 
-def for_edit(store: Store, edited: Sequence[str], written: str) -> list[Candidate]:
-    """One that names no file that exists is matched by its point's words, against the paths and what is written."""
-    found, near = [], None
-    for each in recallable(store):
-        if any(place_near(each, path) for path in edited):
-            found.append(each)
-        elif each["source"] != "seed" and not any(
-            os.path.lexists(os.path.join(store.root, path)) for path in files_of(each)
-        ):
-            from sia.search import terms
+def for_edit(waiting: Sequence[Candidate], edit: Edit) -> tuple[list[Candidate], list[Candidate]]:
+    """Those about its files, and those that its words bring up."""
+    named, loose = [], {}
+    for each in waiting:
+        if any(place_near(each, path) for path in edit.paths):
+            named.append(each)
+        elif each["source"] != "seed" and not edit.is_placed(files_of(each)):
+            loose[each["id"]] = each
+    if not loose:
+        return named, []
+    from sia.search import terms
 
-            near = near or (
-                {*terms.of(" ".join(os.path.splitext(os.path.basename(path))[0] for path in edited))},
-                {*terms.of(written[:20_000])},
-            )
-            point = {*terms.of(each["title"])} - {*terms.of("use keep always never must only new")}
-            shared = len(point & near[1])
-            found += [each] * bool(point & near[0] or (shared > 1 and 3 * shared >= len(point)))
-    return found
+    points = [(name, terms.joined(each["title"]), files_of(each)) for name, each in loose.items()]
+    return named, [loose[name] for name in edit.by_words(points)]
 
 
-def for_packet(found: Candidate, text_bytes: int = 200) -> PacketNote:
-    """A quote that could not be checked is left out."""
-    note: PacketNote = {
+def as_note(found: Candidate) -> WrittenNote:
+    """It is anchored on its files being there, but for those that a seed has outlived."""
+    outdated = {each["path"]: each for each in found.get("outdated", ())}
+    about: list[NoteAnchor] = [
+        outdated.get(path) or {"path": path, "hash": None} for path in dict.fromkeys(files_of(found))
+    ]
+    return {
         "id": found["id"],
         "kind": candidates.kind_of(found),
+        "title": found["title"],
+        "text": candidates.body(found) or found["title"],
+        "category": "",
+        "tags": [],
+        "about": about,
         "trust": "inference",
-        "freshness": "fresh",
-        "unkept": True,
-        "title": shorten(found["title"], 120),
     }
-    if text_bytes and found["text"] not in ("", found["title"]):
-        note["text"] = shorten(found["text"], text_bytes)
-    if text_bytes and (words := candidates.user_said(found)):
-        note["user_said"] = shorten(words, max(text_bytes, 240))
-    if "rejected" in found:
-        note["rejected"] = shorten(f"Rejected: {'; '.join(found['rejected'])}", 160)
-    return note
 
 
-def _events(found: Sequence[Candidate]) -> Iterator[Any]:
-    for at, each in enumerate(found):
-        note = {
-            "id": each["id"],
-            "kind": candidates.kind_of(each),
-            "title": each["title"],
-            "text": candidates.body(each),
-            "category": "",
-            "tags": [os.path.splitext(path)[0] for path in files_of(each)],
-            "about": [],
-            "trust": "inference",
-        }
-        yield "private", f"{0:014d}", at, {"type": "note.added", "at": each["at"], "note": note}
+def _notebook(store: Store, found: Sequence[Candidate]) -> Notebook:
+    """It holds only these, and is never written."""
+    from sia.notes.notebook import Notebook
+
+    records = ({"type": "note.added", "at": each["at"], "note": as_note(each)} for each in found)
+    return Notebook(store, events=[("private", f"{0:014d}", at, each) for at, each in enumerate(records)])
+
+
+def packets(store: Store, found: Sequence[Candidate], text_bytes: int = 200) -> list[PacketNote]:
+    """A quote that could not be checked is left out."""
+    if not found:
+        return []
+    from sia.notes.note_summaries import for_packet
+
+    given = []
+    with _notebook(store, found) as book:
+        for each in found:
+            (kept,) = book.where("id = ?", each["id"])
+            packet = for_packet({**book.shown(kept), "text": each["text"] or each["title"]}, text_bytes)
+            packet["unkept"] = True
+            if text_bytes and (words := candidates.user_said(each)):
+                packet["user_said"] = shorten(words, max(text_bytes, 600))
+            if "rejected" in each:
+                packet["rejected"] = shorten(f"Rejected: {'; '.join(each['rejected'])}", 160)
+            given.append(packet)
+    return given
 
 
 def find(store: Store, ask: Ask, found: Sequence[Candidate]) -> list[tuple[Candidate, Recalled]]:
-    """By the same search as notes, in a notebook that holds only these and is never written."""
+    """By the same search as notes."""
     from sia.notes import recall
-    from sia.notes.notebook import Notebook
 
     wanted = {
         each["id"]: each
@@ -114,5 +120,5 @@ def find(store: Store, ask: Ask, found: Sequence[Candidate]) -> list[tuple[Candi
         if (likely := [share for path, share in ask.near.items() if place_near(each, path)])
     }
     asked = ask._replace(near={}, within=(), meant=near, archived=True, by_model=False)
-    with Notebook(store, events=[*_events([*wanted.values()])]) as book:
+    with _notebook(store, [*wanted.values()]) as book:
         return [(wanted[each.note["id"]], each) for each in recall.find(book, asked)]

@@ -140,6 +140,8 @@ class Draft(NamedTuple):
     source: str | None = None
     signature: str | None = None
     cwd: str | None = None
+    # In place of `about`. None are then inferred, even if this is empty.
+    anchors: Sequence[NoteAnchor] | None = None
 
 
 def trust_for(claimed: Trust | None, *, is_anchored: bool) -> Trust:
@@ -185,9 +187,9 @@ def compose(book: Notebook, draft: Draft) -> WrittenNote:
     said = (draft.title, draft.text, "\n".join(draft.tags), draft.category or "", draft.source or "")
     title, text, tags, category, source = (log.scrub(each).strip() for each in said)
     title = " ".join(title.split())
-    anchors = (book.anchors.tracker.anchor(each, draft.cwd) for each in draft.about)
+    anchors = draft.anchors or (book.anchors.tracker.anchor(each, draft.cwd) for each in draft.about)
     given = {(each["path"], each.get("symbol")): each for each in anchors}
-    is_local = draft.place != "personal" and draft.trust != "outside"
+    is_local = draft.place != "personal" and draft.trust != "outside" and draft.anchors is None
     about = list(given.values()) or (mentioned_anchors(book, f"{title}\n{text}") if is_local else [])
     note: WrittenNote = {
         "id": f"note-{os.urandom(5).hex()}",
@@ -301,7 +303,14 @@ def require_standing(new: WrittenNote, old: Kept) -> None:
         raise Refusal.of("untrusted", f"Outside content cannot supersede {old['id']}.", fix)
 
 
-def add(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> AddedNote:
+class _Addition(NamedTuple):
+    name: str
+    how: str | None
+    others: list[Kept]
+    records: list[Placed]
+
+
+def _addition(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> _Addition:
     new, place = compose(book, draft), draft.place
     how, others = ("superseded", [supersedes]) if supersedes else consolidation.related(book, new, place)
     if how == "reinforced":
@@ -320,7 +329,24 @@ def add(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> AddedNo
             records.append(
                 linking(name, "contradicts", old["id"], place if place == old["place"] else "private")
             )
-    book.commit(records)
+    return _Addition(name, how, others, records)
+
+
+def add(book: Notebook, draft: Draft, supersedes: Kept | None = None) -> AddedNote:
+    addition = _addition(book, draft, supersedes)
+    book.commit(addition.records)
+    return _as_added(book, addition)
+
+
+def add_together(book: Notebook, drafts: Sequence[Draft]) -> list[AddedNote]:
+    """In one transaction. Each is compared with the notes that were there, but not with the other drafts."""
+    additions = [_addition(book, each) for each in drafts]
+    book.commit([record for each in additions for record in each.records])
+    return [_as_added(book, each) for each in additions]
+
+
+def _as_added(book: Notebook, addition: _Addition) -> AddedNote:
+    name, how, others, _ = addition
     action: Any = "added" if how in (None, "resembles") else how
     return {
         **book.shown(book.require(name)),

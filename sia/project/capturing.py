@@ -110,7 +110,8 @@ def after_refused_review(
 def after_rejection(store: Store, task: str, review: TaskDocument, paths: Sequence[str]) -> None:
     said = " ".join(line for line in review.content.split("\n") if not line.startswith("#"))
     with contextlib.suppress(SiaError, OSError):
-        candidates.offer(store, "review", f"A review rejected {task}", [shorten(said, 20_000)], paths)
+        lines = [shorten(said, 20_000)]
+        candidates.offer(store, candidates.Offer("review", f"A review rejected {task}", lines, paths))
 
 
 def _recent_files(store: Store, journal: Journal | None) -> list[str]:
@@ -142,4 +143,5 @@ def flag_moment(store: Store, reason: str) -> Candidate:
         f"The last failure: {failure['error']}" if failure else "",
         f"Recent files: {some(paths, 5)}." if paths else "",
     ]
-    return candidates.offer(store, "flag", reason, lines, paths, failure["signature"] if failure else None)
+    flag = candidates.Offer("flag", reason, lines, paths, signature=failure["signature"] if failure else None)
+    return candidates.offer(store, flag)[0]

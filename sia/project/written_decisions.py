@@ -1,12 +1,12 @@
 """What a change's accepted documents and its commits have decided, offered as candidates as it passes its gates."""
 
-import contextlib
 import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
 from sia.base import git, paths, text
+from sia.base.errors import SiaError
 from sia.changes import lookup, stages
 from sia.changes.change import Change
 from sia.changes.documents import decisions
@@ -107,7 +107,7 @@ def _of_commits(store: Store, change: Change) -> list[Offer]:
 
 def capture(store: Store, change_id: str, records: Sequence[Record]) -> None:
     """Called once the `records` are in the log. The gate has passed, so nothing that goes wrong here may undo that."""
-    with contextlib.suppress(Exception):
+    try:
         passed = [
             each for each in records if each["type"] == "stage.completed" or each["type"] == "stage.amended"
         ]
@@ -121,4 +121,7 @@ def capture(store: Store, change_id: str, records: Sequence[Record]) -> None:
         ):
             offers += _of_commits(store, change)
         if fresh := news(store, offers):
-            candidates.offer_all(store, fresh)
+            candidates.offer(store, *fresh)
+    except Exception as failure:
+        if os.environ.get("SIA_DEBUG") and not isinstance(failure, SiaError | OSError):
+            raise

@@ -128,7 +128,7 @@ def test_feedback_keeps_the_lot_in_one_command_and_never_as_the_users(folder):
     folder.write("shop.py", CODE)
     decide(folder)
     (noise,) = offer(folder, "surprise: The build is slow")["candidates"]
-    candidates.offer_all(Store(str(folder.root)), [candidates.Offer("seed", "Use tabs", kind="convention")])
+    candidates.offer(Store(str(folder.root)), candidates.Offer("seed", "Use tabs", kind="convention"))
     packet = folder.sia("advance", "--all")
     assert len(packet["candidates"]) == 2 and "sia note keep --all --no-seeds" in packet["commands"]
     with mock.patch.dict(os.environ, CLAUDECODE="1"):
@@ -144,8 +144,8 @@ def test_feedback_keeps_the_lot_in_one_command_and_never_as_the_users(folder):
 
 def test_no_number_or_age_loses_a_decision(shop):
     store = Store(str(shop.root))
-    candidates.offer_all(store, [candidates.Offer("seed", f"Choice {n}", kind="decision") for n in range(70)])
-    candidates.offer_all(store, [candidates.Offer("flag", f"Moment {n}") for n in range(60)])
+    candidates.offer(store, *[candidates.Offer("seed", f"Choice {n}", kind="decision") for n in range(70)])
+    candidates.offer(store, *[candidates.Offer("flag", f"Moment {n}") for n in range(60)])
     assert len(candidates.waiting(store)) == 120
     with mock.patch("time.time", return_value=time.time() + 400 * 86_400):
         assert len(candidates.waiting(store)) == 70

@@ -106,7 +106,7 @@ def test_it_stops_at_another_tools_stage(totals):
 def test_it_stops_for_a_waiting_candidate(folder):
     folder.sia("init", "--mode", "advisory")
     with Session(Context(str(folder.root))) as store:
-        name = candidates.offer(store, "flag", "Clear the cache first", [], [])["id"]
+        name = candidates.offer(store, candidates.Offer("flag", "Clear the cache first"))[0]["id"]
     packet = sweep(folder)
     assert (packet["current_stage"], packet["candidates"][0]["id"]) == ("feedback", name)
     folder.sia("note", "dismiss", name)

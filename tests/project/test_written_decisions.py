@@ -141,6 +141,7 @@ def test_the_design_beside_a_features_plan_is_read_but_not_the_whole_projects(so
 
 
 def test_a_failure_to_capture_fails_no_gate(solo, monkeypatch):
+    monkeypatch.delenv("SIA_DEBUG", raising=False)
     monkeypatch.setattr(decisions, "read", lambda _: 1 / 0)
     assert solo.to_execution(SPEC + DECIDED)["current_stage"] == "execution"
 

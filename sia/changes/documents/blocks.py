@@ -337,7 +337,6 @@ _CODE = lazy_pattern(r"(`[^`]{1,500}`)")
 _EMPHASIS = lazy_pattern(
     r"(?<![\w*/])(\*|__?)(?=[^\s*_])((?:[^*_]|(?<=\S)[*_]|[*_](?=\s)){1,300}?)(?<=\S)\1(?![\w*/]|\.\w)"
 )
-_SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 
 
 def plain(text: str) -> str:
@@ -359,10 +358,6 @@ def without_code(text: str, filler: str = " ") -> str:
 def words(text: str) -> list[str]:
     """Lower-case words. In scripts written without spaces, two characters count as one."""
     return _WORD.findall(text.lower())
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
 
 
 def summary(text: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from sia.base.lazy_pattern import lazy_pattern
+from sia.base.sentences import sentences
 from sia.changes.documents import blocks
-from sia.changes.documents.blocks import Block, plain, sentences
+from sia.changes.documents.blocks import Block, plain
 
 MOST = 20
 _ANY = lazy_pattern(r"(?i)decision|clarification|alternative|rejected|why not|chosen|choice")

@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sia.base.lazy_pattern import lazy_pattern
+from sia.base.sentences import sentences
 from sia.changes.change_types import Requirement
 from sia.changes.documents import ids, other_schemes, spec_sections
-from sia.changes.documents.blocks import Block, cells, end_of, plain, sentences, summary, wording_hash, words
+from sia.changes.documents.blocks import Block, cells, end_of, plain, summary, wording_hash, words
 from sia.changes.documents.fingerprint import without_done_marks
 from sia.changes.documents.ids import key, slug
 

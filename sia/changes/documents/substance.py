@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from sia.base import resources
 from sia.base.lazy_pattern import lazy_pattern
-from sia.changes.documents.blocks import Block, cells, plain, sentences, without_code, words
+from sia.base.sentences import sentences
+from sia.changes.documents.blocks import Block, cells, plain, without_code, words
 from sia.changes.documents.fingerprint import split, untick, without_managed
 from sia.changes.documents.plan_formats import Entry
 from sia.changes.documents.spec_formats import Definition

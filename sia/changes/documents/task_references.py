@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from sia.base.lazy_pattern import lazy_pattern
-from sia.changes.documents.blocks import Block, plain, sentences, without_code
+from sia.base.sentences import sentences
+from sia.changes.documents.blocks import Block, plain, without_code
 from sia.changes.documents.ids import respelled, slug
 
 Certainty = Literal["certain", "likely", "implied"]

@@ -65,7 +65,16 @@ def _packet(packet: Packet, *, whole: bool = False) -> Lines:
         yield from packet_sections.sections(
             packet, "map", "stack", "files", "notes", "skills", "cautions", "rules"
         )
-    yield from table_of([(each["id"], each["source"], each["title"]) for each in packet["candidates"]])
+    yield from table_of(
+        [
+            (
+                each["id"],
+                each["source"],
+                each["title"] + (f' | said: "{each["said"]}"' if "said" in each else ""),
+            )
+            for each in packet["candidates"]
+        ]
+    )
     yield styled("\n" + packet["action"], "bold")
     if task := packet["next_task"]:
         yield from table_of([(task["id"], task["text"]), ("", task["at"])])

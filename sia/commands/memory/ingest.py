@@ -177,9 +177,7 @@ def ingest(
             book.commit(ingestion.records)
         fresh = offering.news(book.store, commits)
         offered = (
-            candidates.offer_all(book.store, fresh)
-            if fresh and not dry_run
-            else [each.fields for each in fresh]
+            candidates.offer(book.store, *fresh) if fresh and not dry_run else [each.fields for each in fresh]
         )
     return {
         "documents": reports,

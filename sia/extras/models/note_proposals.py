@@ -129,7 +129,7 @@ def _offered(book: Notebook, asker: Asker, drafts: Sequence[_Draft]) -> Proposed
             offer = candidates.Offer(
                 "model", title, lines, each.files, kind=kind, quote=each.quote, origin=each.origin
             )
-            if waiting := candidates.offer_all(book.store, [offer]):
+            if waiting := candidates.offer(book.store, offer):
                 offered[waiting[0]["id"]] = waiting[0]
             else:
                 asker.drop(each.subject, title, "it was dismissed before")

@@ -2,18 +2,20 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sia.base import git, paths
+from sia.base import clock, git, paths, text
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
+from sia.base.sentences import sentences
 from sia.code import roles
-from sia.notes import quotes, screening
+from sia.notes import contents, quotes, screening
 from sia.notes.candidates import Offer
 from sia.notes.documents.offering import opening
 from sia.notes.note_types import CandidateSource
-from sia.store.records import NoteKind
+from sia.store.records import NoteAnchor, NoteKind
 
 MOST_READ, MOST_FILES, MOST_MESSAGE = 2_000, 15, 4_000
 _LOG = ("-c", "log.showSignature=false", "log", "--no-color", "--no-merges", "--encoding=UTF-8")
@@ -47,10 +49,11 @@ _HARD = lazy_pattern(
     r"|hangs?|hung|crash\w*|segfault|overflow\w*|infinite (?:loop|recursion)|data loss|silently|subtle"
     r"|panic(?:s|ked)?|unsound\w*|quadratic)\b"
 )
+_MENDS = lazy_pattern(r"(?i)\b(?:(?:bug|hot|quick)?fix(?:e[sd])?|bugs?|regression)\b")
 _FIX = lazy_pattern(
-    r"(?i)\b(?:fix\w*|correct(?:ly)?|prevent|avoid|stop|guard|handle|don'?t|do not|never|bug)\b"
+    r"(?i)\b(?:(?:bug|hot|quick)?fix\w*|work(?:s|ed)?[ -]?arounds?|repair\w*|regression|bugs"
+    r"|correct(?:ly)?|prevent|avoid|stop|guard|handle|don'?t|do not|never|bug)\b"
 )
-_SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+")
 
 
 class Explained(NamedTuple):
@@ -93,10 +96,10 @@ def explained(commit: str, message: str) -> Explained | None:
     elif is_fix and size >= (15 if is_hard and reasons else 40) and (is_hard or reasons):
         kind, cue = "bug", _HARD
     elif (_DELIBERATE.search(prose) and reasons) or (not is_fix and (is_weighed or is_reasoned)):
-        kind, cue = "decision", _CHOICE
+        kind, cue = "bug" if is_fix and _MENDS.search(subject) else "decision", _CHOICE
     else:
         return None
-    said = [each for paragraph in paragraphs for each in _SENTENCE_END.split(paragraph)]
+    said = [each for paragraph in paragraphs for each in sentences(paragraph)]
     telling = [each for each in said if not re.search(r"\btests?\b", each)] or said
     quote = max(telling, key=lambda each: sum(bool(one.search(each)) for one in (cue, _REASON, _BECAUSE)))
     weighs = min(reasons, 2) + min(len(cue.findall(prose)), 2) + 2 * (kind == "lesson") + (size >= 40)
@@ -141,6 +144,26 @@ def _files(root: str, commits: Sequence[str]) -> dict[str, list[str]]:
     return found
 
 
+def _against_today(root: str, commit: str, files: Sequence[str]) -> tuple[str | None, list[NoteAnchor]]:
+    """Its date and, as it left them, the files that have since lost a third of the lines that it wrote."""
+    form = ("-1", "--format=%at", "-p", "-U0", "--no-ext-diff", "--no-textconv", "--no-renames", "--relative")
+    printed = git.output(root, *_LOG, *form, "--no-prefix", commit, "--") or b""
+    head, *patches = re.split(r"(?m)^\+\+\+ ", printed.decode("utf-8", "replace"))
+    outdated: list[NoteAnchor] = []
+    for patch in patches:
+        name, *lines = patch.split("\n")
+        if (path := _where_now(root, name.strip())) is None or path not in files:
+            continue
+        wrote = {each[1:].strip() for each in lines if each.startswith("+") and len(each[1:].strip()) > 3}
+        today = {each.strip() for each in (text.try_read(os.path.join(root, path)) or "").split("\n")}
+        if wrote and 3 * len(wrote - today) >= len(wrote):
+            held = git.contents(root, commit, [name.strip()]).get(name.strip(), b"")
+            then = contents.of_text(held.decode("utf-8-sig", "replace"))
+            outdated.append({"path": path, "hash": then.hash, "sketch": then.sketch})
+    seconds = head.partition("\n")[0]
+    return clock.stamp(min(int(seconds), time.time())) if seconds.isdigit() else None, outdated
+
+
 def offers(
     root: str, revisions: Sequence[str], source: CandidateSource, most: int, change: str | None = None
 ) -> Iterator[Offer]:
@@ -156,6 +179,15 @@ def offers(
         if quote and not screening.planted(redact("\n\n".join([each.title, *each.paragraphs]))):
             titles.add(each.title)
             about = files[each.commit]
+            dated, outdated = _against_today(root, each.commit, about) if source == "seed" else (None, [])
             yield Offer(
-                source, each.title, each.paragraphs, about, kind=each.kind, quote=quote, change=change
+                source,
+                each.title,
+                each.paragraphs,
+                about,
+                kind=each.kind,
+                quote=quote,
+                change=change,
+                dated=dated,
+                outdated=outdated,
             )

@@ -37,7 +37,11 @@ def test_only_what_quotes_the_person_is_proposed_and_each_turn_is_read_once(solo
         while '"kind": "read"' not in record.read_text() and time.monotonic() < deadline:
             time.sleep(0.1)
         (found,) = solo.sia("note", "candidates")["candidates"]
-        assert (found["source"], found["files"], found["quote"]["words"]) == ("model", ["shop.py"], SAID)
+        assert (found["source"], found["files"], found["quote"]["words"]) == (
+            "model",
+            ["shop.py"],
+            SAID.split(",")[0],
+        )
         assert found["id"] in agent.write("shop.py").context
         assert solo.sia("model", "extract", "--conversation", "latest")["candidates"] == []
         assert len(server.requests) == 1
