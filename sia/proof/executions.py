@@ -14,7 +14,7 @@ from sia.code import executed
 from sia.code.executed import TOP_LEVEL
 from sia.code.languages import Languages
 from sia.proof import function_bodies, snapshot
-from sia.store import config
+from sia.store import caches, config
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
@@ -149,7 +149,9 @@ def keep(
             recordings.append(executed.Recording(receipt["check"], test, ran, loading, gap, content))
     if recordings:
         files = {path: {**held, "lines": []} for path, held in namer.files.items() if held}
-        store.write_local(_name(receipt["id"]), {**executed.packed(recordings), "bodies": files})
+        store.write_local(
+            _name(receipt["id"]), {**executed.packed(recordings), "bodies": files, "by": caches.BUILD}
+        )
     # A run that passed as a whole shows which test files there are. Any other renews those that it ran.
     is_whole = "selected" not in receipt and receipt["status"] == "passed"
     with store.lock:
@@ -172,4 +174,5 @@ def _name(run: str) -> str:
 def of_run(store: Store, run: str) -> tuple[list[executed.Recording], dict[str, Bodies]]:
     """What that very run recorded, and the bodies of its files as they were."""
     stored: dict[str, Any] = store.read_local(_name(run))
-    return executed.unpacked(stored), stored.get("bodies", {})
+    # Another version of SIA may have taken the files apart in another way.
+    return (executed.unpacked(stored), stored["bodies"]) if stored.get("by") == caches.BUILD else ([], {})

@@ -294,6 +294,10 @@ def test_javascript_runners_record_each_test_file(solo, runner):
             "interface Unused {\n  n: 1;\n}\n"
             + SCRIPT.replace("EXPORT", "export").replace("TYPE", ": number"),
         )
+        # As in a browser-like environment, where Vite serves nothing from outside the project.
+        solo.write(
+            "vitest.config.mjs", "export default { test: { testTransformMode: { web: ['**/*'] } } };\n"
+        )
         head = f"import {{ test }} from 'vitest';\nimport {names} from '../src/index';\n"
     else:
         solo.write(path, SCRIPT.replace("EXPORT ", "").replace("TYPE", "") + f"module.exports = {names};\n")

@@ -61,7 +61,7 @@ inspector.Session.prototype.post = function (method, ...rest) {
   return post.call(this, method, ...rest);
 };
 
-function begin(test) {
+function begin(test, sources) {
   quietly(() => {
     if (open) close();
     if (isDisplaced || inspector.url()) return;
@@ -70,7 +70,7 @@ function begin(test) {
     const file = path.join(folder, `${randomUUID()}.json`);
     // Until it is replaced, it keeps another run of the same test file from passing for the whole.
     writeFileSync(file, stringify({ tests: { [test]: { ran: [], gap: "was not recorded to its end" } }, loading: [] }));
-    open = { session, test, file };
+    open = { session, test, file, sources };
     ask(session, "Profiler.enable");
     // Counting calls alone would switch off V8's optimiser. Counting blocks does not.
     ask(session, "Profiler.startPreciseCoverage", { callCount: true, detailed: true });
@@ -170,9 +170,10 @@ function end() {
 }
 
 const OPTION = `--require=${__filename}`;
+const VITEST_OPTION = `--require=${path.join(__dirname, "vitest_worker.cjs")}`;
 
-function dropOption() {
-  if (process.execArgv.includes(OPTION)) process.execArgv.splice(process.execArgv.indexOf(OPTION), 1);
+function dropOption(option = OPTION) {
+  if (process.execArgv.includes(option)) process.execArgv.splice(process.execArgv.indexOf(option), 1);
 }
 
 // Jest makes one runtime for each test file, before the set-up files, and tears it down after the last hook.
@@ -208,31 +209,42 @@ function jest() {
   process.execArgv.push(OPTION);
 }
 
+// A set-up file would pass through the project's own Vite, which may refuse it. An option of Node's does not.
 function vitest({ config, projects = [] }) {
-  if (config.bail) return;
-  if (config.coverage.enabled && config.coverage.provider !== "istanbul") return;
-  for (const { config: own } of projects) {
-    const pool = (own.poolOptions || config.poolOptions || {})[own.pool] || {};
-    const isApart = own.isolate !== false && pool.isolate !== false && !pool.singleFork && !pool.singleThread;
-    const isPlain = ["forks", "threads"].includes(own.pool) && !(own.browser && own.browser.enabled);
-    // The hook that ends the recording has to be the last.
-    if (isApart && isPlain && own.sequence.hooks === "stack") own.setupFiles.unshift(path.join(__dirname, "setup.mjs"));
+  if (config.bail || (config.coverage.enabled && config.coverage.provider !== "istanbul")) return;
+  const isApart = ({ isolate, singleFork, singleThread } = {}) => isolate !== false && !singleFork && !singleThread;
+  const every = [config, ...projects.map((each) => each.config)];
+  if (!every.every((own) => isApart(own) && Object.values(own.poolOptions || {}).every(isApart))) return;
+  for (const own of new Set(every)) {
+    // Before Vitest 4, each pool has options of its own.
+    const holders = own.poolOptions ? ["forks", "threads"].map((pool) => (own.poolOptions[pool] ||= {})) : [own];
+    for (const each of holders) each.execArgv = [...(each.execArgv || []), VITEST_OPTION];
   }
 }
 
-// Asking V8's debugger for the scripts costs more than a small test file does. Vitest runs them all in one way.
-function inVitest(test) {
-  begin(test);
-  // Another set-up file may have run first, and only the debugger knows what that loaded.
-  if (!open || globalThis.__vitest_worker__?.config?.setupFiles?.length !== 1) return;
-  const sources = (open.sources = new Map());
+// A worker runs one test file. It is ended with no event, soon after it says that it is done.
+function inVitest() {
+  dropOption(VITEST_OPTION);
+  // Asking V8's debugger for the scripts costs more than a small test file does.
+  const sources = new Map();
   const run = vm.runInThisContext;
   vm.runInThisContext = function (code, options) {
     quietly(() => {
+      const { files } = globalThis.__vitest_worker__.ctx;
       const file = place(options.filename);
+      if (!file || files.length !== 1) return;
+      if (!sources.size) begin(files[0].filepath, sources);
       sources.set(file, sources.has(file) && sources.get(file) !== code ? "" : code);
     });
     return run.call(this, code, options);
+  };
+  const { MessagePort, isMainThread } = require("worker_threads");
+  const [holder, name] = isMainThread ? [process, "send"] : [MessagePort.prototype, "postMessage"];
+  const send = holder[name];
+  if (!send) return;
+  holder[name] = function (message, ...rest) {
+    quietly(() => (message.type === "testfileFinished" || ("taskId" in message && "result" in message)) && end());
+    return send.call(this, message, ...rest);
   };
 }
 
@@ -241,7 +253,7 @@ function nodeTest() {
   process.on("exit", end);
 }
 
-module.exports = { inVitest, end, jest, vitest, nodeTest };
+module.exports = { inVitest, jest, vitest, nodeTest };
 
 if (process.execArgv.includes(OPTION)) {
   dropOption();

@@ -52,10 +52,8 @@ def offer(home: str, files: Files, asked: Asked, *, junit: bool) -> str:
     wishes = {"option": option, "trial": asked.trial, "junit": junit, "only": _only(asked)}
     Path(home, "asked.json").write_bytes(json.dumps({**wishes, "record": asked.record}).encode())
     if asked.record:
-        recorder = Path(home, "recorder.cjs")
-        recorder.write_bytes(_PRELOAD.with_name("node_recorder.cjs").read_bytes())
-        setup = _PRELOAD.with_name("vitest_setup.mjs").read_bytes()
-        Path(home, "setup.mjs").write_bytes(setup.replace(b"RECORDER", json.dumps(str(recorder)).encode()))
+        Path(home, "recorder.cjs").write_bytes(_PRELOAD.with_name("node_recorder.cjs").read_bytes())
+        Path(home, "vitest_worker.cjs").write_bytes(b'require("./recorder.cjs").inVitest();\n')
     # Vite would take an `import` of the script for a module of the project.
     load = f"createRequire({json.dumps(str(script))})('./preload.cjs')"
     reporter = f"import {{ createRequire }} from 'node:module';\nexport default {load};\n"
