@@ -87,7 +87,11 @@ def after_compaction(call: Call) -> str:
         *(each for prompt in said for each in sentences(prompt) if is_correction(each[:600])),
         *(each for prompt in said for each in _decisions(prompt)),
     ]
-    due = [each for each in dict.fromkeys(likely) if not any(quotes.is_in(each, words) for words in saved)]
+    due = [
+        each
+        for each in dict.fromkeys(likely)
+        if not any(quotes.is_in(each, words) or quotes.is_in(words, each) for words in saved)
+    ]
     shown = [f"- {json.dumps(shorten(each, 240), ensure_ascii=False)}" for each in due[-_MOST_SHOWN:]]
     ask = f"SIA: the conversation was compacted. Save any unsaved decision or surprise from it: {candidates.HOW}"
     return "\n".join([ask, *["The user said, among other things:"] * bool(shown), *shown])

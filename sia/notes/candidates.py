@@ -194,9 +194,11 @@ def offer(store: Store, *offers: Offer) -> list[Candidate]:
 
     known = {each["id"]: each for each in _stored(store)}
     offered: dict[str, Any] = {}
-    for new in (each.fields for each in offers if not is_settled(store, each.fields)):
+    for new in (each.fields for each in offers):
         name = new["id"]
         earlier = known.get(name, {})
+        if not earlier and is_settled(store, new):
+            continue
         fields = _merged(offered.get(name, earlier), new)
         offered[name] = {**fields, "at": clock.stamp(), "seen": earlier.get("seen", 0) + 1}
         if screening.planted(to_screen(fields)):

@@ -173,6 +173,17 @@ def test_a_slip_in_a_line_is_read_as_meant_or_named(project):
     assert "said:" in offer(project, "Use ints")["advice"]
 
 
+def test_a_point_that_the_user_brings_up_again_can_be_added_to_and_is_not_asked_for_twice(project):
+    project.sia("note", "dismiss", offered(project, "Use ints"))
+    agent = Conversation(project)
+    agent.prompt("We decided on whole numbers, as Ann asked.")
+    offer(project, "Use ints | said: we decided on whole numbers")
+    offer(project, "Use ints | about: shop.py")
+    assert [each["files"] for each in waiting(project)] == [["shop.py"]]
+    asked = agent.send("SessionStart", source="compact").context
+    assert "was compacted" in asked and "as Ann asked" not in asked.partition("was compacted")[2]
+
+
 def test_a_prompt_gets_one_request_at_most(project):
     asks = {
         "We'll use Postgres.": [ASK],
