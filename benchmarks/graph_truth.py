@@ -112,6 +112,9 @@ def installed(library: Library, work: Path, source: str | None = None) -> Instal
     else:
         # Its tests ask for its version. PYTHONPATH puts each checkout's code before this copy.
         pip_install(found.home / "venv", *library.packages, found.check_out(found.home / "truth"))
+        # Jedi would lead calls to the old stubs that it ships for the library.
+        for stubs in found.home.glob(f"venv/lib/*/site-packages/jedi/**/third_party/*/{library.name}"):
+            shutil.rmtree(stubs)
     ready.touch()
     return found
 

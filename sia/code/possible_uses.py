@@ -34,6 +34,8 @@ _INERT_BASES = frozenset({"object", "Generic", "ABC", "Protocol", "Exception", "
 _INERT_DECORATOR = re.compile(
     r"\w*property|[gs]etter|deleter|\w+method|overload|[oO]verride|final|wraps|\w*contextmanager|\w*cache|dataclass|[dD]eprecated"
 )
+# A member that is picked as the program runs: `getattr(self, name)`, or `lexer[state]()`.
+_PICKED = re.compile(r"""\bgetattr\([^,]+, *(?!["']\w+["'] *[,)])\S|[\w$]\[[^\]\d][^\]]*\]\(""")
 _WORD = re.compile(r"[\w$]+")
 _MEMBERS = ("method", "field")
 # Stands for the part of a file that runs only when the file is the main program.
@@ -82,6 +84,7 @@ class PossibleUses:
         self._around = cache(self._files_around)
         self._ancestors = cache(self._find_ancestors)
         self._imported = cache(lambda path: [edge.target for edge in graph.imports(path)])
+        self._pickers = cache(self._find_pickers)
         self._overridden = cache(self.calls.overridden)
 
     def _syntax(self, path: str) -> Node | None:
@@ -297,6 +300,19 @@ class PossibleUses:
         is_never_named = not self._mentioning(name) and f".{name}" not in self._bindings.text(used.path)
         return has_foreign_base or is_never_named
 
+    def _find_pickers(self, path: str) -> list[Way]:
+        top, is_python = Definition(path, TOP_LEVEL), self._bindings.language(path) == "python"
+        return [
+            Way(
+                self._holders(path).get(number, top),
+                True,
+                number,
+                Doubt("picked", f"{path}:{number} picks a method by a computed name"),
+            )
+            for number, line in enumerate(self._bindings.text(path).split("\n"), 1)
+            if (not is_python or "getattr" in line) and _PICKED.search(line[:300])
+        ]
+
     def _fixture_users(self, used: Definition, decorator: str) -> Iterator[Way]:
         home, symbol = used
         if "autouse" in decorator:
@@ -328,6 +344,9 @@ class PossibleUses:
         path, symbol = used
         yield from self._decorated(used)
         holder, is_in_tests = self._owner(used), self.graph.files[path].role == roles.TEST
+        if holder and symbol.kind == "method":
+            for home in dict.fromkeys(each.path for each in self._ancestors(holder)):
+                yield from self._pickers(home)
         if holder is None:
             if is_in_tests and symbol.name.startswith("pytest_"):
                 yield Way(Definition(path, TOP_LEVEL))

@@ -93,6 +93,12 @@ HIDDEN = {
         "extra.Box().run()",
         "may use Box.show",
     ),
+    "a method picked by name": (
+        "class Box:\n    def show(self):\n        kit.paint('a')\n    def other(self):\n        self.show()\n"
+        "def use(name):\n    getattr(Box(), name)()\n",
+        "extra.use('show')",
+        "kit/extra.py:9 picks a method by a computed name",
+    ),
     "a table": (
         "TABLE = {}\nTABLE['red'] = kit.paint\n",
         "extra.TABLE['red']('a')",
