@@ -131,7 +131,7 @@ class Walk:
             if self._is_spent:
                 break
         if self._is_spent:
-            self.doubts.setdefault("effort", "it reaches so much that the rest was followed by imports alone")
+            self.doubts.setdefault("effort", "It reaches so much that the rest was followed by imports alone")
             yield Way(Definition(used.path, TOP_LEVEL), True)
             return
         yield from uses.unnamed(used)

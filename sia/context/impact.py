@@ -146,7 +146,7 @@ def extent_of_files(index: Index, path: str, own: list[str], depth: int | None) 
     walk = Walk(uses, depth).from_files(own)
     tests, routes = reached_tests(index, uses, walk, own), _routes(uses, walk, own)
     kind = "file" if own == [path] else "folder"
-    return Extent(path, kind, own, walk.files, doubts(index.graph, walk, own), tests, routes)
+    return Extent(path, kind, own, walk.files, doubts(uses.calls, walk, own), tests, routes)
 
 
 def extent_of_symbol(index: Index, start: Definition, depth: int | None) -> Extent:
@@ -157,7 +157,7 @@ def extent_of_symbol(index: Index, start: Definition, depth: int | None) -> Exte
         start.symbol.kind,
         own,
         walk.files,
-        doubts(index.graph, walk, own),
+        doubts(uses.calls, walk, own),
         reached_tests(index, uses, walk, own, start),
         _routes(uses, walk, []),
         frozenset(each.symbol.name for each in walk.symbols) - {""},

@@ -128,7 +128,8 @@ def test_a_computed_call_anywhere_leaves_it_incomplete(kit, call):
     assert impact(kit, "paint")["complete"]
     kit.write("tests/test_a.py", f"import kit\n\n\ndef test_it(name):\n    {call}\n")
     (doubt,) = impact(kit, "paint")["doubts"]
-    assert doubt.startswith("tests/test_a.py may start a process, or find code")
+    assert "tests/test_a.py" in doubt
+    assert "computed name" in doubt
 
 
 def test_fixtures_lead_to_the_tests_that_ask_for_them(kit):
