@@ -313,6 +313,16 @@ class PossibleUses:
             if (not is_python or "getattr" in line) and _PICKED.search(line[:300])
         ]
 
+    def _picking(self, used: Definition, holder: Definition) -> Iterator[Way]:
+        """Where a method may be picked from an object of its own class, or in a file that quotes its name."""
+        own = rf"\b(?:self|this|cls|{re.escape(holder.symbol.name)}\(.*?\))[,\[]"
+        for home in dict.fromkeys(each.path for each in self._ancestors(holder)):
+            text = self._bindings.text(home)
+            is_quoted = any(f"{mark}{used.symbol.name}{mark}" in text for mark in "'\"")
+            for way in self._pickers(home):
+                if is_quoted or re.search(own, self._bindings.line(home, way.line)):
+                    yield way
+
     def _fixture_users(self, used: Definition, decorator: str) -> Iterator[Way]:
         home, symbol = used
         if "autouse" in decorator:
@@ -345,8 +355,7 @@ class PossibleUses:
         yield from self._decorated(used)
         holder, is_in_tests = self._owner(used), self.graph.files[path].role == roles.TEST
         if holder and symbol.kind == "method":
-            for home in dict.fromkeys(each.path for each in self._ancestors(holder)):
-                yield from self._pickers(home)
+            yield from self._picking(used, holder)
         if holder is None:
             if is_in_tests and symbol.name.startswith("pytest_"):
                 yield Way(Definition(path, TOP_LEVEL))
