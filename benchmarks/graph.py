@@ -5,7 +5,7 @@
     python benchmarks/graph.py click --work DIR --source click=PATH  # clone from here, not from GitHub
 
 It measures the SIA that this Python imports. The first use of DIR installs each library and finds the truth, which takes
-minutes. Later uses read the truth from there, and may run at the same time, since each has a checkout of its own.
+minutes. Later uses read the truth from there, and take up to a minute a library. They may run at the same time.
 """
 
 import argparse

@@ -117,9 +117,7 @@ def show_impact(found: Impact) -> Lines:
     if found.get("workspace") == []:
         yield styled("\nNo other repository is reached.")
     yield from findings_of(found.get("findings", []))
-    if found["doubts"]:
-        yield styled("\nIt may reach further:", "dim")
-        yield from (styled(f"  {each}", "dim") for each in found["doubts"])
+    yield from _unknown(found["doubts"])
 
 
 def show_tests(found: FileTests) -> Lines:
