@@ -6,6 +6,7 @@ A test file that entered none of the edited functions takes the same steps as be
 from __future__ import annotations
 
 import os
+import re
 import sys
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -20,6 +21,9 @@ from sia.store import config
 if TYPE_CHECKING:
     from sia.proof.run_records import Receipt
     from sia.proof.working_tree import Tree
+
+# These run a function's code without the interpreter entering it.
+_COMPILERS = r"(?i)jit\b|\b(?:numba|triton|taichi|cython|torch|tensorflow|jax|warp|pythran)\b"
 
 
 class BodyEdits:
@@ -45,6 +49,17 @@ class BodyEdits:
             return None
         return [name for name, held in before["hashes"].items() if after["hashes"].get(name) != held] or None
 
+    def _for_unrun(self, path: str, name: str, importing: set[str]) -> dict[str, str]:
+        """For a function that no test ran. One test file is enough to show that its file still loads."""
+        loading = [each for each in self._recordings if each.test in importing and path in each.loading]
+        if loading and not re.search(
+            _COMPILERS, text.try_read(os.path.join(self._tree.store.root, path)) or ""
+        ):
+            importing = {
+                min(loading, key=lambda each: (path not in each.ran, sum(map(len, each.ran.values())))).test
+            }
+        return dict.fromkeys(importing, f"it imports {path}, and no test ran {name}")
+
     def reached(self, path: str, importing: set[str]) -> dict[str, str] | None:
         """Each test file that the edits to `path` reach, with why. None when the record cannot say."""
         edited = self._edited(path)
@@ -59,9 +74,8 @@ class BodyEdits:
                 running or importing
             ):
                 return None
-            # One that no test ran may still run unseen, as what a JIT compiles does.
             if not running:
-                unrun = dict.fromkeys(importing, f"it imports {path}, and no test ran {name}")
+                unrun = self._for_unrun(path, name, importing)
             functions = {(path, name)}
             for each in running:
                 # What a test file keeps for itself, only those that import it can use.

@@ -52,6 +52,15 @@ def _words(code: str) -> list[str]:
     return sorted(set(re.findall(r"[A-Za-z_]\w*", code)))
 
 
+def _mentioned(code: str) -> set[str]:
+    """Less its annotations' names and its own parameters, which call nothing of that name."""
+    signature = _statement(code, 0)
+    parameters = set(re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", signature))
+    defaults = " ".join(re.findall(r"=\s*([\w.]+)", signature))
+    body = code[len(signature) :] or signature.partition("(")[2]
+    return {*_words(defaults), *re.findall(r"\.(\w+)", body), *(set(_words(body)) - parameters)}
+
+
 def _feeding(code: str, statement: str) -> set[str]:
     """The names in a statement, and in those that give its variables their values."""
     found = set(_words(statement))
@@ -107,14 +116,15 @@ def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keepi
     for name, node in functions or ():
         code = re.sub(_PROSE, "", source.text(node))
         decorators = " ".join(map(source.text, source.decorators_before(node)))
-        found["names"][name] = sorted({*found["names"].get(name, ()), *_words(code.partition("(")[2])})
+        mentioned = _mentioned(code)
+        found["names"][name] = sorted({*found["names"].get(name, ()), *mentioned})
         if decorators:
             found["decorators"][name] = _words(decorators)
         fed, is_guard = _stores(code)
         if re.search(_CACHING, decorators):
             found["cached"][name] = found["names"][name]
         elif fed is not None:
-            found["cached"][name] = sorted({*fed, *found["cached"].get(name, ())})
+            found["cached"][name] = sorted({*(fed & mentioned), *found["cached"].get(name, ())})
         if not name.endswith(".__init__") and (is_guard or re.search(_CACHING, code.partition("(")[2])):
             found["guards"].append(name)
         outside.append(source.between(done, node.start_byte))

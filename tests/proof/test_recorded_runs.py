@@ -154,10 +154,11 @@ def test_an_edit_in_a_body_reaches_the_test_files_that_rest_on_it(solo, workers)
         **dict.fromkeys(("opened", "inner"), "abc"),
         # Whoever asks for the kept result.
         "filled": "ab",
-        # It ran at import, in a hook or under a cache, or not at all.
-        **dict.fromkeys(("rate", "loaded", "hooked", "fetched", "unused"), "abcde"),
+        # It ran at import, in a hook or under a cache.
+        **dict.fromkeys(("rate", "loaded", "hooked", "fetched"), "abcde"),
     }
     assert {name: picked(solo, "shop/sums.py", f"1  # {name}\n", "0\n") for name in wanted} == wanted
+    assert len(picked(solo, "shop/sums.py", "1  # unused", "0")) == 1
     # Its teardown also counts for the file that happened to run last.
     assert picked(solo, "shop/sums.py", "1  # closed", "0") in ("abc", "abcd", "abce", "abcde")
     for old, new in [
@@ -343,7 +344,7 @@ def test_the_ways_in_which_a_function_keeps_a_result(code, kind):
 
 def test_only_what_feeds_a_stored_value_counts_as_kept():
     code = "def f(key):\n    log(key)\n    row = fetch(key)\n    TABLE[key] = tidy(\n        row\n    )\n    show()"
-    assert keeping(code)["cached"] == {"f": ["TABLE", "fetch", "key", "row", "tidy"]}
+    assert keeping(code)["cached"] == {"f": ["TABLE", "fetch", "row", "tidy"]}
 
 
 def test_a_function_may_be_handed_to_a_cache_outside_any_function():
