@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from sia.base.findings import count, some
-from sia.code import reach, roles
+from sia.code import places_of_use, reach, roles
 from sia.code.bindings import BODIES, TYPES, Bound, owner
-from sia.code.call_graph import TOP_LEVEL, Calls, Use, is_use_at, mentions_in
+from sia.code.call_graph import Calls, Use, is_use_at, mentions_in
 from sia.code.graph import Definition
 from sia.code.guesses import are_kin
 from sia.code.inference.syntax import (
     FUNCTIONS,
-    LAMBDAS,
     Place,
     access,
     arguments,
@@ -21,15 +21,20 @@ from sia.code.inference.syntax import (
     decorator_names,
     is_called,
     kinds,
+    parameters,
 )
 from sia.code.inference.values import CONTAINERS, Value
 from sia.code.inference.variables import binding
 from sia.code.languages import SCRIPTS
 
 # The language calls these with no call in sight.
-_SPECIAL = re.compile(r"__(?!init__|new__)\w+__|toString|toJSON|valueOf|then|next|return|\[.*")
+_SPECIAL = re.compile(
+    r"__(?!init__|new__)\w+__|to(?:Locale)?String|toJSON|valueOf|then|next|return|throw|\[.*"
+)
 _ANY_SPECIAL = """SELECT 1 FROM symbol WHERE kind = 'method' AND key != 'init'
-    AND (qualified GLOB '*.__*__' OR key IN ('tostring', 'tojson', 'valueof', 'then')) LIMIT 1"""
+    AND (qualified GLOB '*.__*__' OR key IN ('tostring', 'tojson', 'valueof', 'then', 'next')) LIMIT 1"""
+# Spreading, looping or converting an object may run a member that is declared in one of these ways.
+_UNNAMED_MEMBER = re.compile(r"\[Symbol\.\w+\]\s*[(:=]|\b[gs]et\s+[\w$\[][^\n(]{0,80}\(")
 # These decorators keep no hold on a function.
 _INERT = re.compile(
     r"\w*property|[gs]etter|deleter|(?:static|class|abstract)method|overload|override|final|wraps|\w*contextmanager"
@@ -40,8 +45,11 @@ _BY_COMPUTED_NAME = {
     r"|\b(?:attrgetter|methodcaller|__subclasses__)\b",
     "script": r"[\w$)]\??\.?\[[^\]\d\n][^\]\n]*\]\??\.?\(|\bthis\[|\bReflect\.|\bnew Proxy\b",
 }
+# A script runs a getter or a setter with no brackets after the key.
+_BY_COMPUTED_KEY = r"[\w$)](?:\?\.)?\[[^\]\d\n\"']|\]\s*:\s*[\w$]+\s*[,}]|\bObject\.assign\("
 _FROM_ANYWHERE = (
-    r"""(?<![\w.])(?:eval|exec|__import__|require|import)\((?!\s*["'])|\bimport_module\(|\bsys\.modules\b"""
+    r"""(?<![\w.])(?:eval|exec|require|import)\((?!\s*["'])|\bsys\.modules\b"""
+    r"|\b(?:import_module|__import__|importlib\.reload|run_module|run_path|exec_module)\("
 )
 # How a template or a settings file names code.
 _AS_CODE = r"""(?m)(?:[.:|"'=@]|: |\{[{%].{0,200}\b)NAME\b(?! [a-z]+ )|\bNAME\("""
@@ -49,8 +57,6 @@ _HOLDS_NO_VALUE = kinds(
     """type type_annotation type_query type_arguments class_heritage export_specifier decorator except_clause
     type_alias_declaration"""
 )
-# A way back from a goal is followed through only so many symbols.
-_MOST_SYMBOLS = 40
 
 
 def _at(places: Iterable[tuple[str, int]]) -> str:
@@ -131,7 +137,8 @@ class Doubts:
     def _named_elsewhere(self, used: Definition) -> Iterator[str]:
         """In a file that was not read as code, in a string, or on a value of unknown class."""
         name, language = used.symbol.name, self._bindings.language(used.path)
-        unread, quoted, loose = [], list[tuple[str, int]](), list[tuple[str, int]]()
+        unread = []
+        quoted, loose, unpacked = (list[tuple[str, int]]() for _ in range(3))
         for path, file in self._graph.files.items():
             its = (
                 self._graph.languages.of(path, "")
@@ -155,6 +162,12 @@ class Doubts:
                 unread.append(path)
             elif source:
                 quoted += ((path, use.line) for use, offset in found if _is_quoted(source.at(offset), name))
+                unpacked += (
+                    (path, use.line)
+                    for use, offset in found
+                    if used.symbol.kind in ("method", "field")
+                    and places_of_use.is_unpacked(source.at(offset).node)
+                )
                 loose += (
                     (path, use.line)
                     for use, offset in found
@@ -165,6 +178,8 @@ class Doubts:
                 )
         if loose:
             yield f"This name is read from a value of unknown class at {_at(loose)}."
+        if unpacked:
+            yield f"A pattern takes this name out of an object at {_at(unpacked)}."
         if quoted:
             yield f"A string has its name at {_at(quoted)}."
         if unread:
@@ -173,6 +188,8 @@ class Doubts:
     def _computed(self, used: Definition) -> Iterator[str]:
         language = self._bindings.language(used.path)
         by_name = _BY_COMPUTED_NAME["python" if language == "python" else "script"]
+        if language != "python" and self._calls.is_property(used):
+            by_name += f"|{_BY_COMPUTED_KEY}"
         near = {used.path, *reach.viewers(self._graph, used.path)}
         for path, file in sorted(self._graph.files.items(), key=lambda each: each[0] not in near):
             if file.role in (roles.SOURCE, roles.TEST) and are_kin(file.language, language):
@@ -264,6 +281,11 @@ class Doubts:
             if others := calls.overrides(use.used):
                 yield f"{use.used.symbol.qualified} is overridden by {some([each.symbol.qualified for each in others], 2)}."
                 break
+        for statement in self._graph.facts(path).imports:
+            is_inside = any(each.line <= statement.line <= each.end_line for each in calls.bodies(caller))
+            if is_inside and self._graph.resolver.resolve(path, self._bindings.language(path), statement):
+                yield f"The import at {path}:{statement.line} may run the top level of {statement.module}."
+                break
         bodies = [
             each
             for symbol in calls.bodies(caller)
@@ -271,10 +293,18 @@ class Doubts:
         ]
         yield from self._unspoken([each.holder for each in bodies])
 
+    @cached_property
+    def _has_unnamed_members(self) -> bool:
+        scripts = (path for path, file in self._graph.files.items() if file.language in SCRIPTS)
+        return any(_UNNAMED_MEMBER.search(self._bindings.text(path)) for path in scripts)
+
     def _unspoken(self, functions: list[Place]) -> Iterator[str]:
         """The first thing in them that may run code of the project's with no call that names it."""
         waiting = [body for each in functions if (body := each.field("body", "value", "right"))]
-        special = self._graph.db.execute(_ANY_SPECIAL).fetchone()
+        waiting += (one for each in functions for one in parameters(each) if each.source.is_script)
+        special = self._graph.db.execute(_ANY_SPECIAL).fetchone() or (
+            any(each.source.is_script for each in functions) and self._has_unnamed_members
+        )
         for place in waiting:
             waiting += place.parts
             where = f"{place.source.path}:{place.line}"
@@ -284,6 +314,10 @@ class Doubts:
                 and not access(callee(place))
             ):
                 yield f"What is called at {where} is known only when it runs."
+                return
+            read = [place.text] if places_of_use.is_unpacked(place.node) else _formatted(place)
+            if found := next(filter(self._calls.may_be_property, read), ""):
+                yield f"The pattern at {where} may read the property {found}."
                 return
             is_name = place.kind in ("identifier", "this", "shorthand_property_identifier") and not access(
                 place.parent
@@ -300,39 +334,21 @@ class Doubts:
             is_special and value.kind not in ("outside", "foreign")
         )
 
-    def of_way(self, start: Definition, goal: Definition) -> Iterator[str]:
-        """No way leads there for sure when all that calls the goal is known, and all that calls those."""
-        waiting = [goal]
-        for each in waiting:
-            if each == start or len(waiting) > _MOST_SYMBOLS:
-                yield f"Not all that leads to {goal.symbol.qualified} was followed."
-                return
-            if reason := next(self.of_callers(each), "") if each.symbol.kind != "test" else "":
-                yield reason if each == goal else f"{each.symbol.qualified} leads there. {reason}"
-                return
-            for use in self._calls.callers(each):
-                if self._is_in_callback(use):
-                    yield f"A function with no name leads there from {use.user.path}:{use.line}."
-                    return
-                waiting += [use.user] if use.user.symbol != TOP_LEVEL and use.user not in waiting else []
-
-    def _is_in_callback(self, use: Use) -> bool:
-        own = self._inference.members.of_bound(Bound(*use.user)).variables
-        named = {each.holder.field("value", "right") for each in own}
-        around = (
-            each.within(FUNCTIONS) for each in self._places(use.user.path, use.used.symbol.name, use.line)
-        )
-        return use.user.symbol.kind != "test" and any(
-            each and each.kind in LAMBDAS and each not in named for each in around
-        )
-
 
 def _is_quoted(place: Place, name: str) -> bool:
-    """As in `getattr(x, "name")` or `"shop.cart:name"`, and not in a sentence, a type or `__all__`."""
+    """As in `getattr(x, "name")`, `"shop.cart:name"` or `"{0.name}"`, and not in a sentence, a type or `__all__`."""
     if place.kind not in ("string_content", "string_fragment") or place.within(
         _HOLDS_NO_VALUE - {"decorator"}
     ):
         return False
     statement = place.within(kinds("assignment augmented_assignment import_statement export_statement"))
     is_listing = statement and (statement.text.startswith("__all__") or statement.field("source"))
-    return not is_listing and re.fullmatch(rf"(?:[\w./-]+[.:#])?{re.escape(name)}", place.text) is not None
+    is_whole = re.fullmatch(rf"(?:[\w./-]+[.:#])?{re.escape(name)}", place.text) is not None
+    return not is_listing and (is_whole or name in _formatted(place))
+
+
+def _formatted(place: Place) -> list[str]:
+    """The members that Python's `format` reads for this text."""
+    is_text = place.source.is_python and place.kind == "string_content"
+    chains = re.findall(r"\{\w*\.([\w.]+)[}:!\[]", place.text) if is_text else []
+    return [name for chain in chains for name in chain.split(".")]

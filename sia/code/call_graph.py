@@ -47,11 +47,11 @@ class Calls:
         self._bound = cache(self._resolve)
         self._spelled = cache(lambda path: graph.resolver.spelled(path, self.bindings.language(path)))
         self._guesses = Guesses(self.bindings)
-        self._may_be_property = cache(lambda name: any(map(self.is_property, graph.definitions(name)[:50])))
+        self.may_be_property = cache(lambda name: any(map(self.is_property, graph.definitions(name)[:50])))
         self._mentioning = cache(graph.mentioning)
         self._viewers = cache(lambda path: {path, *reach.viewers(graph, path)})
 
-    def _holder(self, path: str, line: int) -> Definition:
+    def holder(self, path: str, line: int) -> Definition:
         symbol = self.graph.facts(path).enclosing(line)
         return Definition(path, self.bindings.defined(path)[symbol.qualified] if symbol else TOP_LEVEL)
 
@@ -110,7 +110,7 @@ class Calls:
             for line in range(body.line, body.end_line + 1):
                 names = re.findall(r"\.(\w++)(?!\()", self.bindings.line(caller.path, line))
                 yield from (
-                    Reference(each, "?", line, "mention") for each in names if self._may_be_property(each)
+                    Reference(each, "?", line, "mention") for each in names if self.may_be_property(each)
                 )
 
     def callees(self, caller: Definition) -> list[Use]:
@@ -264,7 +264,7 @@ class Calls:
             for use in candidates:
                 if (guessed := _how(self.targets(path, use), used)) is not None:
                     kind = mention if use.kind == "mention" and use.receiver else use.kind
-                    yield Use(self._holder(path, use.line), used, use.line, kind, guessed), use
+                    yield Use(self.holder(path, use.line), used, use.line, kind, guessed), use
 
     def _names(self, used: Definition) -> tuple[set[str], set[str], list[Use]]:
         """Every name that it goes by, the files that say one, and the statements that import it."""
@@ -287,7 +287,7 @@ class Calls:
                         bound = [one for module in bound for one in self.bindings.member(module, each)]
                     if (guessed := _how(bound, used)) is not None:
                         imports.append(
-                            Use(self._holder(path, statement.line), used, statement.line, "import", guessed)
+                            Use(self.holder(path, statement.line), used, statement.line, "import", guessed)
                         )
                         waiting += {statement.alias} - names - {""}
                         names.add(statement.alias or each)

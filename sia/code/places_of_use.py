@@ -35,6 +35,23 @@ def is_a_type(node: Node | None) -> bool:
     return is_named_so or any(each.type in ("type", "type_annotation") for each in _above(node))
 
 
+def is_a_test_of_class(node: Node | None) -> bool:
+    """As the class in `isinstance(x, Cart)` or `x instanceof Cart`."""
+    for each in _above(node):
+        if each.type not in ("attribute", "member_expression", "tuple", "argument_list"):
+            word = each.child_by_field_name("function") or each.child_by_field_name("operator")
+            return word is not None and word.text in (b"isinstance", b"issubclass", b"instanceof")
+    return False
+
+
+def is_unpacked(node: Node | None) -> bool:
+    """As `total` in `const { total } = cart` or `case Cart(total=0)`, which read the member with no dot."""
+    if node is None or node.parent is None:
+        return False
+    is_key = node.parent.type in ("pair_pattern", "keyword_pattern") and node.parent.named_child(0) == node
+    return is_key or node.type == "shorthand_property_identifier_pattern"
+
+
 def only_exports(node: Node | None) -> bool:
     """Whether the name is passed on as it is, so that its users are found under that name."""
     above = [*_above(node)]

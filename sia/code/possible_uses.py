@@ -9,7 +9,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.code import places_of_use, reach, roles
+from sia.code import loading, places_of_use, reach, roles
 from sia.code.bindings import BODIES, TYPES, Bound, owner
 from sia.code.call_graph import TOP_LEVEL, Calls, is_use_at, mentions_in
 from sia.code.facts import Reference, Symbol
@@ -55,6 +55,8 @@ class Way(NamedTuple):
     # 0 when no line shows it.
     line: int = 0
     doubt: Doubt | None = None
+    # It names a class in a type or in a test of a value's class, and makes no instance.
+    only_names: bool = False
 
 
 def _is_shape(symbol: Symbol) -> bool:
@@ -86,6 +88,14 @@ class PossibleUses:
         self._imported = cache(lambda path: [edge.target for edge in graph.imports(path)])
         self._pickers = cache(self._find_pickers)
         self._overridden = cache(self.calls.overridden)
+        self._conditional = cache(self._imported_under_if)
+
+    def _imported_under_if(self, path: str) -> set[str]:
+        always, sometimes = set[str](), set[str]()
+        for each in self.graph.facts(path).imports:
+            names = sometimes if loading.is_conditional(self.calls, path, each) else always
+            names.add(each.alias)
+        return sometimes - always
 
     def _syntax(self, path: str) -> Node | None:
         source = self.calls.inference.source(path)
@@ -177,7 +187,8 @@ class PossibleUses:
         self.effort += 1
         targets = self.calls.targets(path, use)
         if exact := [each.guessed for each in targets if (each.path, each.symbol) == used]:
-            return min(exact)
+            names = {use.receiver or use.name, use.receiver.partition(".")[0] or use.name}
+            return min(exact) or (path != used.path and not names.isdisjoint(self._conditional(path)))
         if used.symbol.kind not in _MEMBERS or not use.receiver or self._bindings.is_super(path, use):
             return None
         if not self.calls.is_placed(path, use):
@@ -226,6 +237,9 @@ class PossibleUses:
             path, name, lambda line: is_wanted(top if is_whole else holders.get(line, top))
         ):
             user = holders.get(use.line, top)
+            if offset is not None and used.symbol.kind in _MEMBERS and self._is_unpacked(path, offset):
+                said = f"{path}:{use.line} may take {used.symbol.qualified} out of an object"
+                yield Way(user, True, use.line, Doubt("guess", said))
             if (user == used and use.kind != "route") or not (
                 offset is None or is_use_at(self._syntax(path), offset)
             ):
@@ -233,10 +247,14 @@ class PossibleUses:
             if (guessed := self._may_be(path, use, used)) is not None:
                 yield from self._ways(user, use, used, guessed)
 
+    def _is_unpacked(self, path: str, offset: int) -> bool:
+        source = self.calls.inference.source(path)
+        return source is not None and places_of_use.is_unpacked(source.at(offset).node)
+
     def _ways(self, user: Definition, use: Reference, used: Definition, guessed: bool) -> Iterator[Way]:
         place, name = f"{user.path}:{use.line}", used.symbol.qualified
         doubt = (
-            Doubt("guess", f"{place} may use {name}, by its name or through a base class")
+            Doubt("guess", f"{place} may use {name}, by its name, through a base class or under a condition")
             if guessed
             else None
         )
@@ -253,7 +271,8 @@ class PossibleUses:
             doubt = doubt or Doubt("value", f"{place} passes {name} on as a value, which anything may call")
         if user.symbol == TOP_LEVEL and places_of_use.is_for_a_script(node):
             user = user._replace(symbol=SCRIPT)
-        yield Way(user, guessed, use.line, doubt)
+        only_names = places_of_use.is_a_type(node) or places_of_use.is_a_test_of_class(node)
+        yield Way(user, guessed, use.line, doubt, use.kind == "mention" and only_names)
 
     def at_load(self, way: Way, used: Definition) -> bool:
         """Whether this way calls it as the user's file is loaded, as a decorator or the value of a constant does."""

@@ -59,6 +59,7 @@ class Walk:
         self._last_effort = uses.effort + _MOST_EFFORT
         self._waiting: list[tuple[_Cost, Definition]] = []
         self.symbols: dict[Definition, _Cost] = {}
+        self._starts: set[Definition] = set()
         self._files: dict[str, tuple[_Cost, str]] = {}
         # The lines that use something reached, in files that have routes.
         self.lines: set[tuple[str, int]] = set()
@@ -121,11 +122,13 @@ class Walk:
         is_run = used.symbol.kind in BODIES or any(
             Definition(used.path, each) in self.symbols for each in uses.calls.constructors(used)
         )
+        # What only names such a class is at most handed an instance that another made.
+        is_only_made = is_run and used.symbol.kind not in BODIES and used not in self._starts
         for path, name in () if self._is_spent else uses.places(used):
             if not self._may_guess and self._graph.files[path].role != roles.SOURCE:
                 continue
             for way in uses.named_in(path, name, used, is_wanted):
-                yield way
+                yield way._replace(guessed=True) if is_only_made and way.only_names else way
                 if is_run and self._may_guess and not self._only_values and uses.at_load(way, used):
                     yield Way(Definition(way.user.path, TOP_LEVEL), True)
             if self._is_spent:
@@ -159,6 +162,7 @@ class Walk:
         return self
 
     def from_symbols(self, starts: Collection[Definition]) -> Walk:
+        self._starts.update(starts)
         for each in starts:
             self._add(each, _Cost(False, 0), "")
         return self._go()

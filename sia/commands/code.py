@@ -12,7 +12,7 @@ from sia.context import code_layout, code_symbols, impact
 from sia.context.code_layout import Captures, CodeMap, Outline
 from sia.context.code_symbols import Call, CallGraph, Definitions, References, SymbolHistory
 from sia.context.code_targets import CodePackage, CodeRoute, CodeSymbol
-from sia.context.impact import Dependent, FileTests, Impact, LinkedImpact
+from sia.context.impact import Dependent, FileTests, Impact, ImpactTest, LinkedImpact, Spread
 from sia.context.reached_tests import ReachedTest
 from sia.project.caller import Context
 
@@ -59,6 +59,22 @@ def _test_rows(tests: list[ReachedTest]) -> _Rows:
     return [(each["path"], ", ".join(each["reasons"])) for each in tests]
 
 
+def _placed_test_rows(tests: list[ImpactTest]) -> _Rows:
+    return [
+        (
+            each["distance"] or "",
+            each["path"] + _doubt(each["guessed"]),
+            ", ".join(reason for reason in each["reasons"] if reason != "guessed"),
+        )
+        for each in tests
+    ]
+
+
+def _spread(name: str, spread: Spread) -> Lines:
+    if any(spread.values()):
+        yield styled(f"  {name}: {', '.join(f'{number} {how}' for how, number in spread.items())}")
+
+
 def _route_rows(routes: list[CodeRoute]) -> _Rows:
     return [
         (each["method"], each["route"], each["handler"], f"{each['path']}:{each['line']}") for each in routes
@@ -99,9 +115,11 @@ def _linked(there: LinkedImpact) -> Lines:
 
 def show_impact(found: Impact) -> Lines:
     yield in_a_row(styled(found["target"], "bold"), styled(f"  {found['kind']}", "dim"))
+    yield from _spread("dependents", found["summary"]["dependents"])
+    yield from _spread("tests", found["summary"]["tests"])
     sections = {
         "dependents": _dependent_rows(found["dependents"], found["target"]),
-        "tests": _test_rows(found["tests"]),
+        "tests": _placed_test_rows(found["tests"]),
         "routes": _route_rows(found["routes"]),
         "requirements": [(each["id"], each["text"], f"via {each['via']}") for each in found["requirements"]],
         "rules": [(each["id"], each["text"], each["scope"]) for each in found["rules"]],

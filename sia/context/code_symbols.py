@@ -18,6 +18,7 @@ from sia.code.call_doubts import Doubts
 from sia.code.call_graph import Calls
 from sia.code.call_walks import Step, callees_within, callers_within, is_test, shortest_path
 from sia.code.graph import Definition
+from sia.code.way_doubts import doubts_of_way
 from sia.context import code_targets
 from sia.context.code_targets import CodeSymbol, mermaid_label
 from sia.project import open_index
@@ -204,7 +205,7 @@ def calls_of(
         up = callers_within(calls, start, depth) if not goal and (callers or not callees) else None
         down = callees_within(calls, start, depth) if not goal and (callees or not callers) else None
         way, reasons = shortest_path(calls, start, goal) if goal else None, Doubts(calls)
-        doubts = [*reasons.of_way(start, goal)] if goal and not way else []
+        doubts = [*doubts_of_way(calls, start, goal)] if goal and not way else []
         if up is not None:
             doubts += _doubts(
                 reasons.of_callers, start, [each.use.user for each in up if each.distance < depth]

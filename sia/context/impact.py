@@ -1,6 +1,7 @@
 """What a change to a file, a folder or a symbol reaches: dependents, tests, routes, requirements and rules."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
@@ -39,6 +40,28 @@ class Dependent(TypedDict):
     distance: int
     via: str
     guessed: bool
+
+
+class ImpactTest(ReachedTest):
+    """`distance` is null when no use leads to it. `guessed` is false when a sure use, its name or a run ties it in."""
+
+    distance: int | None
+    guessed: bool
+
+
+class Spread(TypedDict):
+    """How many use the target themselves, how many through other code, and how many only by a guess."""
+
+    direct: int
+    further: int
+    guessed: int
+
+
+class ImpactSummary(TypedDict):
+    """Counted before `--limit` cuts the lists."""
+
+    dependents: Spread
+    tests: Spread
 
 
 class FileTests(TypedDict):
@@ -84,8 +107,9 @@ class Impact(TypedDict):
     complete: bool
     doubts: list[str]
     unclear: int
+    summary: ImpactSummary
     dependents: list[Dependent]
-    tests: list[ReachedTest]
+    tests: list[ImpactTest]
     routes: list[CodeRoute]
     requirements: list[ReachedRequirement]
     rules: list[ReachedRule]
@@ -144,21 +168,22 @@ def _is_placed(uses: PossibleUses, path: str, route: Route) -> bool:
 def extent_of_files(index: Index, path: str, own: list[str], depth: int | None) -> Extent:
     uses = PossibleUses(index.graph)
     walk = Walk(uses, depth).from_files(own)
-    tests, routes = reached_tests(index, uses, walk, own), _routes(uses, walk, own)
+    (tests, unsure), routes = reached_tests(index, uses, walk, own), _routes(uses, walk, own)
     kind = "file" if own == [path] else "folder"
-    return Extent(path, kind, own, walk.files, doubts(uses.calls, walk, own), tests, routes)
+    return Extent(path, kind, own, walk.files, doubts(uses.calls, walk, own) + unsure, tests, routes)
 
 
 def extent_of_symbol(index: Index, start: Definition, depth: int | None) -> Extent:
     uses, own = PossibleUses(index.graph), [start.path]
     walk = Walk(uses, depth).from_symbol(start)
+    tests, unsure = reached_tests(index, uses, walk, own, start)
     return Extent(
         code_targets.label(start),
         start.symbol.kind,
         own,
         walk.files,
-        doubts(uses.calls, walk, own),
-        reached_tests(index, uses, walk, own, start),
+        doubts(uses.calls, walk, own) + unsure,
+        tests,
         _routes(uses, walk, []),
         frozenset(each.symbol.name for each in walk.symbols) - {""},
         uses.calls.unclear(start),
@@ -234,6 +259,27 @@ def extent_of(context: Context, index: Index, target: str, depth: int | None) ->
     return extent_of_files(index, *code_targets.files(context, graph, target), depth)
 
 
+def _placed_tests(found: Extent) -> list[ImpactTest]:
+    """Those named after the target first, then the nearest sure ones. Guesses keep their order, the most telling first."""
+    tests: list[ImpactTest] = []
+    for each in found.tests:
+        how = Reached(0, "", False) if each["path"] in found.own else found.dependents.get(each["path"])
+        is_sure = (how and not how.guessed) or not {"name", "ran", "ran-earlier"}.isdisjoint(each["reasons"])
+        tests.append({**each, "distance": how.distance if how else None, "guessed": not is_sure})
+
+    def rank(test: ImpactTest) -> tuple[bool, bool, float]:
+        distance = inf if test["guessed"] or test["distance"] is None else test["distance"]
+        return test["guessed"], "name" not in test["reasons"], distance
+
+    return sorted(tests, key=rank)
+
+
+def _spread(reached: Sequence[Dependent | ImpactTest]) -> Spread:
+    sure = [each["distance"] for each in reached if not each["guessed"]]
+    direct = sum(each in (0, 1) for each in sure)
+    return {"direct": direct, "further": len(sure) - direct, "guessed": len(reached) - len(sure)}
+
+
 def impact_of(context: Context, target: str, depth: int | None, limit: int) -> Impact:
 
     def work(store: Store, index: Index) -> Impact:
@@ -246,8 +292,14 @@ def impact_of(context: Context, target: str, depth: int | None, limit: int) -> I
             for path, how in found.dependents.items()
             if not roles.is_test_file(path)
         ]
-        dependents.sort(key=lambda each: (each["guessed"], graph.files[each["path"]].role != roles.SOURCE))
-        tests, routes, packages = found.tests, found.routes, _packages(graph, found.own)
+        dependents.sort(
+            key=lambda each: (
+                each["guessed"],
+                each["distance"],
+                graph.files[each["path"]].role != roles.SOURCE,
+            )
+        )
+        tests, routes, packages = _placed_tests(found), found.routes, _packages(graph, found.own)
         requirements, rules = _requirements(store, distances), rules_of(store, distances)
         return {
             "target": found.target,
@@ -256,6 +308,7 @@ def impact_of(context: Context, target: str, depth: int | None, limit: int) -> I
             "complete": not found.doubts,
             "doubts": found.doubts,
             "unclear": found.unclear,
+            "summary": {"dependents": _spread(dependents), "tests": _spread(tests)},
             "dependents": dependents,
             "tests": tests,
             "routes": routes,
@@ -281,7 +334,7 @@ def tests_of(context: Context, path: str, limit: int) -> FileTests:
     def work(store: Store, index: Index) -> FileTests:
         name, own = code_targets.files(context, index.graph, path)
         uses = PossibleUses(index.graph)
-        found = reached_tests(index, uses, Walk(uses).from_files(own), own)
+        found, _ = reached_tests(index, uses, Walk(uses).from_files(own), own)
         return {"path": name, "tests": found[:limit], "omitted": len(found[limit:])}
 
     return open_index.ask(context, work)

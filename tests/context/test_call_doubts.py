@@ -112,3 +112,76 @@ def test_a_limit_cuts_guesses_first_at_any_depth(project):
     found = project.sia("code", "calls", "weigh", "--callers", "--depth", "2", "--limit", "2")
     assert [each["caller"] for each in found["callers"]] == ["a.py::sure", "a.py::far"]
     assert found["omitted"] == {"callers": 1}
+
+
+GETTER = "class G { get v() { return end() } }\n"
+UNSPOKEN_SCRIPTS = [
+    GETTER + "function go(g: G) { const {v} = g }",
+    GETTER + "function go(g: G) { const {v: other = 1} = g }",
+    GETTER + "function go({v}: G) {}",
+    GETTER + "function go(all: G[]) { for (const {v} of all) {} }",
+    GETTER + "function go(g: G) { let v; ({v} = g) }",
+    GETTER + "function go(g: G, key: 'w') { return g[key] }",
+    GETTER + "function go(g: G) { return `${g.v}` }",
+    "class G { m() { end() } }\nfunction go(g: G) { const {m} = g; m() }",
+    "class G { set v(x) { end() } }\nfunction go(g: G) { g.v = 1 }",
+    "class G {\n get v() { return 1 }\n set v(x) { end() }\n}\nfunction go(g: G) { g.v += 1 }",
+    "class G { set v(x) { end() } }\nfunction go(g: G) { Object.assign(g, {v: 1}) }",
+    "const g = {\n get v() { return end() }\n}\nfunction go() { return {...g} }",
+    "class G {\n *[Symbol.iterator]() { end() }\n}\nfunction go(g: G) { for (const x of g) {} }",
+    "class G {\n *[Symbol.iterator]() { end() }\n}\nfunction go(g: G) { return [...g] }",
+    "class G {\n [Symbol.toPrimitive]() { end() }\n}\nfunction go(g: G) { return `${g}` }",
+    "class G { toString() { end() } }\nfunction go(g: G) { return `${g}` }",
+    "class G { then() { end() } }\nasync function go(g: G) { await g }",
+    "class G {\n x = end()\n}\nfunction go() { return new G() }",
+]
+PROPERTY = "class G:\n @property\n def v(self): end()\n"
+UNSPOKEN = [
+    *({"a.ts": f"export function end() {{}}\n{each}\n"} for each in UNSPOKEN_SCRIPTS),
+    {"a.py": f"def end(): ...\n{PROPERTY}def go(g):\n match g:\n  case G(v=1): ...\n"},
+    {"a.py": f"def end(): ...\n{PROPERTY}def go(g: G): '{{0.v}}'.format(g)\n"},
+]
+SHOP = {"shop/__init__.py": "", "shop/lib.py": "def end(): ...\n"}
+SIDE = "from shop.lib import end\n"
+LOADING = [
+    {"shop/side.py": SIDE + "end()\n", "a.py": "def go(): import shop.side\n"},
+    {"shop/side.py": SIDE + "class A:\n x = end()\n", "a.py": "def go():\n from shop import side\n"},
+    {"shop/side.py": SIDE + "def f(x=end()): ...\n", "a.py": "def go(): import shop.side\n"},
+    {"shop/__init__.py": SIDE + "end()\n", "shop/side.py": "", "a.py": "def go(): import shop.side\n"},
+    {"shop/side.py": SIDE + "X = end()\n", "b.py": "import shop.side\n", "a.py": "def go(): import b\n"},
+]
+LOADING_SCRIPTS = [
+    {"side.ts": "export function end() {}\nend()\n", "a.ts": f"async function go() {{ {each} }}\n"}
+    for each in ("await import('./side')", "require('./side')")
+]
+
+
+@pytest.mark.parametrize("files", [*UNSPOKEN, *(SHOP | each for each in LOADING), *LOADING_SCRIPTS])
+def test_no_way_is_denied_when_the_language_runs_code_with_no_call(project, files):
+    for name, content in files.items():
+        project.write(name, content)
+    found = project.sia("code", "calls", "go", "--to", "end")
+    assert found["path"] or (found["doubts"] and not found["complete"])
+    found = project.sia("code", "calls", "go", "--callees")
+    assert found["callees"] or not found["complete"]
+
+
+def test_a_destructured_getter_is_a_doubt_of_its_callers_and_a_guess_of_its_impact(project):
+    project.write("g.ts", "export class G {\n get v() { return 1 }\n w() { return this.v }\n}\n")
+    project.write("a.ts", "import {G} from './g'\nexport function go(g: G) {\n const {v} = g\n}\n")
+    assert project.sia("code", "calls", "G.v", "--callers")["doubts"] == [
+        "A pattern takes this name out of an object at a.ts:3."
+    ]
+    assert [
+        (each["path"], each["guessed"]) for each in project.sia("code", "impact", "G.v")["dependents"]
+    ] == [("a.ts", True)]
+
+
+def test_only_those_that_lead_to_a_late_import_may_run_what_it_loads(project):
+    late = "def load(): import shop.side\ndef go(): load()\ndef stay(): import shop.lib\n"
+    for name, content in (SHOP | {"shop/side.py": SIDE + "end()\n", "a.py": late}).items():
+        project.write(name, content)
+    assert project.sia("code", "calls", "go", "--to", "end")["doubts"] == [
+        "The import at a.py:1 may run shop/side.py:2, which leads there."
+    ]
+    assert project.sia("code", "calls", "stay", "--to", "end")["complete"]

@@ -46,7 +46,9 @@ def test_a_symbol_reaches_less_than_its_file(shop):
         ("shop/cart.py", 1, "shop/prices.py::net", False),
         ("shop/web.py", 2, "shop/cart.py::Cart.total", False),
     ]
-    assert symbol["tests"] == [{"path": "tests/test_prices.py", "reasons": ["name", "uses"]}]
+    assert symbol["tests"] == [
+        {"path": "tests/test_prices.py", "reasons": ["name", "uses"], "distance": 1, "guessed": False}
+    ]
     assert column(symbol["routes"], "route") == ["/total"]
     assert symbol["doubts"] == ["shop/web.py:4 hands show to a decorator, which may call it."]
 

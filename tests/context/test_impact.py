@@ -234,3 +234,51 @@ def test_a_run_adds_what_the_graph_missed_and_removes_what_never_ran(kit):
     )
     kit.replace("kit/page.py", "is_long=False", "is_long=True")
     assert reasons(impact(kit, "wrap"))["test_long"] == ["indirect", "ran-earlier"]
+
+
+def test_the_nearest_come_first_and_the_summary_counts_what_a_limit_cuts(kit, monkeypatch):
+    kit.write("kit/any.py", "import kit\n\n\ndef show(x):\n    return x.render()\n")
+    found = impact(kit, "kit/text.py", "--limit", "2")
+    assert found["summary"] == {
+        "dependents": {"direct": 2, "further": 0, "guessed": 1},
+        "tests": {"direct": 1, "further": 2, "guessed": 0},
+    }
+    assert [(each["distance"], each["guessed"]) for each in found["tests"]] == [(1, False), (2, False)]
+    monkeypatch.setattr("sia.cli.output.is_terminal", lambda: True)
+    said = " ".join(kit.call("code", "impact", "kit/text.py").out.split())
+    assert "dependents: 2 direct, 0 further, 1 guessed tests: 1 direct, 2 further, 0 guessed" in said
+    assert "2 tests/test_long.py indirect" in said
+
+
+def test_what_lies_behind_an_import_for_one_platform_is_a_guess(kit):
+    kit.write("kit/windows.py", "def tint(text):\n    return text\n")
+    kit.write(
+        "kit/colour.py",
+        """\
+        import sys
+
+        if sys.platform == "win32":
+            from .windows import tint
+        else:
+            tint = str
+
+
+        def paint(text):
+            return tint(text)
+        """,
+    )
+    found = impact(kit, "kit/windows.py")
+    assert [each["path"] for each in found["dependents"] if not each["guessed"]] == ["kit/colour.py"]
+    assert [(each["path"], each["guessed"]) for each in found["tests"]] == [("tests/test_red.py", True)]
+
+
+def test_a_constructor_surely_reaches_only_those_that_make_an_instance(kit):
+    kit.write("box.py", "import kit\n\n\nclass Box:\n    def __init__(self):\n        kit.paint('a')\n")
+    uses = {"makes": "(): Box()", "takes": "(x: Box): ...", "asks": "(x): isinstance(x, (int, Box))"}
+    for name, use in uses.items():
+        kit.write(f"{name}.py", f"from box import Box\ndef f{use}\n")
+
+    def guesses(target):
+        return {each["path"] for each in impact(kit, target)["dependents"] if each["guessed"]}
+
+    assert (guesses("paint"), guesses("Box")) == ({"takes.py", "asks.py"}, set())
