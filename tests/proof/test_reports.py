@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sia.proof.runners import junit, local, runner
+from sia.proof.runners import junit, report_paths, runner
 from sia.proof.runners.failure_causes import of_command
 from sia.proof.runners.reported import Files
 
@@ -190,7 +190,7 @@ def test_an_unexpected_pass_in_a_pytest_report_is_no_pass(tmp_path):
         ("echo 'go test' && which mvn", None),
         (
             "CI=1 php vendor/bin/phpunit --stop-on-error",
-            f"CI=1 php vendor/bin/phpunit --log-junit {local.REPORT}",
+            f"CI=1 php vendor/bin/phpunit --log-junit {report_paths.REPORT}",
         ),
         ("docker compose exec app vendor/bin/phpunit", None),
         ("cd gradle && docker run --rm gradle gradle test", None),
