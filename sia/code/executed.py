@@ -12,12 +12,25 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.store import json_files, layout
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
     from typing import Any
 
 NAME = "executed.json"
+# A file, and a qualified name in it.
+Function = tuple[str, str]
 # Stands for the code of a file that is outside every definition.
-TOP_LEVEL = ""
+MODULE_CODE = ""
+
+
+class Keeper(NamedTuple):
+    """A Python function that may have kept a result for other test files of the process."""
+
+    path: str
+    name: str
+    # Whether the result can be used without running the function. If not, whoever uses it runs the function.
+    is_cache: bool
+    # The functions of each file that the result may come from, itself included.
+    beneath: Mapping[str, Sequence[str]]
 
 
 class Recording(NamedTuple):
@@ -28,12 +41,13 @@ class Recording(NamedTuple):
     # The functions of each file that ran for its collection, its tests, and their fixtures and hooks.
     ran: Mapping[str, Sequence[str]]
     # Those that ran as other modules were imported, or outside any test file. All the files of a process share these.
-    # JavaScript's runners load modules anew for each test file, so there it is only each module's `TOP_LEVEL`.
+    # JavaScript's runners load modules anew for each test file, so there it is only each module's `MODULE_CODE`.
     loading: Mapping[str, Sequence[str]]
     # Why it may have executed more than this, as in "started a process". Empty when it is fully known.
     gap: str
     # The hash that each file of the project had then.
     content: Mapping[str, str]
+    keepers: Sequence[Keeper]
 
     def holds(self, hash_now: Callable[[str], str | None]) -> bool:
         """Whether the test file, and each file whose code it ran or loaded, is as it was."""
@@ -48,29 +62,48 @@ def packed(recordings: Iterable[Recording]) -> dict[str, Any]:
         return shared.setdefault(id(value), (len(shared), value))[0]
 
     rows = [
-        (check, test, ran, place(loading), gap, place(content))
-        for check, test, ran, loading, gap, content in recordings
+        (check, test, ran, place(loading), gap, place(content), keepers)
+        for check, test, ran, loading, gap, content, keepers in recordings
     ]
-    return {"recordings": rows, "shared": [value for _, value in shared.values()]}
+    return {"rows": rows, "shared": [value for _, value in shared.values()]}
 
 
 def unpacked(stored: Mapping[str, Any]) -> list[Recording]:
+    shared = stored.get("shared", ())
     return [
-        Recording(check, test, ran, stored["shared"][loading], gap, stored["shared"][content])
-        for check, test, ran, loading, gap, content in stored.get("recordings", ())
+        Recording(
+            check, test, ran, shared[loading], gap, shared[content], [Keeper(*each) for each in keepers]
+        )
+        for check, test, ran, loading, gap, content, keepers in stored.get("rows", ())
     ]
 
 
-def _has(functions: Mapping[str, Sequence[str]], path: str, qualified: str | None) -> bool:
-    names = functions.get(path)
-    if names is None or qualified is None:
-        return names is not None
-    return any(name == qualified or name.startswith(f"{qualified}.") for name in names)
+def has_any(functions: Mapping[str, Sequence[str]], wanted: Collection[Function]) -> bool:
+    """A definition that is wanted stands for those inside it."""
+    return any(
+        (path, ".".join(parts[:end])) in wanted
+        for path in {path for path, _ in wanted}.intersection(functions)
+        for parts in (name.split(".") for name in functions[path])
+        for end in range(1, len(parts) + 1)
+    )
+
+
+def keeping(recordings: Sequence[Recording], functions: Collection[Function]) -> list[Keeper]:
+    """Those that may hold what these functions gave, or what another such keeper gave."""
+    found: dict[Function, Keeper] = {}
+    while functions:
+        new = {
+            (keeper.path, keeper.name): keeper
+            for each in recordings
+            for keeper in each.keepers
+            if (keeper.path, keeper.name) not in found and has_any(keeper.beneath, functions)
+        }
+        found |= new
+        functions = new.keys()
+    return list(found.values())
 
 
 class Executed:
-    """With no `qualified`, a question is about any code of the file. A class stands for all its methods."""
-
     def __init__(self, root: str) -> None:
         stored = json_files.load_sealed(os.path.join(root, layout.FOLDER, "local", NAME)) or {}
         self.recordings = unpacked(stored)
@@ -79,14 +112,6 @@ class Executed:
     def tests(self) -> set[str]:
         """The test files that were recorded."""
         return {each.test for each in self.recordings}
-
-    def ran(self, path: str, qualified: str | None = None) -> set[str]:
-        """The test files whose tests, fixtures or hooks executed it."""
-        return {each.test for each in self.recordings if _has(each.ran, path, qualified)}
-
-    def ran_at_load(self, path: str, qualified: str | None = None) -> set[str]:
-        """The test files in whose process it ran during an import. Any that import it may rest on that."""
-        return {each.test for each in self.recordings if _has(each.loading, path, qualified)}
 
     def gaps(self) -> dict[str, str]:
         """The test files that may have executed more than was recorded, each with why."""

@@ -1,13 +1,14 @@
 """The test files that a change reaches: those that the graph gives, corrected by what each executed when it last ran."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from typing_extensions import TypedDict
 
+from sia.base.findings import some
 from sia.code import reach, roles, symbol_reach
 from sia.code.bindings import BODIES
 from sia.code.call_graph import TOP_LEVEL
-from sia.code.executed import Executed
+from sia.code.executed import Executed, has_any, keeping
 from sia.code.graph import Definition, Graph
 from sia.code.possible_uses import PossibleUses
 from sia.code.symbol_reach import Walk
@@ -61,17 +62,6 @@ def _by_graph(index: Index, walk: Walk, own: Sequence[str], start: Definition | 
     return dict(sorted(found.items(), key=lambda each: "uses" not in each[1])) if start else found
 
 
-def _has_any(ran: Mapping[str, Sequence[str]], wanted: Collection[tuple[str, str]]) -> bool:
-    """A function that is wanted stands for those inside it."""
-    paths = {path for path, _ in wanted}.intersection(ran)
-    return any(
-        (path, ".".join(parts[:end])) in wanted
-        for path in paths
-        for parts in (name.split(".") for name in ran[path])
-        for end in range(1, len(parts) + 1)
-    )
-
-
 def _names(definitions: Iterable[Definition]) -> set[tuple[str, str]]:
     return {(path, symbol.qualified) for path, symbol in definitions}
 
@@ -93,23 +83,23 @@ def _corrected(
     readers = Walk(uses, only_values=True).from_symbols(values)
     functions = _names(each for each in (*starts, *readers.symbols) if each.symbol.kind in BODIES)
     wanted = functions | _names(starts)
-    # Only the first caller of a cached function runs it, and the others rest on that.
-    entering = [part for each in recordings for part in (each.ran, each.loading) if _has_any(part, wanted)]
-    cached = [
-        each
-        for each in walk.symbols
-        if any(map(_is_cache, uses.decorators(each)))
-        and any(_has_any(part, _names([each])) for part in entering)
-    ]
-    unseen = {*own, *walk.opaque, *readers.files, *Walk(uses).from_symbols(cached).files, *executed.gaps()}
-    unseen |= {each.test for each in recordings if _has_any(each.loading, functions)}
+    unseen = {*own, *walk.opaque, *readers.files, *executed.gaps()}
+    keepers = keeping(recordings, wanted)
+    guards = {(each.path, each.name) for each in keepers}
+    unseen |= {each.test for each in recordings if has_any(each.ran, guards)}
+    caches = {each.path for each in keepers if each.is_cache}
+    # What a test file keeps, only those that import it can use. Any may come by what other code keeps.
+    unseen |= set(
+        Walk(uses).from_files(caches).files if caches <= executed.tests & graph.files.keys() else found
+    )
+    unseen |= {each.test for each in recordings if has_any(each.loading, functions)}
     if "effort" in readers.doubts:
         unseen |= set(found)
     holding = executed.holding(lambda path: file.hash if (file := graph.files.get(path)) else None)
     corrected = {path: reasons for path, reasons in found.items() if path not in holding or path in unseen}
     for each in recordings:
         is_same = each.content.get(each.test) == graph.files[each.test].hash
-        if is_same and _has_any(each.ran, wanted):
+        if is_same and has_any(each.ran, wanted):
             reasons = [reason for reason in found.get(each.test, ()) if reason != "guessed"]
             corrected[each.test] = [*reasons, "ran" if each.test in holding else "ran-earlier"]
     return {
@@ -117,19 +107,17 @@ def _corrected(
     }
 
 
-def _is_cache(decorator: str) -> bool:
-    name = decorator.partition("(")[0].lower()
-    return ("cache" in name or "memo" in name) and "property" not in name
-
-
 def reached_tests(
     index: Index, uses: PossibleUses, walk: Walk, own: Sequence[str], start: Definition | None = None
-) -> list[ReachedTest]:
-    """For a symbol, or else for the files. Guesses come last, so that a limit cuts them first."""
+) -> tuple[list[ReachedTest], list[str]]:
+    """For a symbol, or else for the files. Guesses come last, so that a limit cuts them first. Also gives its doubts."""
     starts = [each for each in symbol_reach.definitions_in(uses, own) if not start or _is_within(each, start)]
-    found = _corrected(uses, walk, starts, _by_graph(index, walk, own, start), own)
+    by_graph = _by_graph(index, walk, own, start)
+    found = _corrected(uses, walk, starts, by_graph, own)
+    removed = some([path for path in by_graph if path not in found], 3) if by_graph.keys() - found else ""
+    doubt = f"The last run leaves out {removed}, which did not execute it but may share state with a test that did."
     ordered = sorted(found, key=lambda path: found[path] == ["guessed"])
-    return [{"path": path, "reasons": found[path]} for path in ordered]
+    return [{"path": path, "reasons": found[path]} for path in ordered], [doubt] if removed else []
 
 
 def _is_within(inner: Definition, outer: Definition) -> bool:

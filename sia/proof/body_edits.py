@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 
 from sia.base import text
 from sia.base.findings import some
+from sia.code import executed
 from sia.proof import executions, function_bodies
-from sia.proof.kept_results import Kept
 from sia.proof.runners import runner
 from sia.store import config
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from sia.proof.run_records import Receipt
     from sia.proof.working_tree import Tree
 
@@ -32,6 +34,7 @@ class BodyEdits:
         check = config.checks(tree.store.config).get(run["check"]) if run else None
         is_wanted = check and check.get("record", True)
         recordings, self._bodies = executions.of_run(tree.store, run["id"]) if run and is_wanted else ([], {})
+        self._all = recordings
         self._recordings = [each for each in recordings if each.gap != executions.FAILED]
         self.tests = {each.test for each in recordings}
         # The test files for which the record speaks in place of the imports.
@@ -60,12 +63,16 @@ class BodyEdits:
             }
         return dict.fromkeys(importing, f"it imports {path}, and no test ran {name}")
 
-    def reached(self, path: str, importing: set[str]) -> dict[str, str] | None:
-        """Each test file that the edits to `path` reach, with why. None when the record cannot say."""
+    def reached(
+        self, path: str, importing: set[str], reaching: Callable[[str], set[str]]
+    ) -> dict[str, str] | None:
+        """Each test file that the edits to `path` reach, with why. None when the record cannot say.
+
+        `reaching` gives the test files that can reach a file, by their imports.
+        """
         edited = self._edited(path)
         if edited is None:
             return None
-        kept = Kept({each: held["keeping"] for each, held in self._bodies.items()})
         found: dict[str, list[str]] = {}
         unrun: dict[str, str] = {}
         for name in edited:
@@ -76,26 +83,17 @@ class BodyEdits:
                 return None
             if not running:
                 unrun = self._for_unrun(path, name, importing)
-            functions = {(path, name)}
             for each in running:
-                # What a test file keeps for itself, only those that import it can use.
-                ran = [(file, one) for file, names in each.ran.items() if file != each.test for one in names]
-                is_cached, guards = kept.keepers((path, name), ran)
-                if is_cached:
-                    return None
-                functions |= guards
-            for each in self._recordings:
-                own = sorted(one for file, one in functions if one in each.ran.get(file, ()))
-                if own:
-                    found.setdefault(each.test, []).append(
-                        name if name in own else f"{own[0]}, which may keep a result"
-                    )
+                found.setdefault(each.test, []).append(name)
+        sharing: dict[str, str] = {}
+        for keeper in executed.keeping(self._all, {(path, name) for name in edited}):
+            users = {each.test for each in self._recordings if keeper.name in each.ran.get(keeper.path, ())}
+            why = f"it may use a result that {keeper.name or keeper.path} keeps"
+            sharing = (
+                dict.fromkeys(users | reaching(keeper.path) if keeper.is_cache else users, why) | sharing
+            )
         gaps = {each.test: f"it {each.gap}" for each in self._recordings if each.gap}
-        return (
-            unrun
-            | gaps
-            | {test: f"it ran {some(list(dict.fromkeys(names)), 3)}" for test, names in found.items()}
-        )
+        return unrun | sharing | gaps | {test: f"it ran {some(names, 3)}" for test, names in found.items()}
 
     @cached_property
     def _is_runner_alone(self) -> bool:

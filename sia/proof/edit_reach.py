@@ -4,7 +4,8 @@ Today's imports are enough. On any chain of imports that led from a test to an e
 first edited one are as they were, so the chain still leads that far. What could bend an unedited file's imports,
 such as a manifest or a file that came or went, is unclear.
 
-Where the run recorded what each test file executed, an edit inside function bodies is judged by that instead.
+A proof expires by the imports alone. What a run recorded lets `--changed` leave out more test files, but state that
+they share can only be guessed at, so it leaves out none that holds a requirement whose proof the edits expire.
 
 Reach can be wrong, so the gate always runs the whole check.
 """
@@ -84,10 +85,32 @@ class Edits:
     def tests(self) -> set[str]:
         return self._web.tests
 
+    @cached_property
+    def _holding(self) -> set[str]:
+        """The test files that hold a living requirement, or one of an open change."""
+        from sia.changes import living, lookup
+        from sia.changes.plan import Plan
+        from sia.proof import catalog, links, living_proof, runs
+        from sia.proof.baseline import Baseline
+
+        tree, store = self._tree, self._tree.store
+        loaded = (lookup.load(store, each["id"]) for each in lookup.still_open(store))
+        changes = [each for each in loaded if each and each.requirements]
+        if not changes and not living.standing(store):
+            return set()
+        standings = runs.standings(tree, every=True)
+        known = catalog.build(tree, [run for each in standings for run in (*each.parts, each)])
+        held = {name for each in living_proof.judged(tree, standings) for name in each.row["tests"]}
+        tests = [test for test in known.tests if test.id in held]
+        for change in changes:
+            linked = links.find(Baseline.of(tree, change), change, Plan(store, change), known)
+            tests += [link.test for own in linked.values() for link in own]
+        return {test.path or "" for test in tests} | {name.partition("::")[0] for name in held}
+
     def reach(
         self, changed: Sequence[str], added: Collection[str], command: str, run: Receipt | None = None
     ) -> Reach:
-        """`run` is the one that the edits came after."""
+        """With `run`, the one that the edits came after, it is for choosing what to run, and not for expiry."""
         content = self._tree.content
         unclear = {
             path: _UNFOLLOWED if path in content else "was deleted or renamed"
@@ -114,8 +137,11 @@ class Edits:
             reached = set(tests) if doubts else _reached(web, path, users) | (record.tests - web.tests)
             recorded = None if path in web.tests else _by_record(web, record, path, users, in_command)
             if recorded is not None:
-                reached = {*recorded, *(reached - record.known)}
-                reasons = recorded | reasons
+                expired = (reached & record.known).difference(recorded)
+                expired = expired and expired & self._holding
+                reached = {*recorded, *expired, *(reached - record.known)}
+                why = f"it holds a requirement whose proof {path} expires"
+                reasons = dict.fromkeys(expired, why) | recorded | reasons
             elif doubts:
                 return Reach(changed, {path: doubts[0]}, {})
             for test in reached:
@@ -134,7 +160,14 @@ def _by_record(
     """The test files that an edit inside function bodies reaches, each with why. None when the record cannot say."""
     from sia.proof.load_graph import closure
 
-    found = record.reached(path, users & web.tests)
+    def reaching(keeper: str) -> set[str]:
+        if keeper not in web.family:
+            return web.tests | record.tests
+        its_users = closure([keeper], web.users) & web.files.keys()
+        is_unclear = keeper not in web.imported or any(_of_users(web, keeper, its_users, in_command))
+        return (web.tests if is_unclear else _reached(web, keeper, its_users)) | (record.tests - web.tests)
+
+    found = record.reached(path, users & web.tests, reaching)
     if found is None or any(_of_users(web, path, record.unwatched(path, users), in_command)):
         return None
     # A test file that imports another shares what that one worked out as it was loaded.

@@ -1,5 +1,6 @@
 """Which Python functions may run for one test file and leave a result that another uses.
 
+The source shows which functions keep something, and the run shows what ran beneath them.
 All the test files of a process share its modules. JavaScript's runners load them anew for each file.
 """
 
@@ -7,12 +8,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from typing_extensions import TypedDict
 
+from sia.code.executed import MODULE_CODE, Keeper
+
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping, Sequence
+    from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
     from tree_sitter import Node
 
@@ -31,34 +34,22 @@ _GUARDING = r"\bnonlocal |\b(?:setattr\(|__dict__)|\bif .*(?:not |is None).*:\s+
 _OF_THE_PROCESS = {"sys", "os"}
 _PROSE = r"""(?s)\"\"\".*?\"\"\"|'''.*?'''|(?<!\S)#[^\n]*"""
 
-Function = tuple[str, str]
+_Place = TypeVar("_Place")
 
 
 class Keeping(TypedDict):
-    # The names that each function mentions.
-    names: dict[str, list[str]]
     # Functions whose result others may use without running them: cached by a decorator, or put in a module's state.
-    # Each has the names that the result may come from.
-    cached: dict[str, list[str]]
+    cached: list[str]
     # Functions that look for a result before they work it out. Whoever uses the result runs them.
     guards: list[str]
-    # The names in each function's decorators.
-    decorators: dict[str, list[str]]
+    # Functions that put an argument in a module's state. It is their caller that works it out.
+    given: list[str]
     # The names that are handed to a cache outside any function, as in `rate = cache(fetch_rate)`.
     wrapped: list[str]
 
 
 def _words(code: str) -> list[str]:
     return sorted(set(re.findall(r"[A-Za-z_]\w*", code)))
-
-
-def _mentioned(code: str) -> set[str]:
-    """Less its annotations' names and its own parameters, which call nothing of that name."""
-    signature = _statement(code, 0)
-    parameters = set(re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", signature))
-    defaults = " ".join(re.findall(r"=\s*([\w.]+)", signature))
-    body = code[len(signature) :] or signature.partition("(")[2]
-    return {*_words(defaults), *re.findall(r"\.(\w+)", body), *(set(_words(body)) - parameters)}
 
 
 def _feeding(code: str, statement: str) -> set[str]:
@@ -110,73 +101,61 @@ def _stores(code: str) -> tuple[set[str] | None, bool]:
     return fed, is_guard
 
 
+def _unaliased(code: str, aliases: Sequence[tuple[str, str]]) -> str:
+    """With the original of each name that was imported as another."""
+    words = _words(code)
+    return " ".join([code, *(name for name, alias in aliases if alias in words)])
+
+
 def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keeping:
-    found: Keeping = {"names": {}, "cached": {}, "guards": [], "decorators": {}, "wrapped": []}
+    found: Keeping = {"cached": [], "guards": [], "given": [], "wrapped": []}
+    if functions is None:
+        return found
+    aliases = re.findall(r"\b(\w+) as (\w+)", source.between(0, len(source.data)))
     outside, done = [], 0
-    for name, node in functions or ():
+    for name, node in functions:
         code = re.sub(_PROSE, "", source.text(node))
-        decorators = " ".join(map(source.text, source.decorators_before(node)))
-        mentioned = _mentioned(code)
-        found["names"][name] = sorted({*found["names"].get(name, ()), *mentioned})
-        if decorators:
-            found["decorators"][name] = _words(decorators)
+        decorators = _unaliased(" ".join(map(source.text, source.decorators_before(node))), aliases)
         fed, is_guard = _stores(code)
-        if re.search(_CACHING, decorators):
-            found["cached"][name] = found["names"][name]
-        elif fed is not None:
-            found["cached"][name] = sorted({*(fed & mentioned), *found["cached"].get(name, ())})
-        if not name.endswith(".__init__") and (is_guard or re.search(_CACHING, code.partition("(")[2])):
+        if fed is not None or re.search(_CACHING, decorators):
+            found["cached"].append(name)
+        elif not name.endswith(".__init__") and (is_guard or re.search(_CACHING, code.partition("(")[2])):
             found["guards"].append(name)
+        parameters = set(re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", _statement(code, 0))) - {"self", "cls"}
+        if fed and fed & parameters:
+            found["given"].append(name)
         outside.append(source.between(done, node.start_byte))
         done = node.end_byte
-    if functions is not None:
-        code = re.sub(_PROSE, "", "".join([*outside, source.between(done, len(source.data))]))
-        values = re.findall(r"(?m)^[ \t]*[\w.]+(?::[^=\n]+)? = ([\w.]+\((?:.*\)$|(?s:.*?)^[ \t]*\)$))", code)
-        found["wrapped"] = _words(
-            " ".join(each for each in values if re.search(_CACHING, each.partition("(")[0]))
-        )
+    code = re.sub(_PROSE, "", "".join([*outside, source.between(done, len(source.data))]))
+    values = re.findall(r"(?m)^[ \t]*[\w.]+(?::[^=\n]+)? = ([\w.]+\((?:.*\)$|(?s:.*?)^[ \t]*\)$))", code)
+    caches = (each for each in values if re.search(_CACHING, _unaliased(each.partition("(")[0], aliases)))
+    found["wrapped"] = _words(_unaliased(" ".join(caches), aliases))
     return found
 
 
-class Kept:
-    """Calls are followed by name, among the functions that ran."""
-
-    def __init__(self, files: Mapping[str, Keeping]) -> None:
-        self._files = files
-
-    def _called(self, name: str) -> str:
-        """What a caller would write. A special method is called through its class."""
-        *owner, last = name.split(".")
-        return owner[-1] if owner and last.startswith("__") and last.endswith("__") else last
-
-    def keepers(self, function: Function, ran: Collection[Function]) -> tuple[bool, set[Function]]:
-        """For one test file that ran it: whether its result may be cached, and the guards that it may have run under."""
-        mentioning: dict[str, list[Function]] = defaultdict(list)
-        for path, name in ran:
-            for word in self._files[path]["names"].get(name, ()) if path in self._files else ():
-                mentioning[word].append((path, name))
-        above = [function]
-        seen = {function}
-        for _, name in above:
-            new = [each for each in mentioning[self._called(name)] if each not in seen]
-            seen.update(new)
-            above += new
-        guards = {(path, name) for path, name in above if name in self._files[path]["guards"]}
-        called = {self._called(name) for _, name in above}
-        is_stored = function[1] in self._files[function[0]]["cached"] or any(
-            not called.isdisjoint(self._files[path]["cached"].get(name, ())) for path, name in above
-        )
-        return is_stored or any(map(self._is_wrapped, above)), guards
-
-    def _is_wrapped(self, function: Function) -> bool:
-        path, name = function
-        is_handed = any(self._called(name) in each["wrapped"] for each in self._files.values())
-        return is_handed or self._any_keeps(self._files[path]["decorators"].get(name, ()))
-
-    def _any_keeps(self, decorators: Iterable[str]) -> bool:
-        return any(
-            self._called(name) == word
-            for word in decorators
-            for each in self._files.values()
-            for name in (*each["cached"], *each["guards"])
-        )
+def keepers(
+    ran: Mapping[_Place, tuple[str, Sequence[str]]],
+    calls: Collection[tuple[_Place | None, _Place | None]],
+    files: Mapping[str, Keeping],
+    named: Callable[[set[_Place]], Mapping[str, Sequence[str]]],
+) -> Iterator[Keeper]:
+    """Of one test file. `ran` has each place's file and the functions around it. In `calls`, None is any place."""
+    called: dict[_Place | None, set[_Place | None]] = defaultdict(set)
+    for caller, each in calls:
+        called[caller].add(each)
+    handed = {word: path for path, each in files.items() for word in each["wrapped"]}
+    starts: dict[tuple[str, str, bool], set[_Place | None]] = defaultdict(set)
+    for place, (path, names) in ran.items():
+        for name in names if path in files else ():
+            word = "lambda" if name == MODULE_CODE else name.rpartition(".")[2]
+            if word in handed:
+                starts[handed[word], name, True].add(place)
+            if name in files[path]["cached"] or name in files[path]["guards"]:
+                starts[path, name, name in files[path]["cached"]].add(place)
+            if name in files[path]["given"]:
+                starts[path, name, True].update(each for each, those in called.items() if place in those)
+    for keeper, first in starts.items():
+        beneath = new = first | called[None]
+        while new := {each for caller in new for each in called.get(caller, ())} - beneath:
+            beneath = beneath | new
+        yield Keeper(*keeper, named({each for each in ran if each in beneath or None in beneath}))

@@ -119,7 +119,7 @@ def _reaching(tree: Tree) -> Reaching:
         ):
             return standing.changed
         if receipt["id"] not in known:
-            known[receipt["id"]] = edits.reach(standing.changed, standing.added, standing.command, receipt)
+            known[receipt["id"]] = edits.reach(standing.changed, standing.added, standing.command)
         return known[receipt["id"]].of(path)
 
     return reaching

@@ -172,23 +172,123 @@ def test_an_edit_in_a_body_reaches_the_test_files_that_rest_on_it(solo, workers)
 
 
 @pytest.mark.slow
-def test_a_proof_outlives_an_edit_to_a_function_that_its_test_never_ran(solo):
+def test_a_proof_expires_by_imports_and_its_test_file_is_run_to_renew_it(solo):
     solo.to_execution(plan=PLAN)
     write_shop(solo)
     solo.sia("run")
-    record, before = Executed(str(solo.root)), solo.proof()
-    assert letters(record.ran("shop/sums.py", "Shop")) == "ab"
-    assert letters(record.ran_at_load("shop/sums.py", "loaded")) == "abcde"
-    assert not record.ran_at_load("shop/sums.py", "total")
-    solo.replace("shop/sums.py", "1  # discount", "sum([dynamic()])")
-    assert before["FR-002"] != "stale"
-    assert solo.proof()["FR-002"] == "stale"
-    assert "changed after" not in solo.sia("trace")["requirements"][0]["reason"]
+    assert "stale" not in solo.proof().values()
+    solo.replace("shop/sums.py", "1  # threaded", "sum([dynamic()])")
+    assert solo.proof() == {"FR-001": "stale", "FR-002": "stale"}
     (chosen,) = solo.sia("run", "--changed")["selections"]
-    assert chosen["tests"] == [{"path": "tests/test_b.py", "reason": "it ran discount"}]
-    record = Executed(str(solo.root))
-    assert letters(record.ran("shop/sums.py", "dynamic")) == "be"
-    assert letters(record.holding(lambda path: snapshot.of_file(str(solo / path)))) == "b"
+    holding = "it holds a requirement whose proof shop/sums.py expires"
+    assert [each["reason"] for each in chosen["tests"]] == [holding, holding, "it ran threaded"]
+    assert all("changed after" not in each["reason"] for each in solo.sia("trace")["requirements"])
+    assert letters(Executed(str(solo.root)).holding(lambda path: snapshot.of_file(str(solo / path)))) == "abd"
+
+
+# Each is the code of a module whose `get` gives 1. It is worked out once, by the function with the comment.
+KEPT = {
+    "alias": "from shop.parts import aliased as other\n@lru_cache\ndef get(): return other()",
+    "table": "STEPS = [parts.listed]\n@lru_cache\ndef get(): return sum(step() for step in STEPS)",
+    "special": "ROW = parts.Row()\n@lru_cache\ndef get(): return ROW[0]",
+    "inherited": "class Own(parts.Base): pass\n@lru_cache\ndef get(): return Own().n",
+    "property": "class S:\n    @cached_property\n    def n(self): return parts.read()\ns = S()\ndef get(): return s.n",
+    "global": "N = None\ndef get():\n    global N\n    if N is None:\n        N = parts.lazy()\n    return N",
+    "argument": "T = {}\ndef put(n):\n    T[0] = n\ndef get():\n    T or put(parts.passed())\n    return T[0]",
+    "thread": "from concurrent.futures import ThreadPoolExecutor as Pool\n@lru_cache\ndef get():\n"
+    "    with Pool() as pool: return pool.submit(parts.pooled).result()",
+    "importing": "@lru_cache\ndef get():\n    import shop.late\n    return parts.later()",
+    "handed": "from shop.parts import given as other\nget = lru_cache(other)",
+}
+PARTS = [
+    "aliased",
+    "listed",
+    "read",
+    "lazy",
+    "passed",
+    "pooled",
+    "later",
+    "given",
+    "shared",
+    "set_up",
+    "plain",
+]
+SHARED = """\
+import unittest
+import pytest
+from shop import parts
+
+@pytest.fixture(scope="session")
+def db(): return {}
+
+@pytest.fixture
+def row(db):
+    if "n" not in db:
+        db["n"] = parts.shared()
+    return db["n"]
+
+class Case(unittest.TestCase):
+    n = None
+    @classmethod
+    def setUpClass(cls):
+        if Case.n is None:
+            Case.n = parts.set_up()
+"""
+
+
+@pytest.mark.slow
+def test_a_test_file_that_may_use_a_kept_result_is_neither_left_out_nor_unlisted(solo):
+    solo.configure(checks={"test": PYTEST})
+    solo.write("pyproject.toml", '[project]\nname = "shop"\n')
+    parts = "".join(f"def {name}():\n    return 1  # {name}\n" for name in PARTS)
+    parts += "class Row:\n    def __getitem__(self, at):\n        return 1  # __getitem__\n"
+    parts += "class Base:\n    def __init__(self):\n        self.n = 1  # __init__\n"
+    for name, code in {"__init__": "", "late": "", "parts": parts, "shared": SHARED}.items():
+        solo.write(f"shop/{name}.py", code)
+    test = "from shop import parts, shared\nfrom shop.shared import db, row\n"
+    test += (
+        "def test_row(row): assert row\nclass TestCase(shared.Case):\n    def test_n(self): assert self.n\n"
+    )
+    for name, code in KEPT.items():
+        head = "from functools import cached_property, lru_cache\nfrom shop import parts\n"
+        solo.write(f"shop/by_{name}.py", f"{head}{code}\n")
+        test += f"from shop import by_{name}\ndef test_{name}(): assert by_{name}.get()\n"
+    solo.write("tests/test_a.py", test)
+    solo.write("tests/test_b.py", test)
+    solo.write("tests/test_c.py", "from shop import parts\ndef test_c(): assert parts.plain()\n")
+    solo.write("tests/test_d.py", "from shop import parts\ndef test_d(): assert True or parts.plain()\n")
+    solo.sia("run")
+    wanted = {**dict.fromkeys([*PARTS, "__getitem__", "__init__"], "ab"), "plain": "c"}
+    assert {name: picked(solo, "shop/parts.py", f"1  # {name}\n", "0\n") for name in wanted} == wanted
+    for name in ("read", "lazy", "shared", "set_up"):
+        listed = solo.sia("code", "impact", f"shop/parts.py::{name}")["tests"]
+        assert letters(each["path"] for each in listed) == "ab", name
+    answer = solo.sia("code", "impact", "shop/parts.py::plain")
+    assert letters(each["path"] for each in answer["tests"]) == "c"
+    assert not answer["complete"]
+    assert "leaves out tests/test_d.py" in answer["doubts"][-1]
+
+
+@pytest.mark.slow
+def test_the_recorder_calls_nothing_that_a_test_has_patched(solo):
+    code = """
+        import pytest
+        from unittest import mock
+        NAMES = "os.path.abspath os.path.realpath os.fsdecode os.lstat os.getcwd sys.getprofile threading.setprofile"
+        @pytest.mark.parametrize("name", NAMES.split())
+        def test_patched(name, tmp_path):
+            path, module = str(tmp_path / "x.py"), "shop." + name.replace(".", "_")
+            with mock.patch(name) as patched:
+                open(path, "w").close()
+                if name != "os.getcwd":
+                    __import__(module)
+            patched.assert_not_called()
+    """
+    write_shop(solo, f"{PYTEST} tests/test_m.py", m=code)
+    for name in code.split('"')[1].split():
+        solo.write(f"shop/{name.replace('.', '_')}.py", "")
+    assert solo.sia("run")["runs"][0]["executed"] == 7
+    assert Executed(str(solo.root)).gaps() == {}
 
 
 @pytest.mark.slow
@@ -307,10 +407,22 @@ def test_javascript_runners_record_each_test_file(solo, runner):
     child = "process.getBuiltinModule('child_process').execSync('exit 0')"
     for name, code in {"a": "fee(1)", "b": "tax(1)", "c": "new Cart().total() + fee(1)", "p": child}.items():
         solo.write(f"test/{name}.test.{ending}", f"{head}test('{name}', () => {{ {code}; }});\n")
-    assert solo.sia("run")["runs"][0]["executed"] == 4
-    assert Executed(str(solo.root)).gaps() == {f"test/p.test.{ending}": "started a process"}
+    solo.write(f"test/s.test.{ending}", head + "test('s', () => { `${tax}`; });\n")
+    solo.write(
+        f"lib/text.{ending}",
+        "globalThis.text = (path) => process.getBuiltinModule('fs').readFileSync(path);\n",
+    )
+    helper = "import '../lib/text';" if is_vitest else "require('../lib/text');"
+    solo.write(f"test/t.test.{ending}", f"{head}{helper}\ntest('t', () => {{ text('{path}'); }});\n")
+    assert solo.sia("run")["runs"][0]["executed"] == 6
+    assert Executed(str(solo.root)).gaps() == {
+        f"test/p.test.{ending}": "started a process",
+        f"test/t.test.{ending}": "may read source files",
+    }
     wanted = {"n + 1": "acp", "return 3": "bp", "rate() * n": "bp", "return 5": "cp", "total()": "abcp"}
-    assert {old: picked(solo, path, old, old + " ") for old in wanted} == wanted
+    assert {old: picked(solo, path, old, old + " ") for old in wanted} == {
+        old: f"{files}st" for old, files in wanted.items()
+    }
 
 
 def keeping(code):
@@ -342,9 +454,9 @@ def test_the_ways_in_which_a_function_keeps_a_result(code, kind):
     assert [each for each in ("cached", "guards") if found[each]] == ([kind] if kind else [])
 
 
-def test_only_what_feeds_a_stored_value_counts_as_kept():
-    code = "def f(key):\n    log(key)\n    row = fetch(key)\n    TABLE[key] = tidy(\n        row\n    )\n    show()"
-    assert keeping(code)["cached"] == {"f": ["TABLE", "fetch", "row", "tidy"]}
+def test_a_function_that_stores_its_argument_is_told_from_one_that_works_the_value_out():
+    assert keeping("def f(n):\n    row = tidy(n)\n    ROWS.append(row)")["given"] == ["f"]
+    assert keeping("def f(n):\n    log(n)\n    ROWS.append(fetch())")["given"] == []
 
 
 def test_a_function_may_be_handed_to_a_cache_outside_any_function():

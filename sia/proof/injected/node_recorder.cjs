@@ -61,7 +61,23 @@ inspector.Session.prototype.post = function (method, ...rest) {
   return post.call(this, method, ...rest);
 };
 
-function begin(test, sources) {
+// A function that is turned into text can be read, or run elsewhere, with no call for V8 to count.
+const watched = new WeakSet();
+const { apply } = Reflect;
+function watchTexts({ prototype }) {
+  if (watched.has(prototype)) return;
+  watched.add(prototype);
+  prototype.toString = new Proxy(prototype.toString, {
+    apply(target, subject, given) {
+      const text = apply(target, subject === prototype.toString ? target : subject, given);
+      if (open) open.texts[text] = true;
+      return text;
+    },
+  });
+}
+
+// Jest gives each test file globals of its own.
+function begin(test, sources, globals = globalThis) {
   quietly(() => {
     if (open) close();
     if (isDisplaced || inspector.url()) return;
@@ -70,7 +86,9 @@ function begin(test, sources) {
     const file = path.join(folder, `${randomUUID()}.json`);
     // Until it is replaced, it keeps another run of the same test file from passing for the whole.
     writeFileSync(file, stringify({ tests: { [test]: { ran: [], gap: "was not recorded to its end" } }, loading: [] }));
-    open = { session, test, file, sources };
+    watchTexts(Function);
+    watchTexts(globals.Function);
+    open = { session, test, file, sources, texts: Object.create(null) };
     ask(session, "Profiler.enable");
     // Counting calls alone would switch off V8's optimiser. Counting blocks does not.
     ask(session, "Profiler.startPreciseCoverage", { callCount: true, detailed: true });
@@ -128,7 +146,7 @@ function linesRun(file, source, functions) {
   const isOuter = ({ startOffset, endOffset }) =>
     (startOffset === 0 && endOffset >= source.length) || (WRAPPER.test(source) && startOffset < WRAPPER.exec(source)[0].length);
   // With no call of the module itself, it was loaded before counting began.
-  if (!called.some(isOuter)) return [WHOLE];
+  if (!called.some(isOuter) || Object.keys(open.texts).some((text) => source.includes(text))) return [WHOLE];
   const lineOf = lineFinder(file, source);
   if (!lineOf) return [neverCalled(functions)];
   const points = ({ startOffset: start, endOffset: end }) => [start, (start + end) >> 1, end - 1];
@@ -189,7 +207,7 @@ function inJest() {
         constructor(...given) {
           super(...given);
           dropOption();
-          begin(given.find((each) => typeof each === "string"));
+          begin(given.find((each) => typeof each === "string"), undefined, given[1].global);
         }
 
         teardown() {

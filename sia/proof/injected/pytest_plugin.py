@@ -8,6 +8,7 @@ as it would without SIA.
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import json
 import opcode
@@ -34,10 +35,11 @@ def _hook(**options: bool) -> Callable[[_F], _F]:
 def _start_recording(config: Any) -> None:
     """Before any conftest.py is imported."""
     names: dict[str, Any] = {"__name__": "_sia_recorder"}
-    for name in ("python_recorder.txt", "pytest_crediting.txt"):
+    for name in ("python_probes.txt", "python_recorder.txt", "pytest_crediting.txt"):
         with open(os.path.join(_HOME, name), "rb") as file:
             exec(compile(file.read(), "<sia>", "exec"), names)
-    crediting = names["Crediting"](config, names["Recorder"], _ASKED["record"])
+    recorder = functools.partial(names["Recorder"], names["probe"], names["own_os"])
+    crediting = names["Crediting"](config, recorder, _ASKED["record"])
     config.pluginmanager.register(crediting, "sia-crediting")
 
 

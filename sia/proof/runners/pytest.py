@@ -76,7 +76,7 @@ def offer(
     (info / "METADATA").write_bytes(b"Metadata-Version: 2.1\nName: sia-results\nVersion: 1\n")
     (info / "entry_points.txt").write_bytes(b"[pytest11]\nsia_results = _sia_results\n")
     Path(home, "plugin.txt").write_bytes(LOADER.with_name("pytest_plugin.py").read_bytes())
-    for name in ("python_recorder", "pytest_crediting") if asked.record else ():
+    for name in ("python_probes", "python_recorder", "pytest_crediting") if asked.record else ():
         Path(home, f"{name}.txt").write_bytes(LOADER.with_name(f"{name}.py").read_bytes())
     link = Path(home, "_sia_results.py")
     with contextlib.suppress(OSError):
