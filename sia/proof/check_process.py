@@ -55,6 +55,8 @@ class Execution(NamedTuple):
     stop: check_steps.Stop | None = None
     # What each test file executed, where that was asked for and the runner can say.
     seen: Mapping[str, executions.Seen] = {}
+    # Whether a recorder began, though it may not have lived to tell.
+    was_recorded: bool = False
 
 
 class _Evidence(NamedTuple):
@@ -116,7 +118,7 @@ def execute(
             finished = finished._replace(exit_code=exit_code)
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
-        seen = executions.gather(notes, files.root)
+        recorded = executions.gather(notes, files.root), bool(os.listdir(notes))
         own = {path: _read_report(path, files, "report") for path in report_paths.reports(scratch)}
     reports = _reports(files, junit)
     if from_pytest is None:
@@ -141,7 +143,7 @@ def execute(
     tests, executed = evidence.tests, evidence.totals.executed
     cause = None if status == "passed" else _cause(finished, tests, printed, files)
     code, seconds = finished.exit_code, finished.seconds
-    return Execution(status, code, seconds, tests, evidence.format, executed, summary, cause, stop, seen)
+    return Execution(status, code, seconds, tests, evidence.format, executed, summary, cause, stop, *recorded)
 
 
 def _stop(command: str, output: str, past: Sequence[int]) -> tuple[str, check_steps.Stop | None]:

@@ -30,6 +30,8 @@ _STORE = (
 _BOUND = r"(?m)(?<![\w.])(\w+)(?::[^=\n]+)? :?= |^[ \t]*([\w, ()]+) = |\bfor ([\w, ()]+) in\b|\b(?:as|def|class) (\w+)"
 _CONDITION = r"(?m)\b(?:if|elif|while) .*|try:\s+.*|^.*(?:\.get\(|getattr\(| or ).*"
 _GUARDING = r"\bnonlocal |\b(?:setattr\(|__dict__)|\bif .*(?:not |is None).*:\s+(?:self|cls)\.\w+\("
+# Nothing calls these to get a result.
+_NO_GUARD = r"\.__init__$|(?:^|\.)test(?:_\w*)?$"
 # What is put here sets the scene for a while, and is no result.
 _OF_THE_PROCESS = {"sys", "os"}
 _PROSE = r"""(?s)\"\"\".*?\"\"\"|'''.*?'''|(?<!\S)#[^\n]*"""
@@ -90,6 +92,9 @@ def _stores(code: str) -> tuple[set[str] | None, bool]:
     is_guard = re.search(_GUARDING, code) is not None
     for found in re.finditer(_STORE, code):
         holder = found[1]
+        # As in `Base.update(self, other)`, which calls a method of a class.
+        if found[3] and re.match(r"_*[A-Z]+[a-z]\w*\.\w+\(self\b", code[found.start() :]):
+            continue
         is_new = re.search(
             rf"(?<![\w.]){re.escape(holder)}(?::[^=\n]+)? = (?:[\[{{]|set\(|dict\(|list\()", code
         )
@@ -119,10 +124,11 @@ def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keepi
         fed, is_guard = _stores(code)
         if fed is not None or re.search(_CACHING, decorators):
             found["cached"].append(name)
-        elif not name.endswith(".__init__") and (is_guard or re.search(_CACHING, code.partition("(")[2])):
+        elif not re.search(_NO_GUARD, name) and (is_guard or re.search(_CACHING, code.partition("(")[2])):
             found["guards"].append(name)
         parameters = set(re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", _statement(code, 0))) - {"self", "cls"}
-        if fed and fed & parameters:
+        # One that yields sets the scene for a while.
+        if fed and fed & parameters and not re.search(r"\byield\b", code):
             found["given"].append(name)
         outside.append(source.between(done, node.start_byte))
         done = node.end_byte
@@ -147,9 +153,10 @@ def keepers(
     starts: dict[tuple[str, str, bool], set[_Place | None]] = defaultdict(set)
     for place, (path, names) in ran.items():
         for name in names if path in files else ():
-            word = "lambda" if name == MODULE_CODE else name.rpartition(".")[2]
-            if word in handed:
-                starts[handed[word], name, True].add(place)
+            if holder := handed.get(name.rpartition(".")[2]):
+                starts[holder, name, True].add(place)
+            if name == MODULE_CODE and "lambda" in files[path]["wrapped"]:
+                starts[path, name, True].add(place)
             if name in files[path]["cached"] or name in files[path]["guards"]:
                 starts[path, name, name in files[path]["cached"]].add(place)
             if name in files[path]["given"]:

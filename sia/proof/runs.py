@@ -165,6 +165,11 @@ def _once(
         record=check.get("record", True),
     )
     done, past = check_steps.to_the_end(partial(once, trial=True)) if go_on else (once(), [])
+    if done.status == "timeout" and done.was_recorded:
+        last = recent_runs.read(store).get(name, [])[-1:]
+        if all(each["status"] != "timeout" for each in last):
+            tell(f"Check {name} timed out, and recording slows it. Running it again without.")
+            done = once(record=False)
     ran = check_outputs.Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
     written = snapshot.differing(before, ran.after)
     receipt = receipt_of(store, run_id, name, command, done, f".sia/local/runs/{run_id}.log")

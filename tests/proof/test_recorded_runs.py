@@ -354,6 +354,17 @@ def test_a_run_that_stopped_at_a_failure_spares_no_file(solo):
     assert picked(solo, "shop/sums.py", "1  # total", "0") == "abcde"
 
 
+@pytest.mark.slow
+def test_a_timeout_that_only_the_recording_causes_does_not_count(solo):
+    slowed = """
+        import time
+        def test_slowed(request):
+            time.sleep(60 * request.config.pluginmanager.has_plugin("sia-crediting"))
+    """
+    write_shop(solo, {"command": PYTEST, "timeout_seconds": 6}, z=slowed)
+    assert solo.sia("run")["runs"][0]["status"] == "passed"
+
+
 SCRIPT = """\
 // Café ☕ 😀
 EXPORT function fee(nTYPE) { return n + 1; }
@@ -444,6 +455,8 @@ def keeping(code):
         ),
         ("def f(self):\n    if self.x is None:\n        self.load()\n    return self.x", "guards"),
         ("def f(self):\n    self.root = root = Link()\n    root.next = root", None),
+        ("def f(self, k):\n    return Base.update(self, k)", None),
+        ("def f(self):\n    SHOPS.append(self)", "cached"),
         ("def f(k, t={}):\n    if k not in t:\n        t[k] = g()", "guards"),
         ("def f(k):\n    return store.cache.fetch(k, lambda: g())", "guards"),
         ("def f(self, n):\n    rows = []\n    if n:\n        rows.append(n)\n    self.rows = rows", None),

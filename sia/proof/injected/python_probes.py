@@ -108,6 +108,7 @@ class _Profile:
         self.own: Any = _Profiler(subcalls=True, builtins=False)
         self.threads: dict[_Profiler, threading.Thread] = {}
         self.seen: set[Any] = set()
+        self.first_in_threads: list[Any] = []
         self.depth, self.thread = 0, _threading.current_thread()
 
     def take_over(self, frame: Any, *_: Any) -> None:
@@ -116,6 +117,7 @@ class _Profile:
         if _threading.current_thread() is self.thread:
             self.own.enable()
         else:
+            self.first_in_threads.append(frame.f_code)
             profiler = _Profiler(subcalls=False, builtins=False)
             self.threads[profiler] = _threading.current_thread()
             profiler.enable()
@@ -175,7 +177,7 @@ class _Profile:
             unfinished.append(frame.f_code)
             frame = frame.f_back
         calls = [*self._calls(entries), *((code, None) for code in unfinished)]
-        in_threads = list(seen.copy()) if self.threads else []
+        in_threads = [self.first_in_threads.pop() for _ in self.first_in_threads[:]]
         for profiler, thread in list(self.threads.items()):
             # A thread that lives on is credited to each test file that it outlives.
             frame, has_ended = _sys._current_frames().get(thread.ident or 0), not thread.is_alive()
