@@ -4,9 +4,11 @@ import contextlib
 import json
 import textwrap
 
+import living
 import pytest
+import shipping
 from runner_projects.common import link_packages, require
-from support import PYTHON
+from support import PYTHON, Scratch
 
 from sia.code.executed import Executed
 from sia.code.languages import Languages
@@ -184,6 +186,24 @@ def test_a_proof_expires_by_imports_and_its_test_file_is_run_to_renew_it(solo):
     assert [each["reason"] for each in chosen["tests"]] == [holding, holding, "it ran threaded"]
     assert all("changed after" not in each["reason"] for each in solo.sia("trace")["requirements"])
     assert letters(Executed(str(solo.root)).holding(lambda path: snapshot.of_file(str(solo / path)))) == "abd"
+
+
+@pytest.mark.slow
+def test_a_test_file_that_holds_a_living_requirement_is_run_to_renew_it(tmp_path):
+    project = Scratch(tmp_path / "shop")
+    other = "\n\ndef other():\n    return 1  # other\n"
+    files = {
+        "shop.py": shipping.OLD + other,
+        "tests/test_o.py": "import shop\ndef test_o(): assert shop.other()\n",
+    }
+    shipping.start(project, check=PYTEST, files=files)
+    living.finish(shipping.work(project, shipping.case(shipping.BITES), shipping.NEW + other))
+    project.replace("shop.py", "1  # other", "2")
+    (chosen,) = project.sia("run", "--changed")["selections"]
+    assert {each["path"]: each["reason"] for each in chosen["tests"]} == {
+        shipping.TESTS: "it holds a requirement whose proof shop.py expires",
+        "tests/test_o.py": "it ran other",
+    }
 
 
 # Each is the code of a module whose `get` gives 1. It is worked out once, by the function with the comment.
