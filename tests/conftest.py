@@ -30,14 +30,6 @@ collect_ignore = [] if system.IS_POSIX else _POSIX_FILES
 _NO_PRIVILEGE_TO_LINK = 1314
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """With `--dist loadgroup`, one worker starts Wine for all who need it."""
-    for item in items:
-        if "windows" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("wine"))
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
     """On Windows a test skips where it asks for a fifo, a signal or a link itself. SIA doing so is a failure."""

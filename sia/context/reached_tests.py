@@ -85,7 +85,9 @@ def _corrected(
     wanted = functions | _names(starts)
     unseen = {*own, *walk.opaque, *readers.files, *executed.gaps()}
     keepers = keeping(recordings, wanted)
-    guards = {(each.path, each.name) for each in keepers}
+    # A lazy method of the project's own mostly serves an object that one test made. The doubt stands for the rest.
+    lasting = (each for each in keepers if each.is_cache or roles.role(each.path, True) == roles.TEST)
+    guards = {(each.path, each.name) for each in lasting}
     unseen |= {each.test for each in recordings if has_any(each.ran, guards)}
     caches = {each.path for each in keepers if each.is_cache}
     # What a test file keeps, only those that import it can use. Any may come by what other code keeps.

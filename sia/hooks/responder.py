@@ -202,7 +202,6 @@ def respond(host: str, payload: Json | None) -> Reply:
     dialect = dialects.load(caller)
     if (event := dialect.read(payload)) is None:
         return Reply()
-    event.respell(system.native_path)
     answer = _answer(event, caller)
     answer.refusal, answer.context, answer.notice = map(_cut, (answer.refusal, answer.context, answer.notice))
     answer.question = _cut(answer.question)

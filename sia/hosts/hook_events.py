@@ -6,7 +6,7 @@ from sia.base.text import encodable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any, Literal
 
     from sia.base.json_types import Json
@@ -71,13 +71,6 @@ class Event:
         # Whether the host will put a question to the person before the tool runs, and its id for the call.
         self.can_ask = False
         self.call_id = text_of(payload, "tool_use_id")
-
-    def respell(self, spelled: Callable[[str], str]) -> None:
-        """Give every path in the event its one spelling."""
-        self.cwd, self.command_folder = (each and spelled(each) for each in (self.cwd, self.command_folder))
-        self.reads = [*map(spelled, self.reads)]
-        for write in self.writes:
-            write.path, write.moved_from = spelled(write.path), write.moved_from and spelled(write.moved_from)
 
 
 class Answer:

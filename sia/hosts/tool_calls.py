@@ -96,7 +96,8 @@ def local_path(path: str) -> str:
 
         server, slash, rest = unquote(path[7:]).partition("/")
         path = slash + rest if server in ("", "localhost") else f"{'//' * (':' not in server)}{server}/{rest}"
-    return path[1:] if path[:1] == "/" and path[2:3] == ":" and os.path.splitdrive(path[1:3])[0] else path
+    has_drive = path[:1] == "/" and path[2:3] == ":" and os.path.splitdrive(path[1:3])[0]
+    return path and system.native_path(path[1:] if has_drive else path)
 
 
 def use_local_paths(event: Event) -> None:

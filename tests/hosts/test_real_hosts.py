@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import native_plan
@@ -244,6 +245,10 @@ def test_a_plugin_user_needs_only_python(rig, guarded, host):
     environment = {
         name: value for name, value in rig.environment.items() if not name.startswith(("CODEX", "CLAUDE"))
     }
+    if host != "claude":  # one install of every dependency is enough, so the others borrow them
+        site = Path(sysconfig.get_path("purelib", "venv", {"base": rig.home / ".local/share/sia/env"}))
+        site.mkdir(parents=True)
+        (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     subprocess.run(["python3", script], env={**environment, **pip, "HOME": str(rig.home)}, check=True)
 
     server = "plugin_sia_sia" if host == "claude" else "sia"

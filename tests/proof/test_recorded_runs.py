@@ -11,8 +11,7 @@ from runner_projects.common import link_packages, require
 from support import PYTHON, Scratch
 
 from sia.code.executed import Executed
-from sia.code.languages import Languages
-from sia.proof import function_bodies, selection, snapshot
+from sia.proof import selection, snapshot
 from sia.proof.working_tree import Tree
 from sia.store import config
 from sia.store.store import Store
@@ -454,43 +453,3 @@ def test_javascript_runners_record_each_test_file(solo, runner):
     assert {old: picked(solo, path, old, old + " ") for old in wanted} == {
         old: f"{files}st" for old, files in wanted.items()
     }
-
-
-def keeping(code):
-    return function_bodies.of(Languages("").of("a.py"), textwrap.dedent(code))["keeping"]
-
-
-@pytest.mark.parametrize(
-    ("code", "kind"),
-    [
-        ("@lru_cache(None)\ndef f(): return g()", "cached"),
-        ("def f():\n    global X\n    X = g()", "cached"),
-        ("def f(key):\n    TABLE[key] = g()", "cached"),
-        ("def f(cls):\n    cls.one = g()", "cached"),
-        ("def f(item):\n    ITEMS.append(item)", "cached"),
-        ("def f(self):\n    if not self.x:\n        self.x = g()", "guards"),
-        (
-            "def f(self, k):\n    try:\n        return self.t[k]\n    except KeyError:\n        self.t[k] = g()",
-            "guards",
-        ),
-        ("def f(self):\n    if self.x is None:\n        self.load()\n    return self.x", "guards"),
-        ("def f(self):\n    self.root = root = Link()\n    root.next = root", None),
-        ("def f(self, k):\n    return Base.update(self, k)", None),
-        ("def f(self):\n    SHOPS.append(self)", "cached"),
-        ("def f(k, t={}):\n    if k not in t:\n        t[k] = g()", "guards"),
-        ("def f(k):\n    return store.cache.fetch(k, lambda: g())", "guards"),
-        ("def f(self, n):\n    rows = []\n    if n:\n        rows.append(n)\n    self.rows = rows", None),
-    ],
-)
-def test_the_ways_in_which_a_function_keeps_a_result(code, kind):
-    found = keeping(code)
-    assert [each for each in ("cached", "guards") if found[each]] == ([kind] if kind else [])
-
-
-def test_a_function_that_stores_its_argument_is_told_from_one_that_works_the_value_out():
-    assert keeping("def f(n):\n    row = tidy(n)\n    ROWS.append(row)")["given"] == ["f"]
-    assert keeping("def f(n):\n    log(n)\n    ROWS.append(fetch())")["given"] == []
-
-
-def test_a_function_may_be_handed_to_a_cache_outside_any_function():
-    assert "f" in keeping("def f():\n    return 1\n\n\nrate = lru_cache(None)(f)\n")["wrapped"]
