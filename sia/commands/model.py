@@ -322,7 +322,8 @@ def allow(
 ) -> ModelConsent:
     """Let this project's text, and one key, go to a model's address. For a person.
 
-    A model on loopback needs this only when it takes a key. Nothing is sent now.
+    A model on loopback needs this only when it takes a key. Nothing is sent now. From then on, hooks send your
+    prompts to the model for `extract` in the background, to find decisions in them.
     """
     where: Destination = {"url": model_settings.base_of(url), "key_env": key_env}
     with Session(context) as store, store.lock:
