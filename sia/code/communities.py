@@ -99,8 +99,9 @@ def _shared_names(graph: Graph, files: list[str], imports: _Imports) -> list[tup
     }
     # The files of a Go or Java package use one another with no import.
     has_imports = any(target in own for path in files for target in imports[path])
+    used = {path: {each.name for each in graph.facts(path).references} for path in files}
     taken = {
-        (path, target): own[target].intersection(each.name for each in graph.facts(path).references)
+        (path, target): own[target] & used[path]
         for path in files
         for target in (imports[path] if has_imports else files)
         if target in own and target != path and not _is_front(path)
@@ -120,10 +121,8 @@ def _clusters(files: list[str], ties: list[tuple[str, str, float]], resolution: 
     import networkx  # type: ignore[import-untyped,unused-ignore]
 
     # Nodes are numbers because the order of a set of strings, and so the result, would differ between runs.
-    names, network = (
-        list(dict.fromkeys([*files, *(name for tie in ties for name in tie[:2])])),
-        networkx.Graph(),
-    )
+    names = list(dict.fromkeys([*files, *(name for tie in ties for name in tie[:2])]))
+    network = networkx.Graph()
     numbers = {name: number for number, name in enumerate(names)}
     network.add_weighted_edges_from((numbers[one], numbers[other], weight) for one, other, weight in ties)
     found = networkx.community.louvain_communities(network, resolution=resolution, seed=1)
