@@ -3,6 +3,7 @@
 
 import contextlib
 import random
+import re
 
 import pytest
 from browsing import address, browser, expect, way  # noqa: F401
@@ -197,7 +198,7 @@ def test_rules_and_their_recurrences_fall_on_the_readers_own_days(url_of, browse
             ["came back", "policy", "retired"]
         )
         page.locator("summary", has=page.locator("code", has_text="print")).click()
-        page.wait_for_function("location.hash.includes('open=')")
+        expect(page).to_have_url(re.compile("open="))
         page.reload()
         recurrence = page.locator(".recurrences li")
         expect(recurrence).to_be_visible()

@@ -118,7 +118,7 @@ def test_two_failing_tests_are_named_with_their_messages_and_code_is_set_as_code
         page.locator(".matrix .row > summary").click()
         page.locator(".matrix .test > summary").last.click()
         expect(page.locator(".matrix .output").last).to_contain_text("Traceback")
-        page.wait_for_function("() => location.hash.includes('test_sixty')")
+        expect(page).to_have_url(re.compile("test_sixty"))
         page.reload()
         expect(page.locator(".matrix .source")).to_be_visible()
         expect(page.locator(".matrix .source")).to_contain_text("shop.fee(60)")
