@@ -35,6 +35,7 @@ RECORD_TYPES = tuple(
 COLLECTION = "note"
 # `origin` is a note's source, and `turn` its order there. `note_meaning` fills `word`, from the notes that are `unspelled`.
 # `loose` has the notes that may name no file that exists, which an edit's words can bring up.
+# `loose_term` finds them by the terms of their titles.
 _SCHEMA = f"""
 CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
 CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
@@ -53,6 +54,8 @@ CREATE TABLE anchor (
 CREATE INDEX anchor_by_path ON anchor (path, seen);
 CREATE TABLE loose (number INTEGER PRIMARY KEY, is_choice INTEGER, note TEXT, point TEXT, paths TEXT);
 CREATE INDEX loose_by_kind ON loose (is_choice);
+CREATE TABLE loose_term (
+    term TEXT, is_choice INTEGER, number INTEGER, PRIMARY KEY (term, is_choice, number)) WITHOUT ROWID;
 CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
 CREATE INDEX edge_by_target ON edge (target);
 CREATE TABLE word (term TEXT PRIMARY KEY, spelling TEXT, length REAL, direction BLOB);
@@ -181,6 +184,13 @@ def _is_loose(kept: Kept) -> bool:
     return not is_aside and not any("sketch" in each or each["hash"] for each in kept["about"])
 
 
+def _by_term(loose: Iterable[Sequence[Any]]) -> list[tuple[str, int, int]]:
+    """The rows of `loose_term` for these of `loose`."""
+    return [
+        (term, is_choice, number) for number, is_choice, _, point, _ in loose for term in {*point.split()}
+    ]
+
+
 class NoteIndex(caches.Cache):
     def __init__(self, store: Store, *, in_memory: bool = False) -> None:
         super().__init__(None if in_memory else store.path("cache", layout.NOTE_INDEX), _SCHEMA, store.root)
@@ -279,6 +289,8 @@ class NoteIndex(caches.Cache):
             said.update((corpus.get(number) or "").split())
             corpus.remove(number)
             db.execute("DELETE FROM note WHERE id = ?", (name,))
+            loose = _by_term(db.execute("SELECT * FROM loose WHERE number = ?", (number,)))
+            db.executemany("DELETE FROM loose_term WHERE term = ? AND is_choice = ? AND number = ?", loose)
             db.execute("DELETE FROM loose WHERE number = ?", (number,))
             db.execute("DELETE FROM anchor WHERE note = ?", (name,))
         return said
@@ -307,6 +319,7 @@ class NoteIndex(caches.Cache):
             if _is_loose(kept)
         ]
         db.executemany("INSERT INTO loose VALUES (?, ?, ?, ?, ?)", loose)
+        db.executemany("INSERT INTO loose_term VALUES (?, ?, ?)", _by_term(loose))
         corpus = lexicon.Corpus(db, COLLECTION)
         for number, each in enumerate(words, first):
             corpus.add(number, each)

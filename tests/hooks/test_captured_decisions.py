@@ -8,6 +8,7 @@ from hooking import Conversation
 from hooks.test_decisions import ASK, next_day, offer, shop, waiting  # noqa: F401
 from support import CODE, unittest_file
 
+from sia.notes import bearing
 from sia.notes.documents import commit_messages
 from sia.notes.spoken import Spoken
 from sia.project import written_decisions
@@ -100,6 +101,34 @@ def test_one_with_no_file_is_matched_by_words_whatever_was_edited_and_once_kept(
         assert agent.write("mail.py", "x = 1\n").context == ""
         assert name in agent.write("mail.py", "def receipt(text): ...\n").context
         assert name in next_day(project, "receipts.py")
+
+
+def test_words_bring_up_only_the_newest_notes_and_choices_first(project, monkeypatch):
+    def add(kind, title):
+        return project.sia("note", "add", "--kind", kind, "--title", title)["id"]
+
+    def told(most):
+        monkeypatch.setattr(bearing, "_MOST_READ", most)
+        agent = Conversation(project)
+        agent.send("SessionStart", source="compact")
+        context = agent.write("mail.py", "def receipt(text, refund, days): ...\n").context
+        return [name for name in names if name in context]
+
+    names = [
+        add("decision", "Receipts are plain text"),
+        add("concept", "A refund takes five days"),
+        add("concept", "Mail goes out at night"),
+        add("decision", "Invoices are never text"),
+    ]
+    choice, older, newer, _ = names
+    assert [told(most) for most in (1, 2, 3, 4, 5)] == [
+        [],
+        [choice],
+        [choice, newer],
+        *[[choice, older, newer]] * 2,
+    ]
+    project.sia("note", "retract", choice, "--reason", "They are HTML now")
+    assert told(3) == [older, newer]
 
 
 @pytest.mark.parametrize("kept", ["neither", "old", "old later", "new", "both"])
