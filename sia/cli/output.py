@@ -10,7 +10,6 @@ from sia.base.errors import Refusal
 from sia.base.findings import describe
 from sia.base.text import MAX_TEXT_BYTES, decode, plain
 from sia.project.caller import Context, Meter
-from sia.search.packets import compact, is_packet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,6 +95,8 @@ def given(argument: str) -> str:
 
 def show(name: str, result: Any, form: str | None = None) -> None:
     """Print a command's result in a form that `--format` names. The default suits where it is going."""
+    from sia.search.packets import compact, is_packet
+
     form = form or ("text" if is_terminal() else "json")
     # A pipe gets the exact text.
     shown = plain if is_terminal() else str

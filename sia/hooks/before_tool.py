@@ -10,7 +10,7 @@ from sia.hooks import note_reminders, requirement_reminders, self_protection, un
 from sia.hooks.call import edits_of
 from sia.hosts.hook_events import Answer
 from sia.project import permission
-from sia.rules import book, nesting, preflight
+from sia.rules import book, preflight
 from sia.rules.engine import for_edits
 
 TYPE_CHECKING = False
@@ -28,21 +28,16 @@ _STOPPED = "SIA stopped this. Do not look for another way to do the same thing."
 
 def reminders(call: Call, engine: Engine, edits: Sequence[Edit]) -> str:
     """Rules with no check, each said once to each agent. An edit cannot acknowledge one, so none blocks."""
-    reached = [
-        rule
-        for rule in engine.rules
-        if not rule["enforced"] and any(engine.reaches(rule, edit.target) for edit in edits)
-    ]
-    if not reached:
+    entries = call.journal.since("start", "shown")
+    shown = {name for each in entries if each["agent"] == call.event.agent for name in each["rules"]}
+    unsaid = (rule for rule in engine.rules if not rule["enforced"] and rule["id"] not in shown)
+    reached = (rule for rule in unsaid if any(engine.reaches(rule, edit.target) for edit in edits))
+    if not (fresh := book.hard_first(reached)[:15]):
         return ""
     from sia.context.briefing import line
 
-    entries = call.journal.since("start", "shown")
-    shown = {name for each in entries if each["agent"] == call.event.agent for name in each["rules"]}
-    fresh = book.hard_first(rule for rule in reached if rule["id"] not in shown)[:15]
-    if fresh:
-        call.journal.add("shown", agent=call.event.agent, rules=[rule["id"] for rule in fresh])
-    return "\n".join(["SIA: the user's rules for these files:", *map(line, fresh)]) if fresh else ""
+    call.journal.add("shown", agent=call.event.agent, rules=[rule["id"] for rule in fresh])
+    return "\n".join(["SIA: the user's rules for these files:", *map(line, fresh)])
 
 
 def _to_review(found: Violation) -> str:
@@ -53,6 +48,8 @@ def _from_home(call: Call, subject: str) -> str:
     """Permission to edit a package's config is none to edit the root's."""
     if not call.home or not subject.startswith(permission.EDIT):
         return subject
+    from sia.rules import nesting
+
     return permission.EDIT + nesting.seen_from(
         call.home, call.store.root, subject.removeprefix(permission.EDIT)
     )
@@ -116,6 +113,8 @@ def answer(call: Call) -> Answer:
     if call.event.reads:
         found += preflight.on_reads(engine, [os.path.join(call.event.cwd, path) for path in call.event.reads])
     if call.home:
+        from sia.rules import nesting
+
         found = nesting.retold(call.home, call.store.root, found)
     due = _still_due(call, found)
     broken = preflight.first_of_each([each for each in due if each["code"] != "review-needed"])

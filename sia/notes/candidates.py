@@ -14,7 +14,6 @@ from sia.base import clock, files
 from sia.base.errors import Refusal
 from sia.base.hashes import digest
 from sia.base.text import shorten
-from sia.notes import quotes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -135,6 +134,7 @@ class Offer:
         outdated: Sequence[NoteAnchor] = (),
     ) -> None:
         from sia.base.redaction import redact
+        from sia.notes import quotes
 
         title = shorten(redact(title), 200)
         given = {

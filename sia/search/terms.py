@@ -6,7 +6,6 @@ import re
 from functools import lru_cache
 
 from sia.base.text import word_stem
-from sia.search import unspaced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +15,8 @@ if TYPE_CHECKING:
 _SPACED = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # C++, C# and F# are read as `cpp`, `csharp` and `fsharp`. A pattern that starts with its sign is found far sooner.
-_PLUSES = re.compile(rb"\+\+(?<=\b[CcGg]\+\+)")
-_SHARP = re.compile(rb"#(?<=\b[CcFf]#)(?![A-Za-z])")
+_PLUSES = rb"\+\+(?<=\b[CcGg]\+\+)"
+_SHARP = rb"#(?<=\b[CcFf]#)(?![A-Za-z])"
 # Accents, and the vowel points of Hebrew and Arabic, which writers mostly leave out. Other marks are letters.
 _ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]"
 # Unicode does not take these apart.
@@ -61,6 +60,8 @@ def _of_alphabet(word: str) -> list[str]:
 
 
 def _foreign(word: str) -> str:
+    from sia.search import unspaced
+
     plain, found, letters = _unaccented(word), [], unspaced.LETTERS
     # The pattern takes milliseconds to compile, and most such words are English beside a dash or a quote.
     for piece in plain.split() if plain.isascii() else re.findall(rf"[{letters}]+|[^\s{letters}]+", plain):
@@ -103,8 +104,8 @@ _look_up = _Words().__getitem__
 def joined(text: str) -> str:
     """The terms of `text`, in order, with a space between them."""
     data = text.encode("utf-8", "ignore")
-    data = _PLUSES.sub(b"pp ", data) if "++" in text else data
-    data = _SHARP.sub(b"sharp ", data) if "#" in text else data
+    data = re.sub(_PLUSES, b"pp ", data) if "++" in text else data
+    data = re.sub(_SHARP, b"sharp ", data) if "#" in text else data
     return " ".join(filter(None, map(_look_up, data.translate(_SPACED).split())))
 
 

@@ -130,5 +130,6 @@ def test_the_hook_imports_almost_nothing(solo, tool):
     ).stdout.split()
     assert "sia.hooks.before_tool" in loaded
     assert {"_hashlib", "sia.dispatch.undo.step_log", "sia.rules.outcomes"}.isdisjoint(loaded)
+    assert {"sia.search", "sia.notes.quotes", "sia.context.briefing"}.isdisjoint(loaded)
     assert tool == "running" or "sia.hooks.claimed_files" not in loaded
     assert {name for name in loaded if name.partition(".")[0] != "sia"} <= HOT_IMPORTS | {"select"}
