@@ -106,6 +106,8 @@ def test_everyday_commands_import_no_large_library(built, call):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=built.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    packages = {name.partition(".")[0] for name in done.stderr.splitlines()[-1].split()}
+    loaded = done.stderr.splitlines()[-1].split()
+    assert call != "trace" or {"sia.proof.selection", "sia.workflow.diff_check"}.isdisjoint(loaded)
+    packages = {name.partition(".")[0] for name in loaded}
     others = {name for name in packages - sys.stdlib_module_names if not name.startswith("tree_sitter")}
     assert others <= {"sia", "typing_extensions", "defusedxml"}

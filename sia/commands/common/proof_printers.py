@@ -1,11 +1,16 @@
 """What `run`, `trace` and `check` print alike."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from sia.base.findings import count
 from sia.commands.common.terminal import Lines, styled, table_of
-from sia.project.check_runs import BriefProof
 from sia.proof.run_records import Strength
+
+if TYPE_CHECKING:
+    from sia.project.check_runs import BriefProof
 
 
 def proven_count(rows: Sequence[BriefProof]) -> str:
