@@ -9,6 +9,7 @@ Firefox, on the served page and on the saved one.
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -19,7 +20,8 @@ from support import SIA
 
 _playwright = pytest.importorskip("playwright.sync_api")
 expect = _playwright.expect
-expect.set_options(timeout=20_000)
+_PATIENCE_MS = 60_000
+expect.set_options(timeout=_PATIENCE_MS)
 
 # Playwright's own profile turns updates and telemetry off. With no name lookups, nothing else can call home.
 _QUIET_FIREFOX = {
@@ -39,6 +41,11 @@ _QUIET_FIREFOX = {
 }
 
 
+def reaches(page, place):
+    """Waits for the address to match. It follows a keystroke, a click or an opened row a moment later."""
+    expect(page).to_have_url(re.compile(place))
+
+
 class Browser:
     def __init__(self, name, running):
         self.name, self._running = name, running
@@ -51,6 +58,7 @@ class Browser:
         """
         home, faults = url.partition("#")[0], []
         with self._running.new_context(viewport={"width": width, "height": height}, **options) as context:
+            context.set_default_timeout(_PATIENCE_MS)
             page = context.new_page()
             page.on("console", lambda said: said.type == "error" and faults.append(said.text))
             page.on("pageerror", lambda error: faults.append(f"{error.message} {error.stack}"))

@@ -110,7 +110,8 @@ class Editor:
         self.page.keyboard.press("F1")
         self.page.locator(".quick-input-box input").fill(name)
         self.pick(Path(name).name)
-        self.shows(".tab.active", Path(name).name)
+        # The tab comes first. The text takes the focus later, which would close a palette.
+        self.page.locator(f'.monaco-editor.focused[data-uri$="{name}"]').wait_for()
 
     def photograph(self, name):
         if folder := os.environ.get("SIA_SCREENSHOTS"):
@@ -249,10 +250,11 @@ def break_it(editor, folder):
     folder.replace("shop.py", "0.9", "0.8")
     editor.row(re.compile("FR-002.*stale"))
     editor.command("Problems: Focus on Problems View")
+    # Each refresh draws the rows anew, and a click that falls across one is lost.
+    assert editor.comes_to_rest()
     editor.problem("FR-002 is stale").dblclick(position={"x": 100, "y": 10})
     editor.shows(".statusbar-item", "Ln 8,")
     assert editor.page.locator(".tab", has_text="spec.md").count() == 1
-    assert editor.comes_to_rest()
     assert set(editor.calls()[asked:]) == {"status", "check"}
 
     folder.write("tests/test_markup.py", f"raise ImportError({MARKUP!r})\n".encode())
@@ -264,6 +266,7 @@ def break_it(editor, folder):
     editor.notice("The execution gate refused")
     editor.problem("FR-002 is failing")
     editor.bar("SIA: execution, 1/2 proven")
+    assert editor.comes_to_rest()
     editor.row(re.compile("FR-002.*failing")).click()
     editor.row(re.compile(r"^\s*test_discount")).click()
     editor.shows(".tab.active", "test_discount.py")

@@ -3,10 +3,9 @@
 
 import contextlib
 import random
-import re
 
 import pytest
-from browsing import address, browser, expect, way  # noqa: F401
+from browsing import address, browser, expect, reaches, way  # noqa: F401
 from support import Scratch
 
 from sia.base import clock
@@ -99,7 +98,15 @@ def titles(shop, way, query):
 
 
 def visit(page, fragment):
-    page.evaluate("fragment => { location.hash = fragment }", fragment)
+    # Until the page has heard of the new address, it still shows the last view, which may have the same name.
+    page.evaluate(
+        """(fragment) => new Promise((done) => {
+            if (location.hash === `#${fragment}`) return done();
+            addEventListener("hashchange", () => done(), { once: true });
+            location.hash = fragment;
+        })""",
+        fragment,
+    )
     expect(page.locator(f"main[data-view={fragment.partition('?')[0]}]")).to_be_attached()
 
 
@@ -135,13 +142,16 @@ def test_notes_are_found_as_sia_search_finds_them(shop, url_of, browser, way):
             assert expected and [each for each in shown if "Zebra" not in each] == expected, query
         expect(page.locator("aside")).to_contain_text("by words alone" if way == "saved" else "Ranked as by")
         page.fill("#search", "zebra")
+        reaches(page, "q=zebra")
         expect(page.locator("aside")).to_contain_text("Nothing matches" if way == "saved" else "Zebra pays")
         page.fill("#search", "invoices")
+        reaches(page, "q=invoices")
         expect(items.filter(has_text="Prices").locator("code")).to_have_text("cents")
         page.get_by_role("button", name="stale").click()
         expect(items).to_contain_text(["Refunds wait a day"])
         expect(items).to_have_count(1)
         items.click()
+        reaches(page, "item=note-")
         page.reload()
         expect(page.locator("aside .prose code")).to_have_text(MARKUP)
         expect(page.locator("#search")).to_have_value("invoices")
@@ -170,6 +180,7 @@ def test_files_are_grouped_by_folder_with_all_their_links_and_the_place_is_kept(
         items.filter(has_text="hub.py").click()
         assert_84_links(page)
         assert_fits(page)
+        reaches(page, "item=core/hub.py")
         page.reload()
         expect(crumbs).to_have_text(["Everything", "apps/", "app7/", "hub.py"])
         step(page, "back")
@@ -198,7 +209,7 @@ def test_rules_and_their_recurrences_fall_on_the_readers_own_days(url_of, browse
             ["came back", "policy", "retired"]
         )
         page.locator("summary", has=page.locator("code", has_text="print")).click()
-        expect(page).to_have_url(re.compile("open="))
+        reaches(page, "open=")
         page.reload()
         recurrence = page.locator(".recurrences li")
         expect(recurrence).to_be_visible()
@@ -214,6 +225,7 @@ def test_rules_and_their_recurrences_fall_on_the_readers_own_days(url_of, browse
         expect(in_force.locator("li")).to_contain_text("Again a print!")
         assert_fits(page)
         page.get_by_role("slider").press("Home")
+        reaches(page, "at=2025-03-03")
         page.reload()
         expect(page.locator("output")).to_contain_text("Mar 2, 2025")
         expect(in_force.locator(".line")).to_have_text("Never call print in library code")

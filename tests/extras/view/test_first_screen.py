@@ -7,7 +7,7 @@ import re
 import living
 import pytest
 import shipping
-from browsing import address, browser, expect, way  # noqa: F401
+from browsing import address, browser, expect, reaches, way  # noqa: F401
 from support import UNITTEST, Scratch
 
 pytestmark = pytest.mark.slow
@@ -118,7 +118,7 @@ def test_two_failing_tests_are_named_with_their_messages_and_code_is_set_as_code
         page.locator(".matrix .row > summary").click()
         page.locator(".matrix .test > summary").last.click()
         expect(page.locator(".matrix .output").last).to_contain_text("Traceback")
-        expect(page).to_have_url(re.compile("test_sixty"))
+        reaches(page, "test_sixty")
         page.reload()
         expect(page.locator(".matrix .source")).to_be_visible()
         expect(page.locator(".matrix .source")).to_contain_text("shop.fee(60)")
@@ -164,6 +164,7 @@ def test_a_finished_change_keeps_its_tasks_and_its_requirements_have_a_history(o
         expect(page.locator(".area h2")).to_contain_text(["shop"])
         expect(page.locator(".row > summary .badge")).to_contain_text(["proven", "superseded"])
         page.locator(".row > summary").first.click()
+        reaches(page, "open=")
         history = page.locator(".row[open] .history")
         expect(history).to_contain_text("Written for change dearer")
         history.get_by_role("link", name="free/FR-001").click()
@@ -187,6 +188,11 @@ def test_a_new_project_or_clone_says_what_it_is_and_what_to_run(opened, shops, s
         assert not re.search(r"undefined|NaN|null|false", page.inner_text("main"))
 
 
+# A row builds its body, and writes the address, when it hears that it was opened.
+_OPEN_ALL = """() => Promise.all([...document.querySelectorAll("details:not([open])")].map((each) => new Promise((done) => {
+  each.addEventListener("toggle", () => done(), { once: true });
+  each.open = true;
+})))"""
 # Each line of text, cut to the boxes that clip it, must lie in the window and clear of the others.
 _COLLISIONS = """() => {
   const boxes = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
@@ -215,12 +221,11 @@ _COLLISIONS = """() => {
 
 def test_nothing_overlaps_in_a_narrow_window(opened):
     for state, views in ((excused, VIEWS[:1]), (finished, VIEWS)):
-        with opened(state, width=380) as page:
+        # From another view, so that the first key's view is not taken for the one that it replaces.
+        with opened(state, "#requirements", width=380) as page:
             for view in views:
                 page.keyboard.press(str(VIEWS.index(view) + 1))
                 expect(page.locator(f"main[data-view={view}]")).to_be_attached()
-                page.evaluate(
-                    "() => document.querySelectorAll('details').forEach((each) => (each.open = true))"
-                )
+                page.evaluate(_OPEN_ALL)
                 assert page.locator("[role=alert]").count() == 0
                 assert page.evaluate(_COLLISIONS) == [], view

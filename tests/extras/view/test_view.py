@@ -10,7 +10,7 @@ import subprocess
 from urllib.parse import urlsplit
 
 import pytest
-from browsing import address, browser, expect, way  # noqa: F401
+from browsing import address, browser, expect, reaches, way  # noqa: F401
 from support import PYTHON, SIA, SPEC, UNITTEST, Scratch, codes, unittest_file
 
 HOSTILE = "</script><img src=x onerror=window.hit=1><!--"
@@ -165,6 +165,7 @@ def _drive_change(page):
     page.keyboard.press("Enter")
     expect(rows.get_by_text("docs/spec.md:8")).to_be_visible()
     page.keyboard.type("/add up")
+    reaches(page, r"q=add\+up")
     expect(rows).to_have_count(1)
     page.keyboard.press("Escape")
     expect(rows).to_have_count(3)
@@ -195,6 +196,7 @@ def _drive_code(page):
     expect(page.locator(".item")).to_have_count(45)
     page.keyboard.press("Escape")
     page.keyboard.type("/m45.py")
+    reaches(page, "q=m45.py")
     expect(page.locator(".item")).to_have_count(1)
     # A lone node is in the middle, above its label.
     box = page.locator(".canvas").bounding_box()
@@ -208,7 +210,8 @@ def _drive_code(page):
 
 @pytest.mark.slow
 def test_every_view_is_driven_by_keys_and_shows_markup_as_text(busy, browser, way):  # noqa: F811
-    with address(busy, way) as url, browser.open(url) as page:
+    # From another view, so that the first key's view is not taken for the one that it replaces.
+    with address(busy, way) as url, browser.open(url + "#requirements") as page:
         _drive_change(page)
         show(page, "requirements")
         _drive_memory(page, int(way == "served"))
