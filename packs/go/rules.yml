@@ -1,8 +1,8 @@
 - text: Handle the error, or say in a comment why it can be dropped
   scope: "*.go"
-  forbid: '^[ \t]*(?:_ = err|if err != nil \{\s*\})[ \t]*$'
-  bad: ["\t_ = err", "if err != nil {\n}"]
-  good: ["_ = err // the file is read only", "if err != nil {\n\treturn err\n}", "_ = file.Close()"]
+  forbid: '^[ \t]*(?:_ = err(?<!^[ \t]*//.*\n.*)|if (?:.*; )?err != nil \{\s*\})[ \t]*$'
+  bad: ["\t_ = err", "if err != nil {\n}", "if err := save(); err != nil {\n}"]
+  good: ["// the file is read only\n_ = err", "_ = err // the file is read only", "if err != nil {\n\treturn err\n}", "_ = file.Close()"]
 
 - text: Never switch a test off without giving the reason
   scope: "*_test.go"

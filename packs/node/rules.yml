@@ -1,8 +1,11 @@
 - text: Take `.only` out again, since it switches the other tests off
   scope: "*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"
-  forbid: '^[ \t]*(?:describe|it|test|suite)\.only\( *["''`]'
-  bad: ["  it.only('adds up', () => {", 'describe.only("cart", () => {']
-  good: ["it('adds up', () => {", "// it.only('adds up')", "query.only('name')"]
+  forbid: '^[ \t]*(?:describe|it|test|suite|context)(?:\.\w+)*\.only(?:\.(?:concurrent|serial|failing|fails))?(?:\(\s*["''`]|\.(?:each|for)[(`])'
+  bad:
+    - "  it.only('adds up', () => {"
+    - "describe.concurrent.only(\n  'cart',"
+    - "test.only.each([1, 2])('adds %i', (n) => {"
+  good: ["it.only(...given)", "it('adds up', () => {", "// it.only('adds up')", "query.only('name')"]
 
 - text: Take the `debugger` statement out again
   scope: "*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}"

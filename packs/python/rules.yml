@@ -12,9 +12,9 @@
 
 - text: Never switch a test off without giving the reason
   scope: "*.py"
-  forbid: '^[ \t]*@(?:pytest\.mark|unittest)\.skip(?:\(\))?[ \t]*$'
+  forbid: '^[ \t]*@(?:pytest\.mark|unittest)\.skip(?:\(\))?(?<!^[ \t]*#.*\n.*)[ \t]*$'
   bad: ["@pytest.mark.skip", "    @unittest.skip()"]
-  good: ['@pytest.mark.skip(reason="needs a GPU")', "@pytest.mark.skipif(WINDOWS, reason='no fork')"]
+  good: ["# needs a GPU\n@pytest.mark.skip", '@pytest.mark.skip(reason="needs a GPU")', "@pytest.mark.skipif(WINDOWS, reason='no fork')"]
 
 - text: Never write an assertion that cannot fail
   scope: "*.py"

@@ -1,14 +1,14 @@
 - text: Take `dbg!` out again
   scope: "*.rs"
-  forbid: '^[ \t]*dbg!\(.*\);[ \t]*$'
-  bad: ["    dbg!(&order);"]
+  forbid: '^[ \t]*(?:let [^="/\n]+= *|return )?dbg!\((?:.*\);?)?[ \t]*$'
+  bad: ["    dbg!(&order);", "let total = dbg!(sum);", "dbg!(\n    order,\n);"]
   good: ["/// dbg!(order);", "log::debug!(\"{order:?}\");", "dbg!(order); // the example shows it"]
 
 - text: Never switch a test off without giving the reason
   scope: "*.rs"
-  forbid: '^[ \t]*#\[ignore\][ \t]*$'
+  forbid: '^[ \t]*#\[ignore\](?<!^[ \t]*//.*\n.*)[ \t]*$'
   bad: ["#[test]\n#[ignore]\nfn adds_up() {"]
-  good: ['#[ignore = "needs the network"]', "#[ignore] // takes an hour"]
+  good: ['#[ignore = "needs the network"]', "#[ignore] // takes an hour", "// needs root\n#[ignore]"]
 
 - text: Never write an assertion that cannot fail
   scope: "*.rs"
@@ -18,9 +18,9 @@
 
 - text: Never point Cargo.toml at a folder of this machine
   scope: "{Cargo.toml,*/Cargo.toml}"
-  forbid: '^[\w-]+ *= *\{[^#\n]*\bpath *= *["''](?:/|~/|[A-Za-z]:[\\/])'
-  bad: ['shop = { path = "/home/ann/shop" }']
-  good: ['shop = { path = "../shop" }', 'path = "src/main.rs"']
+  forbid: '^(?:[\w-]+ *= *\{[^#\n]*\b|(?=path)(?<=^\[[^\]\n]*(?:dependencies|patch)\.[^\]\n]+\]\n(?:[^\[\n].*\n|\n)*))path *= *["''](?:/|~/|[A-Za-z]:[\\/])'
+  bad: ['shop = { path = "/home/ann/shop" }', "[dependencies.shop]\npath = '/home/ann/shop'"]
+  good: ['shop = { path = "../shop" }', "[package.metadata.deb]\npath = '/usr/bin'", 'path = "src/main.rs"']
 
 - text: Write the code out; never leave a comment that stands for the rest of it
   scope: "*.rs"
