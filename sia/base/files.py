@@ -106,12 +106,7 @@ def signature(path: str) -> str | None:
         status = os.stat(path)
     except OSError:
         return None
-    return signature_of(status)
-
-
-def signature_of(status: os.stat_result) -> str:
-    # On Windows `stat` and `fstat` need not mean the same by the last.
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns if system.IS_POSIX else 0}"
+    return system.file_signature(status)
 
 
 def pretty(value: object) -> str:

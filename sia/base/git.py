@@ -95,7 +95,7 @@ def output(root: str, *arguments: str, feed: bytes = b"") -> bytes | None:
     """What git prints, or None when it is absent or fails."""
     import subprocess
 
-    program = "git" if system.IS_POSIX else system.find_program("git")
+    program = system.program_to_start("git")
     if program is None or _is_in_bare(root):
         return None
     command = [program, "--no-optional-locks", "-c", "core.quotepath=off", *arguments]

@@ -87,12 +87,4 @@ def within(root: str, given: str, base: str | None = None) -> str:
     return path
 
 
-def quoted(argument: str) -> str:
-    """`argument` as it must be typed in a shell. On Windows that may be cmd.exe, PowerShell or Git Bash."""
-    plain = "._-/:@+=," if system.IS_POSIX else "._-/:+="
-    if argument and all(char.isalnum() or char in plain for char in argument):
-        return argument
-    # All three read double quotes alike, unless one of these is inside. cmd.exe knows no other quotes.
-    if not system.IS_POSIX and not any(sign in f"{argument}\0" for sign in (*'"$`“”„', "\\\\", "\\\0")):
-        return f'"{argument}"'
-    return "'" + argument.replace("'", "'\\''") + "'"
+quoted = system.quote_for_terminal

@@ -14,6 +14,7 @@ from sia.hosts.settings_file import located, setting
 
 CODEX_HOOKS = ".codex/hooks.json"
 _CODEX_HOME = "${CODEX_HOME:-~/.codex}"
+_CODEX_COMMAND = {"posix": "command", "windows": "commandWindows"}
 _COPILOT_HOME = "${COPILOT_HOME:-~/.copilot}"
 _CODE = "hooks-untrusted"
 _CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION")
@@ -43,7 +44,7 @@ def skipped_by_codex(root: str, entries: list[Entry]) -> list[str]:
     file = os.path.normpath(os.path.join(root, CODEX_HOOKS))
 
     def is_trusted(entry: Entry) -> bool:
-        seal = codex_seal(entry, "command" if system.IS_POSIX else "commandWindows")
+        seal = codex_seal(entry, _CODEX_COMMAND[system.NAME])
         return isinstance(approvals, dict) and any(
             os.path.normcase(key).startswith(os.path.normcase(f"{file}:{codex_event(entry)}:"))
             and isinstance(state, dict)

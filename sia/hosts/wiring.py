@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from sia.base import system
 from sia.base.errors import Refusal
@@ -18,6 +18,27 @@ from sia.hosts.settings_file import SettingsFile, located, setting
 _BEFORE_A_TOOL = ("pretooluse", "beforetool")
 _CALL = re.compile(r"""sia hook |["']hook["']""")
 _REFRESH = "sia doctor --fix"
+
+
+class _Running(NamedTuple):
+    """How hosts run a hook on one system."""
+
+    # The first of these that an entry has is its command.
+    keys: tuple[str, ...]
+    script_suffix: str
+    is_dead: Callable[[str], bool]
+    # Another version's line may be written for sh alone.
+    takes_any_version: bool
+
+
+_RUNNING = {
+    "posix": _Running(("bash", "command"), "", dead_hooks.is_dead, takes_any_version=True),
+    # Any of three shells may get the line, so none is known to be dead.
+    "windows": _Running(
+        ("powershell", "commandWindows", "command"), ".ps1", lambda _: False, takes_any_version=False
+    ),
+}
+_HERE = _RUNNING[system.NAME]
 
 
 def _is_guard(entry: Entry) -> bool:
@@ -39,8 +60,7 @@ def _lines(value: Any) -> list[str]:
         return [line for each in value for line in _lines(each)]
     if not isinstance(value, dict) or value.get("enabled") is False or value.get("async") is True:
         return []
-    keys = ("bash", "command") if system.IS_POSIX else ("powershell", "commandWindows", "command")
-    own = [value[key] for key in keys if isinstance(value.get(key), str)]
+    own = [value[key] for key in _HERE.keys if isinstance(value.get(key), str)]
     return own[:1] + _lines([value.get("hooks"), value.get("action")])
 
 
@@ -49,7 +69,7 @@ def _may_guard(host: Host, wanted: Entry, present: Any) -> bool:
     if not isinstance(present, dict) or present.get("trigger") != wanted["value"].get("trigger"):
         return False
     is_named = f"sia hook {host['name']}" in json.dumps(present, default=str)
-    return is_named and any(not system.IS_POSIX or not dead_hooks.is_dead(line) for line in _lines(present))
+    return is_named and any(not _HERE.is_dead(line) for line in _lines(present))
 
 
 def _cannot_tell(host: Host, path: str) -> Finding:
@@ -79,7 +99,7 @@ def _of_entry(draft: Draft, host: Host, path: str, entry: Entry) -> Iterator[Fin
         message = f"The matcher of SIA's hook in {path} leaves these tools of {title} unguarded: {names}."
         yield error("hooks-removed", message, fix, path)
     elif any(each["value"] in present for each in receipt["entries"].get(path, [])):
-        if not system.IS_POSIX and not has_our_line:
+        if not _HERE.takes_any_version and not has_our_line:
             message = f"The hooks in {path} are another version's, which may fail in the shells of Windows."
             yield error("adapter-stale", message, _REFRESH, path)
     elif not has_our_line or not any(each in (None, "*", wanted.get("matcher")) for each in matchers):
@@ -90,7 +110,7 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
     path, title = file["path"], host["title"]
     stem, suffix = os.path.splitext(os.path.basename(path))
     is_plugin = suffix in (".js", ".ts")
-    is_script = stem.lower() in _BEFORE_A_TOOL and (suffix == ".ps1") != system.IS_POSIX
+    is_script = stem.lower() in _BEFORE_A_TOOL and suffix == _HERE.script_suffix
     if not _CALL.search(file["text"]) or not (is_plugin or is_script):
         return
     content, receipt = draft.read(path), read_receipt(draft, host["name"])
@@ -113,11 +133,7 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
         if is_plugin:
             message = f"{path} is another version's plugin, which today's {title} may not load."
             yield error("adapter-stale", message, _REFRESH, path)
-    elif (
-        dead_hooks.is_unloadable(path, content)
-        if is_plugin
-        else system.IS_POSIX and dead_hooks.is_dead(content)
-    ):
+    elif dead_hooks.is_unloadable(path, content) if is_plugin else _HERE.is_dead(content):
         message = f"{path} was edited and can no longer call SIA, so {title} is not guarded."
         yield error("hooks-removed", message, f"Delete it, then run `{_REFRESH}`.", path)
     else:

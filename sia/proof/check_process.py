@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sia.base import git, known_secrets, paths, process, system
 from sia.base.findings import count
 from sia.base.redaction import redact
+from sia.base.system.check_shell import SHELL
 from sia.base.tree import source_folders
 from sia.proof import check_python, check_steps, compact, executions
 from sia.proof.runners import javascript, junit, pytest, report_paths, runner
@@ -57,6 +58,8 @@ class Execution(NamedTuple):
     seen: Mapping[str, executions.Seen] = {}
     # Whether a recorder began, though it may not have lived to tell.
     was_recorded: bool = False
+    # Whether a recorded runner died or failed, and not only some other step of the command.
+    runner_failed: bool = False
 
 
 class _Evidence(NamedTuple):
@@ -83,7 +86,7 @@ def execute(
     """A `trial` goes on past failures where the runner can. `only` is a hint: more tests may run.
 
     The command runs in `folder`, and files are named from `root`. It goes on after the steps in `past`.
-    With `record`, a run that is no trial notes what each test file executes.
+    With `record`, it notes what each test file executes.
     """
     files, asked = Files(root, command, folder), runner.Asked(trial, only)
     here = os.path.join(files.root, folder) if folder else files.root
@@ -101,24 +104,26 @@ def execute(
         raw, home, node_home = (os.path.join(scratch, name) for name in ("output", "pytest", "node"))
         notes = os.path.join(scratch, "executed")
         os.mkdir(notes)
-        if record and not trial:
+        if record:
             asked = asked._replace(record={"root": paths.real(files.root), "folder": notes})
         node_option = javascript.offer(node_home, files, asked, junit=bool(junit))
         added = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
         added |= pytest.offer(home, env, command, files.root, asked, node_option, folder)
         adapted = report_paths.with_reports(runner.adapt(command, asked), scratch)
-        adapted = runner.extend(adapted, "PYTHONPATH", os.pathsep + home)
-        adapted = runner.extend(adapted, "NODE_OPTIONS", f" {node_option}") if node_option else adapted
+        adapted = SHELL.with_value(adapted, "PYTHONPATH", after=os.pathsep + home)
+        if node_option:
+            adapted = SHELL.with_value(adapted, "NODE_OPTIONS", after=f" {node_option}")
         with pytest.collecting(home):
             marking = check_steps.marking(adapted, past)
             finished = process.run(marking, here, timeout=timeout, env=env | added, output_path=raw)
         output, stop = plain(system.decode_output(Path(raw).read_bytes())), None
         if marking != adapted:
-            output, exit_code = check_steps.as_on_posix(adapted, output, finished.exit_code)
+            output, exit_code = check_steps.marked(adapted, output, finished.exit_code)
             finished = finished._replace(exit_code=exit_code)
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
-        recorded = executions.gather(notes, files.root), bool(os.listdir(notes))
+        runner_failed = finished.exit_code != 0 and executions.has_failed(notes)
+        recorded = executions.gather(notes, files.root), bool(os.listdir(notes)), runner_failed
         own = {path: _read_report(path, files, "report") for path in report_paths.reports(scratch)}
     reports = _reports(files, junit)
     if from_pytest is None:
@@ -148,7 +153,7 @@ def execute(
 
 def _stop(command: str, output: str, past: Sequence[int]) -> tuple[str, check_steps.Stop | None]:
     output, index, own = check_steps.read(output, past)
-    steps = check_steps.split(command)
+    steps = SHELL.steps(command)
     if index is None or index >= len(steps):
         return output, None
     return output, check_steps.Stop(index, index == len(steps) - 1, runner.read_totals(own).failed)

@@ -8,23 +8,19 @@ import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from sia.base import system, text
+from sia.base import text
 from sia.base.lazy_pattern import lazy_pattern
 from sia.base.redaction import redact
-from sia.base.system import cmd
+from sia.base.system.check_shell import SHELL
 
 if TYPE_CHECKING:
     from sia.proof.check_process import Execution
     from sia.proof.run_records import Receipt
 
-_TOKEN = lazy_pattern(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|&&|\|\||<<|[<>|]&|&>|.""", re.DOTALL)
-# With one of these, `&&` may not be what decides whether the rest runs.
-_UNCLEAR = {"||", ";", "&", "\n", "#", "`", "<<", "'", '"'}
 _RUNNER_THEN_MORE = lazy_pattern(
     r"(?:\b(?:pytest|unittest|jest|vitest|mocha|ava|rspec|phpunit|(?:go|cargo) test)|--test)\b(?![\w./-])[^&]*&&\s*(\S.*)"
 )
 _MARK = "sia-step-failed"
-_BEGUN = "sia-step-begun"
 _MARKED = lazy_pattern(rf"\n?{_MARK} (\d+)\n")
 
 
@@ -37,67 +33,15 @@ class Stop(NamedTuple):
     by_tests: bool
 
 
-def split(command: str) -> list[str]:
-    """The whole command is one step unless it is a plain chain."""
-    if not system.IS_POSIX:
-        return cmd.steps(command)
-    steps, depth = [""], 0
-    for token in _TOKEN.findall(command.strip()):
-        depth += (token == "(") - (token == ")")
-        if depth < 0 or (token in _UNCLEAR and (not depth or token not in ("||", ";"))):
-            return [command]
-        if token == "&&" and not depth:
-            steps.append("")
-        else:
-            steps[-1] += token
-    steps = [step.strip() for step in steps]
-    return steps if not depth and all(steps) else [command]
-
-
 def marking(command: str, past: Collection[int]) -> str:
     """The same command, which says which step failed, and goes on after those in `past`."""
-    steps = split(command)
-    if len(steps) == 1:
-        return command
-    if not system.IS_POSIX:
-        return _marking_in_cmd(steps, past)
-    lines = [
-        f"{{ {step}; }} || {{ sia_code=$?; printf '\\n{_MARK} {index}\\n'; {'' if index in past else 'exit $sia_code; '}}}"
-        for index, step in enumerate(steps)
-    ]
-    return "; ".join([*lines, 'exit "${sia_code:-0}"'])
+    steps = SHELL.steps(command)
+    return SHELL.marking(steps, past, _MARK) if len(steps) > 1 else command
 
 
-def _marking_in_cmd(steps: list[str], past: Collection[int]) -> str:
-    """One line of cmd.exe cannot both report a failure and keep its exit code, so each step says that it begins.
-
-    `&&` can miss the failure of a batch file such as npm.cmd, which `errorlevel` shows. A crash makes that negative.
-    """
-    line = steps[0]
-    for index, step in enumerate(steps[1:], 1):
-        if index - 1 in past:
-            tests = ("errorlevel 1", "not errorlevel 0")
-            line += "".join(f"& (if {test} echo {_MARK} {index - 1})" for test in tests)
-            # A child that succeeds sets `errorlevel` back, which `echo` alone does not.
-            line += f"& cmd /d /c echo {_BEGUN} {index}&& {step}"
-        else:
-            line += f"&& if not errorlevel 1 echo {_BEGUN} {index}&& {step}"
-    return line
-
-
-def as_on_posix(command: str, output: str, exit_code: int | None) -> tuple[str, int | None]:
-    """The output and the exit code of a command that `marking` changed, as a POSIX shell would have left them."""
-    if system.IS_POSIX:
-        return output, exit_code
-    begun = rf"{_BEGUN} (\d+) *\n"
-    last = max(map(int, re.findall(begun, output)), default=0)
-    output = re.sub(rf"({_MARK} \d+) +\n", r"\1\n", re.sub(f"(?m)^{begun}", "", output))
-    output = re.sub(begun, "\n", output)
-    if exit_code is None:
-        return output, None
-    if exit_code or last < len(split(command)) - 1:
-        output += f"\n{_MARK} {last}\n"
-    return output, exit_code or int(bool(_MARKED.search(output)))
+def marked(command: str, output: str, exit_code: int | None) -> tuple[str, int | None]:
+    """The output and the exit code of a command that `marking` changed, in the same form from any shell."""
+    return SHELL.marked(output, exit_code, len(SHELL.steps(command)), _MARK)
 
 
 def read(output: str, past: Collection[int]) -> tuple[str, int | None, str]:
@@ -141,7 +85,7 @@ def to_the_end(execute: Callable[..., Execution]) -> tuple[Execution, list[int]]
 def note(receipt: Receipt, command: str, done: Execution, past: list[int], folder: str) -> None:
     if not receipt["failed"]:
         return
-    steps, stop = split(command), done.stop
+    steps, stop = SHELL.steps(command), done.stop
     if past:
         receipt["went_past"] = past
     if stop and not _is_by_tests(done, past):

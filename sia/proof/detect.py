@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from sia.base import system
+from sia.base.system.check_shell import SHELL
 from sia.base.text import try_read
 from sia.base.tree import source_folders
 from sia.proof import check_python
@@ -291,11 +292,7 @@ def _java(root: str) -> str:
 
 
 def _wrapper(root: str, wrapper: str, tool: str) -> str:
-    if not _has(root, wrapper):
-        return tool
-    if not system.IS_POSIX:
-        return wrapper
-    return f"./{wrapper}" if os.access(os.path.join(root, wrapper), os.X_OK) else f"sh {wrapper}"
+    return SHELL.own_script(root, wrapper) if _has(root, wrapper) else tool
 
 
 def _ruby(root: str) -> str | None:

@@ -10,7 +10,7 @@ import os
 import stat
 from binascii import crc32
 
-from sia.base import files
+from sia.base import system
 from sia.base.errors import SiaError
 from sia.base.version import __version__
 from sia.store import json_files, layout
@@ -66,7 +66,7 @@ def _read(log: str, names: Sequence[str]) -> list[File]:
                 os.close(handle)
             # Git may check the same file out with either line ending.
             data = data.replace(b"\r\n", b"\n") if ord("\r") in data else data
-            found.append((name, files.signature_of(status), data))
+            found.append((name, system.file_signature(status), data))
     except OSError:
         return []
     return found

@@ -219,7 +219,7 @@ def test_older_adapters_fail_only_where_they_do_not_load_and_the_fix_mends_them(
     found = [failures(solo, host) for host in ("claude", "windsurf", "opencode")]
     assert found == [[], ["hooks-removed"], ["adapter-stale"]]
     with monkeypatch.context() as patch:
-        patch.setattr(wiring, "system", type("Windows", (), {"IS_POSIX": False}))
+        patch.setattr(wiring, "_HERE", wiring._RUNNING["windows"])
         assert failures(solo, "claude") == ["adapter-stale"]
     put("sia", REAL)
     assert set(codes(solo.sia("doctor", "--fix"))) == {"hooks-unheard"}

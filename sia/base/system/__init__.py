@@ -1,6 +1,6 @@
 """What differs between operating systems, each with a way round where it is missing. On the hot path.
 
-Ending a process tree is in `process.py`, which runs as a script and so can import nothing of SIA.
+The syntax of checks is in `check_shell.py`, and ending a process tree in `keeper.py`.
 """
 
 from __future__ import annotations
@@ -17,11 +17,23 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 IS_POSIX = os.name == "posix"
+# The key of a table whose data differs by system, such as the names in a host's settings.
+NAME: Literal["posix", "windows"] = "posix" if IS_POSIX else "windows"
 # How far the time that a file is stamped with may run behind the system's clock.
 FILE_CLOCK_LAG_NS = 4_000_000 if IS_POSIX else 20_000_000
 PYTHON_NAMES = ("python3", "python", "py") if IS_POSIX else ("python", "py", "python3")
 # What a host's terminal tool runs here, unless its user has chosen another shell.
 TERMINAL_SHELL: Literal["posix", "powershell"] = "posix" if IS_POSIX else "powershell"
+# Windows allows a command line 32,767 characters, and quoting can double them.
+LONGEST_ARGUMENT = 30_000 if IS_POSIX else 15_000
+# On every disk. Elsewhere it depends on the disk, which `spelling.py` asks.
+NAMES_FOLD_CASE = not IS_POSIX
+# Whether a file that starts with `#!` is a program.
+RUNS_SCRIPTS = IS_POSIX
+# On Windows SO_REUSEADDR would let another program take the port as well.
+MAY_REUSE_ADDRESS = IS_POSIX
+# The codec in which the system's older programs read text, even when it is UTF-8.
+CODE_PAGE = None if IS_POSIX else "mbcs"
 if not IS_POSIX:
     from sia.base.system import windows
 
@@ -74,6 +86,11 @@ def changed_at(status: os.stat_result) -> int:
     return status.st_ctime_ns if IS_POSIX else max(status.st_ctime_ns, status.st_mtime_ns)
 
 
+def file_signature(status: os.stat_result) -> str:
+    # On Windows `stat` and `fstat` need not mean the same by the last.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns if IS_POSIX else 0}"
+
+
 _JUNCTION = 0xA0000003
 
 
@@ -115,6 +132,13 @@ def native_path(path: str) -> str:
     return path if IS_POSIX else windows.native_path(path)
 
 
+def path_in_text(path: str) -> list[str]:
+    """How a command, a script or a manifest may write it. Where two are alike, the last is meant."""
+    if IS_POSIX:
+        return [path.replace(" ", "\\ "), path]
+    return [path.replace("\\", "/"), path.replace("\\", "\\\\"), path]
+
+
 def is_device(path: str) -> bool:
     """Whether it is a name such as NUL, which on Windows is no file in any folder."""
     return not IS_POSIX and windows.is_device(path)
@@ -127,6 +151,11 @@ def find_program(name: str, path: str | None = None) -> str | None:
 
         return shutil.which(name, path=path)
     return windows.find_program(name, os.environ.get("PATH", "") if path is None else path)
+
+
+def program_to_start(name: str) -> str | None:
+    """What `Popen` takes for it. It is looked up only where `Popen` would try the working directory."""
+    return name if IS_POSIX else find_program(name)
 
 
 def working_folder(path: str) -> str:
@@ -142,21 +171,28 @@ def launching(command: str | Sequence[str], cwd: str, env: Mapping[str, str]) ->
 
 
 def quote(word: str) -> str:
-    """As one argument of a check, which runs in sh, or on Windows in cmd.exe."""
-    import shlex
+    """As one argument of a check."""
+    from sia.base.system.check_shell import SHELL
 
-    from sia.base.system import cmd
-
-    return shlex.quote(word) if IS_POSIX else cmd.quote(word)
+    return SHELL.quote(word)
 
 
 def split(line: str) -> list[str]:
     """The arguments that `quote` wrote, or that a person typed on this system."""
-    import shlex
+    from sia.base.system.check_shell import SHELL
 
-    from sia.base.system import cmd
+    return SHELL.split(line)
 
-    return shlex.split(line) if IS_POSIX else cmd.split(line)
+
+def quote_for_terminal(argument: str) -> str:
+    """`argument` as it must be typed in a shell. On Windows that may be cmd.exe, PowerShell or Git Bash."""
+    plain = "._-/:@+=," if IS_POSIX else "._-/:+="
+    if argument and all(char.isalnum() or char in plain for char in argument):
+        return argument
+    # All three read double quotes alike, unless one of these is inside. cmd.exe knows no other quotes.
+    if not IS_POSIX and not any(sign in f"{argument}\0" for sign in (*'"$`“”„', "\\\\", "\\\0")):
+        return f'"{argument}"'
+    return "'" + argument.replace("'", "'\\''") + "'"
 
 
 def decode_output(data: bytes) -> str:

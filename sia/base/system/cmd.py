@@ -1,15 +1,16 @@
-"""The syntax of cmd.exe, and of the command lines that Windows programs read. Only text, so any system can test it."""
-
-from __future__ import annotations
+"""The syntax of cmd.exe, as `Shell` in `check_shell.py` describes it. Only text, so any system can test it."""
 
 import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-# cmd.exe takes 8,191 characters, and a batch file such as npx.cmd adds its own to those that it passes on.
-LONGEST_LINE = 7_000
+# cmd.exe takes 8,191 characters. SIA adds its own, and so does a batch file such as npx.cmd that passes them on.
+LONGEST_COMMAND = 6_000
+LONGEST_FILTER = 800
 # A word, which an operator ends unless it is in quotes or follows a caret.
 WORD = r"""(?:[^\s"^&|()<>]|\^.|"[^"]*")++"""
 # Nothing escapes `%` inside quotes. An empty slice of %cd% after each one leaves no name between two of them.
 _PERCENT = "%%cd:~,%"
+_BEGUN = "sia-step-begun"
 
 
 def quote(word: str) -> str:
@@ -24,7 +25,6 @@ def quote(word: str) -> str:
 
 
 def split(line: str) -> list[str]:
-    """The arguments that a program gets from this line, with its variables left as they are."""
     line = re.sub(r'"[^"]*"?|\^(.)', lambda found: found[1] or found[0], line.replace(_PERCENT, "%"))
     words: list[str] = []
     is_quoted = is_begun = False
@@ -49,12 +49,10 @@ def split(line: str) -> list[str]:
 
 
 def is_plain(line: str) -> bool:
-    """Whether it is one command, whose words can be known without running it."""
     return "%" not in line and not re.search(r'[&|<>()^\n"]', re.sub(r'"[^"]*"', "", line.strip()))
 
 
 def steps(line: str) -> list[str]:
-    """Those of a plain chain of `&&`. Any other line is one step."""
     found = [""]
     for token in re.findall(r'"[^"]*"|\^.|&&|\|\||[<>]&|.', line.strip(), re.DOTALL):
         if token in ("||", "&", "(", ")", "\n", '"', "^"):
@@ -67,6 +65,35 @@ def steps(line: str) -> list[str]:
     # Each of these takes the rest of the line for its own.
     is_clear = all(step and not re.match(r"(?i)@?(?:(?:if|for|rem)\b|:)", step) for step in found)
     return found if is_clear else [line]
+
+
+def marking(chain: Sequence[str], past: Collection[int], mark: str) -> str:
+    """One line of cmd.exe cannot both report a failure and keep its exit code, so each step says that it begins.
+
+    `&&` can miss the failure of a batch file such as npm.cmd, which `errorlevel` shows. A crash makes that negative.
+    """
+    line = chain[0]
+    for index, step in enumerate(chain[1:], 1):
+        if index - 1 in past:
+            tests = ("errorlevel 1", "not errorlevel 0")
+            line += "".join(f"& (if {test} echo {mark} {index - 1})" for test in tests)
+            # A child that succeeds sets `errorlevel` back, which `echo` alone does not.
+            line += f"& cmd /d /c echo {_BEGUN} {index}&& {step}"
+        else:
+            line += f"&& if not errorlevel 1 echo {_BEGUN} {index}&& {step}"
+    return line
+
+
+def marked(output: str, exit_code: int | None, count: int, mark: str) -> tuple[str, int | None]:
+    begun = rf"{_BEGUN} (\d+) *\n"
+    last = max(map(int, re.findall(begun, output)), default=0)
+    output = re.sub(rf"({mark} \d+) +\n", r"\1\n", re.sub(f"(?m)^{begun}", "", output))
+    output = re.sub(begun, "\n", output)
+    if exit_code is None:
+        return output, None
+    if exit_code or last < count - 1:
+        output += f"\n{mark} {last}\n"
+    return output, exit_code or int(bool(re.search(rf"{mark} \d+\n", output)))
 
 
 def with_backslashes(line: str) -> str:
@@ -102,3 +129,26 @@ def with_value(line: str, variable: str, before: str = "", after: str = "") -> s
         rf'(?P<set>(?i:set) +)(?:"(?i:{name})=(?P<quoted>[^"]*)"|(?i:{name})=(?P<bare>[^&|"^]*)(?=[&|]|$))'
     )
     return re.sub(f"{by_set}|{WORD}", changed, line)
+
+
+def with_paths(line: str, change: Callable[[str], str]) -> str:
+    def changed(word: re.Match[str]) -> str:
+        # The temporary folder is in the user's, whose name may have a space where the project's path has none.
+        found = change(word[0])
+        needs_quotes = found != word[0] and '"' not in found and re.search(r"[ &()^]", found)
+        return f'"{found}"' if needs_quotes else found
+
+    return re.sub(WORD, changed, line)
+
+
+def setting(line: str, variables: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """A line is too short to set them itself."""
+    return line, dict(variables)
+
+
+def unsetting(line: str, names: Sequence[str]) -> str:
+    return "".join(f'set "{name}="& ' for name in names) + line
+
+
+def own_script(folder: str, name: str) -> str:
+    return name

@@ -62,10 +62,8 @@ def _apply(scratch: str, patch: str, name: str) -> list[str]:
 
 def _check(store: Store, scratch: str, name: str, check: Check, timeout: float | None) -> tuple[Receipt, str]:
     limit = timeout or check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
-    command, run_id = (
-        scratch_environment.redirected(store.root, scratch, check["command"]),
-        script_output.new_id(),
-    )
+    command, variables = scratch_environment.redirected(store.root, scratch, check["command"])
+    run_id = script_output.new_id()
     with tempfile.TemporaryDirectory(prefix="sia-patch-") as folder:
         log = Path(folder, "output")
         done = execute(
@@ -74,7 +72,7 @@ def _check(store: Store, scratch: str, name: str, check: Check, timeout: float |
             timeout=limit,
             output_path=str(log),
             junit=check.get("junit"),
-            env=scratch_environment.variables(store.root, scratch),
+            env=variables,
             folder=config.folder(check),
         )
         text = log.read_text("utf-8", "replace")

@@ -23,6 +23,7 @@ _PROFILE = """(version 1)
 (allow default)
 (deny network* file-write* lsopen appleevent-send job-creation)
 (allow file-write* (subpath (param "SCRATCH")) (literal "/dev/null") (subpath "/dev/fd"))"""
+_ABSENT = {"posix": "bubblewrap is not installed", "windows": "SIA has no sandbox for Windows"}
 
 
 def _installations() -> list[str]:
@@ -69,7 +70,7 @@ def obstacle(root: str, cwd: str) -> str | None:
         scratch, said, outside = (Path(folder, name) for name in ("scratch", "output", "outside"))
         scratch.mkdir()
         if (words := prefix(root, cwd, str(scratch))) is None:
-            return "bubblewrap is not installed" if system.IS_POSIX else "SIA has no sandbox for Windows"
+            return _ABSENT[system.NAME]
         trying = [*words, "/bin/sh", "-c", 'echo > "$0"; exit 0', str(outside)]
         if process.run(trying, cwd, timeout=10, output_path=str(said)).exit_code != 0:
             reason = shorten(said.read_text("utf-8", "replace"), 200).rstrip(".") or "it gave no reason"

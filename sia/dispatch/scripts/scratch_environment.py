@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sia.base import paths, system
+from sia.base.system.check_shell import SHELL
 from sia.base.text import try_read
 from sia.proof.copying import redirection
 from sia.proof.copying.borrowed import BORROWED, SITES
@@ -22,16 +23,10 @@ def environment(root: str, scratch: str, given: Mapping[str, str]) -> dict[str, 
     return {**given, **added}
 
 
-def redirected(root: str, scratch: str, command: str) -> str:
-    wanted = environment(root, scratch, os.environ).items()
-    settings = [f"{name}={paths.quoted(value)}" for name, value in wanted if os.environ.get(name) != value]
+def redirected(root: str, scratch: str, command: str) -> tuple[str, dict[str, str]]:
+    """The command for the scratch copy, and the variables that it has to be given."""
     led = redirection.command(Route(root, scratch), command)
-    return f"export {' '.join(settings)}; {led}" if system.IS_POSIX else led
-
-
-def variables(root: str, scratch: str) -> dict[str, str]:
-    """What a command from `redirected` has to be given. A line of cmd.exe is too short to set them itself."""
-    return {} if system.IS_POSIX else environment(root, scratch, os.environ)
+    return SHELL.setting(led, environment(root, scratch, os.environ))
 
 
 def _installs(root: str) -> Iterator[tuple[str, bool]]:

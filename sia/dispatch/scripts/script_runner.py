@@ -46,8 +46,6 @@ RUNTIMES = {
     "elixir": Runtime(("elixir",), (".exs",)),
 }
 _OWN_PROGRAMS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
-# Windows allows a command line 32,767 characters, and quoting can double them.
-_LONGEST_INLINE = 30_000 if system.IS_POSIX else 15_000
 _ISOLATE = (
     "On Linux, install bubblewrap and allow user namespaces. On macOS, run SIA outside any other sandbox."
 )
@@ -152,7 +150,7 @@ def guard_verdict(
 def _command(script: Script, folder: str) -> list[str]:
     if script.path:
         return [*script.launcher, script.path]
-    if script.runtime.inline and len(script.code) < _LONGEST_INLINE:
+    if script.runtime.inline and len(script.code) < system.LONGEST_ARGUMENT:
         return [*script.launcher, script.runtime.inline, script.code]
     source = Path(folder, "script" + script.runtime.suffixes[0])
     source.write_bytes(script.code.encode("utf-8", "surrogateescape"))

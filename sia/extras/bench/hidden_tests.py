@@ -104,7 +104,7 @@ class Judge(NamedTuple):
         return digest(canonical([self.name, self.command, self.junit, not self.isolation.obstacle]), 12)
 
     def run(self, copy: Copy) -> Execution:
-        command = scratch_environment.redirected(self.project, copy.root, self.command)
+        command, variables = scratch_environment.redirected(self.project, copy.root, self.command)
         if not self.isolation.obstacle:
             command = f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command
             # The loader must stay in sight when SIA is installed inside the project.
@@ -119,7 +119,7 @@ class Judge(NamedTuple):
             output_path=log,
             junit=self.junit,
             folder=self.folder,
-            env=scratch_environment.variables(self.project, copy.root),
+            env=variables,
         )
 
 

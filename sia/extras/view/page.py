@@ -91,8 +91,7 @@ class PageServer(socketserver.ThreadingTCPServer):
     """`part` gives the data of that name, or None. `HTTPServer` is not used, since it asks DNS for its name."""
 
     daemon_threads = True
-    # On Windows this would let another program take the port as well.
-    allow_reuse_address = system.IS_POSIX
+    allow_reuse_address = system.MAY_REUSE_ADDRESS
 
     def __init__(self, port: int, part: Callable[[str], object]) -> None:
         try:

@@ -35,8 +35,10 @@ _ROLES: dict[str, tool_calls.Role] = {
 
 def _reread_as_utf8(payload: Json) -> Json:
     """Cursor hands the event over in a UTF-8 file, which PowerShell 5.1 reads in Windows's own code page."""
+    if not system.CODE_PAGE:
+        return payload
     try:
-        reread: Json = json.loads(json.dumps(payload, ensure_ascii=False).encode("mbcs").decode())
+        reread: Json = json.loads(json.dumps(payload, ensure_ascii=False).encode(system.CODE_PAGE).decode())
     except (ValueError, RecursionError):  # it was read rightly
         return payload
     return reread
@@ -49,7 +51,7 @@ def read(payload: Json) -> Event | None:
         return None
     if kind == "stop" and payload.get("status") != "completed":
         return None
-    payload = payload if system.IS_POSIX else _reread_as_utf8(payload)
+    payload = _reread_as_utf8(payload)
     event = Event(kind, payload)
     event.session = text_of(payload, "conversation_id", "session_id")
     event.cwd = event.cwd or tool_calls.first_of(payload, "workspace_roots")

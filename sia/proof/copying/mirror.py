@@ -194,19 +194,12 @@ _BEFORE = r"(?:(?<![\w./~$})-])|(?<=file://)|(?<=file:///)(?=[A-Za-z]:)|(?<=\s-[
 _AFTER = rf"(?![\w.+@~-]|(?:/|\\+)(?:{'|'.join(map(re.escape, NOT_COPIED))})[/\\])"
 
 
-def spellings(path: str) -> list[str]:
-    """How a command, a script or a manifest may write it. Where two are alike, the last is meant."""
-    if system.IS_POSIX:
-        return [path.replace(" ", "\\ "), path]
-    return [path.replace("\\", "/"), path.replace("\\", "\\\\"), path]
-
-
 def _folded(text: str) -> str:
-    return text if system.IS_POSIX else text.lower()
+    return text.lower() if system.NAMES_FOLD_CASE else text
 
 
 def mentions(text: str, path: str) -> bool:
-    return any(_folded(each) in _folded(text) for each in spellings(path))
+    return any(_folded(each) in _folded(text) for each in system.path_in_text(path))
 
 
 class Route(NamedTuple):
@@ -232,12 +225,12 @@ class Route(NamedTuple):
         led = {
             _folded(each): to
             for old, new in led.items()
-            for each, to in zip(spellings(old), spellings(new), strict=True)
+            for each, to in zip(system.path_in_text(old), system.path_in_text(new), strict=True)
         }
         if not any(old in _folded(text) for old in led):
             return text
         names = "|".join(map(re.escape, sorted(led, key=len, reverse=True)))
-        pattern = f"{_BEFORE}(?{'' if system.IS_POSIX else 'i'}:{names}){_AFTER}"
+        pattern = f"{_BEFORE}(?{'i' if system.NAMES_FOLD_CASE else ''}:{names}){_AFTER}"
         return re.sub(pattern, lambda found: led.get(_folded(found[0]), found[0]), text)
 
     def content(self, content: bytes) -> bytes:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import tempfile
 import tomllib
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from sia.base import files, paths, process, system
 from sia.base.lazy_pattern import lazy_pattern
-from sia.base.system import cmd
+from sia.base.system.check_shell import SHELL
 from sia.base.text import try_read
 from sia.proof.copying import borrowed
 from sia.proof.copying.mirror import Entries, Route, Text, children
@@ -34,7 +33,6 @@ case "$(pwd -P)/" in {copy}/*) case "$1" in {steps}) exit 0 ;; esac ;; esac
 exec {program} "$@"
 """
 _NOT_LED = ("PWD", "OLDPWD", "_", "HOME", "TMPDIR", "GOCACHE", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME")
-_SETS_PYTHON_PATH = lazy_pattern(r"(?<![\w$-])PYTHONPATH=")
 
 
 def _managed_environment(root: str, given: Mapping[str, str]) -> str | None:
@@ -99,35 +97,17 @@ def guards(route: Route, root: str, given: Mapping[str, str]) -> Entries:
     """Programs to put first on PATH. With an older lock file, a sync would remove packages through their links."""
     has_environment = route.environments or any(os.path.isdir(f"{each}/.venv") for each in (root, route.real))
     found = Entries()
-    for name, steps in _SYNCS.items() if has_environment and system.IS_POSIX else ():
+    for name, steps in _SYNCS.items() if has_environment and system.RUNS_SCRIPTS else ():
         if program := shutil.which(name, path=given.get("PATH")):
             script = _GUARD.format(copy=paths.quoted(route.copy), steps=steps, program=paths.quoted(program))
             found[name] = Text(os.fsencode(script), 0o755)
     return found
 
 
-def _for_cmd(route: Route, given: str) -> str:
-    def led(word: re.Match[str]) -> str:
-        # The temporary folder is in the user's, whose name may have a space where the project's path has none.
-        found = route.text(word[0])
-        return (
-            f'"{found}"' if found != word[0] and '"' not in found and re.search(r"[ &()^]", found) else found
-        )
-
-    line = cmd.with_value(re.sub(cmd.WORD, led, given), "PYTHONPATH", before=PYTHON_HOOK + os.pathsep)
-    return "".join(f'set "{name}="& ' for name in _GIT if name in os.environ) + line
-
-
 def command(route: Route, given: str) -> str:
-    if not system.IS_POSIX:
-        return _for_cmd(route, given)
-    led = route.text(given)
     # `PYTHONPATH=src pytest` would drop the hook.
-    quoted = paths.quoted(PYTHON_HOOK)
-    if quoted == PYTHON_HOOK or not re.search(r"""["'].*PYTHONPATH=""", led):
-        led = _SETS_PYTHON_PATH.sub(lambda found: f"{found[0]}{quoted}:", led)
-    inherited = [name for name in _GIT if name in os.environ]
-    return f"unset {' '.join(inherited)}; {led}" if inherited else led
+    led = SHELL.with_value(SHELL.with_paths(given, route.text), "PYTHONPATH", before=PYTHON_HOOK + os.pathsep)
+    return SHELL.unsetting(led, [name for name in _GIT if name in os.environ])
 
 
 _CARGO_SETTINGS = {

@@ -7,11 +7,10 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sia.base import system, text
-from sia.base.system import cmd
+from sia.base import text
+from sia.base.system.check_shell import SHELL
 from sia.code.imports.file_tree import base_name, inside, parent, upwards
 
-_WORD = r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
 _LAUNCHERS = (
     r"(?:(?:env|cross-env) |\w+=\S* )*(?:(?:uv|poetry|pdm|pipenv) run(?: --(?:frozen|locked|no-sync|all-extras))* )?"
     r"(?:(?:python[\d.]*|py)(?: -[BIsuq3]| -[WX] ?\S+)* -m |(?:npx(?: --no-install)?|pnpm(?: exec)?|yarn|bunx) )?"
@@ -42,9 +41,7 @@ class Command(NamedTuple):
 
     def spelled(self, first: Iterable[str] = (), last: Iterable[str] = ()) -> str:
         try:
-            return " ".join(
-                [*self.head, *map(system.quote, first), *self.arguments, *map(system.quote, last)]
-            )
+            return " ".join([*self.head, *map(SHELL.quote, first), *self.arguments, *map(SHELL.quote, last)])
         except ValueError as cause:
             raise CannotNarrow(str(cause)) from None
 
@@ -67,14 +64,13 @@ class Command(NamedTuple):
 
 
 def unquoted(word: str) -> str:
-    return "".join(system.split(word))
+    return "".join(SHELL.split(word))
 
 
 def _words(command: str) -> list[str]:
-    bare = re.sub(r"""'[^']*'|"[^"$`\\]*\"""", "", command.strip())
-    if re.search(r"""[;&|<>$`()#\n'"\\]""", bare) if system.IS_POSIX else not cmd.is_plain(command):
+    if not SHELL.is_plain(command):
         raise CannotNarrow("it is more than one plain command")
-    return re.findall(_WORD if system.IS_POSIX else cmd.WORD, command)
+    return re.findall(SHELL.WORD, command)
 
 
 def _outline(words: Sequence[str]) -> str:

@@ -10,25 +10,20 @@ from __future__ import annotations
 import pkgutil
 import posixpath
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
 import sia.proof.runners
-from sia.base import spelling, system
+from sia.base import spelling
 from sia.base.lazy_pattern import lazy_pattern
-from sia.base.system import cmd
+from sia.base.system.check_shell import SHELL
 from sia.proof.runners.narrowing import CannotNarrow, Command, Narrowed, Narrowing, Wanted, as_paths, parse
 from sia.proof.runners.reported import Files, Reading, TestResult, plain
 
-_POSIX_WORD = r"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++"""
-_WORD = _POSIX_WORD if system.IS_POSIX else cmd.WORD
 # Such a program, like go-junit-report, expects the output as it is.
 _READ_BY_ANOTHER = lazy_pattern(r"(?: *2>&1)? *\|&? *+(?!\||tee\b|cat\b|tail\b)")
-_LONGEST_COMMAND = 30_000 if system.IS_POSIX else cmd.LONGEST_LINE - 1_000
-_LONGEST_FILTER = 8_000 if system.IS_POSIX else 800
 _NONE_RAN = r"(?:\[\w+\] )?No tests? (?:files )?(?:were )?(?:found|executed|to run|is available|matches)"
 # How many tests ran, and how many of them failed.
 Count = tuple[int, int]
@@ -45,7 +40,7 @@ class Asked(NamedTuple):
         tests = [test for test in self.only if (test["file"] or ending).endswith(ending)]
         names = sorted({[*test["suite"], test["name"]][0] for test in tests})
         is_plain = all(test["file"] for test in tests) and all(re.fullmatch(r"\w+", name) for name in names)
-        return names if is_plain and len("".join(names)) < _LONGEST_FILTER else []
+        return names if is_plain and len("".join(names)) < SHELL.LONGEST_FILTER else []
 
 
 class Runner(NamedTuple):
@@ -91,26 +86,10 @@ def _changed(command: str, start: str, change: Callable[[list[str], Asked], list
         if found[1] is None or _READ_BY_ANOTHER.match(command, found.end()):
             return found[0]
         head = without_words(found[1].split(), "-q|--quiet")
-        return " ".join([*head, *change(re.findall(_WORD, found[2]), asked)])
+        return " ".join([*head, *change(re.findall(SHELL.WORD, found[2]), asked)])
 
     # Any other word is matched too, so that quoted text is passed over.
-    return re.sub(rf"({start})(?![^\s;&|)])((?: +(?!\d*[<>]|#){_WORD})*)|{_WORD}", replace, command)
-
-
-def extend(command: str, variable: str, addition: str) -> str:
-    """Keep `addition`, which starts with a separator, in a variable that the command sets for itself."""
-    if not system.IS_POSIX:
-        return cmd.with_value(command, variable, after=addition)
-
-    def replace(found: re.Match[str]) -> str:
-        sets = found[0].startswith(f"{variable}=") and not re.search(rf"\$\{{?{variable}|`|\$$", found[0])
-        # After `-e` it is a container's variable, and SIA's files are not there.
-        is_passed_on = command[: found.start()].rstrip().endswith((" -e", " --env"))
-        if not sets or is_passed_on:
-            return found[0]
-        return found[0] + shlex.quote(addition[1:] if found[0] == f"{variable}=" else addition)
-
-    return re.sub(_WORD, replace, command)
+    return re.sub(rf"({start})(?![^\s;&|)])((?: +(?!\d*[<>]|#){SHELL.WORD})*)|{SHELL.WORD}", replace, command)
 
 
 class Printed(NamedTuple):
@@ -207,6 +186,6 @@ def narrow(command: str, own_form: str | None, wanted: Wanted, folder: str = "")
         found = known[parsed.runner].narrow(parsed, wanted)
         if parsed.has_earlier_steps and wanted.files and not found.files:
             raise CannotNarrow("an earlier step of its package script may run the tests")
-    if found.files and len(found.command) > _LONGEST_COMMAND:
+    if found.files and len(found.command) > SHELL.LONGEST_COMMAND:
         raise CannotNarrow("there are too many files to name")
     return found
