@@ -22,6 +22,8 @@ pytestmark = pytest.mark.slow
 
 PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
+# A wheel that appears later is no fault of SIA's. Move this forward to learn which markers can be widened.
+MARKERS_CHECKED = "2026-12-31T00:00:00Z"
 
 
 class System(NamedTuple):
@@ -93,8 +95,12 @@ def test_a_package_is_left_out_only_where_it_has_no_wheel():
         for name in every - {Requirement(each).name for each in asked_for(system, python, "")}
     ]
     assert {names[0] for _, _, names in left_out} == {"onnxruntime", "tree-sitter-perl"}
+    options = ("--only-binary", ":all:", "--no-deps", "--exclude-newer", MARKERS_CHECKED)
+    # An index that gives no upload times would have no solution for anything.
+    on_linux = resolve(SYSTEMS[0], PYTHONS[0], ["onnxruntime", "tree-sitter-perl"], *options)
+    assert on_linux.returncode == 0, on_linux.stderr
     with ThreadPoolExecutor(4) as pool:
-        answers = pool.map(lambda each: resolve(*each, "--only-binary", ":all:", "--no-deps"), left_out)
+        answers = pool.map(lambda each: resolve(*each, *options), left_out)
     for target, done in zip(left_out, answers, strict=True):
         assert "No solution found" in done.stderr, f"{target} has a wheel now: widen its marker"
 
