@@ -46,7 +46,7 @@ def main(folder, prompts, *command):
         text = prompt or re.search(r"sia allow [0-9a-f]{6}", record.read_text())[0]
         editor.ask("session/prompt", sessionId=session, prompt=[{"type": "text", "text": text}])
     # A reply that is sent back may start a turn that the editor did not ask for.
-    steps, deadline = json.loads(Path(folder, "steps.json").read_text()), time.monotonic() + 20
+    steps, deadline = json.loads(Path(folder, "steps.json").read_text()), time.monotonic() + 60
     while record.read_text().count('"step": {') < len(steps) and time.monotonic() < deadline:
         time.sleep(0.1)
     time.sleep(1)

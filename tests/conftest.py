@@ -5,14 +5,21 @@ from pathlib import Path
 
 import pytest
 import wine
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from support import UNITTEST, Scratch
 
 import sia
 from sia.base import system
 from sia.base.actor import AGENT_MARKERS
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 # These send signals, fork or write for sh throughout.

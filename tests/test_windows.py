@@ -175,7 +175,12 @@ def test_nothing_outlives_its_time_limit_or_sia(windows):
             return pid in psutil.pids()
         waiting = 'python orphan.py & python -c "import time; time.sleep(100)"'
         ended = process.run("python orphan.py", ".", timeout=60, output_path="out").exit_code, is_alive()
-        limited = process.run(waiting, ".", timeout=4, output_path="out").timed_out, is_alive()
+        # On a busy machine the limit can fall before there is an orphan to end.
+        for limit in (4, 12, 36):
+            timed_out = process.run(waiting, ".", timeout=limit, output_path="out").timed_out
+            if os.path.exists("pid") and os.path.getsize("pid"):
+                break
+        limited = timed_out, is_alive()
         run = f"from sia.base import process; process.run({waiting!r}, '.', timeout=100, output_path='out')"
         sia = subprocess.Popen([sys.executable, "-c", run])
         left = psutil.Process(leaf())

@@ -110,7 +110,8 @@ class Windows:
             (self.prefix / "dosdevices" / f"{letter}:").symlink_to(target)
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         # Should the tests be killed, the server ends by itself once it has been idle for this many seconds.
-        subprocess.run([SERVER, "--persistent=600"], env=self.environment, check=True, **quiet)
+        # They must outlast the other tests that run between two of these.
+        subprocess.run([SERVER, "--persistent=3600"], env=self.environment, check=True, **quiet)
         subprocess.run([*_LAUNCH, "wineboot"], env=self.environment, check=True, **quiet)
 
     def install(self):

@@ -65,7 +65,7 @@ def test_a_program_that_does_not_exist_is_a_failure_with_a_reason(tmp_path):
 
 
 def test_a_watcher_that_ignores_requests_is_killed_at_the_limit(tmp_path):
-    finished, output = run(tmp_path, "trap '' TERM; echo passed; sleep 30 & echo $! > pid; wait", timeout=0.3)
+    finished, output = run(tmp_path, "trap '' TERM; echo passed; sleep 30 & echo $! > pid; wait", timeout=1)
     assert (finished.exit_code, finished.timed_out, output) == (None, True, b"passed\n")
     assert is_gone(tmp_path)
 

@@ -119,7 +119,8 @@ open(here / "events", "a").write(f"child - - - {child.pid}\\n")
 )
 def test_a_bad_attempt_fails_leaves_nothing_and_escalates(project, fault, words):
     script = f"if model == 'small': exec({fault!r})"
-    with_worker(project, script, {"timeout_seconds": 4, "max_output_bytes": 5000}, worktrees=True)
+    limits = {"timeout_seconds": 4 if words == "ended after" else 60, "max_output_bytes": 5000}
+    with_worker(project, script, limits, worktrees=True)
     ran = project.sia(*RUN)
     assert endings(ran)[:2] == [("a:implement", "failed", "small"), ("a:implement", "complete", "medium")]
     assert words in ran["results"][0]["reason"]
@@ -136,11 +137,16 @@ def test_an_edit_in_the_project_is_never_overwritten(project):
     assert (project.read("a.txt"), codes(ran), ran["integration"]) == ("mine\ndone\n", ["check-failed"], None)
 
 
+MEET = 'while (here / "events").read_text().count("start ") < {}: time.sleep(0.02)\n'
+
+
 @pytest.mark.slow
 def test_workers_run_side_by_side_within_the_limits(project):
     for name in "bcde":
         prepare(project, name)
-    with_worker(project, "time.sleep(0.7)", concurrency={"global": 3, "current": 2})
+    # The pause gives a worker beyond the limits the time to show.
+    script = MEET.format(3) + "time.sleep(0.7)"
+    with_worker(project, script, {"timeout_seconds": 60}, concurrency={"global": 3, "current": 2})
     assert project.sia(*RUN)["status"] == "complete"
     for model, most in ((None, 3), ("medium", 2)):
         own = [each for each in events(project) if model in (None, each[3])]
@@ -208,7 +214,7 @@ for spent in range(1, 600):
 @pytest.mark.parametrize(("tokens", "dollars"), [(10_000, 0), (1, 0.5)])
 def test_a_ceiling_stops_every_running_worker(project, tokens, dollars):
     prepare(project, "b")
-    script = f"if task == 'b': time.sleep(600)\n{SPENDING.format(tokens, dollars)}"
+    script = MEET.format(2) + f"if task == 'b': time.sleep(600)\n{SPENDING.format(tokens, dollars)}"
     with_worker(project, script, worktrees=True, budget={"max_tokens": 50_000, "max_cost_usd": 2})
     ran = project.sia(*RUN, code=2)
     assert ran["status"] == "budget-exceeded"

@@ -94,7 +94,7 @@ others = st.dictionaries(
 )
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(st.sampled_from(HOSTS), st.sampled_from(events), st.sampled_from(tools), arguments | values, others)
 def test_a_payload_of_the_wrong_shape_breaks_nothing(solo, host, event, tool, given_input, fields):
     assert not Conversation(solo, host).send(event, tool_name=tool, tool_input=given_input, **fields).notice

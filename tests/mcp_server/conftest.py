@@ -67,7 +67,7 @@ class Host:
         with contextlib.suppress(OSError):
             self.process.stdin.close()
         try:
-            return self.process.wait(10)
+            return self.process.wait(PATIENCE)
         finally:
             self.process.kill()
 

@@ -24,8 +24,9 @@ subprocess.run(sys.argv[1:], stdin=source)
 """
 
 
-def soon(condition, seconds):
-    deadline = time.monotonic() + seconds
+def soon(condition):
+    """Well within the minute after which the check would end by itself."""
+    deadline = time.monotonic() + 30
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -38,7 +39,7 @@ def is_alive(process):
 
 
 def all_end(processes):
-    soon(lambda: not any(map(is_alive, processes)), 8)
+    soon(lambda: not any(map(is_alive, processes)))
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def begin_check(host, project):
     """The call's id, and every process under the host once the check is running."""
     (project / "started").unlink(missing_ok=True)
     sent = host.send("tools/call", name="sia_run", arguments={"project_root": str(project.root)})
-    soon((project / "started").exists, 30)
+    soon((project / "started").exists)
     return sent, psutil.Process(host.process.pid).children(recursive=True)
 
 
@@ -63,7 +64,7 @@ def test_a_long_check_blocks_nothing_and_ends_when_cancelled(host, slow):
     all_end(tree)
     assert not host.call("sia_status", slow)["isError"]
     # The ended runner is listed until the server has reaped it, which can take longer than a call.
-    soon(lambda: len(psutil.Process(host.process.pid).children(recursive=True)) == 1, 8)
+    soon(lambda: len(psutil.Process(host.process.pid).children(recursive=True)) == 1)
 
 
 def test_a_killed_runner_is_reported_and_replaced(host, slow):

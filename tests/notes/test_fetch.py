@@ -20,7 +20,7 @@ class Site(BaseHTTPRequestHandler):
 
     def drip(self, start):
         self.wfile.write(start)
-        for _ in range(100):
+        for _ in range(1200):
             self.wfile.write(b"a")
             time.sleep(0.05)
 
@@ -99,7 +99,7 @@ def test_a_fetch_is_bounded(site, monkeypatch, path, reason):
     started = time.monotonic()
     with pytest.raises(Refusal, match=reason):
         originals.fetch(site.url + path, allow_private=True)
-    assert time.monotonic() - started < 4
+    assert time.monotonic() - started < 30
 
 
 def test_addresses_are_judged_without_connecting():

@@ -147,7 +147,7 @@ def test_a_watcher_is_stopped_and_is_not_a_pass(built):
     built.configure(
         checks={
             "test": {
-                "command": f"{UNITTEST}; sleep 60 & echo $! > .sia/local/child; wait",
+                "command": f"sleep 60 & echo $! > .sia/local/child; {UNITTEST}; wait",
                 "timeout_seconds": 2,
             }
         }
