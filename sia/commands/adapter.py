@@ -1,13 +1,15 @@
 """Install SIA into an agent host, or remove it."""
 
+from copy import deepcopy
 from typing import Annotated, Literal
 
 from sia.base.errors import Refusal
+from sia.base.findings import as_warnings
 from sia.base.json_types import Finding
 from sia.commands.common.declare import Input, Tool, command
 from sia.commands.common.terminal import Lines, findings_of, styled, table_of
-from sia.hosts import host_table
-from sia.hosts.adapter import Adapter, is_installed, standing
+from sia.hosts import hook_file, host_table
+from sia.hosts.adapter import Adapter, hooked_files, is_installed, leftovers, standing
 from sia.hosts.draft import Draft
 from sia.hosts.host_table import AdapterChange, Adapters, Host
 from sia.project.caller import Context
@@ -21,7 +23,8 @@ def show_change(report: AdapterChange) -> Lines:
         yield styled(line, _DIFF_STYLES.get(line[:1], "none"))
     yield from table_of([(each["status"], each["path"]) for each in report["files"]])
     yield from findings_of(report["findings"])
-    outcome = f"{', '.join(report['hosts']) or 'Every adapter'}: {report['status']}."
+    caveat = ", but see above" if report["findings"] else ""
+    outcome = f"{', '.join(report['hosts']) or 'Every adapter'}: {report['status']}{caveat}."
     yield styled("A dry run: nothing was written." if report["dry_run"] else outcome, "bold")
     yield from map(styled, report["hints"])
 
@@ -92,12 +95,26 @@ def install(
     dry_run: DryRun = False,
 ) -> AdapterChange:
     """Give a host SIA's skills, hooks, MCP entry and agents. Your own settings and edits are kept."""
-    draft, findings = Draft(_root(context)), []
-    hosts = _detect(draft.root) if host == _AUTO else [host_table.find(host)]
-    for each in hosts:
-        adapter = Adapter(draft, each)
-        adapter.install(upgrade=upgrade, keep_edited=keep_edited)
-        findings += adapter.findings
+    draft, hosts = Draft(_root(context)), []
+    findings: list[Finding] = []
+    refused: list[Finding] = []
+    for each in _detect(draft.root) if host == _AUTO else [host_table.find(host)]:
+        try:
+            # On a copy, so that a host that is refused leaves nothing and holds up no other.
+            adapter = Adapter(deepcopy(draft), each)
+            adapter.install(upgrade=upgrade, keep_edited=keep_edited)
+        except Refusal as refusal:
+            refused += [one for one in refusal.findings if one not in refused]
+            findings += [
+                {**one, "message": f"Skipped {each['title']}: {one['message']}"} for one in refusal.findings
+            ]
+        else:
+            draft = adapter.draft
+            hosts.append(each)
+            findings += [*adapter.findings, *hook_file.faults(draft, each)]
+    if not hosts:
+        raise Refusal(refused)
+    findings = as_warnings(findings)
     return _finish(draft, host, hosts, "installed" if draft.changes() else "unchanged", findings, dry_run)
 
 
@@ -113,14 +130,23 @@ def remove(
     """Take SIA out of a host's files, and leave the rest as it was."""
     draft, findings = Draft(_root(context)), []
     if host == _AUTO:
-        hosts = [each for each in host_table.every() if is_installed(draft.root, each)]
+        hosts = [
+            each
+            for each in host_table.every()
+            if is_installed(draft.root, each) or hooked_files(draft.root, each)
+        ]
     else:
         hosts = [host_table.find(host)]
     for each in hosts:
         adapter = Adapter(draft, each)
         adapter.remove(keep_edited=keep_edited)
         findings += adapter.findings
-    return _finish(draft, host, hosts, "removed" if draft.changes() else "absent", findings, dry_run)
+    for each in host_table.every() if host == _AUTO else hosts:
+        findings += leftovers(draft, each)
+    findings = list({each["message"]: each for each in findings}.values())
+    if not draft.changes():
+        return _finish(draft, host, hosts, "unchanged" if findings else "absent", findings, dry_run)
+    return _finish(draft, host, hosts, "removed", findings, dry_run)
 
 
 @command("adapter list", prints=show_list, tool=Tool(only_reads=True))

@@ -3,13 +3,14 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from sia.base import text
 from sia.base.errors import Refusal
-from sia.base.findings import warning
+from sia.base.findings import some, warning
 from sia.base.json_types import Finding
-from sia.hosts import draft, host_table
+from sia.hosts import draft, hook_calls, host_table
 from sia.hosts.draft import (
     RECEIPTS,
     Draft,
@@ -26,11 +27,35 @@ from sia.hosts.settings_file import ABSENT, SettingsFile
 _REGION = "host"
 
 
+def _still_there(path: str, what: str) -> Finding:
+    message = f"{what} is not as SIA wrote it, and is still there."
+    return warning("left-alone", message, "Delete it by hand, unless you want it.", path)
+
+
+def _entry_name(path: str, entry: Entry) -> str:
+    return f"{'.'.join(entry['keys'])} in {path}"
+
+
+def _require_rules_folder(root: str, host: Host) -> None:
+    """A host may take either one file of rules or a folder of the same name, and SIA needs the folder."""
+    for name in host["loads"].get("every", []):
+        is_needed = any(file["path"].startswith(f"{name}/") for file in host["files"])
+        if is_needed and os.path.isfile(os.path.join(root, name)):
+            message = f"{name} is a file, and SIA needs a folder of that name."
+            fix = (
+                f"Move it into a new folder {name}/, as {name}/rules.md, where {host['title']} still reads it. "
+                "Then try again."
+            )
+            raise Refusal.of("not-a-file", message, fix, name)
+
+
 class Adapter:
     """One host in one project. Every edit goes to the draft, and what is left alone goes to `findings`."""
 
     def __init__(self, draft: Draft, host: Host) -> None:
+        _require_rules_folder(draft.root, host)
         self.draft, self.host = draft, host
+        self._is_removing = False
         self.findings: list[Finding] = []
         self._others = receipts(draft)
         receipt = self._others.pop(host["name"], None)
@@ -89,6 +114,9 @@ class Adapter:
         return self._new["before"].setdefault(path, known)
 
     def _leave(self, path: str, what: str) -> None:
+        if self._is_removing:
+            self.findings.append(_still_there(path, what))
+            return
         fix = f"Keep it, or delete it and run `sia adapter install --host {self.host['name']}` for SIA's own."
         self.findings.append(
             warning("left-alone", f"{what} is not as SIA wrote it, and was left alone.", fix, path)
@@ -146,6 +174,10 @@ class Adapter:
     def remove(self, *, keep_edited: bool = False) -> None:
         if self.main_file() in ("foreign", "edited") and not keep_edited:
             raise self._refuse_main_file("remove")
+        self._is_removing = True
+        for path in hooked_files(self.draft.root, self.host):
+            if path not in self._old["entries"]:
+                self._old["entries"][path], self._old["before"][path] = [], {ABSENT: ""}
         self._withdraw({})
         write_receipt(self.draft, self.host["name"], None)
         self.draft.prunable |= {RECEIPTS, os.path.dirname(RECEIPTS)} if self.has_receipt else set()
@@ -186,7 +218,7 @@ class Adapter:
         rivalled = [entry for entry in entries if not settings.has(entry) and settings.has_rival(entry)]
         for entry in entries:
             if entry in rivalled:
-                self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
+                self._leave(path, _entry_name(path, entry))
                 # It stays on the receipt through an upgrade, so that a remove still mentions it.
                 owned += [entry] if any(each["keys"] == entry["keys"] for each in owned) else []
             elif not settings.has(entry):
@@ -226,14 +258,53 @@ class Adapter:
         for entry in reversed(own):
             if settings.has(entry):
                 settings.remove(entry)
+        if self._is_removing and path in host_table.hook_settings(self.host):
+            settings.remove_calls(self.host["name"], [*own, *host_table.hook_entries(self.host)])
+            own = [each for each in own if not is_hook(each["value"])]
         # The user's later entries, in a file that SIA began, may need its frame, such as `version`.
         if not settings.has_grown_beyond(frame):
             for entry in filter(settings.has, reversed(frame)):
                 settings.remove(entry)
         for entry in own:
             if tell and settings.has_rival(entry):
-                self._leave(path, f"{'.'.join(entry['keys'])} in {path}")
+                self._leave(path, _entry_name(path, entry))
         self.draft.write(path, settings.content)
+
+
+def hooked_files(root: str, host: Host) -> list[str]:
+    """Its settings files that name SIA's hook, with or without an adapter."""
+    return [
+        path
+        for path in host_table.hook_settings(host)
+        if hook_calls.is_named(text.try_read(os.path.join(root, path)), host["name"])
+    ]
+
+
+def leftovers(draft: Draft, host: Host) -> Iterator[Finding]:
+    """What of SIA's a removal has left. It needs no receipt, so a second removal tells of it again."""
+    kept = receipts(draft).values()
+    for path in (file["path"] for file in host["files"]):
+        with suppress(Refusal):
+            if host_table.MARKER in (draft.read(path) or "") and not any(
+                path in one["files"] for one in kept
+            ):
+                yield _still_there(path, path)
+    for part in host["settings"]:
+        for path in (part["path"], *part.get("instead", [])):
+            with suppress(Refusal):
+                settings = SettingsFile(path, draft.read(path), {})
+                if events := [each["keys"][-1] for each in settings.calling(host["name"])]:
+                    message = (
+                        f"{path} still calls SIA, in commands that may do work of yours: {some(events)}."
+                    )
+                    fix = f"Take `sia hook {host['name']}` out of them by hand."
+                    yield warning("left-alone", message, fix, path)
+                for entry in host_table.entries(part):
+                    is_edited = (
+                        entry["keys"][-1] == "sia" and settings.has_rival(entry) and not settings.has(entry)
+                    )
+                    if is_edited and not any(path in one["entries"] for one in kept):
+                        yield _still_there(path, _entry_name(path, entry))
 
 
 class Standing(NamedTuple):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -92,6 +93,18 @@ def _unanswered(hosts: list[Host], scratch: Callable[[], str]) -> Iterator[tuple
         yield alike, error("hook-failed", message, _INSTALL)
 
 
+def _changed_since_heard(root: str, host: Host) -> list[str]:
+    if (last := heard.last(root, host["name"])) is None:
+        return []
+    files = {name: os.path.join(root, name) for name in wiring.hook_files(host)}
+    # No event could ever come after a date in the future.
+    return [
+        name
+        for name, file in files.items()
+        if os.path.isfile(file) and last < os.path.getmtime(file) <= time.time()
+    ]
+
+
 def _enforcement(
     root: str, hosts: list[Host], scratch: Callable[[], str]
 ) -> Iterator[tuple[list[Host], Finding]]:
@@ -100,11 +113,16 @@ def _enforcement(
     yield from _unanswered(hooked, scratch) if hooked else ()
     for host in hooked:
         yield from (([host], each) for each in (*wiring.faults(root, host), *trust.faults(root, host)))
-    if unheard := [host for host in hooked if not heard.is_heard(root, host["name"])]:
+    if unheard := [host for host in hooked if heard.last(root, host["name"]) is None]:
         message = f"The hooks of {_titles(unheard)} have never been heard from in this checkout."
         notes = [f"{host['title']}: {host['note']}" for host in unheard if host_table.is_on_path(host)]
         fix = " ".join(["Send a prompt here to each that you use, then run `sia doctor` again.", *notes])
         yield unheard, warning("hooks-unheard", message, fix)
+    for host in hooked:
+        if changed := _changed_since_heard(root, host):
+            message = f"{some(changed)} changed after {host['title']} was last heard from, so its hooks may no longer run."
+            fix = f"Start {host['title']} afresh here and send a prompt, then run `sia doctor` again."
+            yield [host], warning("hooks-unheard", message, fix)
     if hookless := [host for host in hosts if host not in hooked]:
         message = f"There are no hooks in {_titles(hookless)}, so there the rules are told and not enforced."
         yield hookless, warning("no-hooks", message, "Run `sia git-hooks install`, and `sia check` in CI.")

@@ -42,7 +42,7 @@ class Draft:
             if not (os.path.isfile(path) if nearest == path else os.path.isdir(nearest)):
                 obstacle = paths.relative(self.root, nearest)
                 message = f"{obstacle} is in the way of the file {name}."
-                raise Refusal.of("not-a-file", message, "Move it out of the way.", obstacle)
+                raise Refusal.of("not-a-file", message, "Rename it, then try again.", obstacle)
             self._found[inside] = None
             if nearest == path:
                 require_size(os.path.getsize(path), name, MAX_HOST_BYTES)
@@ -57,6 +57,9 @@ class Draft:
             return None if data is None else data.decode(*base_text.codec(data))
         except UnicodeError as cause:
             raise Refusal.of("not-text", f"{name} is not text.", "Save it as UTF-8.", name) from cause
+
+    def encoding(self, name: str) -> str:
+        return base_text.codec(self._found[self._locate(name)])[0]
 
     def write(self, name: str, text: str | None) -> None:
         """None deletes the file."""

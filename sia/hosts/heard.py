@@ -1,8 +1,9 @@
-"""Which hosts have ever called a hook in this checkout. On the hot path, where it costs one `stat`."""
+"""When each host last called a hook in this checkout. On the hot path, where it costs a `stat` and a `utime`."""
 
 from __future__ import annotations
 
 import os
+import stat
 
 from sia.store import layout
 
@@ -11,15 +12,22 @@ def _mark(root: str, host: str) -> str:
     return os.path.join(root, layout.FOLDER, "local", f"heard-from-{host}")
 
 
-def is_heard(root: str, host: str) -> bool:
-    return os.path.lexists(_mark(root, host))
+def last(root: str, host: str) -> float | None:
+    try:
+        return os.lstat(_mark(root, host)).st_mtime
+    except OSError:
+        return None
 
 
 def note(root: str, host: str) -> None:
     """Call it with the store open, which has made sure that its folders are no links."""
-    if not is_heard(root, host):
+    mark = _mark(root, host)
+    try:
+        if not stat.S_ISLNK(os.lstat(mark).st_mode):
+            os.utime(mark)
+    except OSError:
         try:
-            layout.make_ignored(os.path.dirname(_mark(root, host)))
-            os.close(os.open(_mark(root, host), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+            layout.make_ignored(os.path.dirname(mark))
+            os.close(os.open(mark, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
         except OSError:
             return

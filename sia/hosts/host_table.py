@@ -86,6 +86,19 @@ class Switch(TypedDict):
     off: bool | str
 
 
+Syntax = Literal["comments", "trailing-commas", "repeated-keys", "byte-order-mark", "utf-16"]
+
+
+@_CLOSED
+class HookFile(TypedDict):
+    """What a host accepts in the file that holds its hooks, as found by running it."""
+
+    path: str
+    takes: list[Syntax]
+    reader: NotRequired[str]
+    schema: NotRequired[Json]
+
+
 @_CLOSED
 class Host(TypedDict):
     """One file of `adapters/`. Its keys are described in `adapters/README.md`."""
@@ -106,6 +119,7 @@ class Host(TypedDict):
     regions: list[Region]
     settings: list[Settings]
     switches: list[Switch]
+    hook_file: NotRequired[HookFile]
     probe: NotRequired[Json]
 
 
@@ -248,6 +262,12 @@ def replaced(path: str) -> list[str]:
 
 def has_hooks(host: Host) -> bool:
     return host["support"]["hooks"] != "no"
+
+
+def hook_settings(host: Host) -> list[str]:
+    """The settings files that may hold its hooks."""
+    hooked = (each for each in host["settings"] if is_hook(each.get("append")))
+    return [path for each in hooked for path in (each["path"], *each.get("instead", []))]
 
 
 def hook_entries(host: Host) -> list[Entry]:

@@ -85,6 +85,13 @@ def _cut(text: str, parent: Node, child: Node) -> str:
     return head + rest
 
 
+def remove_member(text: str, group: Entry, hook: Any) -> str:
+    """Take one hook out of a matcher's group that has others."""
+    item = next(each for each in _trail(text, group["keys"])[-1].children if each.value == group["value"])
+    hooks = next(each for each in reversed(item.children) if each.key == "hooks")
+    return _cut(text, hooks, next(each for each in hooks.children if each.value == hook))
+
+
 def remove(text: str, entry: Entry, before: dict[str, str]) -> str:
     keys = entry["keys"]
     trail = _trail(text, keys)

@@ -12,7 +12,7 @@ from typing import Any
 
 from sia.base import jsonc, text
 from sia.base.errors import Refusal
-from sia.hosts import json_edits, toml_edits
+from sia.hosts import hook_calls, json_edits, toml_edits
 from sia.hosts.host_table import Entry, is_hook
 
 _FORMATS = {".toml": toml_edits}
@@ -102,6 +102,25 @@ class SettingsFile:
                 self._content = self._mark + self._before[_BLANK]
             elif ABSENT in self._before:
                 self._content = None
+
+    def calling(self, host: str) -> list[Entry]:
+        return list(hook_calls.calling(self._data, host))
+
+    def remove_calls(self, host: str, written: list[Entry]) -> None:
+        """Take out each hook that only calls SIA, and leave those beside it."""
+        while found := [
+            (entry, hook)
+            for entry in self.calling(host)
+            for hook in hook_calls.members(entry["value"])
+            if hook_calls.only_calls(hook, host, written)
+        ]:
+            self._remove_hook(*found[-1])
+
+    def _remove_hook(self, entry: Entry, hook: Any) -> None:
+        if len(hook_calls.members(entry["value"])) == 1:
+            self.remove(entry)
+        else:
+            self._edit(lambda text, group, _: json_edits.remove_member(text, group, hook), entry)
 
     @property
     def content(self) -> str | None:

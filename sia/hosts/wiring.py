@@ -10,13 +10,16 @@ from sia.base import system
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.json_types import Finding
-from sia.hosts import dead_hooks, host_table
+from sia.hosts import dead_hooks, hook_file, host_table
 from sia.hosts.draft import Draft, blank_receipt, fingerprint, read_receipt
 from sia.hosts.host_table import Entry, Host, Switch, WholeFile
 from sia.hosts.settings_file import SettingsFile, located, setting
 
 _BEFORE_A_TOOL = ("pretooluse", "beforetool")
+_PLUGINS = (".js", ".ts")
 _CALL = re.compile(r"""sia hook |["']hook["']""")
+# Keys with which a settings file gives a hook another folder or PATH.
+_MOVES = re.compile(r'"(cwd|working_directory|PATH)"\s*:')
 _REFRESH = "sia doctor --fix"
 
 
@@ -26,7 +29,7 @@ class _Running(NamedTuple):
     # The first of these that an entry has is its command.
     keys: tuple[str, ...]
     script_suffix: str
-    is_dead: Callable[[str], bool]
+    is_dead: Callable[[str, str | None], bool]
     # Another version's line may be written for sh alone.
     takes_any_version: bool
 
@@ -35,7 +38,7 @@ _RUNNING = {
     "posix": _Running(("bash", "command"), "", dead_hooks.is_dead, takes_any_version=True),
     # Any of three shells may get the line, so none is known to be dead.
     "windows": _Running(
-        ("powershell", "commandWindows", "command"), ".ps1", lambda _: False, takes_any_version=False
+        ("powershell", "commandWindows", "command"), ".ps1", lambda *_: False, takes_any_version=False
     ),
 }
 _HERE = _RUNNING[system.NAME]
@@ -64,12 +67,12 @@ def _lines(value: Any) -> list[str]:
     return own[:1] + _lines([value.get("hooks"), value.get("action")])
 
 
-def _may_guard(host: Host, wanted: Entry, present: Any) -> bool:
+def _may_guard(host: Host, wanted: Entry, present: Any, root: str | None) -> bool:
     """A user may have edited it, and keeps it so."""
     if not isinstance(present, dict) or present.get("trigger") != wanted["value"].get("trigger"):
         return False
     is_named = f"sia hook {host['name']}" in json.dumps(present, default=str)
-    return is_named and any(not _HERE.is_dead(line) for line in _lines(present))
+    return is_named and any(not _HERE.is_dead(line, root) for line in _lines(present))
 
 
 def _cannot_tell(host: Host, path: str) -> Finding:
@@ -86,13 +89,16 @@ def _of_entry(draft: Draft, host: Host, path: str, entry: Entry) -> Iterator[Fin
     fix = (
         f"Delete SIA's edited entry there, then run `{_REFRESH}`." if settings.has_rival(entry) else _REFRESH
     )
-    present = [each for each in settings.values(entry) if _may_guard(host, entry, each)]
+    root = None if _MOVES.search(settings.content or "") else draft.root
+    present = [each for each in settings.values(entry) if _may_guard(host, entry, each, root)]
     matchers = [each.get("matcher") for each in present]
     missed = [tool for tool in host["tools"] if not any(_matches(each, tool) for each in matchers)]
     receipt = read_receipt(draft, host["name"]) or blank_receipt()
     has_our_line = set(_lines(wanted)) <= set(_lines(present))
     if not present:
         message = f"No hook in {path} has SIA judge a write, so {title} enforces nothing."
+        if settings.has_rival(entry):
+            message += " The one that names SIA cannot call it: see whether its program exists."
         yield error("hooks-removed", message, fix, path)
     elif missed:
         names = some([tool.partition("|")[0] for tool in missed])
@@ -106,13 +112,22 @@ def _of_entry(draft: Draft, host: Host, path: str, entry: Entry) -> Iterator[Fin
         yield _cannot_tell(host, path)
 
 
+def _is_guard_file(file: WholeFile) -> bool:
+    stem, suffix = os.path.splitext(os.path.basename(file["path"]))
+    is_script = stem.lower() in _BEFORE_A_TOOL and suffix == _HERE.script_suffix
+    return bool(_CALL.search(file["text"])) and (suffix in _PLUGINS or is_script)
+
+
+def hook_files(host: Host) -> list[str]:
+    return [
+        *host_table.hook_settings(host),
+        *(file["path"] for file in host["files"] if _is_guard_file(file)),
+    ]
+
+
 def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
     path, title = file["path"], host["title"]
-    stem, suffix = os.path.splitext(os.path.basename(path))
-    is_plugin = suffix in (".js", ".ts")
-    is_script = stem.lower() in _BEFORE_A_TOOL and suffix == _HERE.script_suffix
-    if not _CALL.search(file["text"]) or not (is_plugin or is_script):
-        return
+    is_plugin = path.endswith(_PLUGINS)
     content, receipt = draft.read(path), read_receipt(draft, host["name"])
     written = receipt and receipt["files"].get(path)
     if content is None or not _CALL.search(content):
@@ -133,7 +148,7 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
         if is_plugin:
             message = f"{path} is another version's plugin, which today's {title} may not load."
             yield error("adapter-stale", message, _REFRESH, path)
-    elif dead_hooks.is_unloadable(path, content) if is_plugin else _HERE.is_dead(content):
+    elif dead_hooks.is_unloadable(path, content) if is_plugin else _HERE.is_dead(content, draft.root):
         message = f"{path} was edited and can no longer call SIA, so {title} is not guarded."
         yield error("hooks-removed", message, f"Delete it, then run `{_REFRESH}`.", path)
     else:
@@ -162,8 +177,9 @@ def faults(root: str, host: Host) -> Iterator[Finding]:
         for settings in host["settings"]:
             for entry in filter(_is_guard, host_table.entries(settings)):
                 yield from _of_entry(draft, host, settings["path"], entry)
-        for file in host["files"]:
+        for file in filter(_is_guard_file, host["files"]):
             yield from _of_file(draft, host, file)
+        yield from hook_file.faults(draft, host)
     except Refusal as refusal:
         cause = refusal.findings[0]
         message = f"{cause['path']} cannot be read, so the hooks of {host['title']} may not be loaded."

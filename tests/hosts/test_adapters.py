@@ -242,3 +242,51 @@ def test_auto_finds_the_hosts_in_use_and_a_dry_run_writes_nothing(folder):
     assert remove(folder, host="auto")["hosts"] == ["codex", "gemini"]
     assert tree(folder) == before
     assert "claude" in folder.refused("adapter", "install", "--host", "../claude")
+
+
+@pytest.mark.parametrize(
+    "host", [each["name"] for each in host_table.every() if host_table.hook_entries(each)]
+)
+def test_hooks_that_were_edited_still_go(folder, host):
+    install(folder, host=host)
+    path = host_table.hook_settings(host_table.load(host))[0]
+    edited = re.sub(r'("timeout\w*": )30', r"\g<1>60", folder.read(path))
+    folder.write(path, edited.replace(" sia hook", " .venv/bin/sia hook"))
+    result = remove(folder, host="auto")
+    assert (result["status"], result["findings"], tree(folder)) == ("removed", [], {})
+
+
+@pytest.mark.parametrize("has_receipt", [True, False])
+def test_the_users_hooks_stay_and_what_still_calls_sia_is_told_each_time(folder, has_receipt):
+    install(folder)
+    lint, both = ({"type": "command", "command": line} for line in ("./lint", "./lint && sia hook claude"))
+    settings = json.loads(folder.read(SETTINGS))
+    guard = settings["hooks"]["PreToolUse"][0]
+    guard["hooks"].append(lint)
+    settings["hooks"]["Stop"][0]["hooks"] = [both]
+    settings["hooks"]["SessionEnd"] = [{"hooks": [{"type": "command", "command": "uv run sia hook claude"}]}]
+    folder.write(SETTINGS, json.dumps(settings, indent=2))
+    folder.replace(".mcp.json", '"mcp"', '"mcp", "--tools", "all"')
+    if not has_receipt:
+        (folder / ".sia/adapters/claude.json").unlink()
+    for status in ("removed", "unchanged"):
+        result = remove(folder, host="auto")
+        assert result["status"] == status
+        assert sorted(each["path"] for each in result["findings"]) == [SETTINGS, ".mcp.json"]
+        assert not any("install" in each["fix"] for each in result["findings"])
+    assert json.loads(folder.read(SETTINGS)) == {
+        "hooks": {"PreToolUse": [{**guard, "hooks": [lint]}], "Stop": [{"hooks": [both]}]}
+    }
+
+
+def test_auto_installs_the_other_hosts_when_one_is_refused(folder):
+    folder.write(".clinerules", "Use tabs.\n")
+    assert ".clinerules/rules.md" in folder.refused("adapter", "install", "--host", "auto")
+    folder.write(SETTINGS, "{}\n")
+    folder.write(".codex/hooks.json", "{")
+    before = tree(folder)
+    result = install(folder, host="auto")
+    assert (result["hosts"], codes(result)) == (["claude"], ["not-a-file", "settings-unusable"])
+    assert "sia hook claude" in folder.read(SETTINGS) and not (folder / ".agents").exists()
+    assert remove(folder, host="auto")["findings"] == []
+    assert tree(folder) == before

@@ -236,16 +236,59 @@ def test_older_adapters_fail_only_where_they_do_not_load_and_the_fix_mends_them(
         ("sia hook claude (", "hooks-removed"),
         ("/nope/sia hook claude || sia hook claude", "hooks-edited"),
         ("uv run sia hook claude", "hooks-edited"),
+        ("poetry run sia hook claude", "hooks-removed"),
+        (".venv/bin/sia hook claude", "hooks-removed"),
+        ("~/old/bin/sia hook claude", "hooks-removed"),
+        ("$HOME/old/bin/sia hook claude", "hooks-removed"),
+        ('"$CLAUDE_PROJECT_DIR"/.venv/bin/sia hook claude', "hooks-removed"),
+        ('cd "$CLAUDE_PROJECT_DIR" && exec .venv/bin/sia hook claude', "hooks-removed"),
+        ("[ -x .venv/bin/sia ] && sh -c '.venv/bin/sia hook claude' || true", "hooks-removed"),
+        ("tools/plain/sia hook claude", "hooks-removed"),
+        ("tools/sia hook claude", "hooks-edited"),
+        ("~/bin/sia hook claude", "hooks-edited"),
+        ("${CLAUDE_PROJECT_DIR}/tools/sia hook claude", "hooks-edited"),
+        ("cd tools && ./sia hook claude", "hooks-edited"),
+        ("too*/sia hook claude", "hooks-edited"),
+        ("PATH=/opt/bin poetry run sia hook claude", "hooks-edited"),
+        (". ./env.sh; poetry run sia hook claude", "hooks-edited"),
         ('echo "$(sia hook claude)"', "hooks-edited"),
         ("$TOOLS/sia hook claude", "hooks-edited"),
     ],
 )
-def test_an_edited_line_fails_if_it_cannot_call_sia_and_is_otherwise_doubted(folder, line, code):
+def test_an_edited_line_fails_if_it_cannot_call_sia_and_is_otherwise_doubted(folder, put, line, code):
     install(folder, "claude")
+    put("uv")
+    put("sia")
+    folder.write("tools/plain/sia", "")
+    (folder / folder.write("tools/sia", "")).chmod(0o755)
     settings = json.loads(folder.read(SETTINGS))
     settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"] = line
     folder.write(SETTINGS, json.dumps(settings))
     assert [each["code"] for each in wiring.faults(str(folder.root), host_table.load("claude"))] == [code]
+
+
+def test_a_hook_with_a_folder_of_its_own_is_not_looked_for_in_the_root(folder, put):
+    install(folder, "copilot")
+    hook = {"type": "command", "bash": "./sia hook copilot"}
+    for given, expected in ((hook, ["hooks-removed"]), ({**hook, "cwd": "tools"}, [])):
+        folder.write(".github/hooks/sia.json", json.dumps({"hooks": {"PreToolUse": [given]}}))
+        assert failures(folder, "copilot") == expected
+
+
+def test_a_hook_file_that_changed_is_doubted_until_the_host_is_heard_again(solo, put, monkeypatch):
+    install(solo, "claude")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(solo.root))
+
+    def doubts():
+        findings = solo.sia("doctor", code=1)["findings"]
+        return [each["message"] for each in findings if each["code"] == "hooks-unheard"]
+
+    Conversation(solo).prompt("Hello.")
+    os.utime(solo / ".sia/local/heard-from-claude", (1000, 1000))
+    os.utime(solo / SETTINGS, (2000, 2000))
+    assert f"{SETTINGS} changed after Claude Code was last heard from" in doubts()[0]
+    Conversation(solo).prompt("Hello.")
+    assert doubts() == []
 
 
 def test_a_program_that_only_shares_a_hosts_name_raises_no_alarm(folder, put):
