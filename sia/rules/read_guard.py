@@ -87,9 +87,11 @@ def _matches(read: Read) -> list[str]:
     from itertools import islice
 
     if "**" not in read.path:
-        return list(islice(iglob(read.path), _MOST_FILES))
-    above, name = os.path.dirname(globs.literal_prefix(read.path)), os.path.basename(read.path)
-    return [each for each in _inside(above, None) if fnmatchcase(os.path.basename(each), name)]
+        found = list(islice(iglob(read.path, include_hidden=read.matches_dotfiles), _MOST_FILES))
+    else:
+        above, name = os.path.dirname(globs.literal_prefix(read.path)), os.path.basename(read.path)
+        found = [each for each in _inside(above, None) if fnmatchcase(os.path.basename(each), name)]
+    return [each for each in found if not _is_among(read.left_out, os.path.basename(each))]
 
 
 def _shows(root: str, sieve: Sieve, path: str) -> bool:

@@ -32,6 +32,9 @@ def read(payload: Json) -> Event | None:
     event = Event(kind, payload)
     event.text, event.takes_context = text_of(payload, "prompt"), False
     tool_calls.read(event, _ROLES, text_of(payload, "tool_name"), payload.get("tool_input"))
+    # Whatever its name, a tool may run PowerShell or cmd.exe, by Kiro's version and the user's terminal.
+    if event.command_shell == "powershell":
+        event.command_shell = "either"
     return event
 
 

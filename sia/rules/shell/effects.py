@@ -136,6 +136,9 @@ class Read:
         self.only_loads = only_loads
         self.is_glob = is_glob
         self.sieve = sieve
+        # To PowerShell and cmd.exe, a name that starts with a dot is like any other.
+        self.matches_dotfiles = False
+        self.left_out: list[str] = []
 
 
 class Feed:

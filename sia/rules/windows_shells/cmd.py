@@ -7,7 +7,8 @@ import re
 from sia.base.shell_scanner import Budget, Node
 from sia.rules.shell import marks
 from sia.rules.windows_shells import programs
-from sia.rules.windows_shells.translator import ANY_DEPTH, Translator, split_line
+from sia.rules.windows_shells.translator import ANY_DEPTH, Translator, operand, split_line
+from sia.rules.windows_shells.values import inside, lines_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _IF = (
     rf"(?i)if\s+(?:/i\s+)?(?:not\s+)?(?:(?:exist|defined|errorlevel)\s+{_WORD}|"
     rf"{_WORD}\s*(?:==|equ|neq|lss|leq|gtr|geq)\s*{_WORD})"
 )
-_FOR = rf"(?i)for\s+((?:{_WORD}\s+){{0,4}}?)%%?(\w)\s+in\s*\(([^)]{{0,2000}})\)\s*do\b"
+_FOR = rf"(?is)for\s+((?:{_WORD}\s+){{0,4}}?)%%?(\w)\s+in\s*\((.{{0,2000}}?)\)\s*do\b"
 _REDIRECT = r'\^.|"[^"\n]*"?|(?:(?<!\S)\d)?[<>]&\d|((?:(?<!\S)\d)?>>?|<)\s*((?:"[^"\n]*"?|[^\s"<>])++)'
 
 
@@ -93,16 +94,42 @@ class Cmd(Translator):
 
     def _loop(self, node: Node, state: State, feed: Feed) -> list[State]:
         switches, listed, body = node.children
-        items = split_line(self._filled(listed.name, state).replace(",", " "))
-        if "/r" in switches.name:
-            top = next((word for word in split_line(switches.name) if word[:1] != "/"), ".")
+        given, kinds = self._filled(listed.name, state).strip(), split_line(switches.name)
+        items = [marks.UNKNOWN] if "/l" in kinds else split_line(given.replace(",", " "))
+        if "/f" in kinds:
+            self.source = f"for {switches.name}%{node.name} in ({listed.name})"
+            items = self._lines(given, switches.name, body, state, feed)
+        elif "/r" in kinds:
+            top = next((word for word in kinds if word[:1] != "/"), ".")
             items = [f"{top}/{ANY_DEPTH}/{item}" for item in items]
         states = [state]
-        for item in [marks.UNKNOWN] if "/f" in switches.name or "/l" in switches.name else items:
+        for item in items:
+            is_last = self._gives_up(len(items))
             for each in states:
-                each.variables[f"%{node.name}"] = [item]
+                each.variables[f"%{node.name}"] = [marks.UNKNOWN if is_last else item]
             states = self._each(body, states, feed)
+            if is_last:
+                break
         return states
+
+    def _lines(self, given: str, options: str, body: Node, state: State, feed: Feed) -> list[str]:
+        """What `for /f` goes through: the output of a command, a text, or the lines of files."""
+        of_command, of_text = "`'" if "usebackq" in options else "'\""
+        if given.startswith(of_command):
+            command = re.sub(r'("[^"]*")|\^(.)', r"\1\2", given[1:].removesuffix(of_command))
+            printed = self.output(_Parser(command, self.budget).block(False), state, feed)
+        elif given.startswith(of_text):
+            printed = given.strip(of_text)
+        else:
+            files = [operand(self.path(word, state)) for word in split_line(given)]
+            # Setting a variable from each line is how cmd.exe does `source .env`.
+            uses = [each.name for each in inside(body) if each.kind in ("line", "text") and "%" in each.name]
+            only_loads = len(files) == 1 and all(re.match(r"(?i)(?:call\s+)?set\s", each) for each in uses)
+            inner = state.fork()
+            inner.printed = ""
+            printed = self.perform(["source" if only_loads else "cat", *files], inner, feed)[0].printed
+        is_cut = re.search(r'tokens=(?!\*)|delims=[^"\s]', options)
+        return [marks.UNKNOWN] if is_cut else lines_of(printed) or [marks.UNKNOWN]
 
     def _line(self, node: Node, state: State, feed: Feed) -> list[State]:
         redirects: list[tuple[str, str]] = []
@@ -132,7 +159,8 @@ class Cmd(Translator):
                 state.variables[f"env:{variable.rpartition(' ')[2].lower()}"] = [
                     value if is_plain else marks.UNKNOWN
                 ]
-            return self.perform(["export", variable] if equals else ["printenv"], state, feed)
+            sets = equals or marks.has_unknown(variable)
+            return self.perform(["export", variable] if sets else ["printenv"], state, feed)
         if name in programs.BUILT_IN:
             return programs.perform(self, name, split_line(rest), state, feed)
         words = split_line(line)

@@ -51,6 +51,21 @@ def only_spares(words: list[Node]) -> bool:
     return is_on_names and bool(tests) and tests <= {"ne", "notin", "notcontains", "and"}
 
 
+def names_spared(words: list[Node]) -> list[str]:
+    """The names that a condition stops: `Name -ne .env`, `{ $_.Name -notlike '.env*' }`."""
+    test = only_expression(words[-1].children[0]) if words and words[-1].kind == "code" else None
+    parts = test.children if test else words
+    if any(part.kind == "operator" and part.name == "-or" for part in parts):
+        return []
+    return [
+        "*" * (subject.name.lower() == "extension") + text
+        for subject, operator, value in zip(parts, parts[1:], parts[2:], strict=False)
+        if subject.name.lower() in ("name", "extension")
+        and operator.name.lower().lstrip("-") in ("ne", "notin", "notlike")
+        for text in _texts(value)
+    ]
+
+
 def some_of(paths: list[str], names: list[str], folder: str) -> list[str]:
     """Where the names are unknown, so is all of a path that could be anywhere in the current folder."""
     found = []

@@ -21,6 +21,22 @@ _READS = ("readall", "readlines", "openread", "opentext")
 _WRITES = ("writeall", "appendall", "appendtext", "create", "openwrite")
 _FILE_TYPES = ("io.file", "io.directory", "io.streamreader", "io.streamwriter")
 _MAKES_OBJECT = ("io.fileinfo", "io.directoryinfo")
+# The methods of a file or a folder, as Get-Item gives it.
+ON_FILES = ("delete", "moveto", "copyto", "openread", "opentext", "openwrite", "createtext", "appendtext")
+# The methods with which a document or an image writes itself to a path.
+_SAVES = ("save", "saveas", "writexml")
+_SPECIAL_FOLDERS = {
+    "userprofile": ("userprofile", ""),
+    "personal": ("userprofile", "/Documents"),
+    "desktopdirectory": ("userprofile", "/Desktop"),
+    "applicationdata": ("appdata", ""),
+    "localapplicationdata": ("localappdata", ""),
+    "commonapplicationdata": ("programdata", ""),
+    "programfiles": ("programfiles", ""),
+    "programfilesx86": ("programfiles(x86)", ""),
+    "windows": ("windir", ""),
+    "system": ("windir", "/System32"),
+}
 
 
 def parent_of(path: str) -> str:
@@ -82,8 +98,11 @@ def _static(reader: Evaluator, kind: str, name: str, given: list[str], state: St
         return marks.FRESH
     if (kind, name) == ("environment", "getenvironmentvariable"):
         return reader.environment(first, state)
-    if (kind, name, first.lower()) == ("environment", "getfolderpath", "userprofile"):
-        return reader.script.home
+    if (kind, name) == ("environment", "getfolderpath") and first.isalnum():
+        # Most of the others are in the home folder, as `Desktop` and `MyDocuments` are.
+        usual = ("userprofile", "/" + first.lower().removeprefix("my").title())
+        variable, rest = _SPECIAL_FOLDERS.get(first.lower(), usual)
+        return reader.environment(variable, state) + rest
     # A script block made of a download is still that download, to whoever calls it.
     return first if kind == "scriptblock" and first == marks.FETCHED else marks.UNKNOWN
 
@@ -104,8 +123,16 @@ def call(reader: Evaluator, node: Node, state: State) -> list[str]:
         same = ["curl", given[0], "-T", reader.path(given[-1], state, is_literal=True)]
     elif kind in _FILE_TYPES and given:
         same = _on_file(kind, name, paths, given)
-    elif name == "delete" and not all(map(marks.is_wholly_unknown, owner)):
-        same = removal([operand(reader.path(each, state)) for each in owner], given == ["True"], True)
+    elif name in _SAVES and given and not marks.is_wholly_unknown(given[0]):
+        same, given = ["tee", paths[0]], []
+    elif name in ON_FILES and not all(map(marks.is_wholly_unknown, owner)):
+        files = [operand(reader.path(each, state)) for each in owner]
+        if name == "delete":
+            same = removal(files, given == ["True"], True)
+        elif name in ("moveto", "copyto"):
+            same = ["mv" if name == "moveto" else "cp", *files, *paths[:1]] if paths else []
+        else:
+            same = ["cat" if name.startswith(_READS) else "tee", *files]
     if same:
         inner = state.fork()
         inner.printed = ""

@@ -78,6 +78,8 @@ class PowerShell(Evaluator):
         return not is_redefined and summaries.only_passes_on(node)
 
     def _member(self, node: Node, state: State) -> list[str]:
+        if node.children[0].kind == "type" and node.children[0].name == "environment+specialfolder":
+            return [node.name]
         count, found = len(self.script.reads), super()._member(node, state)
         if (
             node.name in summaries.WITHOUT_CONTENT
@@ -260,6 +262,9 @@ class PowerShell(Evaluator):
                 typed += [f"--{name}", *(each.lower().replace("\\", "/") for each in given[name] if nodes)]
         for node in bound.left_over:
             self.values(node, state)
+        if cmdlet == "get-childitem" or "*" in "".join(given.get("path", [])):
+            self.left_out = []
+        self.left_out = given.get("exclude", []) + self.left_out[:50]
         call = cmdlets.Call(self, typed, given, state, Feed(feed.text, feed.commands + self.since(count)))
         if given.get("whatif") == ["True"]:
             return self.perform(["true"], state, feed)
@@ -275,6 +280,7 @@ class PowerShell(Evaluator):
         if program == "grep" or (program == "head" and not _only_unwraps(given)):
             names = filters.names_kept(words) if program == "grep" else []
             self.budget.spend(len(names) * len(passed))
+            self.left_out = filters.names_spared(words) + self.left_out[:50]
             is_all = filters.only_spares(words) and passed == [f"{state.folder}/{marks.STAR}"]
             passed = passed if is_all else filters.some_of(passed, names, state.folder)
         if program == "which":
@@ -285,10 +291,12 @@ class PowerShell(Evaluator):
 
     def _for_each_object(self, words: list[Node], state: State, feed: Feed) -> list[State]:
         body = Node("block", [word.children[0] for word in words if word.kind == "code"])
-        if not body.children and words:
-            member = Node("member", [Node("variable", name="_")], name=words[-1].name.lower())
-            body.children.append(Node("value", [member]))
-        for word in (word for word in words if word.kind not in ("code", "parameter")):
+        plain = [word for word in words if word.kind not in ("code", "parameter")]
+        if not body.children and plain:
+            name = plain[0].name.lower()
+            kind, given = ("method", plain[1:]) if name in methods.ON_FILES else ("member", [])
+            body.children.append(Node("value", [Node(kind, [Node("variable", name="_"), *given], name=name)]))
+        for word in plain:
             self.values(word, state)
         outer = state.variables.get("_", [marks.UNKNOWN])
         states = self._for_each("_", lines_of(feed.text), body, state)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 ANY_DEPTH = marks.STAR * 2
 NOWHERE = "/dev/null"
 _IN_HOME = {"home": "", "userprofile": "", "appdata": "/AppData/Roaming", "localappdata": "/AppData/Local"}
+_ONEDRIVE = ("onedrive", "onedriveconsumer", "onedrivecommercial")
 _ON_DRIVE = {
     "systemdrive": "",
     "homedrive": "",
@@ -28,7 +29,11 @@ _ON_DRIVE = {
     "windir": "/Windows",
     "programfiles": "/Program Files",
     "programfiles(x86)": "/Program Files (x86)",
+    "programw6432": "/Program Files",
+    "commonprogramfiles": "/Program Files/Common Files",
     "programdata": "/ProgramData",
+    "allusersprofile": "/ProgramData",
+    "public": "/Users/Public",
 }
 
 
@@ -47,6 +52,8 @@ class Translator(Walker):
         super().__init__(runner.script)
         self.runner, self.budget, self.files = runner, runner.budget, runner.files
         self.source = ""
+        # The names that the latest wildcard or listing leaves out.
+        self.left_out: list[str] = []
 
     def environment(self, name: str, state: State) -> str:
         name = name.lower()
@@ -56,6 +63,8 @@ class Translator(Walker):
             return marks.scrub(os.environ.get("TEMP") or "/tmp")
         if name == "homepath":
             return self.script.home[2 * has_drive(self.script.home) :]
+        if name in _ONEDRIVE:
+            return marks.scrub(os.environ.get(name.upper(), "")) or self.script.home + "/OneDrive"
         if name in _IN_HOME:
             return self.script.home + _IN_HOME[name]
         return "C:" + _ON_DRIVE[name] if name in _ON_DRIVE else marks.UNSET
@@ -114,9 +123,15 @@ class Translator(Walker):
         self, words: list[str], state: State, feed: Feed, typed: list[str] | None = None
     ) -> list[State]:
         """Judges the POSIX command that does the same as what was `typed`."""
-        count = len(self.script.commands)
-        states = self.runner.execute(self.command(words, state, feed), state, feed)
+        count, earlier = len(self.script.commands), len(self.script.reads)
+        states = self._execute(words, state, feed)
         self.was_typed(count, typed or [])
+        for read in self.script.reads[earlier:]:
+            read.matches_dotfiles, read.left_out = True, self.left_out[:50]
+        return states
+
+    def _execute(self, words: list[str], state: State, feed: Feed) -> list[State]:
+        states = self.runner.execute(self.command(words, state, feed), state, feed)
         for each in states:
             each.printed += "\n" * (each.printed[-1:] not in ("", "\n"))
         return states
@@ -127,11 +142,15 @@ class Translator(Walker):
 
         name = words[0].replace("\\", "/")
         program = Command([name], "", "").program
-        if program in programs.TRANSLATED:
+        if program == "forfiles":
+            return programs.for_files(self, words[1:], state)
+        if program in programs.TRANSLATED and (program != "find" or programs.finds_text(words[1:], state)):
             return programs.perform(self, program, words[1:], state, feed)
         if program in ("cmd", "pwsh", "powershell"):
-            return self.perform([name, *words[1:]], state, feed)
-        return self.perform([name, *(self._argument(word, state) for word in words[1:])], state, feed)
+            return self._execute([name, *words[1:]], state, feed)
+        # Any other program expands a wildcard by its own rules, unless the shell has listed the files for it.
+        act = self.perform if any(marks.STAR in word for word in words) else self._execute
+        return act([name, *(self._argument(word, state) for word in words[1:])], state, feed)
 
     def diverted(
         self, redirects: list[tuple[str, str]], state: State, feed: Feed, act: Callable[[Feed], list[State]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from sia.base.shell_scanner import Node
 from sia.rules.shell import marks
 from sia.rules.shell.effects import Feed
 from sia.rules.windows_shells import methods
@@ -13,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from sia.base.shell_scanner import Node
     from sia.rules.shell.script import Runner
     from sia.rules.shell.state import State
 
@@ -96,6 +96,11 @@ class Evaluator(Translator):
             return [marks.UNKNOWN]
         if kind == "member":
             return self._member(node, state)
+        if kind == "method" and node.name == "foreach":
+            each = Node("command", [Node("text", name="foreach-object"), *children[1:]])
+            pipe = Node("pipe", [Node("value", children[:1]), each])
+            pipe.source = self.source
+            return self.result(pipe, state)
         if kind == "method":
             return methods.call(self, node, state)
         if kind == "index":

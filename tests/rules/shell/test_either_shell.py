@@ -12,7 +12,7 @@ __all__ = ["root"]
 REMOVES = "builtin:remove-project"
 
 
-@pytest.mark.parametrize("shell", ["powershell", "posix"])
+@pytest.mark.parametrize("shell", ["powershell", "cmd", "posix"])
 def test_not_knowing_the_shell_changes_no_verdict(root, shell):
     def is_wrong(rule, text):
         broken = verdict(text, "either", root)

@@ -27,7 +27,10 @@ def root(tmp_path_factory):
 
 
 def places(effects):
-    found = (glob.glob(each.path, recursive=True) if each.is_glob else [each.path] for each in effects)
+    def matches(each):
+        return glob.glob(each.path, recursive=True, include_hidden=getattr(each, "matches_dotfiles", False))
+
+    found = (matches(each) if each.is_glob else [each.path] for each in effects)
     return [Path(path) for paths in found for path in paths]
 
 
