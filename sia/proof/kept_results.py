@@ -15,26 +15,30 @@ from typing_extensions import TypedDict
 from sia.code.executed import MODULE_CODE, Keeper
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+    from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 
     from tree_sitter import Node
 
     from sia.proof.parsed_source import Source
 
 _CACHING = r"(?i)cache|memo(?!ry)|\bonce\b|_once\b|lazy|singleton|reify"
-_CHAIN = r"(?<![\w.])([A-Za-z_][\w.]*)"
-_STORE = (
-    rf"(?m){_CHAIN}(?:(\[[^\n=]*\])?(?:: [^=\n]+)?[ \t]*[-+|]?=(?!=)[ \t]"
-    r"|(\.)(?:setdefault|update|append|extend|add|insert)\()"
-)
-_BOUND = r"(?m)(?<![\w.])(\w+)(?::[^=\n]+)? :?= |^[ \t]*([\w, ()]+) = |\bfor ([\w, ()]+) in\b|\b(?:as|def|class) (\w+)"
-_CONDITION = r"(?m)\b(?:if|elif|while) .*|try:\s+.*|^.*(?:\.get\(|getattr\(| or ).*"
-_GUARDING = r"\bnonlocal |\b(?:setattr\(|__dict__)|\bif .*(?:not |is None).*:\s+(?:self|cls)\.\w+\("
+_ADDS = {"setdefault", "update", "append", "extend", "add", "insert"}
+_BINDINGS = ("assignment", "augmented_assignment", "named_expression", "for_statement", "for_in_clause")
+_GROUPS = {
+    "parenthesized_expression",
+    "as_pattern_target",
+    "tuple",
+    "list",
+    "pattern_list",
+    "tuple_pattern",
+    "list_pattern",
+    "list_splat_pattern",
+}
+_CONTAINER = r"(?:list|set|dictionary)(?:_comprehension)?"
 # Nothing calls these to get a result.
 _NO_GUARD = r"\.__init__$|(?:^|\.)test(?:_\w*)?$"
 # What is put here sets the scene for a while, and is no result.
 _OF_THE_PROCESS = {"sys", "os"}
-_PROSE = r"""(?s)\"\"\".*?\"\"\"|'''.*?'''|(?<!\S)#[^\n]*"""
 
 _Place = TypeVar("_Place")
 
@@ -50,92 +54,191 @@ class Keeping(TypedDict):
     wrapped: list[str]
 
 
-def _words(code: str) -> list[str]:
-    return sorted(set(re.findall(r"[A-Za-z_]\w*", code)))
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
 
 
-def _feeding(code: str, statement: str) -> set[str]:
-    """The names in a statement, and in those that give its variables their values."""
-    found = set(_words(statement))
-    bindings = [
-        (set(_words(each[1] or each[2] or each[3])), set(_words(_statement(code, each.start()))))
-        for each in re.finditer(
-            r"(?m)^[ \t]*(?:([\w, ().\[\]]+?)(?::[^=\n]+)? [-+|]?= |for (.+?) in |with .* as (\w+))", code
-        )
+def _parts(node: Node) -> list[Node]:
+    return [each for each in node.named_children if not each.is_extra]
+
+
+def _walk(node: Node, left_out: Container[Node | None] = ()) -> Iterator[Node]:
+    """In the order written. A docstring is no code."""
+    waiting = [node]
+    while waiting:
+        each = waiting.pop()
+        is_prose = each.type == "expression_statement" and all("string" in one.type for one in _parts(each))
+        if not is_prose and each not in left_out:
+            yield each
+            waiting += reversed(each.named_children)
+
+
+def _words(nodes: Iterable[Node]) -> set[str]:
+    """With a string that is a name, as in `hasattr(self, "rate")`."""
+    found = (each for each in nodes if each.type in ("identifier", "string_content", "lambda"))
+    return set(
+        filter(str.isidentifier, ("lambda" if each.type == "lambda" else _text(each) for each in found))
+    )
+
+
+def _names(*nodes: Node | None) -> set[str]:
+    return _words(each for node in nodes if node for each in _walk(node))
+
+
+def _bare(node: Node) -> Node:
+    while node.type == "parenthesized_expression":
+        node = _parts(node)[0]
+    return node
+
+
+def _chain(node: Node) -> list[str]:
+    """`a.b[0].c()` as a, b and c. Empty when it starts with no name."""
+    found = []
+    while (node := _bare(node)).type in ("attribute", "subscript", "call"):
+        found += [_text(_parts(node)[-1])] if node.type == "attribute" else []
+        node = _parts(node)[0]
+    return [_text(node), *reversed(found)] if node.type == "identifier" else []
+
+
+def _called(node: Node) -> list[str]:
+    return _chain(node) if (node := _bare(node)).type == "call" else []
+
+
+def _targets(node: Node) -> list[Node]:
+    return [one for each in _parts(node) for one in _targets(each)] if node.type in _GROUPS else [node]
+
+
+def _bindings(nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
+    """Each thing that is given a value, with that value."""
+    for each in nodes:
+        if each.type in _BINDINGS:
+            value = each.child_by_field_name("right") or each.child_by_field_name("value")
+            yield from ((one, _bare(value)) for one in _targets(_parts(each)[0]) if value)
+        elif each.type == "as_pattern":
+            yield from ((one, _parts(each)[0]) for one in _targets(_parts(each)[-1]))
+
+
+def _parameters(listed: Node) -> set[str]:
+    named = (_parts(each)[0] if each.type.endswith("_parameter") else each for each in _parts(listed))
+    return _names(*named)
+
+
+def _is_container(value: Node) -> bool:
+    return bool(re.fullmatch(_CONTAINER, value.type)) or _called(value) in (["set"], ["dict"], ["list"])
+
+
+def _asked(node: Node) -> list[Node]:
+    """The parts of it that may look for a result."""
+    if node.type in ("if_statement", "elif_clause", "while_statement", "if_clause", "match_statement"):
+        return _parts(node)[:1]
+    if node.type == "conditional_expression":
+        return _parts(node)[1:]
+    if node.type == "try_statement":
+        return _parts(_parts(node)[0])[:1]
+    is_choice = node.type == "boolean_operator" and any(each.type == "or" for each in node.children)
+    return [node] if is_choice or _called(node)[-1:] in (["get"], ["getattr"]) else []
+
+
+def _loads_if_missing(node: Node) -> bool:
+    """As `if self.rows is None: self.load()` does."""
+    if node.type not in ("if_statement", "elif_clause"):
+        return False
+    marks = {one.type for each in _walk(_parts(node)[0]) for one in (each, *each.children)}
+    first = [
+        one
+        for each in _parts(_parts(node)[1])[:1]
+        if each.type == "expression_statement"
+        for one in _parts(each)
     ]
-    while more := {word for bound, words in bindings if bound & found - {"self"} for word in words} - found:
-        found |= more
-    return found
+    is_missing = bool(marks & {"not", "not in", "is not"}) or marks >= {"is", "none"}
+    return is_missing and any(
+        len(called) == 2 and called[0] in ("self", "cls") for called in map(_called, first)
+    )
 
 
-def _statement(code: str, start: int) -> str:
-    """From `start` to the end of the line on which its brackets close."""
-    depth = 0
-    for each in re.compile(r"[\[({\])}\n]").finditer(code, start):
-        depth += (each[0] in "[({") - (each[0] in "])}")
-        if each[0] == "\n" and depth <= 0:
-            return code[start : each.start()]
-    return code[start:]
-
-
-def _stores(code: str) -> tuple[set[str] | None, bool]:
-    """The names that feed what it puts in the state of a module or class, if it does. And whether it is a guard."""
-    if re.search(
-        r"(?m)^\s*global |\bglobals\(\)(?:\[.*\] = |\.[su])|(?:type\(self\)|__class__)\.\w+(?:\[.*\])? = ",
-        code,
-    ):
-        return set(_words(code)), False
-    parameters = (_statement(code, each.end()) for each in re.finditer(r"\bdef \w+", code))
-    own = {*_words(" ".join([*parameters, *map(" ".join, re.findall(_BOUND, code))]))} - {"cls"}
-    conditions = " ".join(re.findall(_CONDITION, code))
-    fed: set[str] | None = None
-    is_guard = re.search(_GUARDING, code) is not None
-    for found in re.finditer(_STORE, code):
-        holder = found[1]
-        # As in `Base.update(self, other)`, which calls a method of a class.
-        if found[3] and re.match(r"_*[A-Z]+[a-z]\w*\.\w+\(self\b", code[found.start() :]):
-            continue
-        is_new = re.search(
-            rf"(?<![\w.]){re.escape(holder)}(?::[^=\n]+)? = (?:[\[{{]|set\(|dict\(|list\()", code
+class _Function:
+    def __init__(self, node: Node) -> None:
+        self.nodes = list(_walk(node, [node.child_by_field_name("name")]))
+        self.kinds, self.words = {each.type for each in self.nodes}, _words(self.nodes)
+        self._bindings = list(_bindings(self.nodes))
+        lists = [_parameters(each) for each in self.nodes if each.type in ("parameters", "lambda_parameters")]
+        self.parameters = lists[0] - {"self", "cls"} if lists else set()
+        variables = [(_text(name), value) for name, value in self._bindings if name.type == "identifier"]
+        inner = (
+            each.child_by_field_name("name") for each in self.nodes[1:] if each.type.endswith("_definition")
         )
-        if "." in holder or ((found[2] or found[3]) and not is_new):
-            if holder.partition(".")[0] not in own | _OF_THE_PROCESS:
-                fed = (fed or set()) | _feeding(code, _statement(code, found.end() - bool(found[3])))
-            is_asked = re.search(rf"\b{re.escape(holder.rpartition('.')[2])}\b", conditions)
-            is_guard = is_guard or bool(is_asked) or "setdefault" in found[0]
-    return fed, is_guard
+        self._own = _names(*inner).union(*lists, dict(variables), ["super", "vars"]) - {"cls"}
+        new = {name for name, value in variables if _is_container(value)}
+        # Each place that it puts something in, with what it puts there.
+        self._stores = [
+            (chain, value) for chain, value in self._writes() if chain[1:] or (chain and chain[0] not in new)
+        ]
 
+    def _writes(self) -> Iterator[tuple[list[str], Node]]:
+        yield from ((_chain(each), value) for each, value in self._bindings if each.type != "identifier")
+        for each in self.nodes:
+            # The grammar takes `type(self).rate = ...` for an alias of a type.
+            if each.type == "type_alias_statement" and _text(_parts(each)[0]).startswith("("):
+                yield ["type", *_chain(_parts(_parts(each)[0])[0])], _parts(each)[-1]
+            if each.type == "call" and len(called := _called(each)) > 1 and called[-1] in _ADDS:
+                given = _parts(each)[-1]
+                # As in `Base.update(self, other)`, which calls a method of a class.
+                is_of_class = len(called) == 2 and re.match(r"_*[A-Z]+[a-z]", called[0])
+                if not (is_of_class and [_text(one) for one in _parts(given)[:1]] == ["self"]):
+                    yield called[:-1], given
 
-def _unaliased(code: str, aliases: Sequence[tuple[str, str]]) -> str:
-    """With the original of each name that was imported as another."""
-    words = _words(code)
-    return " ".join([code, *(name for name, alias in aliases if alias in words)])
+    def fed(self) -> set[str] | None:
+        """The names that feed what it puts in the state of a module or class. None when it puts nothing there."""
+        if "global_statement" in self.kinds:
+            return self.words
+        shared = [
+            value
+            for chain, value in self._stores
+            if chain[0] not in self._own | _OF_THE_PROCESS or "__class__" in chain[:-1]
+        ]
+        if not shared:
+            return None
+        found = _names(*shared)
+        flows = [(_names(target), _names(value)) for target, value in self._bindings]
+        while more := {word for bound, words in flows if bound & found - {"self"} for word in words} - found:
+            found |= more
+        return found
+
+    def is_guard(self) -> bool:
+        if "nonlocal_statement" in self.kinds or self.words & {"setattr", "__dict__", "setdefault"}:
+            return True
+        asked = _names(*(one for each in self.nodes for one in _asked(each))) if self._stores else set()
+        return any(chain[-1] in asked for chain, _ in self._stores) or any(map(_loads_if_missing, self.nodes))
 
 
 def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keeping:
     found: Keeping = {"cached": [], "guards": [], "given": [], "wrapped": []}
     if functions is None:
         return found
-    aliases = re.findall(r"\b(\w+) as (\w+)", source.between(0, len(source.data)))
-    outside, done = [], 0
-    for name, node in functions:
-        code = re.sub(_PROSE, "", source.text(node))
-        decorators = _unaliased(" ".join(map(source.text, source.decorators_before(node))), aliases)
-        fed, is_guard = _stores(code)
-        if fed is not None or re.search(_CACHING, decorators):
+    read = [(name, node, _Function(node)) for name, node in functions]
+    skipped = {*(node for _, node in functions), *source.decorators_in(0, len(source.data))}
+    outside = list(_walk(source.root, skipped))
+    everything = (*outside, *(each for _, _, function in read for each in function.nodes))
+    aliases = [_parts(each) for each in everything if each.type == "aliased_import"]
+
+    def unaliased(words: set[str]) -> set[str]:
+        """With the original of each name that was imported as another."""
+        return words | _names(*(name for name, alias in aliases if _text(alias) in words))
+
+    def is_caching(words: set[str]) -> bool:
+        return re.search(_CACHING, " ".join(unaliased(words))) is not None
+
+    for name, node, function in read:
+        fed = function.fed()
+        if fed is not None or is_caching(_names(*source.decorators_before(node))):
             found["cached"].append(name)
-        elif not re.search(_NO_GUARD, name) and (is_guard or re.search(_CACHING, code.partition("(")[2])):
+        elif not re.search(_NO_GUARD, name) and (function.is_guard() or is_caching(function.words)):
             found["guards"].append(name)
-        parameters = set(re.findall(r"[(,*]\s*(\w+)(?=\s*[:=,)])", _statement(code, 0))) - {"self", "cls"}
         # One that yields sets the scene for a while.
-        if fed and fed & parameters and not re.search(r"\byield\b", code):
+        if fed and fed & function.parameters and "yield" not in function.kinds:
             found["given"].append(name)
-        outside.append(source.between(done, node.start_byte))
-        done = node.end_byte
-    code = re.sub(_PROSE, "", "".join([*outside, source.between(done, len(source.data))]))
-    values = re.findall(r"(?m)^[ \t]*[\w.]+(?::[^=\n]+)? = ([\w.]+\((?:.*\)$|(?s:.*?)^[ \t]*\)$))", code)
-    caches = (each for each in values if re.search(_CACHING, _unaliased(each.partition("(")[0], aliases)))
-    found["wrapped"] = _words(_unaliased(" ".join(caches), aliases))
+    caches = (each for each in outside if each.type == "call" and is_caching(_names(_parts(each)[0])))
+    found["wrapped"] = sorted(unaliased(_names(*caches)))
     return found
 
 

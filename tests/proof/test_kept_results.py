@@ -46,3 +46,32 @@ def test_a_function_that_stores_its_argument_is_told_from_one_that_works_the_val
 
 def test_a_function_may_be_handed_to_a_cache_outside_any_function():
     assert "f" in keeping("def f():\n    return 1\n\n\nrate = lru_cache(None)(f)\n")["wrapped"]
+
+
+# Each `~` is a place where Python allows a space or a continued line, and each `^` a comment too.
+SPACED = [
+    ("rate~=~cache~(^f^)", "wrapped"),
+    ("rate~:~Rate~=~(^functools^.^lru_cache(^None^)^(^f^)^)", "wrapped"),
+    ("RATES~=~{^'a'^:^cache(^f^)^}", "wrapped"),
+    ("from functools import (^cache as keep^)\nif X~:~a~=~1~;~rate~=~keep(^f^)", "wrapped"),
+    ("def f():\n  R~[^'k'^]~=~g()", "cached"),
+    ("def f():\n  R[^g(^k=1^)^]~+=~1", "cached"),
+    ("def f():\n  (^a^,^State^.^rate^)~=~g()", "cached"),
+    ("def f():~global X~;~X~=~g()", "cached"),
+    ("def f(self):\n  type(^self^)~.~rate~=~g()", "cached"),
+    ("def f():\n  globals(^)~[^'X'^]~=~g()", "cached"),
+    ("def f(^n^):\n  row~=~tidy(^n^)\n  ROWS~[0]~.~append~(^row^)", "given"),
+    ("def f(self):\n  if~(^self^.^x is None^)~:~self~.~x~=~g()", "guards"),
+    ("def f(self):\n  if~(^not self.x^)~:~self~.~load~(^)", "guards"),
+    ("def f(n):\n  rows~=~[^]\n  rows~.~append(^n^)\n  return 'R[k] = cache(f)'", None),
+]
+
+
+@pytest.mark.parametrize(("code", "kind"), SPACED)
+def test_spaces_line_breaks_and_comments_make_no_difference(code, kind):
+    gaps = [("", ""), (" ", " "), (" \\\n   ", "  # R[k] = cache(f)\n      ")]
+    forms = [code.replace("~", space).replace("^", comment) + "\n" for space, comment in gaps]
+    assert all(function_bodies.compiles("a.py", each) for each in forms)
+    tight, *others = map(keeping, forms)
+    assert others == [tight, tight]
+    assert "f" in tight[kind] if kind else not any(tight.values())
