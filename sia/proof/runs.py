@@ -119,16 +119,19 @@ def run(
     part: tuple[str, list[str]] | None = None,
     *,
     go_on: bool = False,
+    record: bool = True,
 ) -> tuple[Receipt, str]:
     """Keep the receipt of a check, or of `part`, a command for some of its test files. Also gives the compact output.
 
     With `go_on` the runner does not stop at a failure, nor the command at a step whose tests fail.
+    Such a run is not recorded, and leaves what earlier runs recorded, as does one without `record`.
     """
     config.require_folder(store.root, name, check)
-    receipt, summary, edited = _once(store, name, check, tell, timeout, part, go_on)
+    once = partial(_once, store, name, check, tell, timeout, part, go_on, record and not go_on)
+    receipt, summary, edited = once()
     if edited and receipt["status"] == "passed" and not any(map(is_source, edited)):
         tell(f"{some(edited, 3)} may have been edited as check {name} ran. Running it again.")
-        receipt, summary, _ = _once(store, name, check, tell, timeout, part, go_on)
+        receipt, summary, _ = once()
     return receipt, summary
 
 
@@ -140,9 +143,10 @@ def _once(
     timeout: float | None,
     part: tuple[str, list[str]] | None,
     go_on: bool,
+    record: bool,
 ) -> tuple[Receipt, str, list[str]]:
     """Also gives the files that changed meanwhile, and would expire the receipt."""
-    from sia.proof import check_outputs, executions
+    from sia.proof import check_outputs, executions, recorder_effects
 
     run_id = os.urandom(6).hex()
     output = store.path("local", "runs", run_id + ".log")
@@ -162,14 +166,16 @@ def _once(
         output_path=output,
         junit=check.get("junit"),
         folder=folder,
-        record=check.get("record", True),
     )
-    done, past = check_steps.to_the_end(partial(once, trial=True)) if go_on else (once(), [])
-    if done.status == "timeout" and done.was_recorded:
-        last = recent_runs.read(store).get(name, [])[-1:]
-        if all(each["status"] != "timeout" for each in last):
-            tell(f"Check {name} timed out, and recording slows it. Running it again without.")
-            done = once(record=False)
+    past: list[int] = []
+    flaky: list[str] = []
+    if go_on:
+        done, past = check_steps.to_the_end(partial(once, trial=True))
+    elif record and check.get("record", True):
+        recorded = recorder_effects.RecordedRun(store, name, check, command, limit, before, once, tell)
+        done, flaky = recorded.verdict(output)
+    else:
+        done = once()
     ran = check_outputs.Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
     written = snapshot.differing(before, ran.after)
     receipt = receipt_of(store, run_id, name, command, done, f".sia/local/runs/{run_id}.log")
@@ -179,8 +185,8 @@ def _once(
     if folder:
         receipt["folder"] = folder
     check_steps.note(receipt, command, done, past, os.path.join(store.root, folder))
-    if retried := [test["id"] for test in done.tests if test.get("flaky")]:
-        receipt["flaky"] = retried
+    if flaky := [*flaky, *(test["id"] for test in done.tests if test.get("flaky"))]:
+        receipt["flaky"] = flaky
     if part:
         receipt["selected"], receipt["narrowed_from"] = part[1], redact(check["command"])
         # pytest and unittest exit with 5 when their own settings leave out every test that was asked for.
@@ -190,7 +196,7 @@ def _once(
         receipt["outputs"] = sorted({*receipt["outputs"], *(path for path in earlier if path not in written)})
     details = {"content": before, "tests": done.tests, "wordings": wordings, "written": written}
     store.write_local(f"runs/{run_id}.json", details)
-    if not go_on:
+    if record:
         executions.keep(store, receipt, done.seen, done.tests, before)
     recent_runs.add(store, receipt)
     unexplained = set(written).difference(receipt["outputs"])

@@ -373,17 +373,6 @@ def test_a_run_that_stopped_at_a_failure_spares_no_file(solo):
     assert picked(solo, "shop/sums.py", "1  # total", "0") == "abcde"
 
 
-@pytest.mark.slow
-def test_a_timeout_that_only_the_recording_causes_does_not_count(solo):
-    slowed = """
-        import time
-        def test_slowed(request):
-            time.sleep(60 * request.config.pluginmanager.has_plugin("sia-crediting"))
-    """
-    write_shop(solo, {"command": PYTEST, "timeout_seconds": 6}, z=slowed)
-    assert solo.sia("run")["runs"][0]["status"] == "passed"
-
-
 SCRIPT = """\
 // Café ☕ 😀
 EXPORT function fee(nTYPE) { return n + 1; }
