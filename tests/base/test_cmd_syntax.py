@@ -53,6 +53,7 @@ def test_only_a_program_gets_backslashes():
         ("cross-env PYTHONPATH=src pytest", r'cross-env "PYTHONPATH=src;C:\a b" pytest'),
         ("set PYTHONPATH=src;%PYTHONPATH% && pytest", None),
         ("docker run -e PYTHONPATH=src tests", None),
+        ('cross-env "PYTHONPATH=a\nb" pytest', None),
     ],
 )
 def test_a_variable_that_a_check_sets_keeps_what_sia_needs(line, extended):

@@ -121,7 +121,7 @@ def with_value(line: str, variable: str, before: str = "", after: str = "") -> s
         word = "".join(split(found[0]))
         # After `-e` it is a container's variable.
         is_passed_on = line[: found.start()].rstrip().endswith((" -e", " --env"))
-        if not word.startswith(f"{variable}=") or "%" in word or is_passed_on:
+        if not word.startswith(f"{variable}=") or re.search(r"[%\r\n]", word) or is_passed_on:
             return found[0]
         return quote(f"{variable}={before}{word[len(variable) + 1 :]}{after}")
 
