@@ -77,6 +77,22 @@ def test_an_empty_folder_is_offered_nothing_and_seeding_needs_no_git(tmp_path):
     assert "finds its own" in bare.refused("memory", "ingest", "CLAUDE.md", "--seed")
 
 
+def test_a_file_that_git_does_not_track_is_named_and_not_seeded(old):
+    old.write(".cursor/rules/me.mdc", "Keep it short, since I have migraines.\n")
+    assert "does not track: .cursor/rules/me.mdc" in old.call("init", "--seed").err
+    assert held(old) == (2, 1, [])
+    assert "migraines" not in old.call("memory", "export").out
+
+
+def test_before_the_first_commit_adding_a_file_is_enough(tmp_path):
+    new = Scratch(tmp_path / "new")
+    new.write("AGENTS.md", "Use tabs for indentation.\n")
+    assert "`git add`" in new.call("init", "--seed").err and held(new)[0] == 0
+    new.git("add", "AGENTS.md")
+    done = new.sia("memory", "ingest", "--seed")
+    assert (done["added"], done["findings"]) == (1, [])
+
+
 def test_an_agent_may_seed_but_the_packs_are_for_a_person(old, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     refused = old.call("init", "--seed", "--packs")

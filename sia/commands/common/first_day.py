@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from sia.base import resources
-from sia.base.findings import count, some
+from sia.base.findings import count, describe, some
 from sia.changes import lookup
 from sia.project import person
 from sia.project.caller import Context
@@ -64,7 +64,8 @@ def seed(context: Context) -> None:
     from sia.commands.memory.ingest import ingest
 
     done = ingest(context, seed=True)
-    context.notify(done["findings"])
+    for each in done["findings"]:
+        context.tell(f"{describe(each)} {each['fix']}")
     notes, offered = count(done["added"] + done["superseded"], "note"), len(done["candidates"])
     listing = " `sia note candidates` lists those." if offered else ""
     context.tell(f"Seeded {notes} from documents, and {count(offered, 'candidate')} from history.{listing}")

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 from urllib.request import getproxies
 
-from sia.base import http_client, paths, text, tree
+from sia.base import git, http_client, paths, text, tree
 from sia.base.errors import Refusal
-from sia.base.findings import as_warnings
+from sia.base.findings import as_warnings, some, warning
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import shorten
@@ -233,10 +233,26 @@ def _is_guidance(path: str) -> bool:
     return instructions.is_instruction_file(path) or decision_records.is_record(path)
 
 
+def _untracked(root: str, found: Sequence[str]) -> list[str]:
+    """Git's index decides, so `git add` is enough before the first commit."""
+    if not found or git.directory(root) is None:
+        return []
+    tracked = {*(git.paths(root, "ls-files", "--recurse-submodules") or ())}
+    return [path for path in found if path not in tracked]
+
+
 def discovered_documents(root: str, *, only_guidance: bool = False) -> tuple[list[Document], list[Finding]]:
-    """One that cannot be read is passed over with a warning, since nobody asked for it by name."""
+    """One that cannot be read is passed over with a warning, since nobody asked for it by name.
+
+    So is guidance that git does not track, which may be one person's own, while its notes would be everyone's.
+    """
     found, findings = [], []
-    for path in sorted(filter(_is_guidance if only_guidance else _is_documentation, _own_prose(root))):
+    listed = sorted(filter(_is_guidance if only_guidance else _is_documentation, _own_prose(root)))
+    if untracked := _untracked(root, listed) if only_guidance else []:
+        message = f"Passed over what git does not track: {some(untracked, 10)}."
+        fix = "To share one, `git add` it and run `sia memory ingest --seed`."
+        findings.append(warning("seed-untracked", message, fix))
+    for path in (each for each in listed if each not in untracked):
         try:
             found.append(_file(root, path, is_own=True))
         except Refusal as refusal:
