@@ -121,11 +121,11 @@ def on_files(call: Call, paths: Sequence[str]) -> str:
             return ""
         from sia.notes.bearing import Edit
 
-        parts = [
-            (each.content or "", *(side for old, new, _ in each.replacements for side in (old, new)))
-            for each in call.event.writes
-        ]
-        edit = Edit(call.store.root, named[:_MOST_FILES], "\n".join(side for each in parts for side in each))
+        swaps = [swap for each in call.event.writes for swap in each.replacements]
+        written = "\n".join(
+            [*(each.content or "" for each in call.event.writes), *(new for _, new, _ in swaps)]
+        )
+        edit = Edit(call.store.root, named[:_MOST_FILES], written, "\n".join(old for old, _, _ in swaps))
         asked = digest(f"{named} {stamp}", 12)
         lines, given, more = _on_files(call, edit, told, asked)
         is_answered = not (edit.has_read_words or more)

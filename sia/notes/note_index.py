@@ -35,7 +35,7 @@ RECORD_TYPES = tuple(
 COLLECTION = "note"
 # `origin` is a note's source, and `turn` its order there. `note_meaning` fills `word`, from the notes that are `unspelled`.
 # `loose` has the notes that may name no file that exists, which an edit's words can bring up.
-# `loose_term` finds them by the terms of their titles.
+# `loose_term` finds them by the terms of their titles and of what they rejected. One that `is_enough` needs no second.
 _SCHEMA = f"""
 CREATE TABLE event (subject TEXT, name TEXT, position INTEGER, place TEXT, body TEXT);
 CREATE UNIQUE INDEX event_by_name ON event (place, name, position);
@@ -52,10 +52,12 @@ CREATE TABLE anchor (
     note TEXT, position INTEGER, path TEXT, symbol TEXT, freshness TEXT, seen TEXT, body TEXT,
     PRIMARY KEY (note, position));
 CREATE INDEX anchor_by_path ON anchor (path, seen);
-CREATE TABLE loose (number INTEGER PRIMARY KEY, is_choice INTEGER, note TEXT, point TEXT, paths TEXT);
+CREATE TABLE loose (
+    number INTEGER PRIMARY KEY, is_choice INTEGER, note TEXT, point TEXT, paths TEXT, rejected TEXT);
 CREATE INDEX loose_by_kind ON loose (is_choice);
 CREATE TABLE loose_term (
-    term TEXT, is_choice INTEGER, number INTEGER, PRIMARY KEY (term, is_choice, number)) WITHOUT ROWID;
+    term TEXT, is_choice INTEGER, number INTEGER, is_enough INTEGER,
+    PRIMARY KEY (term, is_choice, number)) WITHOUT ROWID;
 CREATE TABLE edge (source TEXT, kind TEXT, target TEXT, at TEXT, spans TEXT, PRIMARY KEY (source, kind, target));
 CREATE INDEX edge_by_target ON edge (target);
 CREATE TABLE word (term TEXT PRIMARY KEY, spelling TEXT, length REAL, direction BLOB);
@@ -184,11 +186,17 @@ def _is_loose(kept: Kept) -> bool:
     return not is_aside and not any("sketch" in each or each["hash"] for each in kept["about"])
 
 
-def _by_term(loose: Iterable[Sequence[Any]]) -> list[tuple[str, int, int]]:
+def _by_term(loose: Iterable[Sequence[Any]]) -> list[tuple[str, int, int, bool]]:
     """The rows of `loose_term` for these of `loose`."""
-    return [
-        (term, is_choice, number) for number, is_choice, _, point, _ in loose for term in {*point.split()}
-    ]
+    from sia.notes.rejections import keys
+
+    rows = []
+    for number, is_choice, _, point, _, rejected in loose:
+        own = dict.fromkeys(point.split(), False)
+        for sign in rejected.splitlines():
+            own |= {term: is_enough or own.get(term, False) for term, is_enough in keys(sign).items()}
+        rows += [(term, is_choice, number, is_enough) for term, is_enough in own.items()]
+    return rows
 
 
 class NoteIndex(caches.Cache):
@@ -290,7 +298,8 @@ class NoteIndex(caches.Cache):
             corpus.remove(number)
             db.execute("DELETE FROM note WHERE id = ?", (name,))
             loose = _by_term(db.execute("SELECT * FROM loose WHERE number = ?", (number,)))
-            db.executemany("DELETE FROM loose_term WHERE term = ? AND is_choice = ? AND number = ?", loose)
+            where = "WHERE term = ? AND is_choice = ? AND number = ?"
+            db.executemany(f"DELETE FROM loose_term {where}", [each[:3] for each in loose])
             db.execute("DELETE FROM loose WHERE number = ?", (number,))
             db.execute("DELETE FROM anchor WHERE note = ?", (name,))
         return said
@@ -299,6 +308,8 @@ class NoteIndex(caches.Cache):
         """Each comes with its first event. Gives the terms of each."""
         if not notes:
             return []
+        from sia.notes import rejections
+
         db, words = self.db, _words(kept for kept, _ in notes)
         (first,) = db.execute("SELECT coalesce(max(number), 0) + 1 FROM note").fetchone()
         rows = [_row(number, *each) for number, each in enumerate(notes, first)]
@@ -314,12 +325,13 @@ class NoteIndex(caches.Cache):
             (
                 *(number, kept["kind"] in ("decision", "convention", "preference"), kept["id"]),
                 *(said.partition("\n")[0], "\n".join(each["path"] for each in kept["about"])),
+                "\n".join(rejections.signs(rejections.in_text(kept["text"]), kept["title"])),
             )
             for number, ((kept, _), said) in enumerate(zip(notes, words, strict=True), first)
             if _is_loose(kept)
         ]
-        db.executemany("INSERT INTO loose VALUES (?, ?, ?, ?, ?)", loose)
-        db.executemany("INSERT INTO loose_term VALUES (?, ?, ?)", _by_term(loose))
+        db.executemany("INSERT INTO loose VALUES (?, ?, ?, ?, ?, ?)", loose)
+        db.executemany("INSERT INTO loose_term VALUES (?, ?, ?, ?)", _by_term(loose))
         corpus = lexicon.Corpus(db, COLLECTION)
         for number, each in enumerate(words, first):
             corpus.add(number, each)

@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 
 from sia.base import paths
-from sia.notes import candidates, consolidation, ontology, unkept
+from sia.notes import candidates, consolidation, ontology, rejections, unkept
 from sia.notes.consolidation import Sentence
 from sia.notes.note_types import Candidate
 from sia.notes.notebook import Notebook
 from sia.store.records import WrittenNote
 
-_REJECTED = "Rejected: "
-
 
 def _rejected(note: WrittenNote) -> list[frozenset[str]]:
-    lines = (each.removeprefix(_REJECTED) for each in note["text"].splitlines() if each.startswith(_REJECTED))
-    return [own for line in lines for each in line.split("; ") if (own := Sentence(each.split(",")[0]).terms)]
+    return [own for each in rejections.in_text(note["text"]) if (own := Sentence(each.split(",")[0]).terms)]
 
 
 def _turns_down(one: WrittenNote, other: WrittenNote) -> bool:

@@ -41,6 +41,14 @@ def place_near(found: Candidate, path: str) -> str | None:
     return next((given for given, file in own if path == "." or paths.overlap(path, file)), None)
 
 
+def _signs(found: Candidate) -> list[str]:
+    if "rejected" not in found:
+        return []
+    from sia.notes import rejections
+
+    return rejections.signs(found["rejected"], found["title"])
+
+
 def for_edit(waiting: Sequence[Candidate], edit: Edit) -> tuple[list[Candidate], list[Candidate]]:
     """Those about its files, and those that its words bring up."""
     named, loose = [], {}
@@ -53,7 +61,9 @@ def for_edit(waiting: Sequence[Candidate], edit: Edit) -> tuple[list[Candidate],
         return named, []
     from sia.search import terms
 
-    points = [(name, terms.joined(each["title"]), files_of(each)) for name, each in loose.items()]
+    points = [
+        (name, terms.joined(each["title"]), files_of(each), _signs(each)) for name, each in loose.items()
+    ]
     return named, [loose[name] for name in edit.by_words(points)]
 
 
