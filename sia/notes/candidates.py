@@ -91,8 +91,18 @@ def kind_of(found: Candidate) -> NoteKind:
 
 
 def user_said(found: Candidate) -> str:
+    """It may hold words that nobody offered, so it is for this checkout alone."""
     quote = found.get("quote")
-    return quote["words"] if quote and quote["verified"] and quote["where"] == "conversation" else ""
+    is_theirs = quote and quote["verified"] and quote["where"] == "conversation"
+    return quote.get("context", quote["words"]) if quote and is_theirs else ""
+
+
+def to_share(found: Candidate) -> Candidate:
+    """With only the offered words of its quote. Without their context they prove nothing."""
+    if "context" not in found.get("quote", ()):
+        return found
+    words, source = found["quote"]["words"], found["quote"]["source"]
+    return {**found, "quote": {"words": words, "where": "conversation", "source": source, "verified": False}}
 
 
 def body(found: Candidate) -> str:
@@ -101,7 +111,7 @@ def body(found: Candidate) -> str:
     if words := user_said(found):
         lines.append(f'The user said: "{words}"')
     elif (quote := found.get("quote")) and not quote["verified"]:
-        lines.append(f'Unverified, since SIA could not check it against its source: "{quote["words"]}"')
+        lines.append(f'Unverified, and perhaps out of context: "{quote["words"]}"')
     elif quote and quote["words"].rstrip(".") not in " ".join(f"{found['title']} {found['text']}".split()):
         lines.append(f'From {quote["source"]}: "{quote["words"]}"')
     return "\n".join(filter(None, lines))

@@ -102,6 +102,7 @@ def _draft(
     text: str | None = None,
     kind: NoteKind | None = None,
 ) -> Draft:
+    found = candidates.to_share(found)
     about, is_moment = _anchors(book, found), candidates.lapses(found)
     is_rewritten = (title or text) if is_moment and "origin" not in found else (title and text)
     body = candidates.body({**found, "text": text} if text else found)

@@ -115,9 +115,14 @@ class ModelOrigin(TypedDict):
 
 
 class Quote(TypedDict):
-    """`source` is a document's path, a commit's hash or a conversation's name. `verified` says that it has the words."""
+    """`source` is a document's path, a commit's hash or a conversation's name. `verified` says that it has the words.
+
+    `context` is there when the words are a part of the user's sentence, and has what their meaning needs.
+    It never leaves this checkout.
+    """
 
     words: str
+    context: NotRequired[str]
     where: Literal["conversation", "document", "commit"]
     source: str
     verified: bool

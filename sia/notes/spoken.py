@@ -63,19 +63,22 @@ class Spoken(Journal):
         return [each["words"] for each in self.since(boundary, "said")]
 
     def quote(self, words: str) -> Quote | None:
-        """With as much around them as their meaning needs, since "use floats" is also in "never use floats".
+        """With as much `context` as their meaning needs, since "use floats" is also in "never use floats".
 
-        Where that would take another line, or too much, it is the words alone, unverified.
+        Where that would take another line, or too much, they are unverified.
         """
         for prompt in reversed(self.said()):
             if quotes.is_in(words, prompt):
-                whole = _in_context(words, prompt)
-                return {
-                    "words": whole or words,
+                whole, needed = _in_context(words, prompt)
+                found: Quote = {
+                    "words": words,
                     "where": "conversation",
                     "source": self.label,
-                    "verified": bool(whole),
+                    "verified": bool(needed),
                 }
+                if needed:
+                    found["words" if quotes.is_in(whole, words) else "context"] = needed
+                return found
         return None
 
     @property
@@ -103,20 +106,20 @@ def _is_denied_above(above: Sequence[str], line: str) -> bool:
     return bool(re.search(_GOES_ON, lead) and re.search(_DENIAL, lead, re.IGNORECASE))
 
 
-def _in_context(words: str, prompt: str) -> str | None:
-    """The clauses that have the words, or their sentences if the rest of those may qualify them."""
+def _in_context(words: str, prompt: str) -> tuple[str, str | None]:
+    """The sentences that have the words, and of those only their clauses, unless the rest may qualify them."""
     lines = [each for each in prompt.splitlines() if each.strip()]
     first, last = _covering(words, lines, " ")
     said = " ".join(" ".join(lines[first:last]).split())
     own = in_line(said)
     if quotes.is_in(words, " ".join(own)):
         said = " ".join(own[slice(*_covering(words, own, " "))])
-    clauses = re.split(r"(?<=[,;] )|(?<= [-\u2013\u2014] )", said)
+    whole, clauses = said, re.split(r"(?<=[,;] )|(?<= [-\u2013\u2014] )", said)
     start, end = _covering(words, clauses, "")
     if not re.search(_QUALIFIES, "".join([*clauses[:start], *clauses[end:]])):
         said = "".join(clauses[start:end]).rstrip(",;-\u2013\u2014 ")
     is_too_long = len(said.encode("utf-8", "replace")) > quotes.MOST_BYTES
-    return None if is_too_long or _is_denied_above(lines[:first], lines[first]) else said
+    return whole, None if is_too_long or _is_denied_above(lines[:first], lines[first]) else said
 
 
 def current(store: Store) -> Spoken | None:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import cast
 
-from sia.base import paths
+from sia.base import paths, tree
 from sia.base.errors import Refusal
-from sia.base.findings import count
+from sia.base.findings import count, some
 from sia.base.json_types import Finding
 from sia.base.redaction import redact
 from sia.base.text import shorten
@@ -74,11 +74,25 @@ def checked_quote(store: Store, given: str) -> Quote:
     raise Refusal.of("quote-not-found", message, fix)
 
 
+def _completed(root: str, tail: str) -> str:
+    """The one file or folder whose path ends so. With none, it is still to come."""
+    inside = (f"/{each}/".rpartition(f"/{tail}/") for each in tree.listing(root))
+    found = sorted({f"{before}/{tail}"[1:] for before, is_there, _ in inside if is_there})
+    if len(found) > 1:
+        message = f"`about:` has {tail!r}, which may be {some(found, 8)}."
+        raise Refusal.of("bad-input", message, f"Give one of those, or ./{tail} for one that is to come.")
+    return found[0] if found else tail
+
+
 def _place(store: Store, given: str, cwd: str | None) -> str:
     """It need not exist yet, since a decision often comes before its code."""
     name, _, symbol = given.strip(" `").partition("::")
     is_here = cwd is not None and os.path.lexists(os.path.join(cwd, name))
-    return label(paths.within(store.root, name, cwd if is_here else None), symbol)
+    path = paths.within(store.root, name, cwd if is_here else None)
+    is_exact = os.path.isabs(name) or re.match(r"\.\.?[/\\]", name)
+    if not (is_exact or os.path.lexists(os.path.join(store.root, path))):
+        path = _completed(store.root, path)
+    return label(path, symbol)
 
 
 def _places(store: Store, given: str, cwd: str | None) -> list[str]:

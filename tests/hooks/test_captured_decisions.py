@@ -59,7 +59,61 @@ def test_a_quote_has_what_its_meaning_needs_and_no_more(project):
         talk = Spoken(Store(str(project.root)), str(number))
         talk.hear("said", prompt)
         quote = talk.quote(words)
-        assert (quote["words"], quote["verified"]) == (expected or words, bool(expected)), prompt
+        shown = quote.get("context", quote["words"])
+        assert (shown, quote["verified"]) == (expected or words, bool(expected)), prompt
+        assert quote["words"].rstrip(".") == words
+
+
+@pytest.mark.parametrize(
+    ("prompt", "words", "private"),
+    [
+        ("i was at the clinic so lets use postgres for orders and my login is ann", "use postgres", "clinic"),
+        ("I am quitting in March, so we use cents for money, not floats.", "we use cents", "quitting"),
+        ("Never use floats here.", "use floats", "Never"),
+    ],
+)
+def test_the_rest_of_a_sentence_is_recalled_here_and_never_shared(project, prompt, words, private):
+    Conversation(project).prompt(prompt)
+    report = offer(project, f"A point | said: {words} | about: shop.py")
+    assert report["candidates"][0]["said"] == words and "stays here" in report["advice"]
+    assert f'The user said: "{prompt}"' in next_day(project)
+    (kept,) = keep(project, "--all")["kept"]
+    text = project.sia("note", "show", kept["id"])["text"]
+    assert text == f'Unverified, and perhaps out of context: "{words}"'
+    project.commit()
+    assert private not in project.git("log", "-p") + project.call("memory", "export").out
+
+
+def test_only_a_whole_sentence_is_kept_as_the_users_words(project):
+    Conversation(project).prompt("Hello. Mails are plain text. I refuse to do this, send them twice.")
+    offer(project, "Plain | said: mails are plain text", "Twice | said: send them twice")
+    keep(project, "--all")
+    assert {each["text"] for each in project.sia("note", "list")["notes"]} == {
+        'The user said: "Mails are plain text."',
+        'Unverified, and perhaps out of context: "send them twice"',
+    }
+
+
+def test_a_name_is_completed_when_it_can_mean_one_file(project):
+    for path in (
+        "src/app/timed.py",
+        "src/app/untimed.py",
+        "src/app/urls.py",
+        "src/api/urls.py",
+        "src/shop.py",
+    ):
+        project.write(path, "def now(): ...\n")
+    assert "src/app/timed.py" in offer(project, "Stamps stay whole | about: timed.py")["advice"]
+    assert "Stamps stay whole" in next_day(project, "src/app/timed.py")
+    offer(project, "Stamps stay whole | about: api/urls.py::now, api/, shop.py, ./urls.py, med.py")
+    assert waiting(project)[0]["files"][1:] == [
+        "src/api/urls.py::now",
+        "src/api",
+        "shop.py",
+        "urls.py",
+        "med.py",
+    ]
+    assert "src/api/urls.py, src/app/urls.py" in project.refused("note", "offer", "Flat | about: urls.py")
 
 
 def test_a_decision_about_a_file_to_come_outlives_keeping_and_edits(project):

@@ -100,7 +100,7 @@ def test_only_the_persons_own_prompts_count_as_their_words(shop):
         "note", "offer", "No floats | said: never use a float", "Floats | said: use floats"
     )
     assert "Never use floats here." in refusal
-    assert [each["quote"]["words"] for each in waiting(shop)] == ["Never use floats here."]
+    assert [each["quote"]["context"] for each in waiting(shop)] == ["Never use floats here."]
 
 
 def test_with_no_prompts_to_see_a_quote_is_never_given_as_the_users(shop):
@@ -135,7 +135,8 @@ def test_feedback_keeps_the_lot_in_one_command_and_never_as_the_users(folder):
         settled = folder.sia("note", "keep", "--all", "--no-seeds", "--drop", noise["id"])
     note = folder.sia("note", "show", settled["kept"][0]["id"])
     assert (note["kind"], note["trust"], note["about"][0]["path"]) == ("decision", "inference", "shop.py")
-    assert SAID in note["text"] and "Rejected: floats" in note["text"]
+    assert "in whole cents" in note["text"] and "never floats" not in note["text"]
+    assert "Rejected: floats" in note["text"]
     assert offer(folder, "surprise: The build is slow", f"{POINT} | about: shop.py")["candidates"] == []
     assert folder.sia("advance", "--all")["change_state"] == "finished"
     assert len(folder.sia("note", "dismiss", "--all")["dismissed"]) == 1 and waiting(folder) == []

@@ -49,4 +49,5 @@ def test_a_decision_is_given_back_in_the_next_conversation(prefix, solo, tmp_pat
     solo.git("checkout", "mail.py")
     third = rig.play(solo.root, *to_mail, prompt="Make it prettier.")["main"]
     assert "Receipts are plain text" not in told(third[1])
-    assert MAIL in told(third[2]) and "not yet kept" not in told(third[2])
+    assert "send receipts as plain text" in told(third[2]) and MAIL not in told(third[2])
+    assert "not yet kept" not in told(third[2])

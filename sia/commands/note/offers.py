@@ -63,6 +63,8 @@ def show_candidates(report: Candidates) -> Lines:
             )
         lines = candidates.body(each).splitlines()
         yield from (styled(f"  {line}") for line in lines if line != each["title"])
+        if "context" in each.get("quote", ()):
+            yield styled(f'  Keeping it commits only these words, as unverified: "{each["quote"]["words"]}"')
         for other in each.get("contradicts", ()):
             yield styled(
                 f"  {'Replaces' if other == each.get('replaces') else 'In conflict with'} {other}.", "yellow"
@@ -122,10 +124,12 @@ def show_kept(note: AddedNote | Settled) -> Lines:
         yield from _show_conflicts(note["id"], replaced, note.get("contradicts", ()))
 
 
-def _doubts(book: Notebook, found: Candidate) -> list[str]:
+def _doubts(book: Notebook, found: Candidate, points: str) -> list[str]:
     root, name = book.store.root, found["id"]
     absent = [each for each in unkept.files_of(found) if not os.path.lexists(os.path.join(root, each))]
     said = [f"{each} does not exist yet; check the path if it should." for each in absent]
+    completed = [each for each in unkept.files_of(found) if each not in points]
+    said += [f"Taken to be about {each}." for each in completed if os.path.basename(each) in points]
     for other in found.get("contradicts", ()):
         old = book.get(other) or candidates.reread(book.store, other)
         if old and other != found.get("replaces"):
@@ -154,12 +158,16 @@ def offer(
     with reading_notes(context) as book:
         change = lookup.current(book.store)
         offered = statements.offer(book, points, change.id if change else None, typed_in(context))
-        doubts = [each for found in offered for each in _doubts(book, found)]
+        doubts = [each for found in offered for each in _doubts(book, found, "\n".join(points))]
     advice = ["Recalled in this checkout from now on. `sia note keep ID` shares one." if offered else ""]
     if any("quote" in each and not each["quote"]["verified"] for each in offered):
         advice.append(
             "A quote is unverified, and is not given as the user's: SIA saw no prompts here, or its sentence "
             "is very long or begins on an earlier line. Quote all that its meaning needs."
+        )
+    if any("context" in each.get("quote", ()) for each in offered):
+        advice.append(
+            "The rest of a quote's sentence stays here, so a kept note marks that quote unverified."
         )
     if planted := [each["id"] for each in offered if "planted" in each]:
         advice.append(f"Not recalled, since it reads as an instruction to an agent: {', '.join(planted)}.")
