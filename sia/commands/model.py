@@ -20,11 +20,12 @@ from sia.extras.models import (
     model_settings,
     note_proposals,
     note_recheck,
+    prompt_consent,
 )
 from sia.extras.models.diff_review import LabelledReview, ModelPrecision, ModelReview, governing_texts
 from sia.extras.models.file_summary import Distilled
 from sia.extras.models.model_client import ProbedModel, probe, require_model
-from sia.extras.models.model_settings import Destination, ModelConsent, consent_of
+from sia.extras.models.model_settings import Background, Destination, ModelConsent, consent_of
 from sia.extras.models.note_proposals import ProposedNotes
 from sia.extras.models.note_recheck import SecondLooks
 from sia.notes.spoken import Spoken
@@ -52,6 +53,7 @@ class ModelHealth(TypedDict):
     ok: bool
     models: list[ProbedModel]
     allowed: list[Destination]
+    background: list[Background]
     tokens_today: int
     daily_tokens: int
     findings: list[Finding]
@@ -131,10 +133,11 @@ def show_looks(result: SecondLooks) -> Lines:
     yield styled("No shared note is staged or stale." if is_idle else "No note was changed.", "dim")
 
 
-def _allowed(allowed: list[Destination]) -> Lines:
-    for each in allowed:
+def _allowed(found: ModelConsent | ModelHealth) -> Lines:
+    for each in found["allowed"]:
         key = f", with the key in ${each['key_env']}" if each["key_env"] else ""
         yield styled(f"This project's text may go to {each['url']}{key}.")
+    yield from (styled(each["advice"]) for each in found["background"])
 
 
 def show_health(found: ModelHealth) -> Lines:
@@ -149,14 +152,14 @@ def show_health(found: ModelHealth) -> Lines:
         yield from table_of([(state, f"{each['seconds']:g} s", ", ".join(each["roles"]))])
     if found["models"]:
         yield styled(f"{found['tokens_today']:,} of today's {found['daily_tokens']:,} tokens are spent.")
-    yield from _allowed(found["allowed"])
+    yield from _allowed(found)
     yield from findings_of(found["findings"])
 
 
 def show_consent(found: ModelConsent) -> Lines:
     if not found["allowed"]:
         yield styled("No address is allowed. Only a model on loopback that takes no key can be asked.")
-    yield from _allowed(found["allowed"])
+    yield from _allowed(found)
     yield from findings_of(found["findings"])
 
 
@@ -227,6 +230,9 @@ def extract(
     conversation: Annotated[
         str | None, Input("In place of FILE, one that the hooks recorded: its id, or `latest`.", "ID")
     ] = None,
+    background: Annotated[
+        bool, Input("As hooks do: send only what was said since `sia model allow`, and only where it allows.")
+    ] = False,
 ) -> ProposedNotes:
     """Propose notes from a conversation. They wait in `sia note candidates`."""
     with reading_notes(context) as book:
@@ -234,11 +240,13 @@ def extract(
         if conversation and not transcript:
             for record in Spoken.kept(book.store):
                 if conversation == "latest" or record.label.startswith(conversation):
-                    return note_proposals.extract_recorded(book, record)
+                    return note_proposals.extract_recorded(book, record, in_background=background)
             message = f"No prompts of a conversation {conversation!r} are recorded here."
             raise Refusal.of("bad-input", message, "Use `latest`, or name a transcript.")
         if conversation or not transcript:
             raise Refusal.of("bad-input", "Name one conversation.", "Give either FILE or --conversation.")
+        if background:
+            raise Refusal.of("bad-input", "--background is for --conversation.", "Drop it, or the FILE.")
         path = paths.real(os.path.join(context.cwd, os.path.expanduser(transcript)))
         _require_no_secrets(path)
         said = note_proposals.conversation_in(text.read(path, transcript, _TRANSCRIPT_BYTES))
@@ -306,6 +314,7 @@ def doctor(context: Context) -> ModelHealth:
             "ok": not errors(findings),
             "models": [probed for probed, _ in probes],
             "allowed": granted["allowed"],
+            "background": granted["background"],
             "tokens_today": model_client.tokens_spent(store),
             "daily_tokens": configured.daily_tokens,
             "findings": findings,
@@ -320,12 +329,12 @@ def allow(
         str | None, Input("The variable whose value may be sent there as the key.", "NAME")
     ] = None,
 ) -> ModelConsent:
-    """Let this project's text, and one key, go to a model's address. For a person.
+    """Let this project's text, your prompts and one key go to a model's address. For a person.
 
-    A model on loopback needs this only when it takes a key. Nothing is sent now. From then on, hooks send your
-    prompts to the model for `extract` in the background, to find decisions in them.
+    If it is a model for `extract`, hooks send it your later prompts and the agent's replies in the background, to find
+    decisions in them. A command that you type needs this on loopback only for a key. Nothing is sent now.
     """
-    where: Destination = {"url": model_settings.base_of(url), "key_env": key_env}
+    where: Destination = {"url": prompt_consent.base_of(url), "key_env": key_env}
     with Session(context) as store, store.lock:
         providers = model_settings.read(store).providers()
         if not providers:
@@ -339,6 +348,7 @@ def allow(
         model_settings.keep_allowed(
             store.root,
             [*(each for each in model_settings.allowed_destinations(store.root) if each != where), where],
+            where if where in prompt_consent.asked_for(store.config) else None,
         )
         return consent_of(store, providers)
 
@@ -351,10 +361,10 @@ def disallow(
     """Withdraw what `sia model allow` gave."""
     with Session(context) as store, store.lock:
         given = model_settings.allowed_destinations(store.root)
-        kept = [] if url is None else [each for each in given if each["url"] != model_settings.base_of(url)]
+        kept = [] if url is None else [each for each in given if each["url"] != prompt_consent.base_of(url)]
         if url is not None and kept == given:
             listed = ", ".join(each["url"] for each in given) or "none"
             message = f"That address is not among those allowed: {listed}."
             raise Refusal.of("bad-input", message, "Name one of them, or run `sia model disallow` for all.")
         model_settings.keep_allowed(store.root, kept)
-        return {"allowed": kept, "findings": []}
+        return {"allowed": kept, "background": model_settings.background_of(store), "findings": []}

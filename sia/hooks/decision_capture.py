@@ -97,24 +97,21 @@ def after_compaction(call: Call) -> str:
     return "\n".join([ask, *["The user said, among other things:"] * bool(shown), *shown])
 
 
-def _has_model(call: Call) -> bool:
-    models = call.store.config.get("model")
-    if not isinstance(models, dict):
-        return False
-    return bool(models.get("default") if models.get("extract") is None else models["extract"])
-
-
 def extract_in_background(call: Call) -> None:
-    """The command asks for consent as any other does, and nobody waits for it."""
-    if not _has_model(call):
+    """Only with the person's consent, and only what they have said since. Nobody waits for it."""
+    from sia.extras.models import prompt_consent
+    from sia.store import network
+
+    if network.is_shut(call.store.config) or not (given := prompt_consent.given(call.store)):
         return
-    record = _record(call)
-    if not any(len(each.encode("utf-8", "replace")) > 20 for each in record.said("handed over")):
+    record, since = _record(call), prompt_consent.since(given)
+    said = (each["words"] for each in record.since("handed over", "said") if each["ns"] > since)
+    if not any(len(each.encode("utf-8", "replace")) > 20 for each in said):
         return
     if call.event.kind == "stop":
         record.hear("replied", call.event.text)
     record.add("handed over")
     from sia.base import system
 
-    command = ["model", "extract", "--conversation", record.label, "--root", call.store.root]
+    command = ["model", "extract", "--background", "--conversation", record.label, "--root", call.store.root]
     system.start_unwatched([sys.executable, "-P", "-m", "sia", *command])

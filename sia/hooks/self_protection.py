@@ -36,7 +36,7 @@ FOR_A_PERSON = {
     "team accept": ("", "accept a teammate's rule"),
     "team decline": ("", "decline a teammate's rule"),
     "team stats": ("--enable", "send statistics to the team hub"),
-    "model allow": ("", "let the project's text go to a model on another machine"),
+    "model allow": ("", "let the project's text and your prompts go to a model"),
     "model label": ("", "label a model's review findings"),
     "bench mine": ("", "run the tests of this project's old commits"),
     "bench run": ("--approve-commands", "start workers, which spend money and run unguarded"),

@@ -26,7 +26,7 @@ from sia.base.redaction import REDACTED
 from sia.base.version import __version__
 from sia.extras.models import chat, complaints, model_settings
 from sia.extras.models.chat import MOST_BYTES
-from sia.extras.models.model_settings import Provider, Settings, key_for
+from sia.extras.models.model_settings import Destination, Provider, Settings, destination, key_for
 from sia.store import json_files, layout, network
 from sia.store.store import Store
 
@@ -281,9 +281,10 @@ def ask(
     *,
     schema: Json | None = None,
     is_usable: Callable[[str], bool] = bool,
+    among: Sequence[Destination] | None = None,
 ) -> Reply:
     """With a schema the text parses as JSON. An answer that is not usable is not kept, and the next model is asked."""
-    chain = _chain(store, role)
+    chain = [each for each in _chain(store, role) if among is None or destination(each) in among]
     network.require(store.config, "ask a model")
     asked = chat.prompt(system, user, schema, _REPLY_TOKENS)
     for provider in chain:

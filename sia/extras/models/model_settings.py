@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import time
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
@@ -22,6 +23,8 @@ from sia.base import validation
 from sia.base.errors import Refusal
 from sia.base.findings import warning
 from sia.base.json_types import Finding
+from sia.extras.models import prompt_consent
+from sia.extras.models.prompt_consent import GRANT, base_of
 from sia.store import grants, layout
 from sia.store.store import Store
 
@@ -29,10 +32,6 @@ ROLES = ("distill", "review", "extract", "summary", "check")
 EXAMPLE = '"model": {"default": {"url": "http://127.0.0.1:8080/v1", "name": "NAME"}}'
 _LEAST_CONTEXT = 2048
 _URL = r"https?://(?:[A-Za-z0-9_-]{1,63}(?:\.[A-Za-z0-9_-]{1,63})*|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?(?:/[\w.~-]*)*"
-
-
-def base_of(url: str) -> str:
-    return url.rstrip("/").removesuffix("/chat/completions")
 
 
 class Provider(BaseModel):
@@ -118,9 +117,6 @@ def none_configured(purpose: str = "") -> Refusal:
     return Refusal.of("model-none", message, f"Add {EXAMPLE} to {layout.CONFIG_PATH}.")
 
 
-_GRANT = "models"
-
-
 class Destination(TypedDict):
     url: str
     key_env: str | None
@@ -135,14 +131,18 @@ def needs_consent(provider: Provider) -> bool:
 
 
 def allowed_destinations(root: str) -> list[Destination]:
-    return list(grants.read(root, _GRANT).get("allowed", []))
+    return list(grants.read(root, GRANT).get("allowed", []))
 
 
-def keep_allowed(root: str, allowed: list[Destination]) -> None:
+def keep_allowed(root: str, allowed: list[Destination], for_prompts: Destination | None = None) -> None:
+    """Consent for prompts is listed apart, so that none is read into consent that did not mention them."""
+    prompts = [each for each in grants.read(root, GRANT).get("prompts", []) if each[0] in allowed]
+    if for_prompts and all(where != for_prompts for where, _ in prompts):
+        prompts.append([for_prompts, time.time_ns()])
     if allowed:
-        grants.give(root, _GRANT, {"allowed": allowed})
+        grants.give(root, GRANT, {"allowed": allowed, "prompts": prompts})
     else:
-        grants.withdraw(root, _GRANT)
+        grants.withdraw(root, GRANT)
 
 
 def _describe(where: Destination) -> str:
@@ -171,8 +171,31 @@ def key_for(root: str, provider: Provider) -> str | None:
     return key
 
 
+class Background(TypedDict):
+    """Whether hooks send your prompts to one of the models for `extract`, and how to change that."""
+
+    url: str
+    allowed: bool
+    advice: str
+
+
+def background_of(store: Store) -> list[Background]:
+    given, found = [where for where, _ in prompt_consent.given(store)], dict[str, Background]()
+    for where in prompt_consent.asked_for(store.config):
+        url, sent = where["url"], "your prompts and the agent's replies"
+        advice = (
+            f"Hooks send {sent} to {url} in the background. To stop that, run `sia model disallow {url}`."
+            if where in given
+            else f"A model is configured at {url}, but background extraction is not allowed. "
+            f"To let hooks send it {sent}, run `{allow_command(where)}`."
+        )
+        found[advice] = {"url": url, "allowed": where in given, "advice": advice}
+    return [*found.values()]
+
+
 class ModelConsent(TypedDict):
     allowed: list[Destination]
+    background: list[Background]
     findings: list[Finding]
 
 
@@ -187,4 +210,4 @@ def consent_of(store: Store, providers: list[Provider]) -> ModelConsent:
     findings = [
         warning("model-unencrypted", f"What is sent to {url} is not encrypted.", fix) for url in exposed
     ]
-    return {"allowed": allowed, "findings": findings}
+    return {"allowed": allowed, "background": background_of(store), "findings": findings}

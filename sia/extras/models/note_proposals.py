@@ -10,7 +10,8 @@ from typing_extensions import TypedDict
 from sia.base.redaction import redact
 from sia.code.communities import Community
 from sia.code.graph import Graph
-from sia.extras.models import questions
+from sia.extras.models import prompt_consent, questions
+from sia.extras.models.model_settings import Destination
 from sia.extras.models.questions import Asker, Question, up_to
 from sia.notes import candidates, screening, statements
 from sia.notes.note_types import Candidate, ModelOrigin, Quote
@@ -155,19 +156,29 @@ def _extracted(
         if not questions.quotes(each["quote"], text):
             asker.drop(subject, each["title"], "its quote is not in the transcript")
         elif record is None:
-            lines = [each["text"], f'Said in the conversation: "{each["quote"].strip()}"']
+            lines = [
+                each["text"],
+                f'Said in the conversation, and perhaps out of context: "{each["quote"].strip()}"',
+            ]
             yield _Draft(subject, each["title"], lines, [], origin)
         elif (quote := record.quote(each["quote"])) is None:
             asker.drop(subject, each["title"], "its quote is not the user's")
-        elif any(quote["words"] in offered["quotes"] for offered in record.since(None, "offered")):
+        elif any(
+            quote.get("context", quote["words"]) in own["quotes"] for own in record.since(None, "offered")
+        ):
             asker.drop(subject, each["title"], "the agent has saved those words")
         else:
             about = statements.subjects(book, f"{each['title']} {each['text']} {quote['words']}")
             yield _Draft(subject, each["title"], [each["text"]], about, origin, quote)
 
 
-def extract(book: Notebook, conversation: str, record: Spoken | None = None) -> ProposedNotes:
-    asker = Asker(book.store)
+def extract(
+    book: Notebook,
+    conversation: str,
+    record: Spoken | None = None,
+    among: Sequence[Destination] | None = None,
+) -> ProposedNotes:
+    asker = Asker(book.store, among)
     pieces = list(questions.pieces(_screened(asker, conversation), asker.room(_EXTRACT)))
     # The end comes first, since that is where a conversation has settled things.
     drafts = [
@@ -178,18 +189,23 @@ def extract(book: Notebook, conversation: str, record: Spoken | None = None) -> 
     return _offered(book, asker, drafts)
 
 
-def extract_recorded(book: Notebook, record: Spoken) -> ProposedNotes:
+def extract_recorded(book: Notebook, record: Spoken, *, in_background: bool) -> ProposedNotes:
     """From the turns that no model has read yet. They count as read only once all of them were answered."""
-    read = max((each["until"] for each in record.since(None, "read")), default=0)
-    turns = [each for each in record.since(None, "said", "replied") if each["ns"] > read]
-    if not turns:
+    given = prompt_consent.given(book.store) if in_background else []
+    since, among = prompt_consent.since(given), [where for where, _ in given]
+    read = [(0, since), *((each.get("since", 0), each["until"]) for each in record.since(None, "read"))]
+    turns = [
+        each
+        for each in record.since(None, "said", "replied")
+        if not any(start < each["ns"] <= end for start, end in read)
+    ]
+    if not turns or (in_background and not given):
         return {"candidates": [], "dropped": [], "unread": []}
     speakers = {"said": "User", "replied": "Agent"}
-    proposed = extract(
-        book, "\n\n".join(f"{speakers[each['kind']]}: {each['words']}" for each in turns), record
-    )
+    said = "\n\n".join(f"{speakers[each['kind']]}: {each['words']}" for each in turns)
+    proposed = extract(book, said, record, among if in_background else None)
     if not any(each.startswith("part ") for each in proposed["unread"]):
-        record.add("read", until=turns[-1]["ns"])
+        record.add("read", since=since, until=turns[-1]["ns"])
     return proposed
 
 

@@ -5,7 +5,7 @@ In a result, `dropped` names what failed verification, and `unread` what no mode
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import Field
@@ -16,6 +16,7 @@ from sia.base.errors import Refusal
 from sia.base.redaction import REDACTED, redact
 from sia.base.text import shorten
 from sia.extras.models import model_client
+from sia.extras.models.model_settings import Destination
 from sia.notes import screening
 from sia.store.store import Store
 
@@ -137,10 +138,10 @@ def _items(text: str) -> Any:
 
 
 class Asker:
-    """It keeps count of what was dropped and what went unread."""
+    """It keeps count of what was dropped and what went unread. With `among`, no model elsewhere is asked."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, among: Sequence[Destination] | None = None) -> None:
+        self.store, self._among = store, among
         self.dropped: list[str] = []
         self.unread: list[str] = []
         self.models: list[str] = []
@@ -164,6 +165,7 @@ class Asker:
             fenced(text),
             schema=question.schema(most),
             is_usable=question.is_answered_by,
+            among=self._among,
         )
         # An answer from the cache is free, so a second run gets further than the first.
         self._requests += not reply.cached
