@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain, islice
+from pathlib import PurePosixPath
 
 from sia.base.findings import count, some
 from sia.code import places_of_use, reach, roles
@@ -26,6 +28,7 @@ from sia.code.inference.syntax import (
 from sia.code.inference.values import CONTAINERS, Value
 from sia.code.inference.variables import binding
 from sia.code.languages import SCRIPTS
+from sia.code.receiver_doubts import Receivers
 
 # The language calls these with no call in sight.
 _SPECIAL = re.compile(
@@ -38,7 +41,7 @@ _UNNAMED_MEMBER = re.compile(r"\[Symbol\.\w+\]\s*[(:=]|\b[gs]et\s+[\w$\[][^\n(]{
 # These decorators keep no hold on a function.
 _INERT = re.compile(
     r"\w*property|[gs]etter|deleter|(?:static|class|abstract)method|overload|override|final|wraps|\w*contextmanager"
-    r"|(?:lru_)?cache|dataclass"
+    r"|(?:lru_)?cache|dataclass|(?:abc\.)?ABCMeta"
 )
 _BY_COMPUTED_NAME = {
     "python": r"""\bgetattr\((?![\w.]+, *["']\w+["'] *[,)])|\b(?:globals|vars|locals|getmembers)\(|\.__dict__\b"""
@@ -81,6 +84,7 @@ class Doubts:
     def __init__(self, calls: Calls) -> None:
         self._calls, self._graph = calls, calls.graph
         self._bindings, self._inference = calls.bindings, calls.inference
+        self._receivers = Receivers(calls)
 
     def _is_followed(self, path: str) -> bool:
         return self._bindings.language(path) in (*SCRIPTS, "python")
@@ -107,6 +111,29 @@ class Doubts:
         if not (holder and holder.symbol.kind in BODIES and used.symbol.kind != "method"):
             yield from self._named_elsewhere(used)
             yield from self._computed(used)
+        if holder and holder.symbol.kind in TYPES and used.symbol not in self._calls.constructors(holder):
+            yield from islice(self._out_of_sight(holder, used.symbol.name), 1)
+
+    def _out_of_sight(self, holder: Definition, name: str) -> Iterator[str]:
+        """Why an object of the class may be where no receiver's class shows it."""
+        made = holder.symbol.name
+        if place := self._receivers.handed_on(holder):
+            yield f"{made} or an object of it is handed on at {_at([place])}, and whatever gets it may use {name}."
+        for definition in self._receivers.definitions(holder):
+            inner = [
+                each.field("definition") or each for body in definition.parts[-1:] for each in body.parts
+            ]
+            marks = [one for each in (definition, *inner) for one in decorator_names(each)]
+            marks += re.findall(
+                r"\bmetaclass\s*=\s*([\w.]+)", "".join(each.text for each in definition.parts[:-1])
+            )
+            if mark := next((each for each in marks if not _INERT.fullmatch(each)), ""):
+                yield f"{mark} is handed {made} or its objects, and may use {name}."
+        for each in self._receivers.family(holder):
+            if unplaced := self._calls.unplaced(each):
+                yield f"An object of {each.symbol.name} may be made at {_at(unplaced)}."
+            reasons = chain(self._named_elsewhere(each), self._computed(each))
+            yield from (f"{each.symbol.name} may have more objects. {why}" for why in reasons)
 
     def _implicit(self, used: Definition) -> Iterator[str]:
         name, holder, members = used.symbol.name, self._holder(used), self._inference.members
@@ -127,12 +154,13 @@ class Doubts:
             yield from self._mixed_in(holder, name)
 
     def _mixed_in(self, holder: Definition, name: str) -> Iterator[str]:
-        for use in self._calls.uses(holder, with_mentions=False):
-            if use.kind == "extends" and use.user.symbol.kind in TYPES:
-                others = {*self._inference.members.ancestors(Bound(*use.user))}
-                if len(others) > len(self._inference.members.ancestors(Bound(*holder))) + 1:
-                    yield f"Another base class of {use.user.symbol.name} may call {name}."
-                    return
+        ancestors, family = self._inference.members.ancestors, self._receivers.family(holder)
+        known = {*family, *(each.bound[:2] for each in ancestors(Bound(*holder)) if each.bound)}
+        for heir in family[1:]:
+            others = {*ancestors(Bound(*heir))} - {*ancestors(Bound(*holder))}
+            if any(not each.bound or each.bound[:2] not in known for each in others):
+                yield f"Another base class of {heir.symbol.name} may call {name}."
+                return
 
     def _named_elsewhere(self, used: Definition) -> Iterator[str]:
         """In a file that was not read as code, in a string, or on a value of unknown class."""
@@ -230,12 +258,20 @@ class Doubts:
                 yield from (
                     each for each in places if is_use_at(source.root.node, each.start) and _is_value(each)
                 )
+        stem = PurePosixPath(used.path.removesuffix("/__init__.py")).stem
+        for each in source.words(stem, ".") if source and source.is_python else ():
+            is_inner = (
+                access(each.parent) and is_use_at(each.source.root.node, each.start) and _is_value(each)
+            )
+            if is_inner and Value("module", Bound(used.path, None)) in self._inference.value(each.parent):
+                yield each
 
     def of_callers(self, used: Definition) -> Iterator[str]:
         yield from self.of_uses(used)
         holder = self._holder(used)
         is_constructor = holder and used.symbol in self._calls.constructors(holder)
-        for each in (holder,) if holder and is_constructor else (used, *self._calls.overridden(used)):
+        family = self._receivers.family(holder) if holder and is_constructor else []
+        for each in family or (used, *self._calls.overridden(used)):
             handed = [
                 (use.user.path, use.line)
                 for use in self._calls.uses(each, everywhere=True)
@@ -277,6 +313,9 @@ class Doubts:
         if not self._is_followed(path):
             yield self._not_followed(path)
             return
+        if not unplaced:
+            called = [each for use in written for each in self._inference.written(path, use)]
+            yield from islice(self._receivers.of_calls(called), 1)
         for use in calls.callees(caller):
             if others := calls.overrides(use.used):
                 yield f"{use.used.symbol.qualified} is overridden by {some([each.symbol.qualified for each in others], 2)}."
@@ -351,4 +390,4 @@ def _formatted(place: Place) -> list[str]:
     """The members that Python's `format` reads for this text."""
     is_text = place.source.is_python and place.kind == "string_content"
     chains = re.findall(r"\{\w*\.([\w.]+)[}:!\[]", place.text) if is_text else []
-    return [name for chain in chains for name in chain.split(".")]
+    return [name for each in chains for name in each.split(".")]

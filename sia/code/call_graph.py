@@ -14,7 +14,7 @@ from sia.code.facts import Import, Reference, Symbol
 from sia.code.graph import Definition, Graph
 from sia.code.guesses import Guesses, are_kin
 from sia.code.inference.expressions import Inference
-from sia.code.inference.syntax import is_called, is_property
+from sia.code.inference.syntax import access, is_called, is_property
 from sia.code.languages import SCRIPTS
 
 if TYPE_CHECKING:
@@ -86,6 +86,14 @@ class Calls:
     def targets(self, path: str, use: Reference) -> list[Bound]:
         bound = self._bound(path, use)
         return [each for each in bound if each.symbol] if bound else self._guesses.of(path, use)
+
+    def is_swapped_in(self, path: str, use: Reference, used: Definition) -> bool:
+        """Whether a use that was placed elsewhere is made on a variable that is also given an object with this method."""
+        holder = self.bindings.defined(used.path).get(owner(used.symbol))
+        if not (use.receiver and holder and holder.kind == "class" and self.is_placed(path, use)):
+            return False
+        receivers = (sides[0] for each in self.inference.written(path, use) if (sides := access(each)))
+        return any(self.inference.stores.may_hold(each, Bound(used.path, holder)) for each in receivers)
 
     def constructors(self, made: Definition) -> list[Symbol]:
         path, symbol = made
@@ -262,7 +270,10 @@ class Calls:
             if with_mentions:
                 candidates += self._mentioned(path, names, candidates)
             for use in candidates:
-                if (guessed := _how(self.targets(path, use), used)) is not None:
+                guessed = _how(self.targets(path, use), used)
+                if guessed is None and self.is_swapped_in(path, use, used):
+                    guessed = True
+                if guessed is not None:
                     kind = mention if use.kind == "mention" and use.receiver else use.kind
                     yield Use(self.holder(path, use.line), used, use.line, kind, guessed), use
 

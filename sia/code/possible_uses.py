@@ -191,7 +191,7 @@ class PossibleUses:
             return min(exact) or (path != used.path and not names.isdisjoint(self._conditional(path)))
         if used.symbol.kind not in _MEMBERS or not use.receiver or self._bindings.is_super(path, use):
             return None
-        if not self.calls.is_placed(path, use):
+        if not self.calls.is_placed(path, use) or self.calls.is_swapped_in(path, use, used):
             return True
         holder = self._owner(used)
         for other in (Definition(each.path, each.symbol) for each in targets if each.symbol):

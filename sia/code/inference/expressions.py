@@ -17,6 +17,7 @@ from sia.code.inference.fixtures import fixture_for
 from sia.code.inference.members import Member, Members
 from sia.code.inference.narrowing import narrowed
 from sia.code.inference.returns import Returns
+from sia.code.inference.stores import Stores
 from sia.code.inference.syntax import (
     ACCESSES,
     CALLS,
@@ -59,6 +60,7 @@ class Inference:
         self.declarations = Declarations(self)
         self.members = Members(self)
         self.returns = Returns(self)
+        self.stores = Stores(self)
         self._answers: dict[Hashable, Values] = {}
         self._depth = 0
         self.on_lines = cache(self._by_line)
