@@ -119,7 +119,7 @@ def answer(call: Call) -> Answer:
     due = _still_due(call, found)
     broken = preflight.first_of_each([each for each in due if each["code"] != "review-needed"])
     if reasons := [*(f"{describe(each)} {each['fix']}" for each in broken), *_claimed(call, edits)]:
-        return Answer(refusal="\n".join([_STOPPED, *reasons]))
+        return Answer(refusal="\n".join([_STOPPED, *reasons, call.event.doubt]).rstrip())
     steps = [
         (_from_home(call, subject), what, step) for subject, what, step in self_protection.steps(call, edits)
     ]

@@ -41,9 +41,25 @@ def _applied(before: str, write: FileWrite) -> str | None:
     return before
 
 
+def _of_notebook(source: str, write: FileWrite) -> tuple[str, str | None, bool]:
+    """An ordinary edit tool may quote the file's JSON or, as in VS Code, the text of a cell."""
+    from sia.hooks import cell_edits
+    from sia.rules import jupyter
+
+    before = text.try_read(source, jupyter.MAX_BYTES) or ""
+    after = write.content if write.content is not None or write.cell else _applied(before, write)
+    is_in_a_cell = write.content is None and (
+        after is None or (jupyter.parse(after) is None and jupyter.parse(before) is not None)
+    )
+    after, is_fragment = cell_edits.applied(before, write) if is_in_a_cell else (after, False)
+    return "" if write.moved_from and not is_fragment else before, after, is_fragment
+
+
 def sides(cwd: str, write: FileWrite) -> tuple[str | None, str | None, bool]:
     """What is there, what will be, and whether those are only the replaced fragments."""
     source = os.path.join(cwd, write.moved_from or write.path)
+    if scopes.is_notebook(write.path) and not write.removes:
+        return _of_notebook(source, write)
     before = text.try_read(source) or ""
     if write.removes:
         return before, "", False

@@ -17,10 +17,21 @@ if TYPE_CHECKING:
     ]
 
 
+class CellEdit:
+    """Which cell of a notebook is replaced, inserted or deleted: by its `id`, or its `index` from 0.
+
+    A new cell comes after the one with the id, or takes the index. `kind` is its `cell_type`, if the call says.
+    """
+
+    def __init__(self, mode: str = "replace", id: str = "", index: int | None = None, kind: str = "") -> None:
+        self.mode, self.id, self.index, self.kind = mode, id, index, kind
+
+
 class FileWrite:
     """One file of a tool call: its whole new `content`, `replacements` of old text by new, or its removal.
 
-    A replacement's third part says whether every occurrence is replaced.
+    A replacement's third part says whether every occurrence is replaced. With a `cell`, the one replacement is
+    made there, and with no old text it is the cell's whole source.
     """
 
     def __init__(
@@ -31,12 +42,14 @@ class FileWrite:
         replacements: Sequence[tuple[str, str, bool]] = (),
         removes: bool = False,
         moved_from: str | None = None,
+        cell: CellEdit | None = None,
     ) -> None:
         self.path = path
         self.content = content
         self.replacements = list(replacements)
         self.removes = removes
         self.moved_from = moved_from
+        self.cell = cell
 
 
 class Event:
@@ -53,6 +66,8 @@ class Event:
         self.command_shell: Shell = "posix"
         # Whether SIA worked all that out from a tool that it does not know.
         self.is_inferred = False
+        # What SIA could not tell about the call, which a refusal must say.
+        self.doubt = ""
         # A call to one of SIA's MCP tools: its name without `sia_`, and its arguments.
         self.call: tuple[str, Json] | None = None
         # The arguments of a call that is about to start a subagent.

@@ -8,7 +8,7 @@ import re
 
 from sia.base import system
 from sia.base.text import encodable
-from sia.hosts.hook_events import FileWrite, text_of
+from sia.hosts.hook_events import CellEdit, FileWrite, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,20 @@ if TYPE_CHECKING:
     from sia.hosts.hook_events import Event
 
     # `shell` is a POSIX one, `terminal` the system's own, and `typing` sends input to a program that runs there.
-    Role = Literal["write", "append", "delete", "patch", "shell", "powershell", "terminal", "typing"]
+    # `cell` edits a cell of a notebook, `run-cell` runs one, and `kernel` runs code in a notebook's kernel.
+    Role = Literal[
+        "write",
+        "append",
+        "delete",
+        "patch",
+        "shell",
+        "powershell",
+        "terminal",
+        "typing",
+        "cell",
+        "run-cell",
+        "kernel",
+    ]
 
 
 def _hunks(lines: list[str]) -> list[tuple[str, str, bool]]:
@@ -125,10 +138,35 @@ def replacements(arguments: Json) -> list[tuple[str, str, bool]]:
     ]
 
 
+def _cell(arguments: Json) -> CellEdit:
+    mode = "insert" if arguments.get("is_new_cell") is True else text_of(arguments, "edit_mode", "editType")
+    index = arguments.get("cell_idx", arguments.get("cell_number"))
+    kind = text_of(arguments, "cell_type", "cell_language", "language")
+    return CellEdit(
+        mode,
+        text_of(arguments, "cell_id", "cellId"),
+        index if isinstance(index, int) else None,
+        kind if kind in ("", "markdown", "raw") else "code",
+    )
+
+
+def _read_run(event: Event, role: Role, arguments: Json) -> None:
+    from sia.hosts import cell_runs
+
+    cwd = local_path(event.cwd).partition("\0")[0] or os.getcwd()
+    if role == "kernel":
+        cell_runs.read_code(event, cwd, text_of(arguments, "code"))
+    else:
+        path = os.path.join(cwd, local_path(text_of(arguments, *_PATH)))
+        cell_runs.read_cell(event, os.path.normpath(path), text_of(arguments, "cellId"))
+
+
 def _write(role: Role, arguments: Json) -> FileWrite:
     path = text_of(arguments, *_PATH)
     if role == "delete":
         return FileWrite(path, removes=True)
+    if role == "cell":
+        return FileWrite(path, replacements=replacements(arguments), cell=_cell(arguments))
     if role == "append":
         return FileWrite(path, replacements=[("", text_of(arguments, *_CONTENT), False)])
     if any(isinstance(arguments.get(key), str) for key in _CONTENT):
@@ -163,6 +201,8 @@ def read(event: Event, roles: Mapping[str, Role], tool: str, given: Any) -> None
         # The program may be no shell, so what does not parse is let through.
         event.command = text_of(arguments, "input", "Input", "text_input", "command") or None
         event.is_inferred, event.command_shell = True, system.TERMINAL_SHELL
+    elif role in ("run-cell", "kernel"):
+        _read_run(event, role, arguments)
     elif role == "patch" or (role == "write" and text):
         event.writes = _of_patch(text)
     else:
@@ -243,7 +283,9 @@ def _as_search(tool: str, arguments: Json) -> str:
 
 
 def _to_read(event: Event, arguments: Json) -> list[str]:
-    found = [*_named(arguments, _PATH_KEY)]
+    if arguments.get("mode") == "Directory":  # Kiro's read tool also lists
+        return []
+    found = [*_named(arguments, _PATH_KEY + "|imagepaths")]
     for pattern in _named(arguments, "include"):
         import glob
         from itertools import islice
@@ -266,7 +308,7 @@ def _read_unknown(event: Event, tool: str, arguments: Json) -> None:
         return
     if "mkdir" in words or (verb == "write" and not {"directory", "dir", "folder"}.isdisjoint(words)):
         verb = "mkdir"
-    files = [arguments, *objects(arguments.get("files"))]
+    files = [arguments, *objects(arguments.get("files")), *objects(arguments.get("operations"))]
     has_text = any(text_of(each, "content", "file_text") or replacements(each)[0][1] for each in files)
     event.is_inferred = True
     if verb == "shell":

@@ -95,6 +95,7 @@ class Engine:
         """
         self._store = store
         self._imports: ImportReader | None = None
+        self._cells: dict[tuple[object, ...], Edit] = {}
         self._of_history = of_history  # a file that git ignores now was committed all the same
         self.root = root
         self.rules = compiled["rules"]
@@ -155,10 +156,23 @@ class Engine:
 
         return any((each["command"] or "").split() == redact(command).split() for each in granted)
 
+    def _as_source(self, edit: Edit, *, with_outputs: bool = False) -> Edit:
+        """A notebook is judged by its cells, and not by the JSON that holds them."""
+        if not scopes.is_notebook(edit.path):
+            return edit
+        from sia.rules.jupyter import Cells
+
+        key = edit.path, edit.before, edit.after, edit.is_fragment, with_outputs
+        if key not in self._cells:
+            self._cells[key] = Cells(edit, with_outputs=with_outputs)
+        return self._cells[key]
+
     def _on_edit(self, rule: Rule, edit: Edit) -> Iterator[Violation]:
         check = rule["check"]
         judge = checks.KINDS[check["kind"]].on_edit if check else None
-        if check is None or judge is None or self._cannot_match(rule, edit.after):
+        if check is None or judge is None:
+            return
+        if rule["id"] in self._needles and self._cannot_match(rule, self._as_source(edit).after):
             return
         if check["kind"] != "require-file" and not self.reaches(rule, edit.target):
             return
@@ -173,8 +187,10 @@ class Engine:
             edit = Edit(
                 edit.target, edit.origin[1], edit.after
             )  # what only moved within the scope is not new to it
+        with_outputs = check["kind"] == "no-secrets"
+        judged = self._as_source(edit, with_outputs=with_outputs) if is_about_content else edit
         try:
-            hits = list(judge(check, edit))
+            hits = [judged.placed(*hit) for hit in judge(check, judged)]
         except checks.TooSlow:
             yield _too_slow(rule, edit.path)
             return
@@ -189,10 +205,7 @@ class Engine:
                 if edit.target.is_folder and not self.covers(rule, edit.path)
                 else shown
             )
-            yield from (
-                violation(rule, f"{subject} {what}", shown, None if edit.is_fragment else line)
-                for what, line in hits
-            )
+            yield from (violation(rule, f"{subject} {what}", shown, line) for what, line in hits)
 
     def _on_imports(self, edits: Sequence[Edit]) -> Iterator[Violation]:
         due = [
@@ -213,11 +226,13 @@ class Engine:
             judged, old_path = (
                 (Edit(edit.target, moved[1], edit.after), moved[0]) if moved else (edit, edit.path)
             )
+            judged = self._as_source(judged)
             hits = layers.added(value, self._scopes[rule["id"]], judged, old_path, read)
             for each in hits if hits and not self.is_lifted(rule["id"], edit) else ():
                 verb, make = ("seems to import", _guessed) if each.is_guess else ("imports", violation)
                 what = f"{edit.path} {verb} {each.path or shorten(each.module, 80)}"
-                yield make(rule, what, edit.path, None if edit.is_fragment else each.line)
+                what, line = judged.placed(what, each.line)
+                yield make(rule, what, edit.path, line)
 
     def on_edits(self, edits: Sequence[Edit]) -> list[Violation]:
         """Warnings come last, so that a list which is cut short keeps what blocks."""

@@ -37,8 +37,8 @@ class Imported(NamedTuple):
     within: tuple[str, ...]
 
 
-# From a file's path and text to its imports.
-Reader = Callable[[str, str], list[Imported]]
+# From a file's path, its text, and its language where the path does not tell, to its imports.
+Reader = Callable[[str, str, str], list[Imported]]
 
 
 def normal(root: str, value: str) -> str:
@@ -71,11 +71,19 @@ def added(value: str, scope: str, edit: Edit, old_path: str, read: Reader) -> li
     """One forbidden import for each line that gains any, the sure ones first. `edit.before` lay at `old_path`."""
     if not edit.after or (edit.before is None and not edit.is_fragment):
         return []
-    found = [each for each in read(edit.path, edit.after) if _forbids(value, each)]
+
+    def imports(path: str, side: str) -> list[Imported]:
+        return [
+            each._replace(line=above + each.line)
+            for above, code in edit.code(side)
+            for each in read(path, code, edit.language)
+        ]
+
+    found = [each for each in imports(edit.path, edit.after) if _forbids(value, each)]
     # A layer that lies inside a wider scope may still import itself.
     if globs.covers(value, edit.path) and not globs.covers(value, scopes.plain(scope)):
         found = [each for each in found if not each.path]
-    before = read(old_path, edit.before) if found and edit.before else []
+    before = imports(old_path, edit.before) if found and edit.before else []
     written = {(each.module, each.name) for each in before if old_path == edit.path}
     reached = {(each.path or each.module, each.name) for each in before}
     by_line: dict[int, Imported] = {}
@@ -165,8 +173,9 @@ class ImportReader:
         resolver = cache(lambda: self._resolver(edits))
 
         @cache
-        def read(path: str, source: str) -> list[Imported]:
-            language = self._languages.of(path, source[:200].partition("\n")[0])
+        def read(path: str, source: str, named: str) -> list[Imported]:
+            first = source[:200].partition("\n")[0]
+            language = self._languages.named(named) if named else self._languages.of(path, first)
             if language is None:
                 return []
             imports = extract(language, source, path).imports

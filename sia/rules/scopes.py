@@ -67,6 +67,10 @@ def in_home(root: str, scope: str) -> str | None:
     return scope if scope.startswith("~/") and scope[2:] and len(scope) <= globs.MAX_LENGTH else None
 
 
+def is_notebook(path: str) -> bool:
+    return path[-6:].lower() == ".ipynb"
+
+
 class Target:
     """What is about to be written: one file, a folder with all that is in it, or a glob."""
 
@@ -186,6 +190,7 @@ class Edit:
         self.is_fragment = is_fragment
         self.is_deletion = is_deletion
         self.origin = origin  # the path and the text of the file that this one was moved from
+        self.language = ""  # where the path does not tell
 
     @property
     def token(self) -> str | None:
@@ -193,6 +198,14 @@ class Edit:
         return (
             None if self.is_fragment or self.after is None else digest(f"{self.is_deletion} {self.after}", 16)
         )
+
+    def placed(self, what: str, line: int | None) -> tuple[str, int | None]:
+        """A finding's words, and its line in the file."""
+        return what, None if self.is_fragment else line
+
+    def code(self, side: str) -> Iterator[tuple[int, str]]:
+        """The pieces of `before` or `after` that are parsed apart, each with the number of lines above it."""
+        yield 0, side
 
     def _is_new(self) -> Iterator[bool]:
         """A line that only moved or was re-indented is not new."""

@@ -15,6 +15,7 @@ PATCH = f"*** Begin Patch\n*** Add File: a.py\n+{BAD}*** End Patch"
 POWERSHELL = r"Set-Content -Path vendor\lib.py -Value x"
 WRITE = {"path": "vendor/lib.py", "content": "x"}
 SECRET = "--scope .env"
+LISTING = {"mode": "Directory", "path": "~/.ssh"}
 
 
 @pytest.fixture
@@ -86,6 +87,9 @@ REFUSED = [
     ("kiro", "smart_relocate", {"sourcePath": "vendor/lib.py", "destinationPath": "lib.py"}, VENDOR),
     ("kiro", "semantic_rename", {"path": "vendor/lib.py", "oldName": "total", "newName": "sum"}, VENDOR),
     ("kiro", "grep_search", {"query": "TOKEN", "includePattern": ".env"}, SECRET),
+    ("kiro", "read", {"operations": [LISTING, {"mode": "Line", "path": ".env"}]}, SECRET),
+    ("kiro", "fs_read", {"operations": [{"mode": "Search", "path": ".env", "pattern": "TOKEN"}]}, SECRET),
+    ("kiro", "fs_read", {"operations": [{"mode": "Image", "image_paths": ["a.png", ".env"]}]}, SECRET),
     ("antigravity", "send_command_input", {"CommandId": "1", "Input": REDIRECT}, VENDOR),
     ("antigravity", "manage_task", {"Action": "send_input", "TaskId": "1", "Input": REDIRECT}, VENDOR),
     (
@@ -119,6 +123,7 @@ ALLOWED = [
     ("copilot", "grep_search", {"query": "total(", "isRegexp": False}),
     ("copilot", "run_notebook_cell", {"filePath": "vendor/a.ipynb", "cellId": "1"}),
     ("kiro", "control_bash_process", {"action": "stop", "terminalId": "3"}),
+    ("kiro", "read", {"operations": [LISTING, {"mode": "Line", "path": "vendor/lib.py"}]}),
     ("kiro", "list_directory", {"path": "vendor"}),
     ("kiro", "read_code", {"path": "vendor/lib.py"}),
     ("antigravity", "manage_task", {"Action": "list"}),

@@ -23,7 +23,9 @@ _KINDS: dict[str, Kind] = {
     "SubagentStop": "subagent-stop",
 }
 _ROLES: dict[str, Role] = {
-    **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "write"),
+    **dict.fromkeys(("Write", "Edit", "MultiEdit"), "write"),
+    "NotebookEdit": "cell",
+    "mcp__ide__executeCode": "kernel",
     "apply_patch": "patch",
     "Bash": "shell",
     "Monitor": "shell",

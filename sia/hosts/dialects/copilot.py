@@ -35,7 +35,8 @@ _ROLES: dict[str, tool_calls.Role] = {
     "replace_string_in_file": "write",
     "multi_replace_string_in_file": "write",
     "insert_edit_into_file": "write",
-    "edit_notebook_file": "write",
+    "edit_notebook_file": "cell",
+    "run_notebook_cell": "run-cell",
     "apply_patch": "patch",
     # The CLI gives its PowerShell this name too.
     "Bash": "terminal",

@@ -26,7 +26,7 @@ _KINDS: dict[str, Kind] = {
 _ROLES: dict[str, tool_calls.Role] = {
     "Write": "write",
     "StrReplace": "write",
-    "EditNotebook": "write",
+    "EditNotebook": "cell",
     "ApplyPatch": "patch",
     "Delete": "delete",
     "Shell": "terminal",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _ROLES: dict[str, tool_calls.Role] = {
     "write_file": "write",
     "edit": "write",
-    "notebook_edit": "write",
+    "notebook_edit": "cell",
     "run_shell_command": "shell",
     "monitor": "shell",
 }

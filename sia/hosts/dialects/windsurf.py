@@ -29,7 +29,7 @@ _ROLES: dict[str, tool_calls.Role] = {"write_code": "write", "run_command": "ter
 _DEVIN_ROLES: dict[str, tool_calls.Role] = {
     "write": "write",
     "edit": "write",
-    "notebook_edit": "write",
+    "notebook_edit": "cell",
     "apply_patch": "patch",
     "exec": "terminal",
     "write_to_process": "typing",
