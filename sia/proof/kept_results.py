@@ -34,6 +34,7 @@ _GROUPS = {
     "list_pattern",
     "list_splat_pattern",
 }
+_REFERENCES = ("identifier", "attribute", "subscript")
 _CONTAINER = r"(?:list|set|dictionary)(?:_comprehension)?"
 # Nothing calls these to get a result.
 _NO_GUARD = r"\.__init__$|(?:^|\.)test(?:_\w*)?$"
@@ -168,6 +169,9 @@ class _Function:
             each.child_by_field_name("name") for each in self.nodes[1:] if each.type.endswith("_definition")
         )
         self._own = _names(*inner).union(*lists, dict(variables), ["super", "vars"]) - {"cls"}
+        # After `table = RATES`, what goes into `table` goes into `RATES`.
+        others = [(name, _chain(value)) for name, value in variables if value.type in _REFERENCES]
+        self._own -= {name for name, chain in others if chain and chain[0] not in self._own | _OF_THE_PROCESS}
         new = {name for name, value in variables if _is_container(value)}
         # Each place that it puts something in, with what it puts there.
         self._stores = [
@@ -221,8 +225,15 @@ def signs(source: Source, functions: Sequence[tuple[str, Node]] | None) -> Keepi
     everything = (*outside, *(each for _, _, function in read for each in function.nodes))
     aliases = [_parts(each) for each in everything if each.type == "aliased_import"]
 
+    # As in `keep = lru_cache(None)`.
+    aliases += [
+        [_parts(value)[0] if value.type == "call" else value, name]
+        for name, value in _bindings(outside)
+        if value.type in ("call", *_REFERENCES)
+    ]
+
     def unaliased(words: set[str]) -> set[str]:
-        """With the original of each name that was imported as another."""
+        """With the original of each name that was imported or assigned as another."""
         return words | _names(*(name for name, alias in aliases if _text(alias) in words))
 
     def is_caching(words: set[str]) -> bool:

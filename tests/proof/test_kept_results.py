@@ -18,6 +18,9 @@ def keeping(code):
         ("@lru_cache(None)\ndef f(): return g()", "cached"),
         ("def f():\n    global X\n    X = g()", "cached"),
         ("def f(key):\n    TABLE[key] = g()", "cached"),
+        ("def f():\n    table = RATES\n    table['a'] = g()", "cached"),
+        ("def f(self):\n    table = self.rates\n    table['a'] = g()", None),
+        ("keep = lru_cache(None)\n@keep\ndef f(): return g()", "cached"),
         ("def f(cls):\n    cls.one = g()", "cached"),
         ("def f(item):\n    ITEMS.append(item)", "cached"),
         ("def f(self):\n    if not self.x:\n        self.x = g()", "guards"),
@@ -52,6 +55,7 @@ def test_a_function_may_be_handed_to_a_cache_outside_any_function():
 SPACED = [
     ("rate~=~cache~(^f^)", "wrapped"),
     ("rate~:~Rate~=~(^functools^.^lru_cache(^None^)^(^f^)^)", "wrapped"),
+    ("keep~=~lru_cache(^None^)\nrate~=~keep(^f^)", "wrapped"),
     ("RATES~=~{^'a'^:^cache(^f^)^}", "wrapped"),
     ("from functools import (^cache as keep^)\nif X~:~a~=~1~;~rate~=~keep(^f^)", "wrapped"),
     ("def f():\n  R~[^'k'^]~=~g()", "cached"),
