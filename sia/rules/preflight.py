@@ -42,7 +42,7 @@ def _targets(root: str, write: Write) -> list[Target]:
                 if paths.relative(fixed, root)
                 else []
             )
-        matches = iglob(write.path, recursive=True)
+        matches = iglob(write.path, recursive=True, include_hidden=write.matches_dotfiles)
     # Read as a plain name, `infra/*.tf` is still in `infra/` and still a `*.tf`.
     is_unknown = write.whole_folder and not write.is_glob and not os.path.lexists(write.path)
     found = {path: Target(path, may_be_folder=is_unknown) for path in named}

@@ -89,6 +89,7 @@ class Write:
         self.text = text
         self.by = by
         self.removes = removes
+        self.matches_dotfiles = False
 
     def __repr__(self) -> str:
         return f"Write({vars(self)})"

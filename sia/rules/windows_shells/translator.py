@@ -123,11 +123,13 @@ class Translator(Walker):
         self, words: list[str], state: State, feed: Feed, typed: list[str] | None = None
     ) -> list[State]:
         """Judges the POSIX command that does the same as what was `typed`."""
-        count, earlier = len(self.script.commands), len(self.script.reads)
+        count, earlier, written = len(self.script.commands), len(self.script.reads), len(self.script.writes)
         states = self._execute(words, state, feed)
         self.was_typed(count, typed or [])
         for read in self.script.reads[earlier:]:
             read.matches_dotfiles, read.left_out = True, self.left_out[:50]
+        for write in self.script.writes[written:]:
+            write.matches_dotfiles = not any(name.startswith(".") for name in self.left_out)
         return states
 
     def _execute(self, words: list[str], state: State, feed: Feed) -> list[State]:

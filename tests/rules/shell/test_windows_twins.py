@@ -54,6 +54,22 @@ def test_a_hook_reads_a_line_for_cmd_as_one(shop):
         assert said(*caller, "if exist build rmdir /s /q build") == said(*caller, "git status")
 
 
+@pytest.mark.parametrize(
+    ("shell", "text", "is_clear"),
+    [
+        ("powershell", r"Remove-Item logs\*", False),
+        ("cmd", r"del /q logs\*.*", False),
+        ("powershell", r"Remove-Item logs\*.log", True),
+        ("powershell", r"Remove-Item logs\* -Exclude .keep", True),
+        ("posix", "rm logs/*", True),
+    ],
+)
+def test_a_windows_wildcard_removes_a_name_that_starts_with_a_dot(shop, solo, shell, text, is_clear):
+    solo.write("logs/.keep", "")
+    solo.learn("The folder must stay in git", "--scope", "logs/.keep", "--never-touch")
+    assert preflight_request.ask(Context(shop, shop), [], [], text, shell=shell)["clear"] == is_clear
+
+
 def test_no_mangled_twin_makes_the_reader_fail(tmp_path):
     chance = random.Random(20)
     texts = [text for labels in TWINS.values() for each in labels.values() for text in each]
