@@ -109,6 +109,8 @@ def test_a_timeout_that_only_the_recorder_causes_does_not_count(solo, shop):
 def test_a_javascript_test_that_sees_the_recorder_passes(solo):
     require("node")
     solo.configure(checks={"test": "node --test"})
-    code = "require('node:assert').ok(!Object.keys(require.cache).some((path) => path.endsWith('recorder.cjs')))"
+    code = (
+        "require('node:assert').ok(!Object.keys(require.cache).some((path) => path.endsWith('recorder.cjs')))"
+    )
     solo.write("a.test.js", f"require('node:test')('modules', () => {code});\n")
     assert "Recording changed the result of modules" in solo.sia("run")["runs"][0]["summary"]
