@@ -89,7 +89,7 @@ _NEW = (
 )
 _EVERYWHERE = ("replace_all", "replaceAll", "allow_multiple", "AllowMultiple")
 _SEVERAL = ("edits", "ReplacementChunks")
-FOLDER = ("cwd", "Cwd", "workdir", "working_directory", "dir_path", "directory")
+FOLDER = ("cwd", "Cwd", "workdir", "working_dir", "working_directory", "dir_path", "directory")
 
 
 def decoded(value: Any) -> Any:
@@ -247,7 +247,8 @@ def _named(arguments: Json, key_pattern: str) -> Iterator[str]:
 
 def _unknown_write(verb: str | None, path: str, arguments: Json) -> FileWrite:
     text, pairs = text_of(arguments, *_TEXT_KEYS), replacements(arguments)
-    if verb == "write" and arguments.get("mode") != "append":
+    # A tool named for writing may edit too, as Kiro CLI's does.
+    if verb == "write" and arguments.get("mode") != "append" and (text or not any(pairs[0][:2])):
         return FileWrite(path, content=text)
     if all(old for old, _, _ in pairs):
         return FileWrite(path, replacements=pairs)
