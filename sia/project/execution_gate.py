@@ -20,7 +20,6 @@ from sia.proof.trials.own_commits import Others
 from sia.proof.working_tree import Tree
 from sia.store import config
 from sia.store.records import OldTest, Proof
-from sia.workflow import diff_check, gates
 
 _BACK = "sia change back --to execution"
 
@@ -106,6 +105,8 @@ def unfinished(position: Position) -> list[Finding]:
 
 def untrue(position: Position, baseline: Baseline) -> Iterator[Finding]:
     """Claims that the files do not bear out."""
+    from sia.workflow import gates
+
     change, plan = position.change, position.plan
     yield from gates.unknown_citations(plan.files, change.requirements)
     if change.is_dispatched:
@@ -138,6 +139,8 @@ def _idle(position: Position, baseline: Baseline) -> Iterator[Finding]:
 
 def of_work(position: Position, tree: Tree) -> list[Finding]:
     """All that the gate holds against the work, short of running it."""
+    from sia.workflow import diff_check
+
     baseline = Baseline.of(tree, position.change)
     broken = diff_check.findings(position.store, baseline.diff(), list(tree.content))
     return [*unfinished(position), *untrue(position, baseline), *_idle(position, baseline), *broken]
@@ -167,7 +170,7 @@ def refresh(
         for name in due:
             check = config.checks(store.config)[name]
             context.tell(f"Running check {name}: {config.in_words(check)}")
-            receipt, summary = runs.run(store, name, check, context.tell)
+            receipt, summary = runs.run(store, name, check, context.tell, record=not everything)
             known = note_summaries.seen_before(capturing.after_run(store, receipt))
             failures[name] = (
                 "" if receipt["status"] == "passed" else "\n".join(filter(None, (summary, known)))
