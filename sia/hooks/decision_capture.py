@@ -56,6 +56,17 @@ def _is_the_persons() -> bool:
     return os.environ.get("SIA_ORCHESTRATED", "0") in "0"
 
 
+def _sending_since(call: Call) -> int | None:
+    """When the person let hooks send their prompts to a model. None while nothing may be sent."""
+    if "model" not in call.store.config:
+        return None
+    from sia.extras.models import prompt_consent
+    from sia.store import network
+
+    given = [] if network.is_shut(call.store.config) else prompt_consent.given(call.store)
+    return prompt_consent.since(given) if given else None
+
+
 def on_prompt(call: Call, own_words: str, *, is_correction: bool) -> str:
     """An agent that has passed over the suggestion twice is not given it again.
 
@@ -64,7 +75,7 @@ def on_prompt(call: Call, own_words: str, *, is_correction: bool) -> str:
     if not _is_the_persons():
         return ""
     record = _record(call)
-    record.hear("said", call.event.text)
+    record.hear("said", call.event.text, may_be_sent=_sending_since(call) is not None)
     found = [each for each in _decisions(own_words) if not is_correction or re.search(_DECIDES, each[:600])]
     if not found or len(record.since("offered", "suggested")) >= _MOST_UNHEEDED:
         return ""
@@ -99,17 +110,16 @@ def after_compaction(call: Call) -> str:
 
 def extract_in_background(call: Call) -> None:
     """Only with the person's consent, and only what they have said since. Nobody waits for it."""
-    from sia.extras.models import prompt_consent
-    from sia.store import network
-
-    if network.is_shut(call.store.config) or not (given := prompt_consent.given(call.store)):
+    if (since := _sending_since(call)) is None:
         return
-    record, since = _record(call), prompt_consent.since(given)
-    said = (each["words"] for each in record.since("handed over", "said") if each["ns"] > since)
-    if not any(len(each.encode("utf-8", "replace")) > 20 for each in said):
+    record = _record(call)
+    said = (
+        each for each in record.since("handed over", "said") if each["ns"] > since and each.get("may_be_sent")
+    )
+    if not any(len(each["words"].encode("utf-8", "replace")) > 20 for each in said):
         return
     if call.event.kind == "stop":
-        record.hear("replied", call.event.text)
+        record.hear("replied", call.event.text, may_be_sent=True)
     record.add("handed over")
     from sia.base import system
 

@@ -44,8 +44,8 @@ class Spoken(Journal):
 
     folder = "prompts"
 
-    def hear(self, kind: str, text: str) -> None:
-        """`kind` is "said" for the person and "replied" for the agent."""
+    def hear(self, kind: str, text: str, *, may_be_sent: bool = False) -> None:
+        """`kind` is "said" for the person and "replied" for the agent. Hooks hand on only what `may_be_sent`."""
         from sia.base.redaction import redact
 
         text = re.sub(_NOT_THEIRS, "\n", redact(text[:200_000]))
@@ -57,7 +57,7 @@ class Spoken(Journal):
             # Half of a sentence may say the opposite of the whole.
             whole = (*sentences(text[:_END_CHARACTERS])[:-1], *sentences(text[-_END_CHARACTERS:])[1:])
             text = "\n".join(whole)
-        self.add(kind, words=text.strip(), ns=time.time_ns())
+        self.add(kind, words=text.strip(), ns=time.time_ns(), may_be_sent=may_be_sent)
 
     def said(self, boundary: str | None = None) -> list[str]:
         return [each["words"] for each in self.since(boundary, "said")]

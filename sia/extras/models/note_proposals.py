@@ -198,6 +198,7 @@ def extract_recorded(book: Notebook, record: Spoken, *, in_background: bool) -> 
         each
         for each in record.since(None, "said", "replied")
         if not any(start < each["ns"] <= end for start, end in read)
+        and (each.get("may_be_sent") or not in_background)
     ]
     if not turns or (in_background and not given):
         return {"candidates": [], "dropped": [], "unread": []}

@@ -91,6 +91,27 @@ def test_loopback_needs_consent_too_and_gets_nothing_from_before_it(solo, starte
         assert "clinic" in server.requests[-1].prompt and SAID not in server.requests[-1].prompt
 
 
+@pytest.mark.parametrize("how", ["air_gapped", "no_model"])
+def test_what_is_typed_while_sending_is_off_is_not_sent_later(solo, started, how):
+    with MockModel(says(json.dumps({"items": []}))) as server:
+        model = {"default": server.provider()}
+        solo.configure(model=model)
+        solo.sia("model", "allow", server.url)
+        solo.configure(
+            **({"air_gapped": True} if how == "air_gapped" else {"model": {**model, "extract": []}})
+        )
+        agent = Conversation(solo)
+        agent.prompt("I was at the clinic all morning.")
+        agent.stop("Sorry to hear of the clinic.")
+        solo.configure(model=model, air_gapped=False)
+        agent.stop("Once more, sorry to hear of the clinic.")
+        assert not started.called
+        agent.prompt("Now go on with the refunds, please.")
+        agent.stop("Done.")
+        run_started(solo, started)
+        assert "refunds" in server.requests[-1].prompt and "clinic" not in server.requests[-1].prompt
+
+
 def test_consent_that_did_not_mention_prompts_does_not_cover_them(solo, started):
     with MockModel(says("{}")) as server:
         solo.configure(model={"default": server.provider()})
