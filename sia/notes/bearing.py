@@ -56,9 +56,9 @@ class Edit:
 
     @cached_property
     def _letters(self) -> str:
-        from sia.notes.rejections import squeezed
+        from sia.notes.rejections import squeezed, without_comments
 
-        return squeezed(self._written)
+        return squeezed(without_comments(self._written))
 
     def _writes_any(self, signs: Sequence[str], title: set[str]) -> bool:
         from sia.notes.rejections import is_written

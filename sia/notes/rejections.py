@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _LEAD = "Rejected: "
 _MOST_OPTIONS, _MOST_WORDS = 12, 12
-_REASON = r": | \(| [-\u2013\u2014] |\. | (?:because|since|which|as|for|in) "
+_REASON = r": | \(| [-\u2013\u2014] |\. | (?:because|since|which|as|for|in) |, (?:too|more|less|it|they|not|no|but) "
 _BETWEEN = r", | or | and "
 _NOT_IN_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 # A weak sign counts only beside a word of the note's title that is not common.
@@ -46,8 +46,19 @@ def squeezed(text: str) -> str:
     return text.lower().encode("utf-8", "ignore").translate(None, _NOT_IN_WORDS).decode()
 
 
+def without_comments(code: str) -> str:
+    """To mention an option is not to use it."""
+    return "\n".join(
+        line for line in code.splitlines() if not line.lstrip().startswith(("# ", "//", "/*", "* "))
+    )
+
+
 def _is_name(word: str) -> bool:
     return not word.isdigit() and (word != word.lower() or word[0] == "`" or any(map(str.isdigit, word)))
+
+
+def _is_short_word(letters: str) -> bool:
+    return len(letters) < 3 and letters.isascii() and letters.isalpha()
 
 
 def _spellings(option: str, chosen: str) -> Iterator[tuple[str, bool]]:
@@ -67,7 +78,7 @@ def signs(options: Sequence[str], title: str) -> list[str]:
         for each, is_weak in _spellings(option, squeezed(title)):
             if len(letters := "".join(squeezed(each).split())) > 1:
                 whole = terms.whole(letters)
-                mark = _WEAK if is_weak or whole in _COMMON else _STRONG
+                mark = _WEAK if is_weak or whole in _COMMON or _is_short_word(letters) else _STRONG
                 found[letters] = " ".join([mark, letters, whole, *sorted({*terms.of(each)} - {whole})])
     return [*found.values()]
 
