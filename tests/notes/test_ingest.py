@@ -79,6 +79,7 @@ def test_the_projects_documents_are_found_and_ingested_once(solo):
     )
     solo.write("docs/guide.rst", ".. _guide:\n\nBrewing\n=======\n\nUse hot water.\n")
     solo.write("docs/broken.md", b"\0\1\2\3\0\0")
+    solo.git("add", "AGENTS.md")
     before = solo.log_files()
     assert counts(solo, "--dry-run") == (5, 0, 0, 0)
     assert solo.log_files() == before

@@ -81,6 +81,7 @@ def test_a_file_that_git_does_not_track_is_named_and_not_seeded(old):
     old.write(".cursor/rules/me.mdc", "Keep it short, since I have migraines.\n")
     assert "does not track: .cursor/rules/me.mdc" in old.call("init", "--seed").err
     assert held(old) == (2, 1, [])
+    assert [each["code"] for each in old.sia("memory", "ingest")["findings"]] == ["seed-untracked"]
     assert "migraines" not in old.call("memory", "export").out
 
 

@@ -248,9 +248,10 @@ def discovered_documents(root: str, *, only_guidance: bool = False) -> tuple[lis
     """
     found, findings = [], []
     listed = sorted(filter(_is_guidance if only_guidance else _is_documentation, _own_prose(root)))
-    if untracked := _untracked(root, listed) if only_guidance else []:
+    personal = listed if only_guidance else [*filter(instructions.is_instruction_file, listed)]
+    if untracked := _untracked(root, personal):
         message = f"Passed over what git does not track: {some(untracked, 10)}."
-        fix = "To share one, `git add` it and run `sia memory ingest --seed`."
+        fix = "To share one, `git add` it and run `sia memory ingest" + " --seed" * only_guidance + "`."
         findings.append(warning("seed-untracked", message, fix))
     for path in (each for each in listed if each not in untracked):
         try:
