@@ -122,11 +122,15 @@ _CODE_OR_WORDS = (
     rf"|{_ALGORITHM}"
 )
 
+# A terminal's colour or link, as it is printed and as JSON or source code spells it.
+_ESCAPE_STARTS = ("\x1b", "\\u001", "\\x1", "\\033", "\\e[")
+_ESCAPE = r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033|e))(?:\[[0-9;:?]{0,60}+[A-Za-z]|\([A-Z]|\]8;;(?:\x07|\x1b\\)?)"
+
 _Span = tuple[int, int, str]
 
 
 def redact(text: str, *, narrowly: bool = False) -> str:
-    """`narrowly` leaves lone words and loosely tied values in. Stored hashes may be of text redacted that way."""
+    """`narrowly` leaves lone words, loose ties and coloured values in. Stored hashes may be of text redacted that way."""
     # Taking one secret out can uncover another that touched it; a few rounds always settle.
     for _ in range(8):
         spans = _find(text, sure=False, narrowly=narrowly)
@@ -154,6 +158,25 @@ def secret_values(text: str) -> list[_Span]:
 
 
 def _find(text: str, sure: bool, narrowly: bool = False) -> list[_Span]:
+    """A colour code may stand before a secret, inside it, or between it and its name."""
+    if narrowly or not any(map(text.__contains__, _ESCAPE_STARTS)):
+        return _in_plain(text, sure, narrowly)
+    from bisect import bisect_left, bisect_right
+
+    places, skipped = [], [0]
+    for escape in re.finditer(_ESCAPE, text):
+        places.append(escape.start() - skipped[-1])
+        skipped.append(skipped[-1] + len(escape[0]))
+    spans = [
+        (start + skipped[bisect_right(places, start)], end + skipped[bisect_left(places, end)], kind)
+        for start, end, kind in _in_plain(re.sub(_ESCAPE, "", text), sure, narrowly)
+    ]
+    # It may also be all that parts a token from the word before it.
+    spaced = re.sub(_ESCAPE, lambda escape: " " * len(escape[0]), text)
+    return _without_overlaps(spans + _tokens(spaced, spaced.lower(), sure))
+
+
+def _in_plain(text: str, sure: bool, narrowly: bool) -> list[_Span]:
     lower = text.lower()
     spans = _tokens(text, lower, sure) if any(map(lower.__contains__, _LITERALS)) else []
     if "private key" in lower:

@@ -108,3 +108,20 @@ def test_time_is_linear(unit):
     started = time.process_time()
     redact(unit * (200_000 // len(unit)) + "(@")
     assert time.process_time() - started < 2
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "\\u001b", "\\x1b", "\\033"])
+def test_colour_codes_hide_no_secret_and_the_rest_keeps_its_colours(escape):
+    on, off = f"{escape}[38;5;124m", f"{escape}[m{escape}[K"
+    for before, secret in [
+        (f"login({on}", f"ghp_{RANDOM}"),
+        (f"token{on}", f"ghp_{RANDOM}"),
+        (f"found {on}", f"ghp_{off}{RANDOM}"),
+        (f"{on}api_key{off} = {on}", RANDOM),
+        (f"postgres://{on}app{off}:", PASSWORD),
+    ]:
+        after = f"{off}@db" if "://" in before else f"{off} done"
+        assert redact(before + secret + after) == f"{before}[REDACTED]{after}"
+        assert [line for _, line in secrets(f"{on}\n{before}{secret}{after}")] == [2]
+    honest = f"{on}api_key{off} = {on}os{off}.{on}environ{off}[{on}'KEY'{off}]"
+    assert redact(honest) == honest
