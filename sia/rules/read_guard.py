@@ -91,7 +91,10 @@ def _matches(read: Read) -> list[str]:
     else:
         above, name = os.path.dirname(globs.literal_prefix(read.path)), os.path.basename(read.path)
         found = [each for each in _inside(above, None) if fnmatchcase(os.path.basename(each), name)]
-    return [each for each in found if not _is_among(read.left_out, os.path.basename(each))]
+        least_depth = read.path.count(os.sep) - read.path.count(f"{os.sep}**{os.sep}")
+        found = [each for each in found if each.count(os.sep) >= least_depth]
+    kept = (each for each in found if not _is_among(read.left_out, os.path.basename(each)))
+    return [each for each in kept if all(may_pass(each) for may_pass in read.filters)]
 
 
 def _shows(root: str, sieve: Sieve, path: str) -> bool:

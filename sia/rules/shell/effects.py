@@ -8,7 +8,7 @@ from sia.rules.shell import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Literal
 
     from sia.rules.shell.options import Options
@@ -140,6 +140,8 @@ class Read:
         # To PowerShell and cmd.exe, a name that starts with a dot is like any other.
         self.matches_dotfiles = False
         self.left_out: list[str] = []
+        # Each says whether a file that the wildcard matches may pass a filter on the way.
+        self.filters: list[Callable[[str], bool]] = []
 
 
 class Feed:

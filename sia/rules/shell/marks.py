@@ -11,8 +11,10 @@ UNSET = "\ufdd1"  # A variable that the text never sets, which may therefore be 
 FETCHED = "\ufdd2"  # Whatever a download prints.
 FRESH = "\ufdd3"  # The path that mktemp makes.
 STAR, QUESTION, BRACKET = "\ufdd4", "\ufdd5", "\ufdd6"  # Glob characters outside quotes.
+# Each stands for those files of one listing that pass a filter.
+SIFTED = "\ufdd7\ufdd8\ufdd9\ufdda\ufddb\ufddc\ufddd\ufdde"
 
-UNKNOWNS = UNKNOWN + UNSET + FETCHED + FRESH
+UNKNOWNS = UNKNOWN + UNSET + FETCHED + FRESH + SIFTED
 _GLOBS = STAR + QUESTION + BRACKET
 _ACTIVATE = str.maketrans("*?[", _GLOBS)
 _DEACTIVATE = str.maketrans(_GLOBS, "*?[")

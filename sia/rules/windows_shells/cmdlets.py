@@ -160,7 +160,9 @@ def _search(call: Call) -> list[State]:
 def _children(call: Call, path: str) -> list[str]:
     names, deep = call.files("include") or call.files("filter"), call.has("recurse") or "depth" in call.given
     above, slash, last = path.rpartition("/")
-    is_pattern = not marks.is_exact(last) and not marks.has_unknown(last)
+    is_pattern = (
+        not marks.is_exact(last) and not marks.has_unknown(last) and path not in call.reader.only_folders
+    )
     if not is_pattern and os.path.isfile(joined(call.state.folder, path)):
         return [path]
     top = above + slash if is_pattern else path + "/"
@@ -181,6 +183,9 @@ def _list(call: Call) -> list[State]:
         found = [methods.member(each, "name") for each in found]
     elif marks.is_exact(call.state.folder):
         found = [joined(call.state.folder, each) for each in found]
+    if call.name == "get-childitem":
+        known = call.reader.only_folders
+        (known.update if call.has("directory") else known.difference_update)(found)
     return call.same_as(["ls", *paths], found)
 
 

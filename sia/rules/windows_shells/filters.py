@@ -8,6 +8,8 @@ from sia.rules.windows_shells.values import only_expression
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from sia.base.shell_scanner import Node
 
 
@@ -66,16 +68,19 @@ def names_spared(words: list[Node]) -> list[str]:
     ]
 
 
-def some_of(paths: list[str], names: list[str], folder: str) -> list[str]:
-    """Where the names are unknown, so is all of a path that could be anywhere in the current folder."""
+def some_of(paths: list[str], names: list[str], folder: str, mark: Callable[[str, bool], str]) -> list[str]:
+    """Where the names are unknown, so is all of a path that could be anywhere in the current folder.
+
+    `mark` gives what stands for some of a path's matches, or with True for all of that path.
+    """
     found = []
     for path in paths:
         above, slash, last = path.rpartition("/")
-        if marks.is_exact(last) or (last != marks.STAR and not names):
+        is_sifted = len(last) == 1 and last in marks.SIFTED
+        if marks.is_exact(last) or (last != marks.STAR and not is_sifted and not names):
             found.append(path)
         elif names:
             found += [above + slash + name for name in names]
         else:
-            is_here = above.removesuffix(f"/{ANY_DEPTH}") in (folder, "", ".")
-            found.append(marks.UNKNOWN if is_here else above + slash + marks.UNKNOWN)
+            found.append(mark(path, above.removesuffix(f"/{ANY_DEPTH}") in (folder, "", ".")))
     return found

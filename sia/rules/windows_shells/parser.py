@@ -232,11 +232,11 @@ class _Parser(Scanner):
         return Node("array", items) if items[1:] else items[0]
 
     def _operand(self) -> Node:
-        is_changed, found = False, None
+        signs, found = "", None
         while found is None:
             self.budget.spend()
             if unary := self.take(_UNARY):
-                is_changed |= unary[0] != ","
+                signs += unary[0].strip(",").lower()
                 self.lines()
             elif self.is_at("["):
                 named = self.type_name()
@@ -250,7 +250,7 @@ class _Parser(Scanner):
         found = self.with_members(found)
         self.take(r"[^\S\n]*(?:\+\+|--)(?![\w$(])")
         self.blanks()
-        return Node("operation", [found]) if is_changed else found
+        return Node("operation", [found], name=signs) if signs else found
 
 
 def parse(source: str, budget: Budget) -> Node:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from sia.base.shell_scanner import Node
 from sia.rules.shell import marks
 from sia.rules.shell.effects import Feed
 from sia.rules.windows_shells import binding, cmdlets, filters, launch, methods, summaries
+from sia.rules.windows_shells.conditions import Condition
 from sia.rules.windows_shells.parser import parse
 from sia.rules.windows_shells.translator import split_line
 from sia.rules.windows_shells.values import Evaluator, as_printed, inside, lines_of, only_expression, unscoped
@@ -282,7 +284,10 @@ class PowerShell(Evaluator):
             self.budget.spend(len(names) * len(passed))
             self.left_out = filters.names_spared(words) + self.left_out[:50]
             is_all = filters.only_spares(words) and passed == [f"{state.folder}/{marks.STAR}"]
-            passed = passed if is_all else filters.some_of(passed, names, state.folder)
+            self.budget.spend(len(state.variables) // 10)
+            may_pass = Condition(words if program == "grep" else [], state.variables).may_pass
+            mark = partial(self.sift, may_pass=may_pass)
+            passed = passed if is_all else filters.some_of(passed, names, state.folder, mark)
         if program == "which":
             return call.same_as([program], [os.path.basename("".join(given[:1])) or marks.UNKNOWN])
         return call.same_as(

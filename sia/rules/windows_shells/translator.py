@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 ANY_DEPTH = marks.STAR * 2
 NOWHERE = "/dev/null"
+_READERS = ("cat", "grep", "source", "diff")
 _IN_HOME = {"home": "", "userprofile": "", "appdata": "/AppData/Roaming", "localappdata": "/AppData/Local"}
 _ONEDRIVE = ("onedrive", "onedriveconsumer", "onedrivecommercial")
 _ON_DRIVE = {
@@ -54,6 +55,27 @@ class Translator(Walker):
         self.source = ""
         # The names that the latest wildcard or listing leaves out.
         self.left_out: list[str] = []
+        # For each mark of a filtered listing: the path that holds it, the listing's own, and the filters since.
+        self.sifted: dict[str, tuple[str, str, list[Callable[[str], bool]]]] = {}
+        # The wildcards that, as a listing last gave them, stand only for folders.
+        self.only_folders: set[str] = set()
+
+    def sift(self, path: str, is_whole: bool, may_pass: Callable[[str], bool]) -> str:
+        """Which files pass is unknown to a removal. A read is of all that are not shown to be stopped."""
+        _, listed, earlier = self.sifted.get(path[-1], ("", path, []))
+        mark = next((each for each in marks.SIFTED if each not in self.sifted), None) or next(
+            iter(self.sifted)
+        )
+        marked = mark if is_whole else path[:-1] + mark
+        self.sifted.pop(mark, None)
+        self.sifted[mark] = marked, listed, [*earlier[:20], may_pass]
+        return marked
+
+    def _unsifted(self, word: str) -> str:
+        for marked, listed, _ in self.sifted.values():
+            if word == marked or word.startswith(marked + "/"):
+                return listed + word[len(marked) :]
+        return word
 
     def environment(self, name: str, state: State) -> str:
         name = name.lower()
@@ -124,9 +146,20 @@ class Translator(Walker):
     ) -> list[State]:
         """Judges the POSIX command that does the same as what was `typed`."""
         count, earlier, written = len(self.script.commands), len(self.script.reads), len(self.script.writes)
+        filters: dict[str, list[Callable[[str], bool]]] = {}
+        if self.sifted and words[0] in _READERS:
+            filters = {
+                marks.as_glob(listed): each
+                for marked, listed, each in self.sifted.values()
+                if marked in words
+            }
+            words = [self._unsifted(word) for word in words]
+        if any("--directory" in each.typed for each in feed.commands[-1:]):
+            filters |= {marks.as_glob(word): [os.path.isdir] for word in words if word in self.only_folders}
         states = self._execute(words, state, feed)
         self.was_typed(count, typed or [])
         for read in self.script.reads[earlier:]:
+            read.filters = filters.get(read.path.replace(os.sep, "/"), [])
             read.matches_dotfiles, read.left_out = True, self.left_out[:50]
         for write in self.script.writes[written:]:
             write.matches_dotfiles = not any(name.startswith(".") for name in self.left_out)
