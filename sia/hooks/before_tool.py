@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sia.rules.rule_types import Violation
     from sia.rules.scopes import Edit
 
-_STOPPED = "SIA stopped this. Do not look for another way to do the same thing."
+STOPPED = "SIA stopped this. Do not look for another way to do the same thing."
 
 
 def reminders(call: Call, engine: Engine, edits: Sequence[Edit]) -> str:
@@ -90,7 +90,7 @@ def _request(call: Call, reviews: Sequence[Violation], steps: Sequence[Step]) ->
         "own, or by running that in a terminal. No other words allow it."
     )
     notice = f"SIA stopped the agent, which wants to {wanted}. To allow that, send this line alone: {line}"
-    return Answer(refusal="\n".join([_STOPPED, *reasons, way]), notice=notice)
+    return Answer(refusal="\n".join([STOPPED, *reasons, way]), notice=notice)
 
 
 def _claimed(call: Call, edits: Sequence[Edit]) -> Iterator[str]:
@@ -119,7 +119,7 @@ def answer(call: Call) -> Answer:
     due = _still_due(call, found)
     broken = preflight.first_of_each([each for each in due if each["code"] != "review-needed"])
     if reasons := [*(f"{describe(each)} {each['fix']}" for each in broken), *_claimed(call, edits)]:
-        return Answer(refusal="\n".join([_STOPPED, *reasons, call.event.doubt]).rstrip())
+        return Answer(refusal="\n".join([STOPPED, *reasons]))
     steps = [
         (_from_home(call, subject), what, step) for subject, what, step in self_protection.steps(call, edits)
     ]

@@ -46,7 +46,7 @@ def _of_notebook(source: str, write: FileWrite) -> tuple[str, str | None, bool]:
     from sia.hooks import cell_edits
     from sia.rules import jupyter
 
-    before = text.try_read(source, jupyter.MAX_BYTES) or ""
+    before = text.try_read(source, scopes.most_bytes(write.path)) or ""
     after = write.content if write.content is not None or write.cell else _applied(before, write)
     is_in_a_cell = write.content is None and (
         after is None or (jupyter.parse(after) is None and jupyter.parse(before) is not None)

@@ -49,7 +49,8 @@ def _script(event: Event, host: str) -> Script | None:
     folder = paths.real(os.path.join(event.cwd, event.command_folder))
     home = os.path.expanduser("~")
     is_unsure = event.command_shell == "powershell" and host in _WITH_EITHER_SHELL
-    return script.read(event.command, folder, home=home, shell="either" if is_unsure else event.command_shell)
+    text = event.command_script or event.command
+    return script.read(text, folder, home=home, shell="either" if is_unsure else event.command_shell)
 
 
 def _roots(event: Event, script: Script | None) -> list[str]:
@@ -101,6 +102,10 @@ def _in_project(event: Event, root: str, script: Script | None, host: str, home:
 
 
 def _routed(event: Event, host: str) -> Answer:
+    if event.guesses:
+        from sia.hooks import guesses
+
+        return guesses.answer(event, lambda meant: _routed(meant, host))
     is_judged = (
         event.writes or event.command or event.call or event.spawn or (event.reads and event.kind == "before")
     )

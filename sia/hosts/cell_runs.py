@@ -3,49 +3,76 @@
 from __future__ import annotations
 
 import os
-import re
-import shlex
 
-from sia.base import text
+from sia.base import paths, text
+from sia.hosts.hook_events import Guess
 from sia.rules import jupyter, magics
-from sia.rules.scopes import is_notebook
+from sia.rules.scopes import is_notebook, most_bytes
 from sia.rules.shell import script
+from sia.store import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sia.base.json_types import Json
     from sia.hosts.hook_events import Event
 
+_MOST_GUESSES = 100
 
-def _readable(commands: list[str], folder: str) -> str:
+
+def _guess(condition: str, commands: list[tuple[str, str]], folder: str) -> Guess:
     """A line that does not parse fails alone, and the others still run."""
-    return "\n".join(each for each in commands if not script.read(each, folder).unparsed)
+    kept = [each for each in commands if not script.read(each[1], folder).unparsed]
+    written, run = ("\n".join(each[side] for each in kept) for side in (0, 1))
+    return Guess(condition, written, run, folder)
 
 
-def _last_saved(cwd: str) -> str:
-    from sia.base.tree import statuses
+def _notebook_folders(root: str) -> list[str]:
+    from sia.base.tree import listing
 
-    saved = [
-        (status.st_mtime_ns, path)
-        for path, status in statuses(cwd).items()
-        if is_notebook(path) and ".ipynb_checkpoints" not in path
-    ]
-    return os.path.dirname(max(saved)[1]) if saved else ""
+    found = (path for path in listing(root) if is_notebook(path) and ".ipynb_checkpoints" not in path)
+    return sorted({os.path.dirname(os.path.join(root, *path.split("/"))) for path in found}, key=_by_depth)
+
+
+def _by_depth(folder: str) -> tuple[int, str]:
+    return folder.count(os.sep), folder
+
+
+def _named(command: str, folder: str) -> list[str]:
+    read = script.read(command, folder, home=os.path.expanduser("~"))
+    moved = sorted({each.cwd for each in read.commands if each.cwd} - {folder})
+    named = [*(each.path for each in read.writes), *(each.path for each in read.reads), *moved]
+    return [os.path.normpath(path) for path in named]
 
 
 def read_code(event: Event, cwd: str, code: str) -> None:
-    """The call names no notebook, so the kernel is taken to be that of the one saved last.
+    """The call names no notebook, so the kernel may be in the folder of any, or where the agent stands.
 
-    It may stand where the agent does instead, unless a path climbs out of its folder.
+    It is likely to be where its paths stay in the project and most of them exist. Where they lead out of it, it may
+    be only if more of them exist.
     """
-    if not (command := _readable(magics.commands(code.replace("\r\n", "\n")), cwd)):
+    cwd = paths.real(cwd)
+    here = _guess("", magics.commands(code.replace("\r\n", "\n")), cwd)
+    if not here.command:
         return
-    if folder := _last_saved(cwd):
-        event.doubt = f"The call names no notebook, so SIA took it that the kernel may be in {folder}/."
-    if folder and event.kind == "before" and not re.search(r"(?<![\w.])\.\.(?![\w.])", command):
-        event.command = f"( cd {shlex.quote(folder)}\n{command}\n)\n{command}"
-    else:
-        event.command, event.command_folder = command, folder
+    root = layout.find_root(cwd) or cwd
+    fits: dict[tuple[str | None, ...], tuple[int, int, Guess]] = {}
+    for folder in [cwd, *_notebook_folders(root)][:_MOST_GUESSES]:
+        named = _named(here.script, folder)
+        outside = sum(paths.relative(root, path) is None for path in named)
+        there = sum(os.path.lexists(path) + os.path.isdir(os.path.dirname(path)) for path in named)
+        condition = f"the kernel is in {paths.relative(root, folder) or '.'}/"
+        guess = Guess(condition, here.command, here.script, folder)
+        fits.setdefault((layout.find_root(folder), *named), (-outside, there, guess))
+    best = max(fits.values(), key=lambda each: each[:2])
+    guesses = [guess for stays, there, guess in fits.values() if stays == best[0] or there > best[1]]
+    for stays, there, guess in fits.values():
+        guess.is_likely = (stays, there) == best[:2]
+    event.take(best[2])
+    if guesses[1:] and event.kind == "before":
+        event.guesses = guesses
+        event.doubt = (
+            "The call names no notebook, so SIA cannot tell its folder. An absolute path leaves no doubt."
+        )
 
 
 def _place_when_opened(path: str, name: str, count: int) -> int | None:
@@ -63,42 +90,50 @@ def _place_when_opened(path: str, name: str, count: int) -> int | None:
     return None
 
 
-def _may_be_meant(path: str, cells: list[Json], name: str) -> list[Json]:
-    """Where cells have changed since the last commit, it may be any of those, or the one that they displaced."""
+def _may_be_meant(path: str, cells: list[Json], name: str) -> tuple[list[int], bool]:
+    """Their places, and whether that is sure. A cell keeps its id when it moves, and a new one gets the next."""
     from sia.rules import diffs
 
     folder, file = os.path.split(path)
     committed = jupyter.parse(diffs.in_git(folder, "HEAD", [file]).get(file) or "")
     then = [jupyter.source(cell) for cell in committed["cells"]] if committed else []
-    place = _place_when_opened(path, name, max(len(cells), len(then)))
-    was = [] if place is None else then[place : place + 1]
-    if place is not None and was and was == [jupyter.source(cell) for cell in cells[place : place + 1]]:
-        return [cells[place]]
-    return [cell for cell in cells if jupyter.source(cell) in was or jupyter.source(cell) not in then]
+    now = [jupyter.source(cell) for cell in cells]
+    changed = [at for at, source in enumerate(now) if source not in then]
+    place = _place_when_opened(path, name, max(len(now), len(then)))
+    if place is None:
+        return changed, False
+    if place >= len(then):
+        return sorted({place, *(changed if then else ())}), False
+    if now[place : place + 1] == [then[place]]:
+        return [place], True
+    moved = [at for at, source in enumerate(now) if source == then[place]]
+    if not moved and len(now) != len(then):
+        moved = changed
+    return [at for at in range(len(now)) if at == place or at in moved], False
 
 
 def read_cell(event: Event, path: str, name: str) -> None:
-    notebook = jupyter.parse(text.try_read(path, jupyter.MAX_BYTES) or "")
+    notebook = jupyter.parse(text.try_read(path, most_bytes(path)) or "")
     if notebook is None:
         return
-    folder, language = os.path.dirname(path), jupyter.language(notebook)
+    cells, language = notebook["cells"], jupyter.language(notebook)
 
-    def command_of(cell: Json) -> str:
-        code = jupyter.source(cell) if jupyter.is_code(cell) else ""
-        found = magics.commands(code) if language == "python" else [code] * (language in ("bash", "sh"))
-        return _readable(found, folder)
-
-    at, cells = jupyter.index_of(notebook, name), notebook["cells"]
-    meant = [*filter(jupyter.is_code, cells)] if at is None else [cells[at]]
-    if len(meant) > 1 and any(map(command_of, meant)):
-        meant = _may_be_meant(path, cells, name)
-    # What only may have run is kept out of the record.
-    if len(meant) > 1 and event.kind != "before":
-        return
-    commands = [command for cell in meant if (command := command_of(cell))]
-    event.command = "\n".join(f"(\n{each}\n)" if len(commands) > 1 else each for each in commands) or None
-    event.command_folder = folder
-    if len(meant) > 1:
-        event.doubt = (
-            "The cell's id is not in the file, so each cell that differs from the last commit was judged."
+    def guess_of(at: int) -> Guess:
+        code = jupyter.source(cells[at]) if jupyter.is_code(cells[at]) else ""
+        found = (
+            magics.commands(code) if language == "python" else [(code, code)] * (language in ("bash", "sh"))
         )
+        return _guess(f"it is cell {at + 1} of {os.path.basename(path)}", found, os.path.dirname(path))
+
+    named = jupyter.index_of(notebook, name)
+    meant = [at for at, cell in enumerate(cells) if jupyter.is_code(cell)] if named is None else [named]
+    guesses, is_sure = {at: guess for at in meant if (guess := guess_of(at)).command}, len(meant) == 1
+    if guesses and not is_sure:
+        meant, is_sure = _may_be_meant(path, cells, name)
+    found = [guesses[at] for at in meant if at in guesses]
+    if found and not is_sure and event.kind == "before":
+        # Only VS Code runs cells by id, and it takes a question.
+        event.guesses, event.can_confirm = found[:_MOST_GUESSES], True
+        event.doubt = "The cell's id is not in the file, so SIA cannot be sure which cell is being run."
+    elif found and len(meant) == 1:
+        event.take(found[0])

@@ -52,6 +52,15 @@ class FileWrite:
         self.cell = cell
 
 
+class Guess:
+    """What a call runs if `condition` is true: the `command` as it is written, and as a POSIX `script`."""
+
+    def __init__(self, condition: str, command: str, script: str, folder: str) -> None:
+        self.condition, self.command, self.script, self.folder = condition, command, script, folder
+        # The call is refused if there are likely guesses, and all of them break a rule.
+        self.is_likely = False
+
+
 class Event:
     def __init__(self, kind: Kind, payload: Json) -> None:
         self.kind = kind
@@ -66,8 +75,11 @@ class Event:
         self.command_shell: Shell = "posix"
         # Whether SIA worked all that out from a tool that it does not know.
         self.is_inferred = False
-        # What SIA could not tell about the call, which a refusal must say.
+        # The script that does the same, where the command is in no shell's language.
+        self.command_script = ""
+        # What SIA could not tell about the call, and each thing that it may therefore run.
         self.doubt = ""
+        self.guesses: list[Guess] = []
         # A call to one of SIA's MCP tools: its name without `sia_`, and its arguments.
         self.call: tuple[str, Json] | None = None
         # The arguments of a call that is about to start a subagent.
@@ -86,6 +98,12 @@ class Event:
         # Whether the host will put a question to the person before the tool runs, and its id for the call.
         self.can_ask = False
         self.call_id = text_of(payload, "tool_use_id")
+        # Whether it takes a question, though a yes may not be the person's and so grants no permission.
+        self.can_confirm = False
+
+    def take(self, guess: Guess) -> None:
+        self.command, self.command_script = guess.command or None, guess.script
+        self.command_folder = guess.folder
 
 
 class Answer:

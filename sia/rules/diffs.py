@@ -1,6 +1,8 @@
 """A diff as edits, from git's index, the working tree or one commit, and when each edit was made."""
 
+import contextlib
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -8,13 +10,12 @@ from typing import NamedTuple
 from sia.base import clock, git, text
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.base.text import MAX_TEXT_BYTES
-from sia.rules.scopes import Edit, Target
+from sia.rules.scopes import Edit, Target, most_bytes
 
 # What a file held: its text, or None when that is binary, huge or unknown. An absent file has no entry.
 Side = Mapping[str, str | None]
 _MOST_COMPARED = 200
-_LIMIT = 10 * MAX_TEXT_BYTES
+_HEAD_BYTES = 4096
 _NAMES = ("-r", "--root", "--no-commit-id", "--name-only", "--no-renames", "--relative")
 
 
@@ -25,6 +26,18 @@ class Diff(NamedTuple):
     rules_before: Sequence[str] = ()
     # Edits that were lying uncommitted when it began.
     earlier: Sequence[Edit] = ()
+
+
+class _Files(dict[str, str | None]):
+    """A side that knows which of its files are text that was too large to read."""
+
+    def __init__(self) -> None:
+        self.too_large: set[str] = set()
+
+    def skip(self, path: str, head: bytes) -> None:
+        self[path] = None
+        if text.decode(head[:_HEAD_BYTES]) is not None:
+            self.too_large.add(path)
 
 
 def _lines(content: str | None) -> set[str]:
@@ -44,6 +57,7 @@ def between(paths: Iterable[str], before: Side, after: Side) -> list[Edit]:
         best = max(candidates, key=lambda old: len(lines & removed[old]), default=None) if lines else None
         return (best, before[best] or "") if best and 2 * len(lines & removed[best]) > len(lines) else None
 
+    too_large = {path for side in (before, after) if isinstance(side, _Files) for path in side.too_large}
     return [
         Edit(
             Target(path),
@@ -51,25 +65,35 @@ def between(paths: Iterable[str], before: Side, after: Side) -> list[Edit]:
             after.get(path, ""),
             is_deletion=path in before and path not in after,
             origin=origin(path),
+            is_too_large=path in too_large and path in after,
         )
         for path in paths
     ]
 
 
 def in_git(root: str, revision: str, paths: list[str]) -> Side:
-    return {
-        path: text.decode(data) if len(data) <= _LIMIT else None
-        for path, data in git.contents(root, revision, paths).items()
-    }
+    found = _Files()
+    for path, data in git.contents(root, revision, paths).items():
+        if len(data) > most_bytes(path):
+            found.skip(path, data)
+        else:
+            found[path] = text.decode(data)
+    return found
 
 
 def on_disk(root: str, paths: Iterable[str]) -> Side:
-    places = {path: os.path.join(root, path) for path in paths}
-    return {
-        path: None if os.path.islink(place) else text.try_read(place, _LIMIT)
-        for path, place in places.items()
-        if os.path.lexists(place)
-    }
+    found = _Files()
+    for path in paths:
+        if not os.path.lexists(place := os.path.join(root, path)):
+            continue
+        found[path] = None
+        with contextlib.suppress(OSError):
+            if (status := os.lstat(place)).st_size > most_bytes(path):
+                with open(place, "rb") as file:
+                    found.skip(path, file.read(_HEAD_BYTES))
+            elif stat.S_ISREG(status.st_mode):
+                found[path] = text.try_read(place, most_bytes(path))
+    return found
 
 
 def _changed(root: str, *arguments: str) -> list[str]:

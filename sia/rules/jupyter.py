@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from sia.base.text import MAX_TEXT_BYTES, encodable, shorten
+from sia.base.text import encodable, shorten
 from sia.rules.scopes import Edit
 
 TYPE_CHECKING = False
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from sia.base.json_types import Json
 
-# Pictures make a notebook far larger than its code.
-MAX_BYTES = 10 * MAX_TEXT_BYTES
 # The key that marks a cell about to be inserted at an unknown place.
 UNPLACED = "sia_unplaced"
 

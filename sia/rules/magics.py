@@ -6,6 +6,7 @@ import re
 import shlex
 
 from sia.base import system
+from sia.rules.shell.effects import program_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,32 +15,38 @@ if TYPE_CHECKING:
 _PROGRAMS = "pip|conda|mamba|micromamba|uv|cat|cp|ls|less|more|mkdir|mv|rm|rmdir"
 # The cell magics whose body is still Python.
 _AROUND_PYTHON = ("time", "timeit", "capture", "prun", "debug")
-_SHELLS = ("bash", "sh", "sx", "system", "!")
+_SHELLS = ("bash", "sh", "zsh", "ksh", "dash", "sx", "system", "!")
 _CELL_MAGIC = r"\s*%%(!|\w+)(.*)\n?"
-_MAGIC_LINE = r"([ \t]*+)(?:[\w.,()\[\] \t]++=[ \t]*+)?([!%](?:\\\n|.)*)"
+_MAGIC = r"([ \t]*+)([!%](?:\\\n|.)*)"
 _TOKEN = (
     r"(?s)#[^\n]*"
     r"|('{3}|\"{3})(?:\\.|[^\\])*?(?:\1|\\?\Z)"
     r"|(['\"])(?:\\.|[^\\\n])*?(?:\2|(?=\n)|\\?\Z)"
-    r"|\\\n|[^#'\"\\()\[\]{}\n]+|."
+    r"|\\\n|[-+*/%&|^@:<>!=]=|[^-+*/%&|^@:<>!=#'\"\\()\[\]{}\n]+|."
 )
 
 
 def _lines(cell: str) -> Iterator[tuple[str, str]]:
-    """Each logical line as Python, with its magic if it is one. Within a string or brackets, `!` and `%` start none."""
-    at, magic_line, token = 0, re.compile(_MAGIC_LINE), re.compile(_TOKEN)
+    """Each logical line as Python, with its magic if it has one.
+
+    A magic starts the line or follows its first `=`. So `if a: b = !ls` runs, and `if a: !ls` is a syntax error.
+    """
+    at, pattern, token = 0, re.compile(_MAGIC), re.compile(_TOKEN)
     while at < len(cell):
-        if magic := magic_line.match(cell, at):
-            yield magic[1] + "pass" + "\n" * (magic[2].count("\n") + 1), magic[2].replace("\\\n", " ")
-            at = magic.end() + 1
-            continue
-        start, depth = at, 0
-        for each in token.finditer(cell, at):
+        start, depth, assigns, magic = at, 0, False, pattern.match(cell, at)
+        for each in () if magic else token.finditer(cell, at):
             depth += (each[0] in ("(", "[", "{")) - (each[0] in (")", "]", "}"))
             at = each.end()
-            if each[0] == "\n" and depth <= 0:
+            if each[0] == "=" and depth <= 0 and not assigns:
+                assigns, magic = True, pattern.match(cell, at)
+            if magic or (each[0] == "\n" and depth <= 0):
                 break
-        yield cell[start:at], ""
+        if magic:
+            ends = "\n" * (magic[2].count("\n") + 1)
+            yield f"{cell[start:at]}{magic[1]}None{ends}", magic[2].replace("\\\n", " ")
+            at = magic.end() + 1
+        else:
+            yield cell[start:at], ""
 
 
 def _cell_magic(cell: str) -> tuple[str, str, str]:
@@ -93,19 +100,27 @@ def _fed(command: str, body: str) -> str:
     return f"{command} <<'{end}'\n{lines}\n{end}"
 
 
-def commands(cell: str) -> list[str]:
-    """Each `!` line has a shell of its own, so only `%cd` moves those after it."""
-    name, arguments, body = _cell_magic(cell)
-    if name in _SHELLS:
-        return [f"(\n{body}\n)"]
+def _of_cell(name: str, arguments: str, body: str) -> str:
     if name in ("writefile", "file"):
         path, appends = re.subn(r"(?<!\S)(?:-a|--append)(?!\S)", "", arguments)
-        return [_fed(f"cat {'>>' if appends else '>'} {_filled(path.strip())}", body)]
+        return _fed(f"cat {'>>' if appends else '>'} {_filled(path.strip())}", body)
+    program = name
     if name == "script":
-        return [_fed(re.sub(r"--(?:(?:out|err|proc)[ =]\S+|bg|no-raise-error)", "", arguments), body)]
+        program = re.sub(r"--(?:(?:out|err|proc)[ =]\S+|bg|no-raise-error)", "", arguments).strip()
+    if program_of(program.partition(" ")[0]) in ("powershell", "pwsh"):
+        return shlex.join(["pwsh", "-Command", body])
+    if name in _SHELLS:
+        return f"(\n{body}\n)"
+    return _fed(program, body) if name in ("script", "cmd") else ""
+
+
+def commands(cell: str) -> list[tuple[str, str]]:
+    """Each as it is written and as a script. A `!` line has a shell of its own, so only `%cd` moves those after it."""
+    name, arguments, body = _cell_magic(cell)
     if name:
-        return [_fed("cmd", body)] if name == "cmd" else []
+        return [(cell.strip(), command)] if (command := _of_cell(name, arguments, body)) else []
     # A cell of one line may leave out the `%`.
     if re.fullmatch(rf"(?:{_PROGRAMS}|cd)[ \t]+[^\s=,(].*", body.strip()):
-        body = "%" + body.strip()
-    return [command for _, magic in _lines(body) if magic and (command := _of_line(magic.rstrip()))]
+        return [(body.strip(), _of_line("%" + body.strip()))]
+    lines = (magic.rstrip() for _, magic in _lines(body))
+    return [(line, command) for line in lines if line and (command := _of_line(line))]

@@ -71,6 +71,11 @@ def is_notebook(path: str) -> bool:
     return path[-6:].lower() == ".ipynb"
 
 
+def most_bytes(path: str) -> int:
+    """How large a file may be for its text to be judged. Pictures make a notebook far larger than its code."""
+    return 100_000_000 if is_notebook(path) else 20_000_000
+
+
 class Target:
     """What is about to be written: one file, a folder with all that is in it, or a glob."""
 
@@ -182,6 +187,7 @@ class Edit:
         is_fragment: bool = False,
         is_deletion: bool = False,
         origin: tuple[str, str] | None = None,
+        is_too_large: bool = False,
     ) -> None:
         self.target = target
         self.path = target.path
@@ -190,6 +196,7 @@ class Edit:
         self.is_fragment = is_fragment
         self.is_deletion = is_deletion
         self.origin = origin  # the path and the text of the file that this one was moved from
+        self.is_too_large = is_too_large  # a side is text, and unknown only because of its size
         self.language = ""  # where the path does not tell
 
     @property

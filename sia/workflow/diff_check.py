@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from sia.base import clock, globs, paths
 from sia.base.errors import Refusal, SiaError
-from sia.base.findings import as_warnings, some
+from sia.base.findings import as_warnings, some, warning
 from sia.base.json_types import Finding
 from sia.base.lazy_pattern import lazy_pattern
 from sia.code.roles import is_aside, is_test_file
@@ -16,7 +16,7 @@ from sia.rules import book, diffs, nesting, outcomes, weakening
 from sia.rules.diffs import Diff
 from sia.rules.engine import Engine, for_edits, kind_of, override_command, violation
 from sia.rules.rule_types import Violation
-from sia.rules.scopes import EVERYTHING, Edit, Target
+from sia.rules.scopes import EVERYTHING, Edit, Target, most_bytes
 from sia.store import layout
 from sia.store.layout import WRITTEN_BY_SIA
 from sia.store.staged import Staged
@@ -132,6 +132,14 @@ def _of_other(store: Store, other: str, diff: Diff, listing: Sequence[str]) -> l
         return unreadable.findings
 
 
+def _not_judged(edits: Sequence[Edit]) -> Iterator[Finding]:
+    for path in (edit.path for edit in edits if edit.is_too_large and not paths.keeper(edit.path)):
+        limit = most_bytes(path) // 1_000_000
+        message = f"{path} is or was over {limit} MB, so its text was not judged for secrets or by any rule."
+        fix = "Look through it yourself, or make it smaller: split it, or clear a notebook's outputs."
+        yield warning("file-not-judged", message, fix, path)
+
+
 def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
     """By the project's own rules, by those of each project around it, and by those of each that holds an edit."""
     found, root = _of_project(store, diff, listing), store.root
@@ -142,7 +150,7 @@ def findings(store: Store, diff: Diff, listing: Sequence[str]) -> list[Finding]:
     for other in (*layout.enclosing(root), *inside):
         told = nesting.retold(root, other, _of_other(store, other, diff, listing))  # type: ignore[arg-type]
         found += nesting.unsaid(told, found)  # type: ignore[arg-type]
-    return found
+    return [*found, *_not_judged(diff.edits)]
 
 
 def _of_project(store: Store, diff: Diff, listing: Sequence[str] | None) -> list[Finding]:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import random
+import re
+import shlex
 
 import pytest
 
 from sia.base import system
 from sia.hooks import responder
-from sia.rules import jupyter, magics
+from sia.rules import diffs, jupyter, magics
 
 PATH = "src/n.ipynb"
 KEY = "Zq8vN3kLp0Xw7RtY" + "5bHc2MdF9sJg4AeU"
@@ -38,12 +40,17 @@ def project(solo, monkeypatch):
     return solo
 
 
-def refusal(host, tool, **given):
+def answer(host, tool, given, **more):
     name = "preToolUse" if host == "cursor" else "PreToolUse"
-    payload = {"hook_event_name": name, "session_id": "s", "tool_name": tool, "tool_input": given}
+    payload = {"hook_event_name": name, "session_id": "s", "tool_name": tool, "tool_input": given, **more}
     reply = responder.respond(host, payload)
-    said = json.dumps(reply.output) + reply.error
+    said = json.dumps(reply.output or "").strip('"') + reply.error
     assert "could not judge" not in said
+    return said
+
+
+def refusal(host, tool, **given):
+    said = answer(host, tool, given)
     return said if "SIA stopped" in said else ""
 
 
@@ -111,6 +118,33 @@ def test_secrets_are_found_in_cells_and_outputs_but_an_old_one_stops_nothing(pro
     assert "in the output or metadata of cell 1" in project.call("check", "--staged").out
 
 
+def test_a_token_in_a_coloured_traceback_is_found(project):
+    def check(shown):
+        project.write(PATH, notebook("login()", outputs=[f"login(token=\x1b[33m{shown}\x1b[39m)"]))
+        project.git("add", PATH)
+        return project.call("check", "--staged").out
+
+    assert "adds a secret" in check(f"ghp_{KEY}") and "adds a secret" not in check("token_from_the_keyring")
+
+
+@pytest.mark.slow
+def test_cells_are_judged_beside_a_large_picture_and_text_past_the_limit_is_named(project):
+    held = json.loads(notebook(f'token = "ghp_{KEY}"'))
+    held["cells"][0]["outputs"] = [{"data": {"image/png": "A" * 20_000_001}}]
+    project.write(PATH, json.dumps(held))
+    project.write("dump.sql", "select 1;\n" * 2_000_001)
+    project.write("film.bin", "\0" * 20_000_001)
+    project.git("add", ".")
+    found = project.call("check", "--staged", "--json").json["findings"]
+    assert {(each["path"], each["code"], each["severity"]) for each in found} == {
+        (PATH, "rule-broken", "error"),
+        ("dump.sql", "file-not-judged", "warning"),
+    }
+    names = ["dump.sql", "film.bin"]
+    edits = diffs.between(names, {}, diffs.on_disk(str(project.root), names))
+    assert [each.is_too_large for each in edits] == [True, False]
+
+
 def test_a_broken_notebook_is_still_judged_and_may_be_repaired(project):
     project.learn("No prints", "--forbid", r"^print\(")
     whole = notebook("print(1)\nx = 1")
@@ -144,6 +178,10 @@ STOPPED = [
     "%%script bash --bg\ncat ../.env",
     "%pip install left-pad",
     "pip install left-pad",
+    "%%zsh\ncat ../.env",
+    "%%powershell\nGet-Content ../.env",
+    "%%script pwsh\nRemove-Item ../infra/main.tf",
+    "if a == f(b=1): seen['a'] = !cat ../.env",
 ]
 RUN = [
     "import shutil\nshutil.rmtree('../infra')",
@@ -152,6 +190,9 @@ RUN = [
     "!cd ../infra\n!touch main.tf",
     "!rm -rf {out}/ $cache/ {paths['tmp']}",
     "%%writefile notes.sh\nrm -rf ../infra",
+    "if True: !cat ../.env",
+    "a = b = 1\nb %= a; c = '= !cat ../.env'",
+    "%%powershell\nGet-ChildItem ../infra",
     "%%sql\n!rm -rf ../infra",
     "%matplotlib inline\n%pip list\ncat = 1",
 ]
@@ -186,19 +227,57 @@ def test_the_kernel_and_the_system_decide_what_is_a_shell_line(guarded, monkeypa
     assert run(r"!del ..\infra\main.tf", "python")
 
 
-def test_vs_codes_own_id_leads_to_a_committed_cell_or_to_those_that_changed(guarded):
+def test_vs_codes_own_id_refuses_a_committed_cell_and_a_guess_only_asks(guarded):
     def run(handle):
         address = (guarded / PATH).as_uri().replace("file://", "vscode-notebook-cell:")
         hashed = hashlib.sha1(f"{address}#W{handle}sZmlsZQ%3D%3D".encode()).hexdigest()
-        return refusal("copilot", "run_notebook_cell", filePath=PATH, cellId=f"#VSC-{hashed[:8]}")
+        return answer("copilot", "run_notebook_cell", {"filePath": PATH, "cellId": f"#VSC-{hashed[:8]}"})
+
+    def asks(handle, number):
+        return '"ask"' in (said := run(handle)) and f"If it is cell {number} of n.ipynb" in said
 
     guarded.write(PATH, notebook("%pip install left-pad", "x = 1"))
+    assert asks(0, 1) and asks(5, 1) and not run(1)
     guarded.commit()
-    assert run(0) and not run(1)
+    assert '"deny"' in run(0) and not run(1)
     guarded.write(PATH, notebook("y = 1", "%pip install left-pad", "x = 1"))
-    assert "differs from the last commit" in run(0) and not run(1) and not run(2)
+    assert asks(0, 2) and asks(1, 2) and not run(2)
     guarded.write(PATH, notebook("%pip install left-pad", "!cat ../.env", "x = 1"))
-    assert ".env" in run(2)
+    assert asks(2, 2)
+
+
+def test_code_with_no_notebook_is_judged_from_every_folder_that_holds_one(guarded):
+    def run(code, **more):
+        return answer("claude", "mcp__ide__executeCode", {"code": code}, **more)
+
+    for path in (PATH, "top.ipynb", "docs/deep/a.ipynb"):
+        guarded.write(path, notebook("x = 1"))
+        assert '"deny"' in run("!rm ../infra/main.tf")
+        assert not run("!rm -rf ../src/tmp")
+    assert "infra/main.tf is protected" in run("!rm ../../infra/main.tf")
+    assert "if the kernel is in src/" in run("!rm ../infra/main.tf")
+    guarded.write("../beside/a.txt", "x")
+    assert "If the kernel is in ./" in run("!rm -rf ../beside")
+    guarded.write("infra/a.ipynb", notebook("x = 1"))
+    warned = run("!touch out.csv")
+    assert "If the kernel is in infra/" in warned and "permissionDecision" not in warned
+    can_ask = {"transcript_path": "/s.jsonl", "prompt_id": "p", "permission_mode": "default"}
+    assert '"ask"' in run("!touch out.csv", **can_ask)
+    assert not run(f'!touch "{(guarded / "out.csv").as_posix()}"')
+
+
+def test_a_refusal_shows_the_cells_own_line_and_an_override_of_that_lifts_it(guarded, monkeypatch):
+    # The hook runs in this process, which also plays the person.
+    monkeypatch.setattr("sia.base.actor.act_as", lambda host: None)
+    guarded.write(PATH, notebook("x = 1\n!pip install left-pad"))
+    calls = [
+        ("claude", "mcp__ide__executeCode", {"code": "x = 1\n!pip install left-pad"}),
+        ("copilot", "run_notebook_cell", {"filePath": PATH, "cellId": "c1"}),
+    ]
+    (offered,) = {re.search(r"`sia (rule override .*?)`", answer(*call))[1] for call in calls}
+    assert "!pip install left-pad" in shlex.split(offered)
+    guarded.sia(*shlex.split(offered))
+    assert [answer(*call) for call in calls] == ["", ""]
 
 
 def test_any_cell_can_be_read_and_its_python_keeps_each_line_in_place():
@@ -224,5 +303,5 @@ def test_any_cell_can_be_read_and_its_python_keeps_each_line_in_place():
     ]
     for _ in range(300):
         cell = "x\n" + "".join(chance.choices(pieces, k=12)) + "\n\nlast"
-        assert all(magics.commands(cell[2:]))
+        assert all(map(all, magics.commands(cell[2:])))
         assert magics.python(cell).split("\n").index("last") == cell.count("\n"), cell
