@@ -155,7 +155,10 @@ class Refreshed(NamedTuple):
 def refresh(
     context: Context, tree: Tree, positions: Sequence[Position], *, everything: bool = False
 ) -> Refreshed:
-    """Run each check that has no fresh pass. One that rewrote source as it ran gets a second go."""
+    """Run each check that has no fresh pass. One that rewrote source as it ran gets a second go.
+
+    These runs decide, so they are not recorded.
+    """
     store, standings = tree.store, runs.standings(tree)
     wanted = [each for position in positions for each in position.change.requirements]
     due = [each.name for each in standings if everything or not each.passed or not all(map(each.saw, wanted))]
@@ -170,7 +173,7 @@ def refresh(
         for name in due:
             check = config.checks(store.config)[name]
             context.tell(f"Running check {name}: {config.in_words(check)}")
-            receipt, summary = runs.run(store, name, check, context.tell, record=not everything)
+            receipt, summary = runs.run(store, name, check, context.tell, record=False)
             known = note_summaries.seen_before(capturing.after_run(store, receipt))
             failures[name] = (
                 "" if receipt["status"] == "passed" else "\n".join(filter(None, (summary, known)))

@@ -58,8 +58,6 @@ class Execution(NamedTuple):
     seen: Mapping[str, executions.Seen] = {}
     # Whether a recorder began, though it may not have lived to tell.
     was_recorded: bool = False
-    # Whether a recorded runner died or failed, and not only some other step of the command.
-    runner_failed: bool = False
 
 
 class _Evidence(NamedTuple):
@@ -122,8 +120,7 @@ def execute(
             finished = finished._replace(exit_code=exit_code)
             output, stop = _stop(command, output, past)
         from_pytest, from_node = pytest.read(home, files), javascript.read(node_home, files)
-        runner_failed = finished.exit_code != 0 and executions.has_failed(notes)
-        recorded = executions.gather(notes, files.root), bool(os.listdir(notes)), runner_failed
+        recorded = executions.gather(notes, files.root), bool(os.listdir(notes))
         own = {path: _read_report(path, files, "report") for path in report_paths.reports(scratch)}
     reports = _reports(files, junit)
     if from_pytest is None:

@@ -81,14 +81,6 @@ def gather(folder: str, root: str) -> dict[str, Seen]:
     return {name: each._replace(gap=each.gap or of_all) for name, each in found.items()}
 
 
-def has_failed(folder: str) -> bool:
-    """Whether a recorded process died, or a recorded pytest failed. Node's runners report any failure as a test's."""
-    try:
-        return any(json.loads(file.read_bytes()).get("failed") for file in Path(folder).iterdir())
-    except (OSError, ValueError):
-        return True
-
-
 def bodies(store: Store, path: str, content: str) -> Bodies | None:
     """Of the file as it is now. None when that is not the `content` asked for."""
     place = os.path.join(store.root, path)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sia.proof import snapshot
 from sia.proof.run_records import Receipt
+from sia.store import config
 from sia.store.store import Store
 
 _FILE = "flakes.json"
@@ -39,9 +40,17 @@ def _command(receipt: Receipt) -> str:
     return receipt.get("narrowed_from", receipt["command"])
 
 
+def comparable(store: Store, receipt: Receipt, earlier: Sequence[Receipt]) -> list[Receipt]:
+    """The runs of the same command. Turning recording off puts aside those that were recorded."""
+    check = config.checks(store.config).get(receipt["check"])
+    is_off = check is not None and not check.get("record", True)
+    alike = (each for each in earlier if _command(each) == _command(receipt))
+    return [each for each in alike if not (is_off and each.get("recorded"))]
+
+
 def note(store: Store, receipt: Receipt, earlier: Sequence[Receipt]) -> list[str]:
     """The tests of a new run that went the other way on the same content. The caller holds the lock."""
-    alike = [each for each in earlier if _command(each) == _command(receipt)]
+    alike = comparable(store, receipt, earlier)
     if not alike or (now := _outcomes(store, receipt)) is None:
         return []
     outputs = {path for each in (*alike, receipt) for path in each["outputs"]}

@@ -1,245 +1,104 @@
-"""Keeping the recorder out of a verdict. It slows tests, and a test can see it.
+"""When a run is recorded. The recorder slows tests, and a test can see it, so it never has the last word.
 
-Results that it may have caused are tried again without it, alone and in the trials' copy. Only if one differs does
-the whole command run again. That gives a flaky test a second chance, so a failure is dropped only when it keeps
-coming with the recorder and going without it.
+Nothing is repeated for its sake: the run that follows a failure is not recorded, and neither is a gate's.
 """
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from sia.base import files, text
+from sia.base import text
 from sia.base.findings import some
 from sia.base.hashes import canonical, digest
-from sia.base.system.check_shell import SHELL
-from sia.proof.check_process import Execution, execute
-from sia.proof.copying import copy
-from sia.proof.runners.reported import Outcome, TestResult
+from sia.proof import flakes, recent_runs, snapshot
+from sia.proof.run_records import Receipt
+from sia.proof.runners.reported import TestResult
 from sia.proof.snapshot import Snapshot
-from sia.proof.trials.trial import narrowed, stem
+from sia.proof.working_tree import Tree
 from sia.store import config
 from sia.store.config_types import Check
 from sia.store.store import Store
 
-_PAUSES = "unrecorded.json"
-_RECORDED = r".*\.(?:py|[cm]?[jt]sx?)"
-_LOOKING = r"\b(?:getprofile|_profile_hook|sys\.monitoring)\b"
-# Whether each repeat is recorded. They do not take turns, because a flaky test may too.
-_REPEATS = (True, True, True, False)
-# A recorded run can take up to so many times as long, and some seconds more.
-_SLOWER, _SLACK_SECONDS = 3, 2
+_FILE = "recorder-suspects.json"
+_LOOKING = re.compile(r"\b(?:getprofile|_profile_hook|sys\.monitoring)\b")
 
 
-def _results(
-    run: Execution | None, tests: Iterable[TestResult]
-) -> list[tuple[TestResult, TestResult | None]]:
-    """Each test with its result in this run. Parameters may differ from one run to the next."""
-    found = sorted(run.tests if run else (), key=lambda each: each["outcome"] == "failed")
-    by_id, by_stem = {each["id"]: each for each in found}, {stem(each): each for each in found}
-    return [(each, by_id.get(each["id"]) or by_stem.get(stem(each))) for each in tests]
+class Recording:
+    """Of one run of a check, or of a part of it. `content` is what it begins with."""
 
-
-def _is(result: TestResult | None, outcome: Outcome) -> bool:
-    return result is not None and result["outcome"] == outcome
-
-
-def _way(test: TestResult | None) -> object:
-    """A message holds times and addresses, so failures are told apart by their cause and place."""
-    place = test and re.search(r"(?m)^at \S.*:\d+$", test["message"])
-    return test and (test["outcome"], test.get("cause"), place and place[0])
-
-
-def _names(tests: Iterable[TestResult]) -> str:
-    return some([each["id"] for each in tests], 3)
-
-
-def _saying(done: Execution, remark: str) -> Execution:
-    headline, *rest = done.summary.split("\n")
-    return done._replace(summary="\n".join([headline, remark, *rest]))
-
-
-def _doubted(root: str, done: Execution) -> list[TestResult]:
-    """The failures, and the tests that may have passed or been skipped because they saw the recorder."""
-
-    @cache
-    def looks(path: str) -> bool:
-        source = text.try_read(os.path.join(root, path)) if path.endswith(".py") else None
-        return re.search(_LOOKING, source or "") is not None
-
-    @cache
-    def has_helper_that_looks(test: str) -> bool:
-        seen = done.seen.get(test)
-        return seen is not None and any(looks(path) for path, _ in seen.ran | seen.loading)
-
-    def is_doubted(test: TestResult) -> bool:
-        path = test["file"] or ""
-        if test["outcome"] == "failed":
-            return not path or path in done.seen or re.fullmatch(_RECORDED, path) is not None
-        return looks(path) or (test["outcome"] == "skipped" and has_helper_that_looks(path))
-
-    return list(filter(is_doubted, done.tests))
-
-
-class RecordedRun(NamedTuple):
-    """One run of a check, or of a part of it. `content` is what it begins with."""
-
-    store: Store
-    name: str
-    check: Check
-    command: str
-    limit: float
-    content: Snapshot
-    # Runs the command in the project. It takes `record` and `output_path`.
-    once: Callable[..., Execution]
-    tell: Callable[[str], None]
-
-    def verdict(self, output: str) -> tuple[Execution, list[str]]:
-        """The run that counts, whose output is left at `output`, and its failed tests that passed in another."""
-        pause = self.store.read_local(_PAUSES).get(self.name)
-        if pause and pause["of"] == self._key(pause["files"]):
-            done = self.once(record=False)
-            if done.status == "passed" and pause["until_it_passes"]:
-                self._keep(None)
-            return _saying(done, f"Recording is paused, as {pause['why']}."), []
-        first = self.once(record=True)
-        if not first.was_recorded:
-            return first, []
-        has_failed_tests = any(each["outcome"] == "failed" for each in first.tests)
-        # No test stands for a timeout, or for a runner that fails the run by itself.
-        is_whole = first.status == "timeout" or (first.runner_failed and not has_failed_tests)
-        is_by_tests = first.status == "passed" or has_failed_tests
-        doubted = _doubted(self.store.root, first) if is_by_tests and not is_whole else []
-        if not is_whole and (not doubted or self._are_alike_alone(first, doubted)):
-            return first, []
-        self.tell(f"Recording may have changed the result of check {self.name}. Running it again without.")
-        aside = f"{output}.again"
-        try:
-            second = self.once(record=False, output_path=aside)
-            done, remark, flaky = (
-                self._of_command(first, second) if is_whole else self._of_tests(first, second, doubted)
-            )
-            if done is second:
-                os.replace(aside, output)
-        finally:
-            files.remove(aside)
-        return _saying(done, remark), flaky
+    def __init__(self, store: Store, name: str, check: Check, content: Snapshot, *, is_wanted: bool) -> None:
+        self._store, self._name, self._check, self._content = store, name, check, content
+        self._earlier = recent_runs.read(store).get(name, [])
+        # What last failed with the recorder and passed without it.
+        self._suspects: dict[str, Any] = store.read_local(_FILE).get(name) or {}
+        if self._suspects and self._suspects["key"] != self._key(self._suspects["files"]):
+            self._suspects = {}
+        is_red = bool(self._earlier) and not recent_runs.holds(self._earlier[-1])
+        is_due = is_wanted and check.get("record", True) and not is_red and not self._suspects.get("twice")
+        self._looking = self._files_that_look() if is_due else []
+        self.is_on = is_due and not self._looking
 
     def _key(self, paths: Iterable[str]) -> str:
-        return digest(canonical([self.check, self.limit, [self.content.get(path) for path in paths]]), 16)
+        return digest(canonical([self._check, [self._content.get(path) for path in paths]]), 16)
 
-    def _keep(self, pause: dict[str, object] | None) -> None:
-        with self.store.lock:
-            self.store.write_local(_PAUSES, {**self.store.read_local(_PAUSES), self.name: pause})
+    def _files_that_look(self) -> list[str]:
+        """Code that asks for Python's profiler may pass or skip a test because it finds the recorder."""
 
-    def _pause(self, why: str, tests: Iterable[TestResult] = (), *, until_it_passes: bool = False) -> None:
-        """So that the next runs are not doubled too. An edit to the check or to these tests' files ends it."""
-        paths = sorted({each["file"] for each in tests if each["file"]})
-        if until_it_passes:
-            why += ". It resumes after a pass"
-        else:
-            why += f". It resumes when {some(paths, 3) or 'its entry in the config'} is edited"
-        self._keep({"why": why, "files": paths, "of": self._key(paths), "until_it_passes": until_it_passes})
+        def looks(path: str) -> bool:
+            source = text.try_read(os.path.join(self._store.root, path)) or ""
+            return ("profile" in source or "monitoring" in source) and _LOOKING.search(source) is not None
 
-    def _in_copy(
-        self,
-        first: Execution,
-        tests: Sequence[TestResult],
-        *,
-        record: bool,
-        whole_files: bool = False,
-        limit: float | None = None,
-    ) -> Execution | None:
-        """There it overwrites no report of the real run. With no `tests`, it is the whole command."""
-        # The steps after the one that failed are not meant to follow a failure.
-        steps = SHELL.steps(self.command)[: first.stop.number + 1] if first.stop else [self.command]
-        paths = {each["file"] or "" for each in tests}
-        with contextlib.suppress(copy.CannotCopy), copy.laid_out(self.store.root, self.content) as place:
-            check: Check = {**self.check, "command": " && ".join(steps)}
-            command = narrowed(check, place.root, self.content, None if "" in paths else paths, first.tests)
-            return execute(
-                place.command(command),
-                place.root,
-                timeout=limit or self.limit,
-                output_path=self.store.path("local", "runs", "trial.log"),
-                junit=check.get("junit"),
-                env=place.env,
-                trial=bool(tests),
-                only=() if whole_files else tests,
-                folder=config.folder(check),
-                record=record,
+        found = [path for path in self._content if path.endswith(".py") and looks(path)]
+        return list(Tree(self._store).reaching(self._name, found)) if found else []
+
+    def _keep(self, suspects: dict[str, Any]) -> None:
+        self._suspects = suspects
+        with self._store.lock:
+            self._store.write_local(_FILE, {**self._store.read_local(_FILE), self._name: suspects})
+
+    def _recorded_failures(self, receipt: Receipt) -> list[Receipt]:
+        """Those of the same command on the same content."""
+
+        def is_of_this_content(each: Receipt) -> bool:
+            then = self._store.read_local(f"runs/{each['id']}.json").get("content", {})
+            return {*each["outputs"], *receipt["outputs"]}.issuperset(snapshot.differing(then, self._content))
+
+        alike = flakes.comparable(self._store, receipt, self._earlier)
+        failures = (each for each in alike if each.get("recorded") and each["status"] != "passed")
+        return list(filter(is_of_this_content, failures))
+
+    def _suspect(self, failure: Receipt, receipt: Receipt, tests: Sequence[TestResult]) -> None:
+        gone = [each for each in tests if each["id"] in failure["failed"] and each["outcome"] == "passed"]
+        is_whole = receipt["status"] == "passed" and (failure["status"] == "timeout" or not failure["failed"])
+        if names := ["the check"] if is_whole else [each["id"] for each in gone]:
+            paths = sorted({each["file"] for each in gone if each["file"]})
+            twice = [each for each in names if each in self._suspects.get("names", ())]
+            self._keep({"names": names, "twice": twice, "files": paths, "key": self._key(paths)})
+
+    def note(self, receipt: Receipt, tests: Sequence[TestResult]) -> str:
+        """Holds the finished run against the recorded ones before it. Gives a line for its summary, or none."""
+        failures, has_passed = self._recorded_failures(receipt), receipt["status"] == "passed"
+        # A test that went both ways is marked as flaky. No test stands for these.
+        whole = [each for each in failures if each["status"] == "timeout" or not each["failed"]]
+        if has_passed and whole:
+            ended = "timed out" if whole[-1]["status"] == "timeout" else "failed"
+            receipt["when_recorded"] = f"{ended} (see {whole[-1]['output']})"
+        if receipt.get("recorded"):
+            if not has_passed:
+                return "This run was recorded, which slows tests and can upset one. The next run will not be."
+            if self._suspects and "selected" not in receipt:
+                self._keep({})
+        elif failures and failures[-1] is self._earlier[-1]:
+            self._suspect(failures[-1], receipt, tests)
+        if twice := self._suspects.get("twice"):
+            edit = f"edit {some(paths, 3)} or " if (paths := self._suspects["files"]) else ""
+            return (
+                f"Recording is off, as {some(twice, 3)} twice failed with it and passed without. To resume, "
+                f'{edit}change this check in {config.NAME}, as by adding "record": true.'
             )
-        return None
-
-    def _are_alike_alone(self, first: Execution, tests: Sequence[TestResult]) -> bool:
-        if not all(each["file"] for each in tests):
-            return False
-        self.tell(f"Confirming {_names(tests)} without the recorder.")
-        alone = self._in_copy(first, tests, record=False)
-        return all(_way(then) == _way(now) for then, now in _results(alone, tests))
-
-    def _following(self, first: Execution, tests: list[TestResult], *, whole_files: bool) -> set[str]:
-        """Those that fail in each repeat with the recorder, and in none without."""
-        for record in _REPEATS:
-            run = self._in_copy(first, tests, record=record, whole_files=whole_files) if tests else None
-            if run is None or not run.tests:
-                return set()
-            tests = [then for then, now in _results(run, tests) if _is(now, "failed") == record]
-        return {each["id"] for each in tests}
-
-    def _of_tests(
-        self, first: Execution, second: Execution, doubted: Sequence[TestResult]
-    ) -> tuple[Execution, str, list[str]]:
-        failed = [each for each in first.tests if _is(each, "failed")]
-        left = [then for then, now in _results(second, failed) if not _is(now, "failed")]
-        # The recorder may upset a test only after others of its file.
-        for whole_files in (False, True):
-            explained = self._following(first, left, whole_files=whole_files)
-            left = [each for each in left if each["id"] not in explained]
-        if left:
-            self._pause(f"it may make {_names(left)} flaky", left)
-            remark = (
-                f"{_names(left)} did not fail in a second run, without the recorder, but repeats do not show "
-                "that recording is the cause. The failure stands, and the next run will not be recorded."
-            )
-            return first, remark, [then["id"] for then, now in _results(second, left) if _is(now, "passed")]
-        moved = [then for then, now in _results(second, doubted) if not _is(now, then["outcome"])]
-        if moved:
-            self._pause(f"it changes the result of {_names(moved)}", moved)
-            remark = f"Recording changed the result of {_names(moved)}, so this is a second run, without it."
-        else:
-            why = f"{_names(doubted)} cannot be confirmed alone"
-            self._pause(why, doubted, until_it_passes=second.status != "passed")
-            remark = f"This is a second run, without the recorder, as {why}."
-        return second, remark, []
-
-    def _follows_the_recorder(self, first: Execution, second: Execution) -> bool:
-        limit = self.limit
-        if first.status == "timeout":
-            limit = second.seconds * _SLOWER + _SLACK_SECONDS
-            if limit >= self.limit:
-                return True
-        # Each of these is the whole command, so there are fewer.
-        runs = ((record, self._in_copy(first, (), record=record, limit=limit)) for record in _REPEATS[1:])
-        return all(run and run.status == (first if record else second).status for record, run in runs)
-
-    def _of_command(self, first: Execution, second: Execution) -> tuple[Execution, str, list[str]]:
-        ended = "timed out" if first.status == "timeout" else "failed outside its tests"
-        if second.status == first.status:
-            # One that fails before any test, as at a syntax error, costs little to repeat.
-            if first.status == "timeout" or first.tests:
-                self._pause(f"the check {ended}", until_it_passes=True)
-            return second, f"This is a second run, without the recorder. The first {ended} too.", []
-        self._pause(f"the check {ended} with the recorder")
-        if self._follows_the_recorder(first, second):
-            return second, f"With the recorder it {ended}, so this is a second run, without it.", []
-        remark = (
-            "A second run, without the recorder, ended otherwise, but repeats do not show that recording is "
-            "the cause. This result stands, and the next run will not be recorded."
-        )
-        return first, remark, []
+        if self._looking and any((each["file"] or "").endswith(".py") for each in tests):
+            return f"Not recorded, as Python's profiler is asked for in {some(self._looking, 3)}."
+        return ""

@@ -42,6 +42,9 @@ class Receipt(TypedDict):
     # A step that failed with no failed test.
     failed_step: NotRequired[str]
     flaky: NotRequired[list[str]]
+    recorded: NotRequired[bool]
+    # Of a pass: how a recorded run ended on these files, where no failed test accounts for it.
+    when_recorded: NotRequired[str]
 
 
 class TrialVerdict(TypedDict):

@@ -158,6 +158,7 @@ def _once(
     folder = config.folder(check)
     from sia.proof.check_process import execute
 
+    recording = recorder_effects.Recording(store, name, check, before, is_wanted=record)
     once = partial(
         execute,
         command,
@@ -166,16 +167,9 @@ def _once(
         output_path=output,
         junit=check.get("junit"),
         folder=folder,
+        record=recording.is_on,
     )
-    past: list[int] = []
-    flaky: list[str] = []
-    if go_on:
-        done, past = check_steps.to_the_end(partial(once, trial=True))
-    elif record and check.get("record", True):
-        recorded = recorder_effects.RecordedRun(store, name, check, command, limit, before, once, tell)
-        done, flaky = recorded.verdict(output)
-    else:
-        done = once()
+    done, past = check_steps.to_the_end(partial(once, trial=True)) if go_on else (once(), [])
     ran = check_outputs.Ran(command, limit, done.status, began_ns, before, snapshot.take(store))
     written = snapshot.differing(before, ran.after)
     receipt = receipt_of(store, run_id, name, command, done, f".sia/local/runs/{run_id}.log")
@@ -185,8 +179,10 @@ def _once(
     if folder:
         receipt["folder"] = folder
     check_steps.note(receipt, command, done, past, os.path.join(store.root, folder))
-    if flaky := [*flaky, *(test["id"] for test in done.tests if test.get("flaky"))]:
-        receipt["flaky"] = flaky
+    if retried := [test["id"] for test in done.tests if test.get("flaky")]:
+        receipt["flaky"] = retried
+    if done.was_recorded:
+        receipt["recorded"] = True
     if part:
         receipt["selected"], receipt["narrowed_from"] = part[1], redact(check["command"])
         # pytest and unittest exit with 5 when their own settings leave out every test that was asked for.
@@ -196,7 +192,10 @@ def _once(
         receipt["outputs"] = sorted({*receipt["outputs"], *(path for path in earlier if path not in written)})
     details = {"content": before, "tests": done.tests, "wordings": wordings, "written": written}
     store.write_local(f"runs/{run_id}.json", details)
-    if record:
+    if remark := recording.note(receipt, done.tests):
+        headline, *rest = done.summary.split("\n")
+        done = done._replace(summary="\n".join([headline, remark, *rest]))
+    if recording.is_on or not check.get("record", True):
         executions.keep(store, receipt, done.seen, done.tests, before)
     recent_runs.add(store, receipt)
     unexplained = set(written).difference(receipt["outputs"])
@@ -326,6 +325,13 @@ def unconfigured() -> Finding:
     )
 
 
+def _unsteady(standing: Standing) -> str:
+    return (
+        "Make it give one result, unless the machine's set-up was the cause. If it fails only in runs that say "
+        f"they were recorded, set checks.{standing.name}.record to false in {config.NAME} and run it again."
+    )
+
+
 def _remarks(standing: Standing) -> Iterator[Finding]:
     receipt = standing.present
     if receipt and (old := receipt.get("failed_before")):
@@ -333,9 +339,10 @@ def _remarks(standing: Standing) -> Iterator[Finding]:
         yield warning("failed-before", message, "Tell the user. Mend it in a change of its own.")
     if receipt and (flaky := receipt.get("flaky")):
         message = f"{some(flaky)} both passed and failed on these very files, and may be flaky."
-        yield warning(
-            "test-flaky", message, "Make it give one result, unless the machine's set-up was the cause."
-        )
+        yield warning("test-flaky", message, _unsteady(standing))
+    if receipt and (ended := receipt.get("when_recorded")):
+        message = f"Check {standing.name} passed, but a recorded run on these very files {ended}."
+        yield warning("test-flaky", message, _unsteady(standing))
 
 
 def findings(found: Sequence[Standing]) -> list[Finding]:

@@ -73,9 +73,13 @@ def _diff(tree: Tree, history: Sequence[Standing], base: str | None) -> _Diff | 
         changed = sorted({path for each in ends for path in each.changed})
         return _Diff("the last full pass", changed, passed.added | ends[-1].added, ends)
     # Where some test always fails, a run's record shows which of the other files it ran to their end.
-    if full and full[0].receipt and (recordings := executions.of_run(store, full[0].receipt["id"])[0]):
-        settled = frozenset(each.test for each in recordings if not each.gap)
-        return _Diff("the last full run", full[0].changed, full[0].added, full[:1], settled)
+    for run in full:
+        if run.receipt and (recordings := executions.of_run(store, run.receipt["id"])[0]):
+            settled = frozenset(each.test for each in recordings if not each.gap)
+            ends = [run] if run is full[0] else [run, full[0]]
+            since = "the last full run" + " that was recorded" * (run is not full[0])
+            changed = sorted({path for each in ends for path in each.changed})
+            return _Diff(since, changed, run.added | full[0].added, ends, settled)
     change = lookup.current(store)
     start = Baseline.of(tree, change).start if change and change.stage else None
     if start is None:

@@ -196,7 +196,8 @@ def test_a_test_file_that_holds_a_living_requirement_is_run_to_renew_it(tmp_path
         "tests/test_o.py": "import shop\ndef test_o(): assert shop.other()\n",
     }
     shipping.start(project, check=PYTEST, files=files)
-    living.finish(shipping.work(project, shipping.case(shipping.BITES), shipping.NEW + other))
+    shipping.work(project, shipping.case(shipping.BITES), shipping.NEW + other).sia("run")
+    living.finish(project)
     project.replace("shop.py", "1  # other", "2")
     (chosen,) = project.sia("run", "--changed")["selections"]
     assert {each["path"]: each["reason"] for each in chosen["tests"]} == {
@@ -288,8 +289,14 @@ def test_a_test_file_that_may_use_a_kept_result_is_neither_left_out_nor_unlisted
     assert "leaves out tests/test_d.py" in answer["doubts"][-1]
 
 
+@pytest.fixture
+def unnoticed(monkeypatch):
+    """As when the code that asks for the profiler is in an installed package."""
+    monkeypatch.setattr("sia.proof.recorder_effects.Recording._files_that_look", lambda _: [])
+
+
 @pytest.mark.slow
-def test_the_recorder_calls_nothing_that_a_test_has_patched(solo):
+def test_the_recorder_calls_nothing_that_a_test_has_patched(solo, unnoticed):
     code = """
         import pytest
         from unittest import mock
@@ -307,11 +314,12 @@ def test_the_recorder_calls_nothing_that_a_test_has_patched(solo):
     for name in code.split('"')[1].split():
         solo.write(f"shop/{name.replace('.', '_')}.py", "")
     assert solo.sia("run")["runs"][0]["executed"] == 7
+    assert Executed(str(solo.root)).tests == {"tests/test_m.py"}
     assert Executed(str(solo.root)).gaps() == {}
 
 
 @pytest.mark.slow
-def test_a_test_file_that_is_not_fully_known_is_always_reached(solo):
+def test_a_test_file_that_is_not_fully_known_is_always_reached(solo, unnoticed):
     write_shop(
         solo,
         p="import subprocess, sys\ndef test_child(): subprocess.run([sys.executable, '-c', ''], check=True)",
@@ -347,23 +355,21 @@ def test_nothing_is_recorded_when_it_is_switched_off_or_a_process_dies(solo):
 @pytest.mark.slow
 def test_with_no_full_pass_the_count_is_of_the_files_that_ran(solo):
     failing = "def test_fails(): assert sums.total() == 2"
-    write_shop(solo, {"command": PYTEST, "record": False}, x=failing, y=failing)
+    write_shop(solo, x=failing, y=failing)
     solo.commit()
     solo.sia("run", code=2)
+    assert picked(solo, "shop/sums.py", "1  # discount", "0") == "bxy"
+
+    solo.sia("run", code=2)
+    assert picked(solo, "tests/test_a.py", "from shop", "import os\nfrom shop") == "axy"
     report = solo.sia("run", "--changed", "--base", "HEAD", code=2)
     assert letters(each["path"] for each in report["selections"][0]["tests"]) == "xy"
     assert report["runs"][0]["executed"] == 2
 
-    write_shop(solo, x=failing, y=failing)
-    solo.sia("run", code=2)
-    assert picked(solo, "shop/sums.py", "1  # discount", "0") == "bxy"
-
     solo.write("pyproject.toml", '[tool.pytest.ini_options]\naddopts = "tests"\n')
-    solo.sia("run", code=2)
-    assert (
-        letters(each["path"] for each in solo.sia("run", "--changed", code=2)["selections"][0]["tests"])
-        == "abcdexy"
-    )
+    solo.commit()
+    report = solo.sia("run", "--changed", "--base", "HEAD", code=2)
+    assert letters(each["path"] for each in report["selections"][0]["tests"]) == "abcdexy"
 
 
 @pytest.mark.slow

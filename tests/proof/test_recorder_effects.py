@@ -1,116 +1,78 @@
-"""A test can see the recorder, and is slowed by it. Neither may change a verdict."""
-
-import textwrap
+"""A test can see the recorder, and is slowed by it. Neither has the last word, and nothing runs twice for it."""
 
 import pytest
 import shipping
-from runner_projects.common import require
-from support import PYTHON, Scratch, codes
+from support import Scratch, codes
 
 from sia.code.executed import Executed
+from sia.proof import check_process
 
 pytestmark = pytest.mark.slow
 
 # Without the installed plugins each of these many runs starts sooner.
-PYTEST = f"{PYTHON} -m pytest -q -p no:cacheprovider -p no:hypothesispytest -p no:xdist -p no:pytest_cov"
-HEAD = """\
-import pathlib, sys, time
-
-IS_RECORDED = "_lsprof" in sys.modules
-
-
-def note(name):
-    with open({log!r}, "a") as log:
-        log.write(name + " ")
-    return pathlib.Path({log!r}).read_text().split().count(name)
-"""
+PYTEST = f"{shipping.PYTEST} -p no:hypothesispytest -p no:xdist -p no:pytest_cov"
+UNSEEN = "assert '_lsprof' not in __import__('sys').modules"
 
 
 @pytest.fixture
-def shop(solo, tmp_path):
-    """Writes a test file and its check. Each `note` in it is kept, also when it runs in a copy."""
-
-    def write(code, command=PYTEST, **check):
-        solo.configure(checks={"test": {"command": command, **check}})
-        solo.write("test_shop.py", HEAD.format(log=str(tmp_path / "log")) + textwrap.dedent(code))
-        return lambda: (tmp_path / "log").read_text().split()
-
-    return write
+def shop(solo):
+    solo.configure(checks={"test": PYTEST})
+    return solo
 
 
-def test_a_failure_that_only_the_recorder_causes_neither_counts_nor_bites_nor_failed_before(tmp_path):
-    project = Scratch(tmp_path / "shop")
-    unseen = "assert '_lsprof' not in __import__('sys').modules"
-    shipping.start(project, check=PYTEST, files={"tests/test_old.py": f"def test_old(): {unseen}\n"})
-    shipping.work(project, shipping.case(unseen), shipping.NEW)
-    report = project.call("run").json
-    (run,) = report["runs"]
-    assert (run["status"], run["executed"]) == ("passed", 3)
-    assert "Recording changed the result of tests/test_old.py::test_old" in run["summary"]
-    assert "3 passed" in project.read(run["output"])
-    assert {"failed-before", "test-flaky"}.isdisjoint(codes(report))
-    assert project.proof() == {"FR-001": "hollow"}
+def run(project):
+    return project.call("run").json["runs"][0]
 
 
-def test_an_honest_failure_runs_only_the_failed_test_again_and_keeps_the_report(solo, shop):
-    code = """
-        def test_good(): note("good")
-        def test_bad(): assert not note("bad")
-    """
-    notes = shop(
-        code, f"{PYTEST} --junitxml=report.xml && {PYTHON} -c \"import test_shop; test_shop.note('next')\""
-    )
-    solo.write(".gitignore", "report.xml\n")
-    assert solo.sia("run", code=2)["runs"][0]["failed"] == ["test_shop.py::test_bad"]
-    assert notes() == ["good", "bad", "bad"]
-    assert "test_good" in solo.read("report.xml")
+def test_a_failure_runs_once_and_recording_resumes_after_a_pass(shop, tmp_path):
+    log = tmp_path / "log"
+    code = f"def test_sum():\n    with open({str(log)!r}, 'a') as log: log.write('x')\n    assert "
+    shop.write("test_shop.py", code + "0")
+    assert "This run was recorded" in run(shop)["summary"]
+    assert log.read_text() == "x"
+    shop.write("test_shop.py", code + "1")
+    assert "recorded" not in run(shop)
+    assert Executed(str(shop.root)).tests == {"test_shop.py"}
+    assert run(shop)["recorded"]
+    assert log.read_text() == "xxx"
 
 
-def test_a_later_step_that_fails_runs_no_test_again(solo, shop):
-    notes = shop('def test_good(): note("good")', f"{PYTEST} && exit 3")
-    solo.sia("run", code=2)
-    assert notes() == ["good"]
+def test_a_test_that_twice_fails_only_when_recorded_stops_the_recording(shop):
+    shop.write("test_shop.py", f"def test_unseen(): {UNSEEN}")
+    runs = [run(shop) for _ in range(5)]
+    assert [each["status"] for each in runs] == ["failed", "passed", "failed", "passed", "passed"]
+    assert runs[1]["flaky"] == ["test_shop.py::test_unseen"]
+    assert "To resume, edit test_shop.py" in runs[4]["summary"]
+    shop.configure(checks={"test": {"command": PYTEST, "record": False}})
+    assert "flaky" not in run(shop)
+    shop.configure(checks={"test": {"command": PYTEST, "record": True}})
+    assert run(shop)["recorded"]
 
 
-def test_a_second_run_passes_neither_a_flaky_test_nor_one_that_depends_on_order(solo, shop):
-    shop("""
-        state = []
-        def test_dirty(): state.append(1)
-        def test_clean(): assert not state
-        def test_in_turns(): assert note("turn") % 3 != 1
-    """)
-    (run,) = solo.sia("run", code=2)["runs"]
-    assert run["failed"] == ["test_shop.py::test_clean", "test_shop.py::test_in_turns"]
-    assert run["flaky"] == ["test_shop.py::test_in_turns"]
-    assert "The failure stands" in run["summary"]
+def test_code_that_asks_for_the_profiler_is_not_recorded(shop):
+    shop.write("timing.py", "import sys\nPROFILED = bool(sys.getprofile()) or '_lsprof' in sys.modules\n")
+    skip = "@pytest.mark.skipif(timing.PROFILED, reason='profiled')"
+    shop.write("test_shop.py", f"import pytest, timing\n{skip}\ndef test_fast(): assert False\n")
+    done = run(shop)
+    assert done["failed"] == ["test_shop.py::test_fast"]
+    assert "profiler is asked for in timing.py" in done["summary"]
 
 
-def test_a_failure_that_the_recorder_hides_is_found_and_pauses_it_until_an_edit(solo, shop):
-    shop("""
-        import pytest
-        @pytest.mark.skipif(bool(sys.getprofile() or IS_RECORDED), reason="profiled")
-        def test_fast(): assert False
-    """)
-    assert solo.sia("run", code=2)["runs"][0]["failed"] == ["test_shop.py::test_fast"]
-    assert "It resumes when test_shop.py is edited" in solo.sia("run", code=2)["runs"][0]["summary"]
-    shop("def test_fast(): pass")
-    solo.sia("check", "--rerun")
-    assert not Executed(str(solo.root)).tests
-    solo.sia("run")
-    assert Executed(str(solo.root)).tests == {"test_shop.py"}
+def test_the_gate_runs_unrecorded_and_names_a_recorded_timeout(tmp_path, monkeypatch):
+    project, execute, asked = Scratch(tmp_path / "shop"), check_process.execute, []
 
+    def too_slow_when_recorded(*arguments, **options):
+        asked.append(options.get("record", False))
+        done = execute(*arguments, **options)
+        return done._replace(status="timeout") if done.was_recorded else done
 
-def test_a_timeout_that_only_the_recorder_causes_does_not_count(solo, shop):
-    # The second run takes so much of the limit that recording can account for the rest.
-    shop("def test_slowed(): time.sleep(60 if IS_RECORDED else 1)", timeout_seconds=6)
-    assert "With the recorder it timed out" in solo.sia("run")["runs"][0]["summary"]
-
-
-def test_a_javascript_test_that_sees_the_recorder_passes(solo):
-    require("node")
-    solo.configure(checks={"test": "node --test"})
-    code = (
-        "require('node:assert').ok(!Object.keys(require.cache).some((path) => path.endsWith('recorder.cjs')))"
-    )
-    solo.write("a.test.js", f"require('node:test')('modules', () => {code});\n")
-    assert "Recording changed the result of modules" in solo.sia("run")["runs"][0]["summary"]
+    shipping.start(project, check=PYTEST)
+    shipping.work(project, shipping.case(shipping.BITES), shipping.NEW)
+    monkeypatch.setattr(check_process, "execute", too_slow_when_recorded)
+    first = run(project)
+    assert (first["status"], asked) == ("timeout", [True])
+    report = project.sia("advance")
+    assert "test-flaky" in codes(report)
+    assert f"timed out (see {first['output']})" in str(report)
+    assert "passed" in project.read(first["output"])
+    assert asked.count(True) == 1

@@ -21,7 +21,7 @@ class Crediting:
         # Each test file with the fixtures that it used, and each shared fixture with those that it asked for.
         self.tests: dict[str, set[str]] = {}
         self.needs: dict[str, set[str]] = {}
-        self.gap, self.failed = "was not run to its end", True
+        self.gap = "was not run to its end"
         self.recorder.wake()
         config.add_cleanup(self._finish)
 
@@ -133,12 +133,11 @@ class Crediting:
         self.recorder.switch(_SESSION)
         if exitstatus in (0, 1, 5) and not session.shouldstop and not session.shouldfail:
             self.gap = ""
-        outcome = yield
-        self.failed = bool(outcome.excinfo) or session.exitstatus not in (0, 5)
+        yield
 
     def _finish(self) -> None:
         self.tests.pop(_SESSION, None)
         for used in self.tests.values():
             while more := {each for name in used for each in self.needs.get(name, ())} - used:
                 used |= more
-        self.recorder.finish(self.tests, self.gap, self.failed)
+        self.recorder.finish(self.tests, self.gap)

@@ -210,8 +210,8 @@ class Recorder:
         else:
             self.note_gap("connected to a server" if event == "socket.connect" else "started a process")
 
-    def finish(self, tests: dict[str, set[str]], gap: str, failed: bool) -> None:
-        """`tests` has each test file with the others whose credit it shares. The rest is of the whole run."""
+    def finish(self, tests: dict[str, set[str]], gap: str) -> None:
+        """`tests` has each test file with the others whose credit it shares. `gap` holds for the whole run."""
         if not self.is_on or self.os.getpid() != self.pid:
             return
         self._settle()
@@ -225,6 +225,7 @@ class Recorder:
             }
             for test, shared in tests.items()
         }
-        whole = {"tests": told, "loading": sorted(self.ran[LOADING]), "gap": gap, "failed": failed}
         with self.file:
-            self.file.write(self.encode(whole).encode())
+            self.file.write(
+                self.encode({"tests": told, "loading": sorted(self.ran[LOADING]), "gap": gap}).encode()
+            )

@@ -157,7 +157,7 @@ class TrialRunner:
         if name not in self._made:
             place = self._laid_out()
             place.show(overlay)
-            command = narrowed(check, place.root, seen, paths, standing.tests)
+            command = _narrowed(check, place.root, seen, paths, standing)
             longest = check.get("timeout_seconds", config.DEFAULT_TIMEOUT_SECONDS)
             done = execute(
                 place.command(command),
@@ -186,17 +186,12 @@ class TrialRunner:
         return self._copy
 
 
-def narrowed(
-    check: Check,
-    root: str,
-    project: Collection[str],
-    paths: Collection[str] | None,
-    tests: Sequence[TestResult],
+def _narrowed(
+    check: Check, root: str, project: Collection[str], paths: Collection[str] | None, standing: Standing
 ) -> str:
-    """The command for these test files, or else the whole one. `tests` are what the whole one ran."""
     if paths:
         spared = [path for path in project if is_test_file(path) and path not in paths]
-        ran = {each["file"] for each in tests if each["file"]}
+        ran = {each["file"] for each in standing.tests if each["file"]}
         with contextlib.suppress(CannotNarrow):
             wanted = Wanted(root, project, sorted(paths), spared, ran)
             found = narrow(check["command"], None, wanted, config.folder(check))
