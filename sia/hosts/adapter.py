@@ -10,7 +10,7 @@ from sia.base import text
 from sia.base.errors import Refusal
 from sia.base.findings import some, warning
 from sia.base.json_types import Finding
-from sia.hosts import draft, hook_calls, host_table
+from sia.hosts import draft, hook_commands, host_table
 from sia.hosts.draft import (
     RECEIPTS,
     Draft,
@@ -22,7 +22,7 @@ from sia.hosts.draft import (
     write_receipt,
 )
 from sia.hosts.host_table import Entry, Host, Receipt, Region, Settings, is_hook
-from sia.hosts.settings_file import ABSENT, SettingsFile
+from sia.hosts.settings_file import ABSENT, SettingsFile, has_hook, readable
 
 _REGION = "host"
 
@@ -53,7 +53,6 @@ class Adapter:
     """One host in one project. Every edit goes to the draft, and what is left alone goes to `findings`."""
 
     def __init__(self, draft: Draft, host: Host) -> None:
-        _require_rules_folder(draft.root, host)
         self.draft, self.host = draft, host
         self._is_removing = False
         self.findings: list[Finding] = []
@@ -148,6 +147,7 @@ class Adapter:
         return Refusal.of("adapter-file-differs", message, fix, path)
 
     def install(self, *, upgrade: bool = False, keep_edited: bool = False) -> None:
+        _require_rules_folder(self.draft.root, self.host)
         state, path = self.main_file(), self.host["path"]
         if state == "old" and not upgrade:
             fix = f"sia adapter install --host {self.host['name']} --upgrade"
@@ -176,7 +176,14 @@ class Adapter:
             raise self._refuse_main_file("remove")
         self._is_removing = True
         for path in hooked_files(self.draft.root, self.host):
-            if path not in self._old["entries"]:
+            if path in self._old["entries"]:
+                continue
+            try:
+                SettingsFile(path, self.draft.read(path), {})
+            except Refusal as refusal:
+                message = f"{path} cannot be edited, so SIA's hooks are still in it."
+                self.findings.append(warning("left-alone", message, refusal.findings[0]["fix"], path))
+            else:
                 self._old["entries"][path], self._old["before"][path] = [], {ABSENT: ""}
         self._withdraw({})
         write_receipt(self.draft, self.host["name"], None)
@@ -215,13 +222,15 @@ class Adapter:
     def _put_entries(self, path: str, entries: list[Entry]) -> None:
         settings = SettingsFile(path, self.draft.read(path), self._before(path))
         owned = [entry for each in self._all() for entry in each["entries"].get(path, [])]
-        rivalled = [entry for entry in entries if not settings.has(entry) and settings.has_rival(entry)]
-        for entry in entries:
-            if entry in rivalled:
-                self._leave(path, _entry_name(path, entry))
+        files = {path: settings, **readable(self.draft.root, host_table.read_beside(self.host, path))}
+        missing = [entry for entry in entries if not any(each.has(entry) for each in files.values())]
+        rivals = [[name for name, each in files.items() if each.has_rival(entry)] for entry in missing]
+        for entry, names in zip(missing, rivals, strict=True):
+            if names:
+                self._leave(names[0], _entry_name(names[0], entry))
                 # It stays on the receipt through an upgrade, so that a remove still mentions it.
                 owned += [entry] if any(each["keys"] == entry["keys"] for each in owned) else []
-            elif not settings.has(entry):
+            else:
                 settings.add(entry)
                 owned.append(entry)
         self._new["entries"][path] = [entry for entry in entries if entry in owned]
@@ -259,7 +268,8 @@ class Adapter:
             if settings.has(entry):
                 settings.remove(entry)
         if self._is_removing and path in host_table.hook_settings(self.host):
-            settings.remove_calls(self.host["name"], [*own, *host_table.hook_entries(self.host)])
+            written = [one for each in self._old["entries"].values() for one in each]
+            settings.remove_calls(self.host["name"], [*written, *host_table.hook_entries(self.host)])
             own = [each for each in own if not is_hook(each["value"])]
         # The user's later entries, in a file that SIA began, may need its frame, such as `version`.
         if not settings.has_grown_beyond(frame):
@@ -272,11 +282,11 @@ class Adapter:
 
 
 def hooked_files(root: str, host: Host) -> list[str]:
-    """Its settings files that name SIA's hook, with or without an adapter."""
+    """Its settings files that call SIA's hook, with or without an adapter."""
     return [
         path
         for path in host_table.hook_settings(host)
-        if hook_calls.is_named(text.try_read(os.path.join(root, path)), host["name"])
+        if has_hook(path, text.try_read(os.path.join(root, path)), host["name"])
     ]
 
 
@@ -290,7 +300,7 @@ def leftovers(draft: Draft, host: Host) -> Iterator[Finding]:
             ):
                 yield _still_there(path, path)
     for part in host["settings"]:
-        for path in (part["path"], *part.get("instead", [])):
+        for path in (part["path"], *part.get("instead", []), *part.get("also", [])):
             with suppress(Refusal):
                 settings = SettingsFile(path, draft.read(path), {})
                 if events := [each["keys"][-1] for each in settings.calling(host["name"])]:
@@ -322,14 +332,15 @@ def is_chosen(root: str, host: Host) -> bool:
     if has_receipt(root, host):
         return True
 
-    def has(path: str, words: str) -> bool:
-        return words in (text.try_read(os.path.join(root, path)) or "")
+    def read(path: str) -> str:
+        return text.try_read(os.path.join(root, path)) or ""
 
-    if not has(host["path"], host_table.MARKER):
+    if host_table.MARKER not in read(host["path"]):
         return False
-    call = f"sia hook {host['name']}"
-    files = [file["path"] for file in host["files"] if call in file["text"]]
-    return any(has(path, call) for path in [*files, *(each["path"] for each in host["settings"])])
+    files = [file["path"] for file in host["files"] if f"sia hook {host['name']}" in file["text"]]
+    return bool(hooked_files(root, host)) or any(
+        hook_commands.is_mentioned(read(path), host["name"]) for path in files
+    )
 
 
 def is_installed(root: str, host: Host) -> bool:

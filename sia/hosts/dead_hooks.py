@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sia.base import shell_parser, system
 from sia.base.shell_scanner import BadSyntax, Budget, Node, Parameter, Text, Unreadable, Word
 
-_START_NOTHING = frozenset(
+START_NOTHING = frozenset(
     [":", "true", "false", "echo", "printf", "exit", "set", "export", "cat", "grep", "[", "test"]
 )
 # These are in no folder of the PATH, and may change what a later name means.
@@ -67,7 +67,7 @@ def _may_run(word: Word) -> bool:
     )
 
 
-def _is_assignment(word: Word) -> bool:
+def is_assignment(word: Word) -> bool:
     return bool(word) and isinstance(word[0], Text) and bool(re.match(r"\w+=", word[0].value))
 
 
@@ -78,10 +78,10 @@ def _may_call(node: Node, place: _Place, budget: Budget) -> bool:
         return True
     if node.kind != "simple":
         return any(_may_call(child, place, budget) for child in node.children)
-    words = [place.spelling(word) for word in dropwhile(_is_assignment, node.words)]
+    words = [place.spelling(word) for word in dropwhile(is_assignment, node.words)]
     while len(words) > 1 and words[0] in _WRAPPERS and re.fullmatch(r"[^-=][^=]*", words[1] or ""):
         del words[0]
-    if not words or words[0] in _START_NOTHING or (place.root and words == ["cd", place.root]):
+    if not words or words[0] in START_NOTHING or (place.root and words == ["cd", place.root]):
         return False
     if None not in words and (words[0] == "eval" or words[:2] in (["sh", "-c"], ["bash", "-c"])):
         script = " ".join(map(str, words[1:] if words[0] == "eval" else words[2:3]))

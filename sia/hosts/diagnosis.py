@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -94,15 +93,9 @@ def _unanswered(hosts: list[Host], scratch: Callable[[], str]) -> Iterator[tuple
 
 
 def _changed_since_heard(root: str, host: Host) -> list[str]:
-    if (last := heard.last(root, host["name"])) is None:
-        return []
-    files = {name: os.path.join(root, name) for name in wiring.hook_files(host)}
-    # No event could ever come after a date in the future.
-    return [
-        name
-        for name, file in files.items()
-        if os.path.isfile(file) and last < os.path.getmtime(file) <= time.time()
-    ]
+    """A settings file with no hook of SIA's is free to change."""
+    unhooked = set(host_table.hook_settings(host)) - set(adapter.hooked_files(root, host))
+    return [name for name in heard.changed(root, host["name"]) if name not in unhooked]
 
 
 def _enforcement(
@@ -113,7 +106,7 @@ def _enforcement(
     yield from _unanswered(hooked, scratch) if hooked else ()
     for host in hooked:
         yield from (([host], each) for each in (*wiring.faults(root, host), *trust.faults(root, host)))
-    if unheard := [host for host in hooked if heard.last(root, host["name"]) is None]:
+    if unheard := [host for host in hooked if not heard.is_heard(root, host["name"])]:
         message = f"The hooks of {_titles(unheard)} have never been heard from in this checkout."
         notes = [f"{host['title']}: {host['note']}" for host in unheard if host_table.is_on_path(host)]
         fix = " ".join(["Send a prompt here to each that you use, then run `sia doctor` again.", *notes])

@@ -30,6 +30,8 @@ class Draft:
         self.prunable: set[str] = set()
         self._found: dict[str, bytes | None] = {}
         self._wanted: dict[str, bytes | None] = {}
+        # What stands where a file would go. There is then nothing to read or delete, and only a write is refused.
+        self._obstacles: dict[str, str] = {}
 
     def _locate(self, name: str) -> str:
         """The file's path with its links followed, so that two names for one file share their edits."""
@@ -40,11 +42,11 @@ class Draft:
             while not os.path.lexists(nearest):
                 nearest = os.path.dirname(nearest)
             if not (os.path.isfile(path) if nearest == path else os.path.isdir(nearest)):
-                obstacle = paths.relative(self.root, nearest)
-                message = f"{obstacle} is in the way of the file {name}."
-                raise Refusal.of("not-a-file", message, "Rename it, then try again.", obstacle)
-            self._found[inside] = None
-            if nearest == path:
+                self._obstacles[inside] = paths.relative(self.root, nearest) or name
+                self._found[inside] = None
+            elif nearest != path:
+                self._found[inside] = None
+            else:
                 require_size(os.path.getsize(path), name, MAX_HOST_BYTES)
                 with open(path, "rb") as file:
                     self._found[inside] = file.read()
@@ -64,6 +66,9 @@ class Draft:
     def write(self, name: str, text: str | None) -> None:
         """None deletes the file."""
         inside = self._locate(name)
+        if text is not None and (obstacle := self._obstacles.get(inside)):
+            message = f"{obstacle} is in the way of the file {name}."
+            raise Refusal.of("not-a-file", message, "Rename it, then try again.", obstacle)
         codec = base_text.codec(self._found[inside] if (text or "").startswith("\ufeff") else None)
         self._wanted[inside] = None if text is None else text.encode(*codec)
 

@@ -1,20 +1,26 @@
 """Finding the hooks in a settings file that call SIA, whatever else the user has changed in them."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from sia.hosts import hook_commands
 from sia.hosts.host_table import Entry
 
 _COMMANDS = ("command", "commandWindows", "bash", "powershell")
-_FOLDER = re.compile(r"[^\s';]*/(?=sia hook )")
+
+
+def command(hook: dict[str, Any], key: str) -> str:
+    """As a line for a shell, also where the hook gives a program and its `args`."""
+    words = [hook[key], *hook["args"]] if isinstance(hook.get("args"), list) else []
+    return " ".join(json.dumps(str(word), ensure_ascii=False) for word in words) or hook[key]
 
 
 def _commands(hook: Any) -> list[str]:
     if not isinstance(hook, dict):
         return []
-    return [hook[key] for key in _COMMANDS if isinstance(hook.get(key), str)] + _commands(hook.get("action"))
+    own = [command(hook, key) for key in _COMMANDS if isinstance(hook.get(key), str)]
+    return own + _commands(hook.get("action"))
 
 
 def members(item: Any) -> list[Any]:
@@ -23,8 +29,10 @@ def members(item: Any) -> list[Any]:
     return inner if isinstance(inner, list) else [item]
 
 
-def is_named(value: Any, host: str) -> bool:
-    return f"sia hook {host}" in json.dumps(value, default=str)
+def has_call(item: Any, host: str = "") -> bool:
+    """With no `host`, any will do."""
+    lines = (line for hook in members(item) for line in _commands(hook))
+    return any(hook_commands.calling(line, host) != "never" for line in lines)
 
 
 def calling(data: Any, host: str, keys: tuple[str, ...] = ()) -> Iterator[Entry]:
@@ -34,15 +42,11 @@ def calling(data: Any, host: str, keys: tuple[str, ...] = ()) -> Iterator[Entry]
             yield from calling(value, host, (*keys, key))
     elif isinstance(data, list):
         for item in data:
-            if any(is_named(_commands(hook), host) for hook in members(item)):
+            if has_call(item, host):
                 yield {"keys": list(keys), "value": item, "item": True}
 
 
 def only_calls(hook: Any, host: str, written: list[Entry]) -> bool:
     """Whether it does nothing but call SIA, so that no work of the user's goes with it."""
     ours = {line for entry in written for each in members(entry["value"]) for line in _commands(each)}
-    plain = rf"[^;&|`(\n]*\bsia hook {host}(\s+2>\s*/dev/null)?(\s*\|\|\s*(true|exit 0))?\s*"
-    lines = _commands(hook)
-    return is_named(lines, host) and all(
-        _FOLDER.sub("", line) in ours or re.fullmatch(plain, line) for line in lines
-    )
+    return {hook_commands.calling(line, host, ours) for line in _commands(hook)} == {"only"}

@@ -3,13 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from sia.base import jsonc
+from sia.base.errors import Refusal
 from sia.base.findings import error, warning
 from sia.base.json_types import Finding, Json
+from sia.hosts import host_table
 from sia.hosts.draft import Draft
-from sia.hosts.host_table import Host, Syntax
+from sia.hosts.host_table import HookFile, Host, Syntax
+from sia.hosts.settings_file import has_hook
 
 _CODE = "hook-file-rejected"
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]+|\\.)*+"|(/[/*])')
@@ -76,7 +80,15 @@ def faults(draft: Draft, host: Host) -> Iterator[Finding]:
     """A file that SIA cannot parse either is left to those that merge into it."""
     if (reading := host.get("hook_file")) is None:
         return
-    path, reader = reading["path"], reading.get("reader", host["title"])
+    hooked = []
+    for path in (reading["path"], *host_table.read_beside(host, reading["path"])):
+        with suppress(Refusal):
+            hooked += [path] if has_hook(path, draft.read(path), host["name"]) else []
+    for path in hooked or [reading["path"]]:
+        yield from _of_file(draft, reading, path, reading.get("reader", host["title"]))
+
+
+def _of_file(draft: Draft, reading: HookFile, path: str, reader: str) -> Iterator[Finding]:
     content = draft.read(path) or ""
     text = content.removeprefix("\ufeff")
     try:

@@ -18,6 +18,7 @@ from sia.hosts import hook_lines
 
 
 def is_hook(value: Any) -> bool:
+    """For what SIA writes. A user's command is read by `hook_commands`."""
     return "sia hook " in json.dumps(value, default=str)
 
 
@@ -45,6 +46,7 @@ class Region(TypedDict):
 class Settings(TypedDict):
     path: str
     instead: NotRequired[list[str]]
+    also: NotRequired[list[str]]
     at: NotRequired[list[str]]
     set: NotRequired[Json]
     append: NotRequired[Json]
@@ -267,7 +269,14 @@ def has_hooks(host: Host) -> bool:
 def hook_settings(host: Host) -> list[str]:
     """The settings files that may hold its hooks."""
     hooked = (each for each in host["settings"] if is_hook(each.get("append")))
-    return [path for each in hooked for path in (each["path"], *each.get("instead", []))]
+    return [
+        path for each in hooked for path in (each["path"], *each.get("instead", []), *each.get("also", []))
+    ]
+
+
+def read_beside(host: Host, path: str) -> list[str]:
+    """The user's own files whose hooks the host runs as well as those of `path`."""
+    return [name for each in host["settings"] if each["path"] == path for name in each.get("also", [])]
 
 
 def hook_entries(host: Host) -> list[Entry]:

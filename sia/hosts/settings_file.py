@@ -8,11 +8,12 @@ import os
 import re
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from sia.base import jsonc, text
 from sia.base.errors import Refusal
-from sia.hosts import hook_calls, json_edits, toml_edits
+from sia.hosts import hook_calls, hook_commands, json_edits, toml_edits
 from sia.hosts.host_table import Entry, is_hook
 
 _FORMATS = {".toml": toml_edits}
@@ -74,7 +75,7 @@ class SettingsFile:
     def has_rival(self, entry: Entry) -> bool:
         """Whether the user has their own version of `entry`, which adding it would replace or double."""
         if entry["item"]:
-            return is_hook(entry["value"]) and any(map(is_hook, self.values(entry)))
+            return is_hook(entry["value"]) and any(map(hook_calls.has_call, self.values(entry)))
         return bool(self.values(entry))
 
     def has_grown_beyond(self, entries: list[Entry]) -> bool:
@@ -125,3 +126,20 @@ class SettingsFile:
     @property
     def content(self) -> str | None:
         return self._content
+
+
+def has_hook(name: str, content: str | None, host: str) -> bool:
+    """Whether a hook in the file calls SIA, or may do so in one that does not parse."""
+    try:
+        return bool(SettingsFile(name, content, {}).calling(host))
+    except Refusal:
+        return hook_commands.is_mentioned(content or "", host)
+
+
+def readable(root: str, names: list[str]) -> dict[str, SettingsFile]:
+    """Those of the files that parse, wherever a link leads. They are only to be looked at."""
+    found = {}
+    for name in names:
+        with suppress(Refusal):
+            found[name] = SettingsFile(name, text.read(os.path.join(root, name)), {})
+    return found

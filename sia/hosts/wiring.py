@@ -10,10 +10,10 @@ from sia.base import system
 from sia.base.errors import Refusal
 from sia.base.findings import error, some, warning
 from sia.base.json_types import Finding
-from sia.hosts import dead_hooks, hook_file, host_table
+from sia.hosts import dead_hooks, hook_calls, hook_commands, hook_file, host_table
 from sia.hosts.draft import Draft, blank_receipt, fingerprint, read_receipt
 from sia.hosts.host_table import Entry, Host, Switch, WholeFile
-from sia.hosts.settings_file import SettingsFile, located, setting
+from sia.hosts.settings_file import SettingsFile, located, readable, setting
 
 _BEFORE_A_TOOL = ("pretooluse", "beforetool")
 _PLUGINS = (".js", ".ts")
@@ -63,7 +63,7 @@ def _lines(value: Any) -> list[str]:
         return [line for each in value for line in _lines(each)]
     if not isinstance(value, dict) or value.get("enabled") is False or value.get("async") is True:
         return []
-    own = [value[key] for key in _HERE.keys if isinstance(value.get(key), str)]
+    own = [hook_calls.command(value, key) for key in _HERE.keys if isinstance(value.get(key), str)]
     return own[:1] + _lines([value.get("hooks"), value.get("action")])
 
 
@@ -71,8 +71,10 @@ def _may_guard(host: Host, wanted: Entry, present: Any, root: str | None) -> boo
     """A user may have edited it, and keeps it so."""
     if not isinstance(present, dict) or present.get("trigger") != wanted["value"].get("trigger"):
         return False
-    is_named = f"sia hook {host['name']}" in json.dumps(present, default=str)
-    return is_named and any(not _HERE.is_dead(line, root) for line in _lines(present))
+    return any(
+        hook_commands.calling(line, host["name"]) != "never" and not _HERE.is_dead(line, root)
+        for line in _lines(present)
+    )
 
 
 def _cannot_tell(host: Host, path: str) -> Finding:
@@ -82,29 +84,33 @@ def _cannot_tell(host: Host, path: str) -> Finding:
 
 
 def _of_entry(draft: Draft, host: Host, path: str, entry: Entry) -> Iterator[Finding]:
-    settings = SettingsFile(path, draft.read(path), {})
-    if settings.has(entry):
+    receipt = read_receipt(draft, host["name"]) or blank_receipt()
+    written = [each["value"] for each in receipt["entries"].get(path, [])]
+    files = {path: SettingsFile(path, draft.read(path), {})}
+    files |= readable(draft.root, host_table.read_beside(host, path))
+    if any(each.has(entry) for each in files.values()):
         return
     title, wanted = host["title"], entry["value"]
-    fix = (
-        f"Delete SIA's edited entry there, then run `{_REFRESH}`." if settings.has_rival(entry) else _REFRESH
-    )
-    root = None if _MOVES.search(settings.content or "") else draft.root
-    present = [each for each in settings.values(entry) if _may_guard(host, entry, each, root)]
+    edited = [name for name, each in files.items() if each.has_rival(entry)]
+    path = edited[0] if edited else path
+    fix = f"Delete SIA's edited entry there, then run `{_REFRESH}`." if edited else _REFRESH
+    root = None if any(_MOVES.search(each.content or "") for each in files.values()) else draft.root
+    present = [
+        one for each in files.values() for one in each.values(entry) if _may_guard(host, entry, one, root)
+    ]
     matchers = [each.get("matcher") for each in present]
     missed = [tool for tool in host["tools"] if not any(_matches(each, tool) for each in matchers)]
-    receipt = read_receipt(draft, host["name"]) or blank_receipt()
     has_our_line = set(_lines(wanted)) <= set(_lines(present))
     if not present:
         message = f"No hook in {path} has SIA judge a write, so {title} enforces nothing."
-        if settings.has_rival(entry):
+        if edited:
             message += " The one that names SIA cannot call it: see whether its program exists."
         yield error("hooks-removed", message, fix, path)
     elif missed:
         names = some([tool.partition("|")[0] for tool in missed])
         message = f"The matcher of SIA's hook in {path} leaves these tools of {title} unguarded: {names}."
         yield error("hooks-removed", message, fix, path)
-    elif any(each["value"] in present for each in receipt["entries"].get(path, [])):
+    elif any(each in present for each in written):
         if not _HERE.takes_any_version and not has_our_line:
             message = f"The hooks in {path} are another version's, which may fail in the shells of Windows."
             yield error("adapter-stale", message, _REFRESH, path)
@@ -118,11 +124,10 @@ def _is_guard_file(file: WholeFile) -> bool:
     return bool(_CALL.search(file["text"])) and (suffix in _PLUGINS or is_script)
 
 
-def hook_files(host: Host) -> list[str]:
-    return [
-        *host_table.hook_settings(host),
-        *(file["path"] for file in host["files"] if _is_guard_file(file)),
-    ]
+def _calls_sia(path: str, content: str, host: Host) -> bool:
+    if path.endswith(_PLUGINS):
+        return bool(_CALL.search(content))
+    return hook_commands.calling(content, host["name"]) != "never"
 
 
 def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
@@ -130,7 +135,7 @@ def _of_file(draft: Draft, host: Host, file: WholeFile) -> Iterator[Finding]:
     is_plugin = path.endswith(_PLUGINS)
     content, receipt = draft.read(path), read_receipt(draft, host["name"])
     written = receipt and receipt["files"].get(path)
-    if content is None or not _CALL.search(content):
+    if content is None or not _calls_sia(path, content, host):
         message = (
             f"{path} {'is missing' if content is None else 'does not call SIA'}, so {title} is not guarded."
         )

@@ -290,3 +290,39 @@ def test_auto_installs_the_other_hosts_when_one_is_refused(folder):
     assert "sia hook claude" in folder.read(SETTINGS) and not (folder / ".agents").exists()
     assert remove(folder, host="auto")["findings"] == []
     assert tree(folder) == before
+
+
+def test_a_hook_of_the_users_that_ends_in_sias_words_stays(folder):
+    lines = [
+        "./audit.sh sia hook claude",
+        "./lint # replaces sia hook claude",
+        "notify-send See sia hook claude",
+    ]
+    events = ["PreToolUse", "Stop", "Notification"]
+    hooks = {
+        event: [{"hooks": [{"type": "command", "command": line}]}]
+        for event, line in zip(events, lines, strict=True)
+    }
+    folder.write(SETTINGS, json.dumps({"hooks": hooks}))
+    before = tree(folder)
+    install(folder)
+    (finding,) = remove(folder)["findings"]
+    assert "PreToolUse, Notification" in finding["message"] and tree(folder) == before
+
+
+def test_hooks_in_a_file_that_cannot_be_edited_are_told_of_and_hold_up_nothing(folder):
+    install(folder)
+    broken = folder.write(".claude/settings.local.json", folder.read(SETTINGS) + "}")
+    assert [each["path"] for each in remove(folder)["findings"]] == [broken]
+    assert not (folder / SETTINGS).exists()
+
+
+@pytest.mark.parametrize(
+    ("host", "path"), [("cline", ".clinerules"), ("codex", ".codex"), ("claude", ".mcp.json/notes")]
+)
+def test_what_is_in_the_way_of_an_install_does_not_stop_a_removal(folder, host, path):
+    folder.write(path, "Use tabs.\n")
+    before = tree(folder)
+    assert path.partition("/")[0] in folder.refused("adapter", "install", "--host", host)
+    result = remove(folder, host=host)
+    assert (result["status"], result["findings"], tree(folder)) == ("absent", [], before)

@@ -10,9 +10,10 @@ from hooking import Conversation
 from support import codes
 
 from sia.base import system
-from sia.hosts import guests, hook_lines, host_table, trust, wiring
+from sia.hosts import guests, heard, hook_lines, host_table, trust, wiring
 
 SETTINGS = ".claude/settings.json"
+LOCAL = ".claude/settings.local.json"
 REAL = f'exec "{sys.executable}" -m sia "$@"'
 WITH_HOOKS = [host["name"] for host in host_table.every() if host_table.has_hooks(host)]
 
@@ -118,6 +119,7 @@ def test_hooks_that_were_deleted_are_missed(folder, put, host):
         ("opencode", ".opencode/plugins/sia.js", "30000", "60000", []),
         ("amp", ".amp/plugins/sia.ts", "30000", "60000", []),
         ("cline", ".cline/plugins/sia.js", "30000", "60000", []),
+        ("cline", ".clinerules/hooks/PreToolUse", " sia hook", ' "sia" hook', []),
         ("cline", ".clinerules/hooks/PreToolUse", "(PATH", "# (PATH", ["hooks-removed"]),
         ("claude", SETTINGS, '"timeout": 30', '"async": true', ["hooks-removed"]),
         ("claude", SETTINGS, '"hooks": {', '"hooks": {{', ["hooks-removed"]),
@@ -253,6 +255,9 @@ def test_older_adapters_fail_only_where_they_do_not_load_and_the_fix_mends_them(
         (". ./env.sh; poetry run sia hook claude", "hooks-edited"),
         ('echo "$(sia hook claude)"', "hooks-edited"),
         ("$TOOLS/sia hook claude", "hooks-edited"),
+        ('"$CLAUDE_PROJECT_DIR/tools/sia" hook claude', "hooks-edited"),
+        ('"$CLAUDE_PROJECT_DIR/gone/sia" hook claude', "hooks-removed"),
+        ("tools/sia status # was sia hook claude", "hooks-removed"),
     ],
 )
 def test_an_edited_line_fails_if_it_cannot_call_sia_and_is_otherwise_doubted(folder, put, line, code):
@@ -284,11 +289,48 @@ def test_a_hook_file_that_changed_is_doubted_until_the_host_is_heard_again(solo,
         return [each["message"] for each in findings if each["code"] == "hooks-unheard"]
 
     Conversation(solo).prompt("Hello.")
-    os.utime(solo / ".sia/local/heard-from-claude", (1000, 1000))
-    os.utime(solo / SETTINGS, (2000, 2000))
+    written = solo.read(SETTINGS)
+    solo.write(SETTINGS, written.replace("\n", "\r\n"))
+    solo.write(LOCAL, '{"model": "opus"}')
+    assert doubts() == []
+    solo.write(SETTINGS, written.replace("{", '{"model": "opus",', 1))
     assert f"{SETTINGS} changed after Claude Code was last heard from" in doubts()[0]
     Conversation(solo).prompt("Hello.")
     assert doubts() == []
+
+
+@pytest.mark.parametrize("name", WITH_HOOKS)
+def test_a_hook_notes_each_file_that_holds_hooks(name):
+    host = host_table.load(name)
+    guards = [file["path"] for file in host["files"] if wiring._is_guard_file(file)]
+    assert set(heard.HOOK_FILES[name]) >= {*host_table.hook_settings(host), *guards}
+
+
+@pytest.mark.parametrize("path", [SETTINGS, LOCAL])
+@pytest.mark.parametrize("line", [None, '"$CLAUDE_PROJECT_DIR/tools/sia" hook claude'])
+def test_hooks_that_were_moved_or_respelt_guard_are_not_doubled_and_go(folder, put, path, line):
+    (folder / folder.write("tools/sia", "")).chmod(0o755)
+    install(folder, "claude")
+    settings = json.loads(folder.read(SETTINGS))
+    for (group,) in settings["hooks"].values():
+        group["hooks"][0]["command"] = line or group["hooks"][0]["command"]
+    (folder / SETTINGS).unlink()
+    folder.write(path, json.dumps(settings))
+    assert failures(folder, "claude") == []
+    assert install(folder, "claude")[0]["files"] == []
+    assert folder.sia("adapter", "remove", "--host", "claude")["findings"] == []
+    assert not (folder / path).exists()
+
+
+def test_a_rejected_file_fails_only_if_it_holds_the_hooks(folder, put):
+    install(folder, "claude")
+    folder.write(LOCAL, '{"model": 1}')
+    assert failures(folder, "claude") == []
+    folder.write(LOCAL, folder.read(SETTINGS))
+    folder.write(SETTINGS, '{"model": 1}')
+    assert failures(folder, "claude") == []
+    folder.write(LOCAL, "// mine\n" + folder.read(LOCAL))
+    assert failures(folder, "claude") == ["hook-file-rejected"]
 
 
 def test_a_program_that_only_shares_a_hosts_name_raises_no_alarm(folder, put):
