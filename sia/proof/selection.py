@@ -21,6 +21,8 @@ from sia.store import config
 from sia.store.config_types import Check
 
 Scope = Literal["all", "some", "none"]
+# With so many test files, and such a share of them reached, a full run costs little more than a narrowed one.
+_MANY, _NEARLY_ALL = 10, 0.9
 
 
 class SelectedFile(TypedDict):
@@ -176,4 +178,9 @@ def select(tree: Tree, name: str, check: Check, base: str | None) -> tuple[Selec
     edited = f"{count(len(diff.changed), 'file')} changed since {diff.since}"
     if not narrowed.files:
         return selection("none", f"{edited}, and no test of this check is reached"), None
+    # Only a full run's record lets the next ones leave out more, and a gate's run has none.
+    is_recorded = any(each.receipt and each.receipt.get("recorded") for each in diff.runs)
+    reached, known = len(narrowed.files), len({*narrowed.files, *(ran or wanted.spared)})
+    if not (base or is_recorded) and known >= _MANY and reached >= _NEARLY_ALL * known:
+        return selection("all", f"{edited}, and {reached} of {known} test files are reached"), None
     return selection("some", edited, {path: why_each[path] for path in narrowed.files}), narrowed

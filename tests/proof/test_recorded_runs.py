@@ -373,6 +373,18 @@ def test_with_no_full_pass_the_count_is_of_the_files_that_ran(solo):
 
 
 @pytest.mark.slow
+def test_a_choice_of_nearly_all_files_becomes_the_full_run_that_later_ones_learn_from(solo):
+    solo.configure(checks={"test": PYTEST})
+    solo.write("sums.py", "".join(f"def f{at}():\n    return {at}\n\n\n" for at in range(10)))
+    for at in range(10):
+        solo.write(f"test_{at}.py", f"import sums\n\n\ndef test_it():\n    assert sums.f{at}() == {at}\n")
+    solo.sia("check", "--rerun")
+    solo.replace("sums.py", "return 3", "return 1 + 2")
+    assert "10 of 10 test files are reached" in solo.call("run", "--changed").out
+    assert picked(solo, "sums.py", "return 7", "return 8") == "7"
+
+
+@pytest.mark.slow
 def test_a_run_that_stopped_at_a_failure_spares_no_file(solo):
     write_shop(solo, f"{PYTEST} -x", b="def test_fails(): assert False")
     solo.sia("run", code=2)
