@@ -6,6 +6,7 @@ import json
 
 from sia.hosts.hook_events import CellEdit
 from sia.rules import jupyter
+from sia.rules.scopes import distinct_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,13 +14,9 @@ if TYPE_CHECKING:
     from sia.hosts.hook_events import FileWrite
 
 
-def _lines(source: str) -> set[str]:
-    return {line.strip() for line in source.split("\n")} - {""}
-
-
 def _most_alike(cells: list[Json], new: str) -> int | None:
     """The cell that keeps most of its lines in `new`, for a host whose ids are not in the file."""
-    wanted, held = _lines(new), [_lines(jupyter.source(cell)) for cell in cells]
+    wanted, held = distinct_lines(new), [distinct_lines(jupyter.source(cell)) for cell in cells]
     best = max(range(len(held)), key=lambda at: (len(held[at] & wanted), len(held[at])), default=None)
     return best if best is not None and 2 * len(held[best] & wanted) > len(held[best]) else None
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sia.base import clock, git, text
 from sia.base.errors import Refusal
 from sia.base.findings import some
-from sia.rules.scopes import Edit, Target, most_bytes
+from sia.rules.scopes import Edit, Target, distinct_lines, most_bytes
 
 # What a file held: its text, or None when that is binary, huge or unknown. An absent file has no entry.
 Side = Mapping[str, str | None]
@@ -40,19 +40,17 @@ class _Files(dict[str, str | None]):
             self.too_large.add(path)
 
 
-def _lines(content: str | None) -> set[str]:
-    return {line.strip() for line in (content or "").split("\n")} - {""}
-
-
 def between(paths: Iterable[str], before: Side, after: Side) -> list[Edit]:
     """A new file that shares most of its lines with a deleted one has moved from there."""
-    removed = {path: _lines(content) for path, content in before.items() if path not in after and content}
+    removed = {
+        path: distinct_lines(content) for path, content in before.items() if path not in after and content
+    }
     by_name: dict[str, list[str]] = {}
     for path in removed:
         by_name.setdefault(os.path.basename(path), []).append(path)
 
     def origin(path: str) -> tuple[str, str] | None:
-        lines = _lines(after.get(path)) if removed and path not in before else set()
+        lines = distinct_lines(after.get(path)) if removed and path not in before else set()
         candidates = removed if len(removed) <= _MOST_COMPARED else by_name.get(os.path.basename(path), [])
         best = max(candidates, key=lambda old: len(lines & removed[old]), default=None) if lines else None
         return (best, before[best] or "") if best and 2 * len(lines & removed[best]) > len(lines) else None

@@ -71,6 +71,11 @@ def is_notebook(path: str) -> bool:
     return path[-6:].lower() == ".ipynb"
 
 
+def distinct_lines(content: str | None) -> set[str]:
+    """By these a file or a cell is known again after an edit."""
+    return {line.strip() for line in (content or "").split("\n")} - {""}
+
+
 def most_bytes(path: str) -> int:
     """How large a file may be for its text to be judged. Pictures make a notebook far larger than its code."""
     return 100_000_000 if is_notebook(path) else 20_000_000
