@@ -63,6 +63,11 @@ def _since_commit(tree: Tree, commit: str | None, since: str) -> _Diff | None:
     return _Diff(since, counted, frozenset(counted) - held)
 
 
+def _since_runs(ends: Sequence[Standing], since: str, settled: frozenset[str] | None = None) -> _Diff:
+    changed = sorted({path for each in ends for path in each.changed})
+    return _Diff(since, changed, ends[0].added | ends[-1].added, ends, settled)
+
+
 def _diff(tree: Tree, history: Sequence[Standing], base: str | None) -> _Diff | None:
     store = tree.store
     if base:
@@ -71,17 +76,14 @@ def _diff(tree: Tree, history: Sequence[Standing], base: str | None) -> _Diff | 
     passed = next((each for each in full if each.receipt and each.receipt["status"] == "passed"), None)
     if passed:
         # The proof rests on a later full run that failed, so what changed since that one has to run too.
-        ends = [passed, full[0]] if passed.changed else [passed]
-        changed = sorted({path for each in ends for path in each.changed})
-        return _Diff("the last full pass", changed, passed.added | ends[-1].added, ends)
+        return _since_runs([passed, full[0]] if passed.changed else [passed], "the last full pass")
     # Where some test always fails, a run's record shows which of the other files it ran to their end.
     for run in full:
         if run.receipt and (recordings := executions.of_run(store, run.receipt["id"])[0]):
             settled = frozenset(each.test for each in recordings if not each.gap)
-            ends = [run] if run is full[0] else [run, full[0]]
-            since = "the last full run" + " that was recorded" * (run is not full[0])
-            changed = sorted({path for each in ends for path in each.changed})
-            return _Diff(since, changed, run.added | full[0].added, ends, settled)
+            if run is full[0]:
+                return _since_runs([run], "the last full run", settled)
+            return _since_runs([run, full[0]], "the last full run that was recorded", settled)
     change = lookup.current(store)
     start = Baseline.of(tree, change).start if change and change.stage else None
     if start is None:
